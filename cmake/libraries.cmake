@@ -1,0 +1,31 @@
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+
+function(require name)
+  pkg_check_modules(${name} REQUIRED IMPORTED_TARGET GLOBAL ${ARGN})
+endfunction()
+
+require(brotli libbrotlidec)
+require(crypto libcrypto>=3.0)
+require(nftnl libnftnl libmnl)
+require(pcap libpcap)
+require(seccomp libseccomp)
+require(utf8proc libutf8proc)
+require(uv libuv)
+require(xxhash libxxhash)
+require(zlib zlib)
+require(zstd libzstd)
+
+# Debian 13 and Ubuntu 24.04 package llhttp as a library; older releases ship its C files in node-llhttp.
+pkg_check_modules(llhttp_library QUIET IMPORTED_TARGET libllhttp)
+if(llhttp_library_FOUND)
+  add_library(llhttp INTERFACE)
+  target_link_libraries(llhttp INTERFACE PkgConfig::llhttp_library)
+else()
+  find_path(LLHTTP_SOURCES llhttp.c PATHS /usr/share/llhttp REQUIRED)
+  find_path(LLHTTP_HEADERS llhttp.h PATHS /usr/share/include/llhttp /usr/share/include /usr/share/llhttp REQUIRED)
+  add_library(llhttp STATIC ${LLHTTP_SOURCES}/llhttp.c ${LLHTTP_SOURCES}/api.c ${LLHTTP_SOURCES}/http.c)
+  target_include_directories(llhttp SYSTEM PUBLIC ${LLHTTP_HEADERS})
+  # Without strict mode a bare CR swallows the byte after it.
+  target_compile_definitions(llhttp PUBLIC LLHTTP_STRICT_MODE=1)
+endif()

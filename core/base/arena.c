@@ -1,0 +1,129 @@
+#include "core/base/arena.h"
+
+#include <sanitizer/asan_interface.h>
+#include <stdalign.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+/* Most arenas hold one small message, so blocks start small and grow with what is held. */
+enum { MIN_BLOCK_BYTES = 1024, MAX_BLOCK_BYTES = 64 * 1024 };
+
+struct arena_block {
+    struct arena_block *older;
+    void *adopted;
+    alignas(max_align_t) char bytes[];
+};
+
+static void *or_abort(void *memory)
+{
+    if (!memory) {
+        fputs("understudy: out of memory\n", stderr);
+        abort();
+    }
+    return memory;
+}
+
+void *must_alloc(size_t size)
+{
+    return or_abort(calloc(1, size ? size : 1));
+}
+
+void *must_realloc(void *old, size_t size)
+{
+    return or_abort(realloc(old, size ? size : 1));
+}
+
+static char *add_block(struct arena *arena, size_t size)
+{
+    struct arena_block *block = must_realloc(NULL, sizeof(*block) + size);
+    block->older = arena->blocks;
+    block->adopted = NULL;
+    arena->blocks = block;
+    arena->held_bytes += sizeof(*block) + size;
+    return block->bytes;
+}
+
+char *arena_bytes(struct arena *arena, size_t size)
+{
+    if (size >= MAX_BLOCK_BYTES / 4)
+        return add_block(arena, size);
+    size_t padded = (size + alignof(max_align_t)) & ~(alignof(max_align_t) - 1);
+    if (!arena->next || padded > (size_t)(arena->end - arena->next)) {
+        size_t room = max_size(padded, min_size(arena->held_bytes + MIN_BLOCK_BYTES, MAX_BLOCK_BYTES));
+        arena->next = add_block(arena, room);
+        arena->end = arena->next + room;
+        ASAN_POISON_MEMORY_REGION(arena->next, room);
+    }
+    char *bytes = arena->next;
+    arena->next += padded;
+    ASAN_UNPOISON_MEMORY_REGION(bytes, size);
+    return bytes;
+}
+
+void *arena_alloc(struct arena *arena, size_t size)
+{
+    return memset(arena_bytes(arena, size), 0, size);
+}
+
+struct slice arena_copy(struct arena *arena, struct slice text)
+{
+    char *copy = arena_bytes(arena, text.len + 1);
+    if (text.len)
+        memcpy(copy, text.ptr, text.len);
+    copy[text.len] = '\0';
+    return slice_at(copy, text.len);
+}
+
+struct slice arena_printf(struct arena *arena, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    char *text = NULL;
+    int len = vasprintf(&text, format, args);
+    va_end(args);
+    struct slice copy = arena_copy(arena, slice_at(or_abort(len < 0 ? NULL : text), (size_t)len));
+    free(text);
+    return copy;
+}
+
+void arena_adopt(struct arena *arena, void *heap_block, size_t size)
+{
+    add_block(arena, 0);
+    arena->blocks->adopted = heap_block;
+    arena->held_bytes += size;
+}
+
+void arena_absorb(struct arena *into, struct arena *from)
+{
+    struct arena_block **oldest = &from->blocks;
+    while (*oldest)
+        oldest = &(*oldest)->older;
+    *oldest = into->blocks;
+    into->blocks = from->blocks;
+    into->held_bytes += from->held_bytes;
+    *from = (struct arena){0};
+}
+
+void arena_free(struct arena *arena)
+{
+    /* The arena may itself live in one of its blocks. */
+    struct arena_block *block = arena->blocks;
+    *arena = (struct arena){0};
+    while (block) {
+        struct arena_block *older = block->older;
+        free(block->adopted);
+        free(block);
+        block = older;
+    }
+}
+
+void *list_make_room(struct arena *arena, void *items, size_t count, size_t *capacity, size_t item_size)
+{
+    if (count >= *capacity) {
+        *capacity = max_size(4, count * 2);
+        void *larger = arena_bytes(arena, *capacity * item_size);
+        items = count ? memcpy(larger, items, count * item_size) : larger;
+    }
+    memset((char *)items + count * item_size, 0, item_size);
+    return items;
+}

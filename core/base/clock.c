@@ -1,0 +1,119 @@
+#include "core/base/clock.h"
+
+#include <time.h>
+
+static int64_t read_clock(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+}
+
+int64_t clock_wall_ns(void)
+{
+    return read_clock(CLOCK_REALTIME);
+}
+
+int64_t clock_monotonic_ns(void)
+{
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+void time_format(struct buffer *out, int64_t time_ns)
+{
+    time_ns = time_ns < 0 ? 0 : time_ns;
+    time_t seconds = time_ns / NS_PER_SECOND;
+    struct tm t;
+    gmtime_r(&seconds, &t);
+    buffer_printf(out, "%04d-%02d-%02dT%02d:%02d:%02d.%06dZ", t.tm_year + 1900, t.tm_mon + 1, t.tm_mday,
+                  t.tm_hour, t.tm_min, t.tm_sec, (int)(time_ns % NS_PER_SECOND / 1000));
+}
+
+/* Takes one of the `leads`, if any are given, and then exactly `width` digits. */
+static bool take_field(struct slice *rest, const char *leads, size_t width, int max, int *value)
+{
+    size_t skip = leads ? 1 : 0;
+    uint64_t number;
+    if (rest->len < skip + width || (leads && slice_find_byte(slice_of(leads), rest->ptr[0]) == NOT_FOUND) ||
+        !slice_to_u64(slice_between(*rest, skip, skip + width), &number) || number > (uint64_t)max)
+        return false;
+    *value = (int)number;
+    *rest = slice_from(*rest, skip + width);
+    return true;
+}
+
+/* Takes ".digits" as a share of `unit_ns`. */
+static int64_t take_fraction(struct slice *rest, int64_t unit_ns)
+{
+    if (rest->len < 2 || rest->ptr[0] != '.' || !is_digit(rest->ptr[1]))
+        return 0;
+    int64_t sum = 0;
+    for (*rest = slice_from(*rest, 1); rest->len && is_digit(rest->ptr[0]); *rest = slice_from(*rest, 1)) {
+        unit_ns /= 10;
+        sum += (rest->ptr[0] - '0') * unit_ns;
+    }
+    return sum;
+}
+
+static int take_offset_seconds(struct slice *rest)
+{
+    int sign = slice_starts_with(*rest, S("-")) ? -1 : 1, hours = 0, minutes = 0;
+    if (slice_starts_with_nocase(*rest, S("z")))
+        *rest = slice_from(*rest, 1);
+    else if (take_field(rest, "+-", 2, 23, &hours) && !take_field(rest, ":", 2, 59, &minutes))
+        take_field(rest, NULL, 2, 59, &minutes);
+    return sign * (hours * 3600 + minutes * 60);
+}
+
+size_t time_scan(struct slice text, int64_t *time_ns)
+{
+    enum { FIRST_YEAR = 1678, LAST_YEAR = 2261 }; /* what fits in 64 bits of nanoseconds */
+    struct slice rest = text;
+    int year, month, day;
+    if (!take_field(&rest, NULL, 4, LAST_YEAR, &year) || !take_field(&rest, "-", 2, 12, &month) ||
+        !take_field(&rest, "-", 2, 31, &day) || year < FIRST_YEAR || month == 0)
+        return 0;
+    struct tm date = {.tm_year = year - 1900, .tm_mon = month - 1, .tm_mday = day};
+    int64_t seconds = timegm(&date), fraction_ns = 0;
+    if (date.tm_mday != day)
+        return 0;
+    struct slice after = rest;
+    int hour, minute, second = 0;
+    if (take_field(&after, "Tt ", 2, 23, &hour) && take_field(&after, ":", 2, 59, &minute)) {
+        if (take_field(&after, ":", 2, 60, &second))
+            fraction_ns = take_fraction(&after, NS_PER_SECOND);
+        seconds += hour * 3600 + minute * 60 + second - take_offset_seconds(&after);
+        rest = after;
+    }
+    *time_ns = seconds * NS_PER_SECOND + fraction_ns;
+    return text.len - rest.len;
+}
+
+bool duration_parse(struct slice text, int64_t *duration_ns)
+{
+    static const struct {
+        const char *names;
+        int64_t ns;
+    } units[] = {
+        {"ms", NS_PER_MS},           {"s sec", NS_PER_SECOND},     {"m min", 60 * NS_PER_SECOND},
+        {"h", 3600 * NS_PER_SECOND}, {"d", 86400 * NS_PER_SECOND},
+    };
+    text = slice_trim(text);
+    size_t digits = 0, number_len = text.len;
+    while (digits < text.len && is_digit(text.ptr[digits]))
+        digits++;
+    while (number_len > digits && !is_digit(text.ptr[number_len - 1]))
+        number_len--;
+    struct slice unit = number_len < text.len ? slice_trim(slice_from(text, number_len)) : S("s");
+    struct slice fraction = slice_between(text, digits, number_len);
+    uint64_t whole;
+    if (!slice_to_u64(slice_head(text, digits), &whole))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(units); i++) {
+        if (slice_is_one_of(unit, units[i].names) && whole < (uint64_t)(INT64_MAX / 2 / units[i].ns)) {
+            *duration_ns = (int64_t)whole * units[i].ns + take_fraction(&fraction, units[i].ns);
+            return fraction.len == 0;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,82 @@
+/* Reading values out of a parsed tree. */
+#include "core/base/json.h"
+#include "core/base/utf8.h"
+
+void json_unescape(struct buffer *out, struct slice escaped)
+{
+    while (escaped.len) {
+        struct slice plain = slice_head(escaped, slice_find_byte(escaped, '\\'));
+        buffer_add(out, plain);
+        escaped = slice_from(escaped, plain.len);
+        uint32_t code_point;
+        size_t len = json_read_escape(escaped, &code_point);
+        if (len)
+            utf8_encode(out, code_point);
+        else
+            buffer_add(out, slice_head(escaped, 1));
+        escaped = slice_from(escaped, max_size(len, 1));
+    }
+}
+
+static struct slice unescaped(struct arena *arena, struct slice escaped)
+{
+    if (slice_find_byte(escaped, '\\') == NOT_FOUND)
+        return escaped;
+    AUTO_BUFFER struct buffer text = {0};
+    buffer_reserve(&text, escaped.len);
+    json_unescape(&text, escaped);
+    return buffer_move(&text, arena);
+}
+
+struct slice json_text(struct arena *arena, const struct json *value)
+{
+    if (json_is(value, JSON_STRING))
+        return unescaped(arena, slice_between(value->raw, 1, value->raw.len - 1));
+    return json_is(value, JSON_NUMBER) ? value->raw : (struct slice){0};
+}
+
+struct slice json_key(struct arena *arena, const struct json *member)
+{
+    return member ? unescaped(arena, member->key) : (struct slice){0};
+}
+
+static const struct json *member_named(const struct json *object, struct slice key)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    EACH_JSON (member, json_is(object, JSON_OBJECT) ? object : NULL)
+        if (member->key.len >= key.len && slice_equal(json_key(&scratch, member), key))
+            return member;
+    return NULL;
+}
+
+const struct json *json_get(const struct json *object, const char *key)
+{
+    return member_named(object, slice_of(key));
+}
+
+const struct json *json_path(const struct json *root, const char *path)
+{
+    for (struct slice rest = slice_of(path); root && rest.len;) {
+        struct slice step = slice_cut(&rest, '.');
+        uint64_t index;
+        if (root->type == JSON_ARRAY && slice_to_u64(step, &index))
+            for (root = root->first; root && index > 0; index--)
+                root = root->next;
+        else
+            root = member_named(root, step);
+    }
+    return root;
+}
+
+bool json_to_int(const struct json *value, int64_t *number)
+{
+    if (!json_is(value, JSON_NUMBER))
+        return false;
+    struct slice digits = value->raw;
+    bool negative = slice_skip(&digits, S("-"));
+    uint64_t magnitude;
+    if (!slice_to_u64(digits, &magnitude) || magnitude > INT64_MAX)
+        return false;
+    *number = negative ? -(int64_t)magnitude : (int64_t)magnitude;
+    return true;
+}

@@ -1,0 +1,93 @@
+#include "core/base/map.h"
+
+#include "core/base/arena.h"
+
+#include <assert.h>
+#include <sys/random.h>
+#include <xxhash.h>
+
+static uint64_t hash_seed;
+
+__attribute__((constructor)) static void draw_hash_seed(void)
+{
+    if (getrandom(&hash_seed, sizeof(hash_seed), GRND_NONBLOCK) < 0)
+        hash_seed = (uintptr_t)&hash_seed;
+}
+
+uint64_t hash_bytes(struct slice bytes)
+{
+    return XXH3_64bits_withSeed(bytes.ptr, bytes.len, hash_seed);
+}
+
+/* The slot that holds `key`, or the free one where it belongs. */
+static struct map_entry *probe(const struct map *map, struct slice key, uint64_t hash)
+{
+    for (size_t at = hash;; at++) {
+        struct map_entry *slot = &map->slots[at & (map->capacity - 1)];
+        if (!slot->value || (slot->hash == hash && slice_equal(slot->key, key)))
+            return slot;
+    }
+}
+
+void *map_get(const struct map *map, struct slice key)
+{
+    return map->count ? probe(map, key, hash_bytes(key))->value : NULL;
+}
+
+static void grow(struct map *map)
+{
+    struct map larger = {.count = map->count, .capacity = max_size(16, map->capacity * 2)};
+    larger.slots = must_alloc(larger.capacity * sizeof(*larger.slots));
+    size_t cursor = 0;
+    for (const struct map_entry *entry; (entry = map_next(map, &cursor));)
+        *probe(&larger, entry->key, entry->hash) = *entry;
+    free(map->slots);
+    *map = larger;
+}
+
+void map_put(struct map *map, struct slice key, void *value)
+{
+    assert(value);
+    if (map->count * 2 >= map->capacity)
+        grow(map);
+    uint64_t hash = hash_bytes(key);
+    struct map_entry *slot = probe(map, key, hash);
+    map->count += !slot->value;
+    *slot = (struct map_entry){key, value, hash};
+}
+
+void *map_remove(struct map *map, struct slice key)
+{
+    struct map_entry *slot = map->count ? probe(map, key, hash_bytes(key)) : NULL;
+    if (!slot || !slot->value)
+        return NULL;
+    void *value = slot->value;
+    /* Pull back each later entry whose probe passed through the hole, so that no tombstone is needed. */
+    size_t mask = map->capacity - 1;
+    size_t hole = (size_t)(slot - map->slots);
+    for (size_t at = (hole + 1) & mask; map->slots[at].value; at = (at + 1) & mask) {
+        if (((at - map->slots[at].hash) & mask) >= ((at - hole) & mask)) {
+            map->slots[hole] = map->slots[at];
+            hole = at;
+        }
+    }
+    map->slots[hole].value = NULL;
+    map->count--;
+    return value;
+}
+
+const struct map_entry *map_next(const struct map *map, size_t *cursor)
+{
+    while (*cursor < map->capacity) {
+        const struct map_entry *slot = &map->slots[(*cursor)++];
+        if (slot->value)
+            return slot;
+    }
+    return NULL;
+}
+
+void map_free(struct map *map)
+{
+    free(map->slots);
+    *map = (struct map){0};
+}

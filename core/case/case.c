@@ -1,0 +1,53 @@
+#include "core/case/case.h"
+
+const char *const call_kind_names[] = {"write", "read", "model", "telemetry", NULL};
+const char *const placement_names[] = {"unstated", "trace", "only-turn", "content", "time", NULL};
+const char *const answerer_names[] = {"production", "recording", "stand-in", NULL};
+const char *const outcome_names[] = {"same", "reworded", "changed", "inconclusive", "error", NULL};
+const char *const difference_kind_names[] = {"changed", "missing", "extra", "duplicate", NULL};
+
+int name_index(const char *const *names, struct slice name)
+{
+    for (int i = 0; names[i]; i++)
+        if (slice_equal_nocase(slice_of(names[i]), name))
+            return i;
+    return -1;
+}
+
+struct agent_case *case_new(void)
+{
+    struct arena arena = {0};
+    struct agent_case *c = arena_new(&arena, struct agent_case);
+    c->arena = arena;
+    return c;
+}
+
+void case_free(struct agent_case *c)
+{
+    if (c)
+        arena_free(&c->arena);
+}
+
+void case_free_pointed_to(struct agent_case **c)
+{
+    case_free(*c);
+}
+
+void case_add_doubt(struct agent_case *c, struct slice doubt)
+{
+    EACH (known, c->doubts)
+        if (slice_equal(*known, doubt))
+            return;
+    *list_push(&c->arena, &c->doubts) = arena_copy(&c->arena, doubt);
+}
+
+int64_t case_started_ns(const struct agent_case *c)
+{
+    EACH (turn, c->turns) {
+        if (turn->request)
+            return turn->request->started_ns;
+        if (turn->calls.count)
+            return turn->calls.items[0].request->started_ns;
+    }
+    return 0;
+}

@@ -1,0 +1,126 @@
+/* The case: the turns of one conversation, with their calls. The one type that flows through the program. */
+#pragma once
+
+#include "core/wire/message.h"
+
+enum call_kind { CALL_WRITE, CALL_READ, CALL_MODEL, CALL_TELEMETRY };
+
+/* How a call was found to belong to its turn. */
+enum placement {
+    PLACED_UNSTATED,
+    PLACED_BY_TRACE,
+    PLACED_BY_ONLY_TURN, /* no other turn was open */
+    PLACED_BY_CONTENT,
+    PLACED_BY_TIME, /* a guess */
+};
+
+/* Who answered a call. */
+enum answerer { ANSWERED_BY_PRODUCTION, ANSWERED_BY_RECORDING, ANSWERED_BY_STAND_IN };
+
+struct call {
+    struct message *request;
+    struct message *response; /* NULL if none came */
+    enum call_kind kind;
+    enum placement placed;
+    enum answerer answered_by;
+    struct slice fault; /* the injected one, if any */
+};
+
+struct turn {
+    struct message *request;  /* NULL if this only holds calls that belong to no turn */
+    struct message *response; /* NULL if none came */
+    LIST(struct call) calls;  /* in the order in which they started */
+};
+
+/* Why a recording cannot bear a verdict, beyond what its messages show. Fixtures store these words. */
+#define DOUBT_GAP "gap"                       /* an exchange that may be this case's was lost */
+#define DOUBT_UNCERTAIN_CALL "uncertain-call" /* an action may belong to another case, or be missing here */
+#define DOUBT_MISSING_BEGINNING "missing-beginning" /* the conversation began before its first turn here */
+#define DOUBT_UNDECRYPTED "undecrypted"             /* the agent made calls that could not be read */
+
+/* A stand-in for a personal value. Redaction leaves it alone from then on. */
+struct surrogate {
+    struct slice kind;
+    struct slice text;
+    struct slice tag; /* a keyed hash of the raw value: whoever has the key can recognise that value again */
+};
+
+enum outcome {
+    OUTCOME_SAME,
+    OUTCOME_REWORDED,
+    OUTCOME_CHANGED,
+    OUTCOME_INCONCLUSIVE,
+    OUTCOME_ERROR,
+    OUTCOME_COUNT
+};
+
+enum difference_kind { DIFFERENCE_CHANGED, DIFFERENCE_MISSING, DIFFERENCE_EXTRA, DIFFERENCE_DUPLICATE };
+
+/* Values are JSON text, cut to the part that differs if long, and empty on the side that lacks the field. */
+struct field_change {
+    struct slice field; /* "amount", "items[0].sku", "?page", "header if-match", "path", "turn" */
+    struct slice before, after;
+};
+
+typedef LIST(struct field_change) field_change_list;
+
+struct difference {
+    enum difference_kind kind;
+    size_t turn; /* counted from 1 */
+    struct slice method, host, target;
+    field_change_list fields;
+};
+
+typedef LIST(struct difference) difference_list;
+
+struct violation {
+    struct slice kind; /* "boundary" */
+    struct slice detail;
+};
+
+struct verdict {
+    enum outcome outcome;
+    bool passed;
+    struct slice reason;                /* one sentence, for `inconclusive` and `error` */
+    difference_list differences;        /* in actions */
+    difference_list prompt_differences; /* in model requests */
+    difference_list reply_differences;  /* in the agent's responses to turns */
+    LIST(struct violation) violations;
+    struct slice agent_output; /* its last lines, after a crash or hang */
+};
+
+struct agent_case {
+    struct arena arena; /* holds the case itself and all that it points to */
+    struct slice id;
+    LIST(struct turn) turns;
+    slice_list doubts;
+    LIST(struct surrogate) surrogates;
+    /* These two are stored once, in the header of the fixture that the case is read from. */
+    bool redacted;
+    struct slice key_id;
+    /* Only in a run. */
+    unsigned repeat;
+    struct verdict *verdict;
+};
+
+#define AUTO_CASE AUTO(case_free_pointed_to)
+
+struct agent_case *case_new(void);
+/* Takes NULL. */
+void case_free(struct agent_case *c);
+void case_free_pointed_to(struct agent_case **c);
+
+/* Adds a doubt unless the case has it already. */
+void case_add_doubt(struct agent_case *c, struct slice doubt);
+/* When its first message started, or 0. */
+int64_t case_started_ns(const struct agent_case *c);
+
+/* The words that fixtures and people use for each enumeration, by value. Each list ends in NULL. */
+extern const char *const call_kind_names[];
+extern const char *const placement_names[];
+extern const char *const answerer_names[];
+extern const char *const outcome_names[];
+extern const char *const difference_kind_names[];
+
+/* The index of `name`, in any letter case, in such a list; or -1. */
+int name_index(const char *const *names, struct slice name);

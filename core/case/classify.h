@@ -1,0 +1,7 @@
+/* What kind of call a request is. */
+#pragma once
+
+#include "core/case/case.h"
+
+/* Whatever is not known to be harmless is a write. */
+enum call_kind classify_call(const struct message *request);

@@ -1,0 +1,27 @@
+/* Replaces personal data and credentials with keyed surrogates of the same shape. */
+#pragma once
+
+#include "core/base/buffer.h"
+#include "core/base/counter.h"
+#include "core/base/key.h"
+#include "core/case/case.h"
+
+struct redactor; /* one per thread */
+
+/* Copies the key. */
+struct redactor *redactor_new(const struct key *key);
+void redactor_free(struct redactor *r);
+
+/*
+ * Redacts every message of the case, adds to its surrogates, and sets `redacted` and `key_id`. It points
+ * the messages at new text in the case's arena, and never writes to the old text, which may be shared.
+ *
+ * Surrogates that the case already lists stay as they are, and a raw value whose tag is listed gets that
+ * same surrogate. So redacting twice changes nothing, and a candidate's constants meet their surrogates.
+ */
+void redact_case(struct redactor *r, struct agent_case *c);
+
+/* Appends a redacted copy of one JSON document or plain text, which is treated as a case of its own. */
+void redact_text(struct redactor *r, struct slice text, struct buffer *out);
+
+struct counters redactor_counters(const struct redactor *r);

@@ -1,0 +1,50 @@
+/*
+ * Runs the candidate where it has no way out. Every name resolves, and every address and port on which
+ * nothing inside listens leads to on_connection(). A sandbox belongs to the thread of its loop.
+ */
+#pragma once
+
+#include "core/base/error.h"
+#include "core/base/slice.h"
+
+#include <uv.h>
+
+struct sandbox_options {
+    char *const *command;      /* ends in NULL; run in the working directory */
+    const char *const *hidden; /* files and folders that the agent must not read; ends in NULL, or is NULL */
+    const char *const *env;    /* NAME=VALUE, on top of the allowed variables; ends in NULL, or is NULL */
+};
+
+/* Where the agent meant to go. */
+struct destination {
+    char host[256]; /* the name that it looked up, else the address */
+    uint16_t port;
+};
+
+struct sandbox_events {
+    /* The agent made a TCP connection. The callee owns `fd`, which is non-blocking. */
+    void (*on_connection)(void *user, int fd, const struct destination *to);
+    /* The agent sent a datagram other than a DNS query. It went nowhere. */
+    void (*on_datagram)(void *user, const struct destination *to);
+    /* The command has ended: "exited with status 1", "was killed by SIGSEGV". */
+    void (*on_exit)(void *user, const char *how);
+};
+
+struct sandbox;
+
+/* Call first in main(). If this process was started to build a sandbox, it does that and never returns. */
+void sandbox_main(int argc, char **argv);
+
+/* Returns once the command runs. If any part of the boundary cannot be built, nothing runs. Borrows `events`.
+ */
+MUST_CHECK struct sandbox *sandbox_start(uv_loop_t *loop, const struct sandbox_options *options,
+                                         const struct sandbox_events *events, void *user, struct error *err);
+/* Kills all that runs inside. No event follows. Not from inside an event; the loop must run once more. */
+void sandbox_stop(struct sandbox *s);
+
+/* The TCP ports that the agent listens on, at most `capacity` of them. */
+size_t sandbox_listening_ports(struct sandbox *s, uint16_t *ports, size_t capacity);
+/* A non-blocking socket connected to the agent's `port`, or -1. It never leads back to on_connection(). */
+MUST_CHECK int sandbox_connect(struct sandbox *s, uint16_t port, struct error *err);
+/* The last few kilobytes of the agent's standard output and error. Valid until the loop next runs. */
+struct slice sandbox_output(struct sandbox *s);

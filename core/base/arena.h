@@ -48,7 +48,7 @@ void arena_free(struct arena *arena);
 
 /* Declares `item`, a pointer that walks the list. */
 #define EACH(item, list) \
-    for (__typeof__((list).items) item = (list).items; item && item < (list).items + (list).count; item++)
+    for (__typeof__(*(list).items) *item = (list).items; item && item < (list).items + (list).count; item++)
 
 __attribute__((returns_nonnull)) void *list_make_room(struct arena *arena, void *items, size_t count,
                                                       size_t *capacity, size_t item_size);

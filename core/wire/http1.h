@@ -37,7 +37,13 @@ void http1_reader_free(struct http1_reader *reader);
 
 /* Returns how many bytes were HTTP/1: all of them, unless the protocol was switched. */
 size_t http1_feed(struct http1_reader *reader, struct slice bytes, int64_t now_ns);
-/* `lost` bytes will never come. That costs the message they fall in, and no other. */
-void http1_gap(struct http1_reader *reader, uint64_t lost, int64_t now_ns);
+/*
+ * `lost` bytes will never come. That costs the message they fall in, and no other. Returns true if they are
+ * known to lie within one body, so that no head can be among them.
+ */
+bool http1_gap(struct http1_reader *reader, uint64_t lost, int64_t now_ns);
 /* No more bytes will come. Only an `orderly` close completes a body that has no stated length. */
 void http1_end(struct http1_reader *reader, bool orderly, int64_t now_ns);
+
+/* The memory taken by the message in progress. */
+size_t http1_held_bytes(const struct http1_reader *reader);

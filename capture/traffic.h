@@ -1,0 +1,27 @@
+/* Turns packets into exchanges. It does no I/O, reads no clock, and belongs to one thread at a time. */
+#pragma once
+
+#include "capture/exchange.h"
+#include "capture/packet/packet.h"
+#include "core/base/counter.h"
+
+struct traffic;
+
+/* Borrows `events`, all of which must be set. */
+struct traffic *traffic_new(const struct exchange_events *events, void *user);
+/* Call traffic_finish() first, or open exchanges are dropped with no event. */
+void traffic_free(struct traffic *traffic);
+
+/* Borrows the packet for the call. Its time also serves as a tick. */
+void traffic_packet(struct traffic *traffic, const struct packet *packet);
+/* Lets time pass while no packet comes: gives up on missing bytes and on idle connections. */
+void traffic_tick(struct traffic *traffic, int64_t now_ns);
+/* No more packets will come: every open exchange ends. */
+void traffic_finish(struct traffic *traffic);
+
+struct counters traffic_counters(const struct traffic *traffic);
+
+enum port_use { PORT_HTTP, PORT_TLS };
+
+/* Whether a server on `port` was seen to speak that protocol. */
+bool traffic_port_carried(const struct traffic *traffic, uint16_t port, enum port_use use);

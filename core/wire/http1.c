@@ -1,0 +1,338 @@
+/*
+ * We find each start line ourselves; llhttp then reads that one message's fields and framing. It is reset
+ * for the next, so its errors never stick and its opinions on upgrades and keep-alive never apply.
+ */
+#include "core/wire/http1.h"
+
+#include "core/wire/coding.h"
+#include "core/wire/start_line.h"
+
+#include <assert.h>
+#include <llhttp.h>
+
+/* A stated length is trusted this far before any of the body has come. */
+enum { MAX_RESERVED_BYTES = 1024 * 1024, MAX_IDLE_LINE_BYTES = 4096 };
+
+enum phase { SEEKING, IN_HEAD, IN_BODY, IN_TRAILERS, COMPLETE, SWITCHED };
+
+struct http1_reader {
+    llhttp_t parser;
+    enum http1_direction direction;
+    const struct http1_events *events;
+    void *user;
+    enum phase phase;
+
+    struct buffer line; /* the start of a line that may be a start line */
+    int64_t line_ns;
+    bool aligned; /* nothing was lost or skipped since the last message */
+
+    struct arena arena;
+    struct message *message;
+    enum http1_sequel sequel;
+    size_t section_bytes; /* read so far of the head, or of the trailers */
+    struct buffer field, body;
+    struct slice field_name;
+    uint64_t span_left; /* of the current chunk, or of a body with a stated length */
+    bool until_close;
+};
+
+static void omit_body(struct http1_reader *r, struct slice why)
+{
+    if (!r->message->omitted.len)
+        r->message->omitted = why;
+    buffer_free(&r->body);
+}
+
+static int on_field_bytes(llhttp_t *parser, const char *at, size_t len)
+{
+    struct http1_reader *r = parser->data;
+    buffer_add(&r->field, slice_at(at, len));
+    return HPE_OK;
+}
+
+static struct slice take_field(struct http1_reader *r)
+{
+    struct slice text = arena_copy(&r->arena, slice_trim(buffer_slice(&r->field)));
+    r->field.len = 0;
+    return text;
+}
+
+static int on_name_complete(llhttp_t *parser)
+{
+    struct http1_reader *r = parser->data;
+    r->field_name = take_field(r);
+    return HPE_OK;
+}
+
+static int on_value_complete(llhttp_t *parser)
+{
+    struct http1_reader *r = parser->data;
+    header_list *fields = r->phase == IN_HEAD ? &r->message->headers : &r->message->trailers;
+    struct header field = {r->field_name, take_field(r)};
+    *list_push(&r->arena, fields) = field;
+    return HPE_OK;
+}
+
+static int on_headers_complete(llhttp_t *parser)
+{
+    enum { READ_BODY, SKIP_BODY };
+    struct http1_reader *r = parser->data;
+    struct message *m = r->message;
+    if (r->direction == HTTP1_REQUESTS)
+        request_resolve_target(&r->arena, m);
+    r->phase = IN_BODY;
+    r->sequel = r->events->on_head(r->user, m);
+    if (r->sequel != HTTP1_AS_FRAMED || m->status / 100 == 1 || m->status == 204 || m->status == 304)
+        return SKIP_BODY;
+    r->until_close = llhttp_message_needs_eof(parser);
+    r->span_left = parser->flags & F_CONTENT_LENGTH ? parser->content_length : 0;
+    if (r->span_left > MAX_BODY_BYTES)
+        omit_body(r, S(OMITTED_TOO_LARGE));
+    return READ_BODY;
+}
+
+static int on_chunk_header(llhttp_t *parser)
+{
+    struct http1_reader *r = parser->data;
+    r->span_left = parser->content_length;
+    if (r->span_left)
+        return HPE_OK;
+    r->phase = IN_TRAILERS;
+    return HPE_PAUSED; /* so that the trailers are measured from here */
+}
+
+static int on_body(llhttp_t *parser, const char *at, size_t len)
+{
+    struct http1_reader *r = parser->data;
+    if (r->body.len + len > MAX_BODY_BYTES)
+        omit_body(r, S(OMITTED_TOO_LARGE));
+    if (!r->message->omitted.len) {
+        if (!r->body.ptr)
+            buffer_reserve(&r->body, r->span_left < MAX_RESERVED_BYTES ? r->span_left : MAX_RESERVED_BYTES);
+        buffer_add(&r->body, slice_at(at, len));
+    }
+    if (!r->until_close)
+        r->span_left -= len;
+    return HPE_OK;
+}
+
+static int on_message_complete(llhttp_t *parser)
+{
+    struct http1_reader *r = parser->data;
+    r->phase = COMPLETE;
+    return HPE_PAUSED;
+}
+
+static const llhttp_settings_t settings = {
+    .on_header_field = on_field_bytes,
+    .on_header_field_complete = on_name_complete,
+    .on_header_value = on_field_bytes,
+    .on_header_value_complete = on_value_complete,
+    .on_headers_complete = on_headers_complete,
+    .on_chunk_header = on_chunk_header,
+    .on_body = on_body,
+    .on_message_complete = on_message_complete,
+};
+
+static void skip(struct http1_reader *r, size_t len)
+{
+    if (!len)
+        return;
+    r->aligned = false;
+    r->events->on_skipped(r->user, len);
+}
+
+static void begin_message(struct http1_reader *r, const struct start_line *line, size_t len, int64_t at_ns)
+{
+    r->message = arena_new(&r->arena, struct message);
+    *r->message = (struct message){.status = line->status, .started_ns = at_ns};
+    bool request = r->direction == HTTP1_REQUESTS;
+    if (request) {
+        r->message->method = arena_copy(&r->arena, line->method);
+        r->message->target = arena_copy(&r->arena, line->target);
+    }
+    r->phase = IN_HEAD;
+    r->section_bytes = len;
+    r->sequel = HTTP1_AS_FRAMED;
+    r->span_left = 0;
+    r->until_close = false;
+
+    /* llhttp gets a neutral line in place of the real one, under which the fields alone decide framing. */
+    struct slice neutral = request ? S("POST / HTTP/1.1\r\n") : S("HTTP/1.1 200 OK\r\n");
+    llhttp_init(&r->parser, request ? HTTP_REQUEST : HTTP_RESPONSE, &settings);
+    r->parser.data = r;
+    llhttp_errno_t status = llhttp_execute(&r->parser, neutral.ptr, neutral.len);
+    assert(status == HPE_OK);
+}
+
+static void forget_message(struct http1_reader *r)
+{
+    arena_free(&r->arena);
+    buffer_free(&r->field);
+    buffer_free(&r->body);
+    r->message = NULL;
+}
+
+static void end_message(struct http1_reader *r, bool whole, int64_t now_ns)
+{
+    struct message *m = r->message;
+    m->unfinished = !whole;
+    m->ended_ns = now_ns;
+    if (!m->omitted.len)
+        message_decode_body(&r->arena, m, &r->body);
+    r->phase = r->sequel == HTTP1_SWITCHED ? SWITCHED : SEEKING;
+    r->aligned = whole;
+    r->events->on_message(r->user, m, &r->arena);
+    forget_message(r);
+}
+
+/* Gives up whatever is in progress. */
+static void break_off(struct http1_reader *r, int64_t now_ns)
+{
+    if (r->phase == SEEKING) {
+        skip(r, r->line.len);
+        buffer_free(&r->line);
+    } else if (r->phase == IN_HEAD) {
+        r->phase = SEEKING;
+        forget_message(r);
+        skip(r, r->section_bytes);
+    } else if (r->phase != SWITCHED) {
+        end_message(r, false, now_ns);
+    }
+    r->aligned = false;
+}
+
+/* `line` ends in a line feed. */
+static void take_line(struct http1_reader *r, struct slice line, int64_t now_ns)
+{
+    struct slice rest = line, text = slice_cut_line(&rest);
+    struct start_line found;
+    if (r->direction == HTTP1_REQUESTS ? !find_request_line(text, r->aligned, &found)
+                                       : !find_status_line(text, &found)) {
+        skip(r, line.len);
+        return;
+    }
+    skip(r, found.offset);
+    begin_message(r, &found, line.len - found.offset, found.offset ? now_ns : r->line_ns);
+}
+
+/* Every start line begins with a capital. Blank lines between messages are allowed (RFC 9112, 2.2). */
+static size_t pass_to_capital(struct http1_reader *r, struct slice bytes)
+{
+    size_t blank = 0;
+    while (r->aligned && blank < bytes.len && (bytes.ptr[blank] == '\r' || bytes.ptr[blank] == '\n'))
+        blank++;
+    size_t end = blank;
+    while (end < bytes.len && !is_upper(bytes.ptr[end]))
+        end++;
+    skip(r, end - blank);
+    return end;
+}
+
+/* This and parse() return how many bytes they used. */
+static size_t seek(struct http1_reader *r, struct slice bytes, int64_t now_ns)
+{
+    if (!r->line.len) {
+        if (!is_upper(bytes.ptr[0]))
+            return pass_to_capital(r, bytes);
+        r->line_ns = now_ns;
+    }
+    bytes = slice_head(bytes, MAX_HEAD_BYTES - r->line.len);
+    size_t line_feed = slice_find_byte(bytes, '\n');
+    if (line_feed == NOT_FOUND) {
+        buffer_add(&r->line, bytes);
+        if (r->line.len == MAX_HEAD_BYTES) { /* too long, though a start line may have begun near its end */
+            buffer_drop_front(&r->line, MAX_HEAD_BYTES / 2);
+            skip(r, MAX_HEAD_BYTES / 2);
+        }
+        return bytes.len;
+    }
+    bytes = slice_head(bytes, line_feed + 1);
+    if (r->line.len)
+        buffer_add(&r->line, bytes);
+    take_line(r, r->line.len ? buffer_slice(&r->line) : bytes, now_ns);
+    r->line.len = 0;
+    if (r->line.capacity > MAX_IDLE_LINE_BYTES)
+        buffer_free(&r->line);
+    return bytes.len;
+}
+
+static size_t parse(struct http1_reader *r, struct slice bytes, int64_t now_ns)
+{
+    if (r->phase != IN_BODY)
+        bytes = slice_head(bytes, MAX_HEAD_BYTES - r->section_bytes);
+    if (!bytes.len) {
+        break_off(r, now_ns);
+        return 0;
+    }
+    llhttp_errno_t status = llhttp_execute(&r->parser, bytes.ptr, bytes.len);
+    size_t used = status == HPE_OK ? bytes.len : (size_t)(llhttp_get_error_pos(&r->parser) - bytes.ptr);
+    r->section_bytes += used;
+    if (r->phase == COMPLETE) {
+        end_message(r, true, now_ns);
+    } else if (status == HPE_PAUSED) {
+        r->section_bytes = 0;
+        llhttp_resume(&r->parser);
+    } else if (status != HPE_OK) {
+        break_off(r, now_ns);
+    }
+    return used;
+}
+
+size_t http1_feed(struct http1_reader *reader, struct slice bytes, int64_t now_ns)
+{
+    size_t used = 0;
+    while (used < bytes.len && reader->phase != SWITCHED)
+        used += (reader->phase == SEEKING ? seek : parse)(reader, slice_from(bytes, used), now_ns);
+    return used;
+}
+
+bool http1_gap(struct http1_reader *reader, uint64_t lost, int64_t now_ns)
+{
+    if (!lost)
+        return true;
+    if (reader->phase == IN_BODY) {
+        omit_body(reader, S(OMITTED_GAP));
+        if (reader->until_close)
+            return true;
+        if (lost <= reader->span_left) {
+            /* llhttp is shown a stand-in for the last lost byte, which may end the chunk or the message. */
+            reader->span_left -= lost - 1;
+            reader->parser.content_length = reader->span_left;
+            parse(reader, S("?"), now_ns);
+            return true;
+        }
+    }
+    break_off(reader, now_ns);
+    return false;
+}
+
+void http1_end(struct http1_reader *reader, bool orderly, int64_t now_ns)
+{
+    if (reader->phase == IN_BODY && reader->until_close && orderly)
+        end_message(reader, true, now_ns);
+    else
+        break_off(reader, now_ns);
+}
+
+size_t http1_held_bytes(const struct http1_reader *reader)
+{
+    return reader->arena.held_bytes + reader->line.capacity + reader->field.capacity + reader->body.capacity;
+}
+
+struct http1_reader *http1_reader_new(enum http1_direction direction, const struct http1_events *events,
+                                      void *user)
+{
+    struct http1_reader *reader = must_alloc(sizeof(*reader));
+    *reader = (struct http1_reader){.direction = direction, .events = events, .user = user, .aligned = true};
+    return reader;
+}
+
+void http1_reader_free(struct http1_reader *reader)
+{
+    if (!reader)
+        return;
+    forget_message(reader);
+    buffer_free(&reader->line);
+    free(reader);
+}

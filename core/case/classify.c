@@ -1,0 +1,107 @@
+#include "core/case/classify.h"
+
+#include "core/base/json.h"
+#include "core/wire/dialect.h"
+#include "core/wire/url.h"
+
+/* The intake of tracing and error services. A rule needs both its host, if it has one, and its path. */
+static const struct telemetry_row {
+    struct slice domain;
+    struct slice path_prefix;
+} telemetry[] = {
+    {{0}, S_INIT("/opentelemetry.proto.collector.")},
+    {{0}, S_INIT("/v0.4/traces")},
+    {{0}, S_INIT("/v0.5/traces")},
+    {{0}, S_INIT("/telemetry/proxy/api/v2/apmtelemetry")},
+    {{0}, S_INIT("/api/v2/spans")},
+    {{0}, S_INIT("/api/public/ingestion")},
+    {{0}, S_INIT("/api/public/otel/")},
+    {{0}, S_INIT("/loki/api/v1/push")},
+    {S_INIT("api.openai.com"), S_INIT("/v1/traces/ingest")},
+    {S_INIT("api.smith.langchain.com"), S_INIT("/runs")},
+    {S_INIT("ingest.sentry.io"), S_INIT("/api/")},
+    {S_INIT("ingest.us.sentry.io"), S_INIT("/api/")},
+    {S_INIT("ingest.de.sentry.io"), S_INIT("/api/")},
+    {S_INIT("http-intake.logs.datadoghq.com"), S_INIT("/")},
+    {S_INIT("http-intake.logs.datadoghq.eu"), S_INIT("/")},
+    {S_INIT("api.honeycomb.io"), S_INIT("/1/batch/")},
+};
+
+static bool is_within_domain(struct slice host, struct slice domain)
+{
+    return slice_ends_with_nocase(host, domain) &&
+           (domain.len == 0 || host.len == domain.len || host.ptr[host.len - domain.len - 1] == '.');
+}
+
+/* OTLP's paths are too plain to go by, so its body must be there too. */
+static bool is_otlp(const struct message *request, struct slice path)
+{
+    if (!slice_ends_with(path, S("/v1/traces")) && !slice_ends_with(path, S("/v1/metrics")) &&
+        !slice_ends_with(path, S("/v1/logs")))
+        return false;
+    struct slice start = slice_head(request->body, 64);
+    return slice_equal_nocase(message_media_type(request), S("application/x-protobuf")) ||
+           slice_contains(start, S("\"resourceSpans\"")) || slice_contains(start, S("\"resourceMetrics\"")) ||
+           slice_contains(start, S("\"resourceLogs\""));
+}
+
+static bool is_telemetry(const struct message *request, struct slice path)
+{
+    for (size_t i = 0; i < COUNT_OF(telemetry); i++)
+        if (slice_starts_with(path, telemetry[i].path_prefix) &&
+            is_within_domain(host_without_port(request->host), telemetry[i].domain))
+            return true;
+    return is_otlp(request, path);
+}
+
+/* A document that so much as mentions a mutation counts as one. */
+static bool is_graphql_query(struct arena *arena, const struct json *operation)
+{
+    if (json_is(operation, JSON_ARRAY)) {
+        EACH_JSON (batched, operation)
+            if (!is_graphql_query(arena, batched))
+                return false;
+        return operation->count > 0;
+    }
+    struct slice document = json_text(arena, json_get(operation, "query"));
+    return slice_contains(document, S("{")) && !slice_contains(document, S("mutation"));
+}
+
+static bool is_token_grant(struct arena *arena, const struct message *request)
+{
+    struct slice rest = request->body, name, value;
+    while (form_next(&rest, &name, &value))
+        if (slice_equal(name, S("grant_type")))
+            return true;
+    return json_get(json_parse(arena, request->body, NULL), "grant_type") != NULL;
+}
+
+static bool is_read_only_post(const struct message *request, struct slice path)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    if (slice_ends_with(path, S("/")))
+        path.len--;
+    struct slice last = slice_from(path, slice_find_last_byte(path, '/') + 1);
+    if (slice_is_one_of(last, "search _search _msearch _mget _count") || slice_ends_with(last, S(":search")))
+        return true;
+    if (slice_is_one_of(last, "token access_token"))
+        return is_token_grant(&scratch, request);
+    return slice_find_nocase(path, S("graphql")) != NOT_FOUND &&
+           is_graphql_query(&scratch, json_parse(&scratch, request->body, NULL));
+}
+
+enum call_kind classify_call(const struct message *request)
+{
+    struct slice path = target_path(request->target);
+    if (message_header(request, "x-http-method-override").len)
+        return slice_is_one_of(message_header(request, "x-http-method-override"), "GET HEAD") ? CALL_READ
+                                                                                              : CALL_WRITE;
+    if (slice_is_one_of(request->method, "GET HEAD OPTIONS QUERY"))
+        return CALL_READ;
+    if (is_model_request(request))
+        return CALL_MODEL;
+    if (is_telemetry(request, path))
+        return CALL_TELEMETRY;
+    return slice_equal(request->method, S("POST")) && is_read_only_post(request, path) ? CALL_READ
+                                                                                       : CALL_WRITE;
+}

@@ -75,8 +75,8 @@ bool json_to_int(const struct json *value, int64_t *number)
     struct slice digits = value->raw;
     bool negative = slice_skip(&digits, S("-"));
     uint64_t magnitude;
-    if (!slice_to_u64(digits, &magnitude) || magnitude > INT64_MAX)
+    if (!slice_to_u64(digits, &magnitude) || magnitude > (uint64_t)INT64_MAX + negative)
         return false;
-    *number = negative ? -(int64_t)magnitude : (int64_t)magnitude;
+    *number = (int64_t)(negative ? -magnitude : magnitude);
     return true;
 }

@@ -49,6 +49,16 @@ size_t test_random(uint64_t *state, size_t bound)
     return bound ? (*state >> 33) % bound : 0;
 }
 
+struct slice test_random_text(uint64_t *state, struct slice alphabet, size_t max_len)
+{
+    size_t len = test_random(state, max_len + 1);
+    char *text = arena_alloc(test_arena(), len + 1);
+    for (size_t i = 0; i < len; i++)
+        text[i] = (char)(alphabet.len ? (uint8_t)alphabet.ptr[test_random(state, alphabet.len)]
+                                      : test_random(state, 256));
+    return slice_at(text, len);
+}
+
 static struct message *with_body(struct arena *arena, const char *body)
 {
     struct message *m = arena_new(arena, struct message);

@@ -1,6 +1,9 @@
 /* What every C test includes. */
 #pragma once
 
+/* core/base/error.h has a better use for the name, whichever header comes first. */
+#pragma push_macro("fail")
+#undef fail
 // clang-format off
 #include <setjmp.h>
 #include <stdarg.h>
@@ -8,9 +11,9 @@
 #include <stdint.h>
 #include <cmocka.h>
 // clang-format on
-
-/* core/base/error.h has a better use for the name. */
 #undef fail
+#pragma pop_macro("fail")
+
 #undef fail_msg
 #define fail_msg(...) (print_error(__VA_ARGS__), print_error("\n"), _fail(__FILE__, __LINE__), abort())
 
@@ -34,6 +37,9 @@ slice_list test_files(const char *pattern);
 
 /* A number below `bound` from a seeded sequence, for property tests. */
 size_t test_random(uint64_t *state, size_t bound);
+/* Up to `max_len` bytes drawn from `alphabet`, with a NUL after them. */
+struct slice test_random_text(uint64_t *state, struct slice alphabet, size_t max_len);
+#define TEST_ANY_BYTE S("")
 
 /* `line` is "POST https://shop.test/refunds?x=1". A body that starts with a bracket is marked as JSON. */
 struct message *test_request(struct arena *arena, const char *line, const char *body);

@@ -1,0 +1,78 @@
+#include "core/base/utf8.h"
+#include "tests/support/support.h"
+
+/* The well-formed byte sequences, from the Unicode Standard's table 3-7. Later bytes are 80 to BF. */
+static const struct {
+    uint8_t first_low, first_high, second_low, second_high, len;
+} forms[] = {
+    {0x00, 0x7F, 0x00, 0xFF, 1}, {0xC2, 0xDF, 0x80, 0xBF, 2}, {0xE0, 0xE0, 0xA0, 0xBF, 3},
+    {0xE1, 0xEC, 0x80, 0xBF, 3}, {0xED, 0xED, 0x80, 0x9F, 3}, {0xEE, 0xEF, 0x80, 0xBF, 3},
+    {0xF0, 0xF0, 0x90, 0xBF, 4}, {0xF1, 0xF3, 0x80, 0xBF, 4}, {0xF4, 0xF4, 0x80, 0x8F, 4},
+};
+
+static size_t well_formed_length(uint8_t first, uint8_t second)
+{
+    for (size_t i = 0; i < COUNT_OF(forms); i++)
+        if (first >= forms[i].first_low && first <= forms[i].first_high && second >= forms[i].second_low &&
+            second <= forms[i].second_high)
+            return forms[i].len;
+    return 0;
+}
+
+TEST(every_pair_of_leading_bytes_follows_the_standard)
+{
+    for (unsigned pair = 0; pair <= UINT16_MAX; pair++) {
+        uint8_t bytes[] = {(uint8_t)(pair >> 8), (uint8_t)pair, 0x80, 0xBF};
+        size_t len = well_formed_length(bytes[0], bytes[1]);
+        uint32_t code_point;
+        assert_int_equal(utf8_decode(slice_at(bytes, 4), &code_point), len);
+        if (len < 2)
+            continue;
+        assert_int_equal(utf8_decode(slice_at(bytes, len - 1), &code_point), 0);
+        bytes[len - 1] = 0xC0;
+        assert_int_equal(utf8_decode(slice_at(bytes, 4), &code_point), 0);
+    }
+}
+
+TEST(every_scalar_value_survives_a_round_trip)
+{
+    AUTO_BUFFER struct buffer b = {0};
+    for (uint32_t value = 0, decoded = 0; value <= 0x10FFFF; value = value == 0xD7FF ? 0xE000 : value + 1) {
+        b.len = 0;
+        utf8_encode(&b, value);
+        assert_int_equal(utf8_decode(buffer_slice(&b), &decoded), b.len);
+        assert_int_equal(decoded, value);
+    }
+    assert_text(buffer_slice(&b), "\xF4\x8F\xBF\xBF");
+}
+
+TEST(a_bad_byte_is_found_at_any_offset)
+{
+    char text[] = "the fast path takes eight bytes at a time";
+    assert_true(utf8_is_valid(slice_of(text)));
+    for (size_t at = 0; text[at]; at++) {
+        char kept = text[at];
+        text[at] = '\x80';
+        assert_false(utf8_is_valid(slice_of(text)));
+        text[at] = kept;
+    }
+}
+
+TEST(a_head_ends_between_characters)
+{
+    const char *heads[] = {"",     "a",    "a",    "aö",   "aö",         "aö",
+                           "aö東", "aö東", "aö東", "aö東", "aö東🙂", "aö東🙂"};
+    for (size_t len = 0; len < COUNT_OF(heads); len++)
+        assert_text(utf8_head(S("aö東🙂"), len), heads[len]);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_pair_of_leading_bytes_follows_the_standard),
+        cmocka_unit_test(every_scalar_value_survives_a_round_trip),
+        cmocka_unit_test(a_bad_byte_is_found_at_any_offset),
+        cmocka_unit_test(a_head_ends_between_characters),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

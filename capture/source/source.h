@@ -20,7 +20,7 @@ enum source_status {
     SOURCE_FAILED, /* `err` says why. The packets before it were good */
 };
 
-/* Never blocks on a live source. On a pipe it does, until a signal without SA_RESTART ends the input. */
+/* Never blocks on a live source. On a pipe it does, until a signal without SA_RESTART calls source_stop(). */
 MUST_CHECK enum source_status source_next(struct source *source, struct packet *packet, struct error *err);
 /* Readable when a live source has packets; -1 for a file. */
 int source_fd(const struct source *source);

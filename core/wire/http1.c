@@ -199,7 +199,6 @@ static void break_off(struct http1_reader *r, int64_t now_ns)
     } else if (r->phase != SWITCHED) {
         end_message(r, false, now_ns);
     }
-    r->aligned = false;
 }
 
 /* `line` ends in a line feed. */
@@ -304,6 +303,7 @@ bool http1_gap(struct http1_reader *reader, uint64_t lost, int64_t now_ns)
         }
     }
     break_off(reader, now_ns);
+    reader->aligned = false;
     return false;
 }
 

@@ -42,7 +42,10 @@ size_t http1_feed(struct http1_reader *reader, struct slice bytes, int64_t now_n
  * known to lie within one body, so that no head can be among them.
  */
 bool http1_gap(struct http1_reader *reader, uint64_t lost, int64_t now_ns);
-/* No more bytes will come. Only an `orderly` close completes a body that has no stated length. */
+/*
+ * Ends what is in progress. Only an `orderly` close completes a body that has no stated length. If bytes come
+ * after all, the reader resumes at the next head.
+ */
 void http1_end(struct http1_reader *reader, bool orderly, int64_t now_ns);
 
 /* The memory taken by the message in progress. */

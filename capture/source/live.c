@@ -1,0 +1,137 @@
+/* A network interface. The kernel copies packets into a ring, and drops the copy if we fall behind. */
+#include "capture/source/kind.h"
+#include "core/base/clock.h"
+
+#include <net/if.h>
+
+enum {
+    SNAPSHOT_BYTES = 262144, /* libpcap's most: offloading makes packets far larger than the MTU */
+    RING_BYTES = 128 * 1024 * 1024,
+    BLOCK_TIMEOUT_MS = 20, /* the kernel hands over a block that is not full after one or two of these */
+};
+
+enum { KERNEL_DROPS, INTERFACE_DROPS, DROP_KINDS };
+
+struct live_source {
+    struct source source;
+    char interface[IF_NAMESIZE];
+    pcap_t *pcap;
+    struct pcap_stat last_stats;
+    struct counter drops[DROP_KINDS];
+    int64_t stopped_ns, drained_by_ns; /* on the wall and the monotonic clock */
+};
+
+static enum source_status next(struct source *source, struct packet *packet, struct error *err)
+{
+    struct live_source *live = (struct live_source *)source;
+    if (source->stopping && !live->stopped_ns) {
+        live->stopped_ns = clock_wall_ns();
+        live->drained_by_ns = clock_monotonic_ns() + SOURCE_DELAY_NS;
+    }
+    bool drained = live->stopped_ns && clock_monotonic_ns() >= live->drained_by_ns;
+    enum source_status status = next_from_pcap(live->pcap, packet);
+    if (status == SOURCE_FAILED) {
+        error_set(err, "capture on %s failed: %s", live->interface, pcap_geterr(live->pcap));
+        error_hint(err, "capture on \"any\" to outlast interfaces that come and go");
+        err->machine = true;
+    }
+    if (status == SOURCE_PACKET && live->stopped_ns && packet->time_ns > live->stopped_ns)
+        return SOURCE_END;
+    return status == SOURCE_IDLE && drained ? SOURCE_END : status;
+}
+
+/* libpcap's totals have 32 bits, and wrap. */
+static struct counters counters(struct source *source)
+{
+    struct live_source *live = (struct live_source *)source;
+    struct pcap_stat stats;
+    if (pcap_stats(live->pcap, &stats) == 0) {
+        live->drops[KERNEL_DROPS].value += stats.ps_drop - live->last_stats.ps_drop;
+        live->drops[INTERFACE_DROPS].value += stats.ps_ifdrop - live->last_stats.ps_ifdrop;
+        live->last_stats = stats;
+    }
+    return (struct counters){live->drops, DROP_KINDS};
+}
+
+static void close_live(struct source *source)
+{
+    struct live_source *live = (struct live_source *)source;
+    if (live->pcap)
+        pcap_close(live->pcap);
+    free(live);
+}
+
+/* This needs no privilege, so a misspelt name is reported as one to everybody. */
+static bool check_interface(const char *interface, struct error *err)
+{
+    if (strcmp(interface, "any") == 0 || (strlen(interface) < IF_NAMESIZE && if_nametoindex(interface)))
+        return true;
+    AUTO_BUFFER struct buffer names = {0};
+    struct if_nameindex *all = if_nameindex();
+    for (const struct if_nameindex *one = all; one && one->if_name; one++)
+        buffer_printf(&names, ", %s", one->if_name);
+    if (all)
+        if_freenameindex(all);
+    error_set(err, "there is no such interface");
+    return fail_hint(err, "choose one of: any%.*s", FMT(buffer_slice(&names)));
+}
+
+static bool fail_to_activate(const struct live_source *live, int status, struct error *err)
+{
+    if (status == PCAP_ERROR_PERM_DENIED) {
+        error_set(err, "permission denied");
+        error_hint(err, "live capture needs CAP_NET_RAW: use sudo, grant it with `setcap cap_net_raw+ep` on "
+                        "the program, or read a capture file with -r");
+    } else if (status == PCAP_ERROR_IFACE_NOT_UP) {
+        error_set(err, "the interface is down");
+        error_hint(err, "bring it up with `ip link set %s up`, or choose another", live->interface);
+    } else {
+        const char *reason = pcap_geterr(live->pcap);
+        error_set(err, "%s", *reason ? reason : pcap_statustostr(status));
+        error_hint(err, "see whether tcpdump can capture there, or read a capture file with -r");
+    }
+    err->machine = true;
+    return false;
+}
+
+/* The interface is not made promiscuous: that would change production's host. */
+static bool activate(struct live_source *live, const char *interface, struct error *err)
+{
+    char reason[PCAP_ERRBUF_SIZE];
+    snprintf(live->interface, sizeof(live->interface), "%s", interface);
+    live->pcap = pcap_create(interface, reason);
+    if (!live->pcap) {
+        error_set(err, "%s", reason);
+        err->machine = true;
+        return false;
+    }
+    pcap_set_snaplen(live->pcap, SNAPSHOT_BYTES);
+    pcap_set_buffer_size(live->pcap, RING_BYTES);
+    pcap_set_timeout(live->pcap, BLOCK_TIMEOUT_MS);
+    pcap_set_tstamp_precision(live->pcap, PCAP_TSTAMP_PRECISION_NANO);
+    int status = pcap_activate(live->pcap);
+    if (status >= 0)
+        status = pcap_setnonblock(live->pcap, 1, reason);
+    if (status < 0)
+        return fail_to_activate(live, status, err);
+    live->source.fd = pcap_get_selectable_fd(live->pcap);
+    return check_link_type(live->pcap, err);
+}
+
+struct source *source_open_live(const char *interface, struct error *err)
+{
+    static const struct source_ops ops = {next, counters, close_live};
+    struct live_source *live = must_alloc(sizeof(*live));
+    live->source.ops = &ops;
+    live->drops[KERNEL_DROPS] =
+        (struct counter){"kernel_drops", "packets were dropped by the kernel because capture fell behind",
+                         "give understudy more processor time, or capture on one interface"};
+    live->drops[INTERFACE_DROPS] =
+        (struct counter){"interface_drops", "packets were dropped by the interface",
+                         "look at its statistics with `ip -s link`"};
+    if (check_interface(interface, err) && activate(live, interface, err))
+        return &live->source;
+    error_prefix(err, "cannot capture on %s", interface);
+    close_live(&live->source);
+    return NULL;
+}

@@ -1,0 +1,310 @@
+/*
+ * Pairs the requests and responses of an HTTP/1 connection. Only their order joins them, and a loss may hide
+ * any number of either. A client that waits for each response puts us back in step with its next request.
+ * One that pipelines never does, so after a loss its new requests are kept without a response.
+ */
+#include "core/wire/http1.h"
+
+#include "capture/stream/protocols.h"
+
+#include <sys/queue.h>
+
+enum { MAX_PIPELINED = 4096, MAX_TUNNEL_DEPTH = 4 };
+
+struct open_exchange {
+    STAILQ_ENTRY(open_exchange) link;
+    struct exchange *exchange;
+    bool done[2];      /* by side */
+    bool gap_followed; /* the client's next bytes were lost */
+    size_t held_bytes;
+};
+
+struct pairing {
+    struct stream stream;
+    struct stream_context context;
+    struct http1_reader *readers[2];
+    struct open_exchange *reading[2];     /* whose message each reader is in */
+    STAILQ_HEAD(, open_exchange) waiting; /* for the head of a response, oldest first */
+    struct open_exchange *newest_waiting;
+    size_t waiting_count, held_bytes;
+    bool in_response; /* even one that has no request */
+    bool ended[2];
+
+    bool had_loss, pipelines;
+    bool client_adrift;    /* its bytes were lost, and no request has begun since */
+    bool answer_due;       /* its bytes were lost, and the server has not spoken since */
+    bool after_server_gap; /* and no bytes since */
+
+    int64_t before_ns, now_ns; /* of the last input, and of this one */
+    bool loss_reported;        /* for this input */
+
+    bool switching, tunnel;
+    struct stream *successor; /* the protocol switched to */
+};
+
+#define count(p, name) tally_of((p)->context.output->tally, name)
+
+/* Forgets an exchange once both sides are done with it. */
+static void settle(struct pairing *p, struct open_exchange *open, enum side side,
+                   void (*dispose)(const struct stream_context *, struct exchange *))
+{
+    open->done[side] = true;
+    if (!open->done[other_side(side)])
+        return;
+    p->held_bytes -= open->held_bytes;
+    dispose(&p->context, open->exchange);
+    free(open);
+}
+
+static struct open_exchange *take_waiting(struct pairing *p)
+{
+    struct open_exchange *open = STAILQ_FIRST(&p->waiting);
+    if (open) {
+        STAILQ_REMOVE_HEAD(&p->waiting, link);
+        p->waiting_count--;
+    }
+    return open;
+}
+
+static void stop_waiting(struct pairing *p, uint64_t *counter)
+{
+    for (struct open_exchange *open; (open = take_waiting(p)); ++*counter)
+        settle(p, open, SERVER, report_end);
+}
+
+static void note_loss(struct pairing *p)
+{
+    p->had_loss = true;
+    if (!p->loss_reported)
+        report_loss(&p->context, p->before_ns, p->now_ns);
+    p->loss_reported = true;
+}
+
+static void lose_request(struct pairing *p)
+{
+    note_loss(p);
+    p->client_adrift = true;
+    /* When both sides have a gap, nothing tells which came first. */
+    p->answer_due = !p->after_server_gap;
+}
+
+static void lose_response(struct pairing *p)
+{
+    note_loss(p);
+    stop_waiting(p, &count(p, requests_unpaired));
+}
+
+static void await_response(struct pairing *p, struct open_exchange *open)
+{
+    if (p->ended[SERVER]) {
+        count(p, requests_unanswered)++;
+        open->done[SERVER] = true;
+    } else if (p->had_loss && p->pipelines) {
+        note_loss(p);
+        count(p, requests_unpaired)++;
+        open->done[SERVER] = true;
+    } else {
+        STAILQ_INSERT_TAIL(&p->waiting, open, link);
+        p->newest_waiting = open;
+        if (++p->waiting_count > MAX_PIPELINED)
+            lose_response(p);
+    }
+}
+
+static enum http1_sequel on_request_head(void *user, struct message *m)
+{
+    struct pairing *p = user;
+    if (p->waiting_count || p->in_response || p->answer_due)
+        p->pipelines = true;
+    else /* stray bytes from the server must not pass for a broken response to this request */
+        http1_end(p->readers[SERVER], false, p->now_ns);
+    p->client_adrift = false;
+
+    struct open_exchange *open = must_alloc(sizeof(*open));
+    open->exchange = exchange_new(p->context.ends[CLIENT], p->context.ends[SERVER]);
+    open->exchange->request = m;
+    p->reading[CLIENT] = open;
+    report_begin(&p->context, open->exchange);
+    await_response(p, open);
+    return HTTP1_AS_FRAMED;
+}
+
+static enum http1_sequel on_response_head(void *user, struct message *m)
+{
+    struct pairing *p = user;
+    if (m->status / 100 == 1 && m->status != 101)
+        return HTTP1_AS_FRAMED;
+    p->in_response = true;
+    struct open_exchange *open = p->reading[SERVER] = take_waiting(p);
+    struct slice method = S("");
+    if (open) {
+        open->exchange->response = m;
+        method = open->exchange->request->method;
+        p->pipelines |= open->gap_followed;
+    } else if (m->status != 408) { /* which a server may send as it closes an idle connection */
+        count(p, responses_unpaired)++;
+        note_loss(p);
+    }
+    p->tunnel = m->status / 100 == 2 && slice_equal(method, S("CONNECT"));
+    p->switching = p->tunnel || m->status == 101;
+    return p->switching ? HTTP1_SWITCHED : slice_equal(method, S("HEAD")) ? HTTP1_NO_BODY : HTTP1_AS_FRAMED;
+}
+
+static void keep_message(struct pairing *p, enum side side, struct arena *arena)
+{
+    struct open_exchange *open = TAKE(p->reading[side]);
+    if (!open)
+        return;
+    open->held_bytes += arena->held_bytes;
+    p->held_bytes += arena->held_bytes;
+    arena_absorb(&open->exchange->arena, arena);
+    settle(p, open, side, report_end);
+}
+
+static void on_request(void *user, struct message *m UNUSED, struct arena *arena)
+{
+    keep_message(user, CLIENT, arena);
+}
+
+static void on_response(void *user, struct message *m UNUSED, struct arena *arena)
+{
+    struct pairing *p = user;
+    p->in_response = false;
+    keep_message(p, SERVER, arena);
+}
+
+static void on_client_skipped(void *user, size_t len)
+{
+    struct pairing *p = user;
+    count(p, http_skipped) += len;
+    lose_request(p);
+}
+
+static void on_server_skipped(void *user, size_t len)
+{
+    struct pairing *p = user;
+    count(p, http_skipped) += len;
+    lose_response(p);
+}
+
+static void begin_input(struct pairing *p, enum side from, int64_t now_ns)
+{
+    p->before_ns = p->now_ns;
+    p->now_ns = now_ns;
+    p->loss_reported = false;
+    if (from == CLIENT)
+        return;
+    /* The rest of a lost request belongs before its answer, not before the next request. */
+    if (p->client_adrift)
+        http1_end(p->readers[CLIENT], false, now_ns);
+    p->answer_due = false;
+}
+
+static void end_side(struct pairing *p, enum side side, bool orderly)
+{
+    http1_end(p->readers[side], orderly, p->now_ns);
+    if (side == SERVER)
+        stop_waiting(p, &count(p, requests_unanswered));
+}
+
+static void switch_protocol(struct pairing *p)
+{
+    end_side(p, CLIENT, false);
+    end_side(p, SERVER, false);
+    struct stream_context context = p->context;
+    context.opened_ns = p->now_ns;
+    context.depth++;
+    p->successor = p->tunnel && context.depth < MAX_TUNNEL_DEPTH ? stream_sniff(&context)
+                                                                 : stream_opaque(&context, UNREADABLE_OTHER);
+    if (p->ended[CLIENT])
+        p->successor->ops->end(p->successor, CLIENT, false, p->now_ns);
+}
+
+static void feed(struct stream *stream, enum side from, struct slice bytes, int64_t now_ns)
+{
+    struct pairing *p = (struct pairing *)stream;
+    if (!p->successor) {
+        p->after_server_gap = false;
+        begin_input(p, from, now_ns);
+        bytes = slice_from(bytes, http1_feed(p->readers[from], bytes, now_ns));
+        if (p->switching)
+            switch_protocol(p);
+    }
+    if (p->successor && bytes.len)
+        p->successor->ops->feed(p->successor, from, bytes, now_ns);
+}
+
+static void gap(struct stream *stream, enum side from, uint64_t lost, int64_t now_ns)
+{
+    struct pairing *p = (struct pairing *)stream;
+    if (p->successor) {
+        p->successor->ops->gap(p->successor, from, lost, now_ns);
+        return;
+    }
+    begin_input(p, from, now_ns);
+    if (from == CLIENT && p->waiting_count && !p->reading[CLIENT] && !p->client_adrift)
+        p->newest_waiting->gap_followed = true;
+    if (!http1_gap(p->readers[from], lost, now_ns))
+        (from == CLIENT ? lose_request : lose_response)(p);
+    p->after_server_gap |= from == SERVER;
+}
+
+static void end(struct stream *stream, enum side from, bool orderly, int64_t now_ns)
+{
+    struct pairing *p = (struct pairing *)stream;
+    if (p->successor) {
+        p->successor->ops->end(p->successor, from, orderly, now_ns);
+        return;
+    }
+    begin_input(p, from, now_ns);
+    p->ended[from] = true;
+    end_side(p, from, orderly);
+}
+
+static size_t held_bytes(const struct stream *stream)
+{
+    const struct pairing *p = (const struct pairing *)stream;
+    if (p->successor)
+        return p->successor->ops->held_bytes(p->successor);
+    return p->held_bytes + http1_held_bytes(p->readers[CLIENT]) + http1_held_bytes(p->readers[SERVER]);
+}
+
+static void discard(const struct stream_context *context UNUSED, struct exchange *exchange)
+{
+    exchange_free(exchange);
+}
+
+static void release(struct stream *stream)
+{
+    struct pairing *p = (struct pairing *)stream;
+    for (struct open_exchange *open; (open = take_waiting(p));)
+        settle(p, open, SERVER, discard);
+    for (enum side side = CLIENT; side <= SERVER; side++) {
+        if (p->reading[side])
+            settle(p, p->reading[side], side, discard);
+        http1_reader_free(p->readers[side]);
+    }
+    if (p->successor)
+        p->successor->ops->release(p->successor);
+    free(p);
+}
+
+struct stream *stream_http1(const struct stream_context *context, bool after_loss)
+{
+    static const struct stream_ops ops = {feed, gap, end, held_bytes, release};
+    static const struct http1_events requests = {on_request_head, on_request, on_client_skipped};
+    static const struct http1_events responses = {on_response_head, on_response, on_server_skipped};
+    struct pairing *p = must_alloc(sizeof(*p));
+    *p = (struct pairing){
+        .stream = {&ops},
+        .context = *context,
+        .readers = {http1_reader_new(HTTP1_REQUESTS, &requests, p),
+                    http1_reader_new(HTTP1_RESPONSES, &responses, p)},
+        .had_loss = after_loss,
+        .now_ns = context->opened_ns,
+    };
+    STAILQ_INIT(&p->waiting);
+    count(p, connections_http)++;
+    port_set_add(&context->output->http_ports, context->ends[SERVER].port);
+    return &p->stream;
+}

@@ -1,0 +1,16 @@
+/* The streams that the sniffer can choose. Each copies `context`. */
+#pragma once
+
+#include "capture/stream/stream.h"
+
+/* `after_loss`: bytes before the first that it gets were missed or not understood. */
+struct stream *stream_http1(const struct stream_context *context, bool after_loss);
+/* Only reports that bytes passed. */
+struct stream *stream_opaque(const struct stream_context *context, enum unreadable_kind kind);
+
+void report_loss(const struct stream_context *context, int64_t from_ns, int64_t until_ns);
+void report_unreadable(const struct stream_context *context, enum unreadable_kind kind, size_t len,
+                       int64_t now_ns);
+void report_begin(const struct stream_context *context, struct exchange *exchange);
+/* Gives the exchange away. */
+void report_end(const struct stream_context *context, struct exchange *exchange);

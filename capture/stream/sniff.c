@@ -1,0 +1,188 @@
+/*
+ * Tells a connection's protocol, and which side is the client, by content and never by port. Until it can,
+ * it looks again at the start of each packet: a connection may be joined in the middle of a body, or open
+ * with a proxy's preamble.
+ */
+#include "capture/stream/protocols.h"
+#include "core/base/buffer.h"
+#include "core/base/reader.h"
+#include "core/wire/start_line.h"
+
+enum finding { TOO_SOON, NOTHING, HTTP1_REQUEST, HTTP1_RESPONSE, HTTP2_PREFACE, TLS_RECORD };
+
+struct sniffer {
+    struct stream stream;
+    struct stream_context context;
+    struct stream *chosen;
+    bool swapped; /* `chosen` calls the sides by each other's name */
+
+    struct buffer opening; /* bytes that are too few to judge */
+    enum side opening_side;
+    int64_t opening_ns;
+
+    bool saw_gap, saw_unknown;
+    bool ended[2];
+    int64_t last_ns;
+};
+
+/* RFC 8446, 5.1: a content type, a version and a bounded length. */
+static enum finding find_tls(struct slice bytes)
+{
+    enum { FIRST_TYPE = 20, LAST_TYPE = 23, MAJOR = 3, LAST_MINOR = 4, MAX_RECORD_BYTES = 16384 + 2048 };
+    struct reader r = reader_of(bytes);
+    uint8_t type = read_u8(&r), major = read_u8(&r), minor = read_u8(&r);
+    uint16_t len = read_be16(&r);
+    if (type < FIRST_TYPE || type > LAST_TYPE)
+        return NOTHING;
+    if (r.failed)
+        return TOO_SOON;
+    return major == MAJOR && minor <= LAST_MINOR && len <= MAX_RECORD_BYTES ? TLS_RECORD : NOTHING;
+}
+
+/* The first `searched` bytes are known to hold no line feed. */
+static enum finding find_protocol(struct slice bytes, size_t searched)
+{
+    if (!could_be_start_line(bytes))
+        return find_tls(bytes);
+    if (slice_find_byte(slice_from(bytes, searched), '\n') == NOT_FOUND)
+        return bytes.len < MAX_HEAD_BYTES ? TOO_SOON : NOTHING;
+    struct slice line = slice_cut_line(&bytes);
+    struct start_line found;
+    if (find_status_line(line, &found) && found.offset == 0)
+        return HTTP1_RESPONSE;
+    if (find_request_line(line, true, &found) && found.offset == 0)
+        return HTTP1_REQUEST;
+    return slice_equal(line, S("PRI * HTTP/2.0")) ? HTTP2_PREFACE : NOTHING;
+}
+
+static enum side inner_side(const struct sniffer *s, enum side side)
+{
+    return s->swapped ? other_side(side) : side;
+}
+
+static void choose(struct sniffer *s, enum finding finding, enum side from, int64_t now_ns)
+{
+    s->swapped = finding != TLS_RECORD && from != (finding == HTTP1_RESPONSE ? SERVER : CLIENT);
+    struct stream_context context = s->context;
+    context.ends[CLIENT] = s->context.ends[inner_side(s, CLIENT)];
+    context.ends[SERVER] = s->context.ends[inner_side(s, SERVER)];
+    if (finding == TLS_RECORD || finding == HTTP2_PREFACE) {
+        s->chosen = stream_opaque(&context, finding == TLS_RECORD ? UNREADABLE_TLS : UNREADABLE_OTHER);
+    } else {
+        if (s->saw_unknown)
+            report_loss(&context, context.opened_ns, s->last_ns);
+        s->chosen = stream_http1(&context, s->saw_gap || s->saw_unknown);
+    }
+    for (enum side side = CLIENT; side <= SERVER; side++)
+        if (s->ended[side])
+            s->chosen->ops->end(s->chosen, inner_side(s, side), false, now_ns);
+}
+
+static void pass_unknown(struct sniffer *s, size_t len, int64_t now_ns)
+{
+    s->saw_unknown = true;
+    s->last_ns = now_ns;
+    report_unreadable(&s->context, UNREADABLE_OTHER, len, now_ns);
+}
+
+static void give_up_opening(struct sniffer *s)
+{
+    if (s->opening.len)
+        pass_unknown(s, s->opening.len, s->opening_ns);
+    buffer_free(&s->opening);
+}
+
+static void sniff(struct sniffer *s, enum side from, struct slice bytes, int64_t now_ns)
+{
+    size_t earlier = s->opening.len;
+    if (earlier)
+        buffer_add(&s->opening, bytes);
+    enum finding finding = find_protocol(earlier ? buffer_slice(&s->opening) : bytes, earlier);
+    if (finding == TOO_SOON) {
+        if (!earlier) {
+            buffer_add(&s->opening, bytes);
+            s->opening_side = from;
+            s->opening_ns = now_ns;
+        }
+        return;
+    }
+    s->opening.len = earlier;
+    if (finding == NOTHING && earlier) {
+        give_up_opening(s);
+        sniff(s, from, bytes, now_ns);
+    } else if (finding == NOTHING) {
+        pass_unknown(s, bytes.len, now_ns);
+    } else {
+        choose(s, finding, from, now_ns);
+        if (earlier)
+            s->chosen->ops->feed(s->chosen, inner_side(s, from), buffer_slice(&s->opening), s->opening_ns);
+        buffer_free(&s->opening);
+        s->chosen->ops->feed(s->chosen, inner_side(s, from), bytes, now_ns);
+    }
+}
+
+static void feed(struct stream *stream, enum side from, struct slice bytes, int64_t now_ns)
+{
+    struct sniffer *s = (struct sniffer *)stream;
+    if (s->chosen) {
+        s->chosen->ops->feed(s->chosen, inner_side(s, from), bytes, now_ns);
+        return;
+    }
+    if (from != s->opening_side)
+        give_up_opening(s);
+    /* A request may follow blank lines (RFC 9112, 2.2). */
+    while (!s->opening.len && bytes.len && (bytes.ptr[0] == '\r' || bytes.ptr[0] == '\n'))
+        bytes = slice_from(bytes, 1);
+    if (bytes.len)
+        sniff(s, from, bytes, now_ns);
+}
+
+static void gap(struct stream *stream, enum side from, uint64_t lost, int64_t now_ns)
+{
+    struct sniffer *s = (struct sniffer *)stream;
+    if (s->chosen) {
+        s->chosen->ops->gap(s->chosen, inner_side(s, from), lost, now_ns);
+        return;
+    }
+    give_up_opening(s);
+    s->saw_gap = true;
+    report_loss(&s->context, s->last_ns, now_ns);
+    s->last_ns = now_ns;
+}
+
+static void end(struct stream *stream, enum side from, bool orderly, int64_t now_ns)
+{
+    struct sniffer *s = (struct sniffer *)stream;
+    if (s->chosen) {
+        s->chosen->ops->end(s->chosen, inner_side(s, from), orderly, now_ns);
+        return;
+    }
+    s->ended[from] = true;
+    if (from == s->opening_side)
+        give_up_opening(s);
+    if (s->ended[other_side(from)] && s->saw_unknown)
+        tally_of(s->context.output->tally, connections_other)++;
+}
+
+static size_t held_bytes(const struct stream *stream)
+{
+    const struct sniffer *s = (const struct sniffer *)stream;
+    return s->chosen ? s->chosen->ops->held_bytes(s->chosen) : s->opening.capacity;
+}
+
+static void release(struct stream *stream)
+{
+    struct sniffer *s = (struct sniffer *)stream;
+    if (s->chosen)
+        s->chosen->ops->release(s->chosen);
+    buffer_free(&s->opening);
+    free(s);
+}
+
+struct stream *stream_sniff(const struct stream_context *context)
+{
+    static const struct stream_ops ops = {feed, gap, end, held_bytes, release};
+    struct sniffer *s = must_alloc(sizeof(*s));
+    *s = (struct sniffer){.stream = {&ops}, .context = *context, .last_ns = context->opened_ns};
+    return &s->stream;
+}

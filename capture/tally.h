@@ -1,0 +1,59 @@
+/* What became of every packet on its way to an exchange. A row with a fix is a loss. */
+#pragma once
+
+#include "core/base/counter.h"
+
+#define FIX_CAPTURE_LOSS "look for kernel drops, and capture whole packets in both directions"
+
+// clang-format off
+#define TALLIES(X) \
+    X(packets, "packets were read", NULL) \
+    X(packets_not_ip, "packets were not IP", NULL) \
+    X(packets_not_tcp, "IP packets were not TCP", NULL) \
+    X(packets_unknown_link, "packets had a link type that is not read", \
+      "capture on an Ethernet or loopback interface, or on \"any\"") \
+    X(packets_tunnelled, "packets were inside a tunnel", "capture where the tunnel has ended") \
+    X(packets_fragmented, "packets were IP fragments", "capture on the agent's own host") \
+    X(packets_cut_short, "packets were captured without all of their headers", \
+      "capture whole packets: tcpdump -s 0") \
+    X(packets_malformed, "packets had impossible headers", "check the tool that made the capture") \
+    X(connections, "TCP connections were seen", NULL) \
+    X(connections_midway, "connections were open before the capture saw them", NULL) \
+    X(connections_idle, "connections were forgotten after a long silence", NULL) \
+    X(connections_shed, "connections were given up to bound memory", "capture less traffic on this host") \
+    X(connections_http, "connections carried HTTP/1", NULL) \
+    X(connections_tls, "connections carried TLS, which was not read", \
+      "capture a plain leg, such as the one to a sidecar or gateway") \
+    X(connections_other, "connections carried neither HTTP/1 nor TLS", NULL) \
+    X(tcp_bytes, "bytes of TCP data were captured", NULL) \
+    X(tcp_repeated, "bytes came again, or after they had been given up", NULL) \
+    X(tcp_after_reset, "bytes were sent on a connection that had been reset", NULL) \
+    X(tcp_before_start, "bytes belonged before the point where their connection was joined", \
+      "start the capture before the traffic") \
+    X(tcp_gap, "bytes never reached the capture", FIX_CAPTURE_LOSS) \
+    X(tcp_jumps, "connections jumped too far in sequence to be followed", FIX_CAPTURE_LOSS) \
+    X(unreadable_bytes, "bytes were in a protocol that is not read", NULL) \
+    X(http_skipped, "bytes on HTTP connections were part of no readable message", FIX_CAPTURE_LOSS) \
+    X(exchanges, "exchanges were read", NULL) \
+    X(requests_unanswered, "requests had no response when their connection or the capture ended", NULL) \
+    X(requests_unpaired, "requests lost their response, or it could not be told from another's", \
+      FIX_CAPTURE_LOSS) \
+    X(responses_unpaired, "responses had no request that was surely theirs", \
+      "start the capture before the traffic, and look for kernel drops") \
+    X(messages_unfinished, "messages were cut off, or still open at the end", NULL) \
+    X(bodies_with_gap, "bodies were omitted for a gap", FIX_CAPTURE_LOSS) \
+    X(bodies_too_large, "bodies were omitted for being over 64 MiB", "keep bulk transfers out of the capture") \
+    X(bodies_undecodable, "bodies were omitted for an unknown or broken coding", \
+      "have the sender use gzip, deflate, br or zstd")
+// clang-format on
+
+#define TALLY_ID(name, meaning, fix) TALLY_##name,
+enum { TALLIES(TALLY_ID) TALLY_COUNT };
+
+struct tally {
+    struct counter items[TALLY_COUNT];
+};
+
+#define tally_of(tally, name) ((tally)->items[TALLY_##name].value)
+
+void tally_init(struct tally *tally);

@@ -1,0 +1,232 @@
+/* The table of connections: finds the one a segment belongs to, and bounds their number, age and memory. */
+#include "capture/tcp/tcp.h"
+
+#include "capture/tcp/connection.h"
+#include "core/base/map.h"
+
+#include <assert.h>
+#include <sys/queue.h>
+
+#define SWEEP_INTERVAL_NS (100 * NS_PER_MS)
+
+static_assert(sizeof(struct endpoint) == 18, "endpoints are compared as bytes, so they have no padding");
+
+struct entry {
+    struct connection connection;
+    struct endpoint key[2]; /* the lesser first */
+    TAILQ_ENTRY(entry) by_age, among_stalled;
+    struct entry_list *list; /* `open` or `closed` */
+    bool stalled;
+    int64_t touched_ns;
+    size_t held_bytes;
+};
+
+TAILQ_HEAD(entry_list, entry);
+
+struct tcp {
+    struct stream_output *output;
+    struct tcp_limits limits;
+    struct map entries;
+    struct entry_list open, closed; /* the longest silent first */
+    struct entry_list stalled;
+    size_t held_bytes;
+    int64_t now_ns, swept_ns;
+};
+
+#define count(tcp, name) tally_of((tcp)->output->tally, name)
+
+static struct slice key_bytes(const struct endpoint key[2])
+{
+    return slice_at(key, 2 * sizeof(*key));
+}
+
+static void make_youngest(struct tcp *tcp, struct entry *e, struct entry_list *list)
+{
+    if (e->list)
+        TAILQ_REMOVE(e->list, e, by_age);
+    TAILQ_INSERT_TAIL(list, e, by_age);
+    e->list = list;
+    e->touched_ns = tcp->now_ns;
+}
+
+/* Brings the lists and totals up to date after a connection has changed. */
+static void refile(struct tcp *tcp, struct entry *e)
+{
+    tcp->held_bytes -= e->held_bytes;
+    e->held_bytes = connection_held_bytes(&e->connection);
+    tcp->held_bytes += e->held_bytes;
+
+    bool stalled = connection_is_stalled(&e->connection);
+    if (stalled && !e->stalled)
+        TAILQ_INSERT_TAIL(&tcp->stalled, e, among_stalled);
+    if (!stalled && e->stalled)
+        TAILQ_REMOVE(&tcp->stalled, e, among_stalled);
+    e->stalled = stalled;
+
+    if (e->connection.closed && e->list != &tcp->closed)
+        make_youngest(tcp, e, &tcp->closed);
+}
+
+static void forget(struct tcp *tcp, struct entry *e)
+{
+    connection_close(&e->connection);
+    refile(tcp, e);
+    TAILQ_REMOVE(&tcp->closed, e, by_age);
+    map_remove(&tcp->entries, key_bytes(e->key));
+    free(e);
+}
+
+/* Returns how many were silent for that long. */
+static size_t forget_silent(struct tcp *tcp, struct entry_list *list, int64_t silence_ns)
+{
+    size_t forgotten = 0;
+    for (struct entry *e = TAILQ_FIRST(list), *next; e && tcp->now_ns - e->touched_ns >= silence_ns;
+         e = next) {
+        next = TAILQ_NEXT(e, by_age);
+        forget(tcp, e);
+        forgotten++;
+    }
+    return forgotten;
+}
+
+static void make_room(struct tcp *tcp)
+{
+    if (tcp->entries.count < tcp->limits.connections)
+        return;
+    bool all_open = TAILQ_EMPTY(&tcp->closed);
+    count(tcp, connections_shed) += all_open;
+    forget(tcp, TAILQ_FIRST(all_open ? &tcp->open : &tcp->closed));
+}
+
+/* Sheds those that hold more than their share, and enough of them that this walk stays rare. */
+static void shed_memory(struct tcp *tcp)
+{
+    size_t target = tcp->limits.held_bytes / 4 * 3;
+    for (size_t share = tcp->held_bytes / 2; tcp->held_bytes > target; share /= 2) {
+        for (struct entry *e = TAILQ_FIRST(&tcp->open), *next; e && tcp->held_bytes > target; e = next) {
+            next = TAILQ_NEXT(e, by_age);
+            if (e->held_bytes > share) {
+                count(tcp, connections_shed)++;
+                forget(tcp, e);
+            }
+        }
+    }
+}
+
+/* Without a handshake this is a guess, which the stream corrects by content. */
+static bool is_from_client(const struct segment *segment)
+{
+    if (segment->flags & SEGMENT_SYN)
+        return !(segment->flags & SEGMENT_ACK);
+    return segment->from.port > segment->to.port;
+}
+
+static struct entry *add_entry(struct tcp *tcp, const struct endpoint key[2], const struct segment *segment)
+{
+    make_room(tcp);
+    struct entry *e = must_alloc(sizeof(*e));
+    memcpy(e->key, key, sizeof(e->key));
+    struct stream_context *context = &e->connection.context;
+    *context = (struct stream_context){.output = tcp->output, .opened_ns = segment->time_ns};
+    enum side sender = is_from_client(segment) ? CLIENT : SERVER;
+    context->ends[sender] = segment->from;
+    context->ends[other_side(sender)] = segment->to;
+    map_put(&tcp->entries, key_bytes(e->key), e);
+    count(tcp, connections)++;
+    count(tcp, connections_midway) += !(segment->flags & SEGMENT_SYN);
+    return e;
+}
+
+static enum side sender_of(const struct entry *e, const struct segment *segment)
+{
+    const struct endpoint *client = &e->connection.context.ends[CLIENT];
+    return memcmp(client, &segment->from, sizeof(*client)) == 0 ? CLIENT : SERVER;
+}
+
+/* NULL for a segment that has no connection and cannot start one. */
+static struct entry *entry_for(struct tcp *tcp, const struct segment *segment)
+{
+    bool ascending = memcmp(&segment->from, &segment->to, sizeof(segment->from)) < 0;
+    struct endpoint key[2] = {ascending ? segment->from : segment->to,
+                              ascending ? segment->to : segment->from};
+    struct entry *e = map_get(&tcp->entries, key_bytes(key));
+    if (e && connection_owns(&e->connection, sender_of(e, segment), segment))
+        return e;
+    if (segment->flags & SEGMENT_RST) {
+        count(tcp, tcp_after_reset) += segment->payload.len;
+        return NULL;
+    }
+    if (e && !e->connection.closed && !(segment->flags & SEGMENT_SYN)) {
+        count(tcp, tcp_jumps)++;
+        const struct endpoint *ends = e->connection.context.ends;
+        tcp->output->events->on_loss(tcp->output->user, ends[CLIENT], ends[SERVER], e->touched_ns,
+                                     tcp->now_ns);
+    }
+    if (e)
+        forget(tcp, e);
+    bool starts = segment->flags & SEGMENT_SYN || segment->payload.len || segment->missing_len;
+    return starts ? add_entry(tcp, key, segment) : NULL;
+}
+
+void tcp_segment(struct tcp *tcp, const struct segment *segment)
+{
+    tcp_tick(tcp, segment->time_ns);
+    count(tcp, tcp_bytes) += segment->payload.len;
+    struct entry *e = entry_for(tcp, segment);
+    if (!e)
+        return;
+    if (!e->connection.closed)
+        make_youngest(tcp, e, &tcp->open);
+    connection_take(&e->connection, sender_of(e, segment), segment, tcp->now_ns);
+    refile(tcp, e);
+    if (tcp->held_bytes > tcp->limits.held_bytes)
+        shed_memory(tcp);
+}
+
+void tcp_tick(struct tcp *tcp, int64_t now_ns)
+{
+    if (now_ns > tcp->now_ns)
+        tcp->now_ns = now_ns;
+    if (tcp->now_ns - tcp->swept_ns < SWEEP_INTERVAL_NS)
+        return;
+    tcp->swept_ns = tcp->now_ns;
+    for (struct entry *e = TAILQ_FIRST(&tcp->stalled), *next; e; e = next) {
+        next = TAILQ_NEXT(e, among_stalled);
+        connection_tick(&e->connection, tcp->now_ns);
+        refile(tcp, e);
+    }
+    count(tcp, connections_idle) += forget_silent(tcp, &tcp->open, TCP_IDLE_NS);
+    forget_silent(tcp, &tcp->closed, TCP_LINGER_NS);
+}
+
+void tcp_finish(struct tcp *tcp)
+{
+    forget_silent(tcp, &tcp->open, 0);
+    forget_silent(tcp, &tcp->closed, 0);
+}
+
+struct tcp *tcp_new(struct stream_output *output, struct tcp_limits limits)
+{
+    assert(limits.connections > 0);
+    struct tcp *tcp = must_alloc(sizeof(*tcp));
+    tcp->output = output;
+    tcp->limits = limits;
+    TAILQ_INIT(&tcp->open);
+    TAILQ_INIT(&tcp->closed);
+    TAILQ_INIT(&tcp->stalled);
+    return tcp;
+}
+
+void tcp_free(struct tcp *tcp)
+{
+    if (!tcp)
+        return;
+    size_t cursor = 0;
+    for (const struct map_entry *slot; (slot = map_next(&tcp->entries, &cursor));) {
+        struct entry *e = slot->value;
+        connection_release(&e->connection);
+        free(e);
+    }
+    map_free(&tcp->entries);
+    free(tcp);
+}

@@ -1,6 +1,13 @@
-#include "cli/command.h"
+#include "cli/commands.h"
 
-int main(void)
+#include <signal.h>
+#include <stdio.h>
+
+int main(int argc UNUSED, char **argv)
 {
-    return EXIT_BAD_INPUT;
+    /* A peer that hangs up is an error to handle where it happens. */
+    signal(SIGPIPE, SIG_IGN);
+    /* A line is printed in pieces, and should still reach a shared log whole. */
+    setvbuf(stderr, NULL, _IOLBF, 0);
+    return (int)run_command_line(argv);
 }

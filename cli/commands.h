@@ -1,0 +1,23 @@
+/* Every command, in the order of --help. NAME stands for `NAME_command`, which cli/NAME.c defines. */
+#pragma once
+
+#include "cli/command.h"
+
+// clang-format off
+#define COMMANDS(X) \
+    /* capture */ \
+    /* ------- */ \
+    /* redact */ \
+    /* ------- */ \
+    /* replay */ \
+    /* ------- */ \
+    /* watch */ \
+    /* ------- */ \
+    /* ls, show, verify */
+// clang-format on
+
+#define DECLARE_COMMAND(name) extern const struct command name##_command;
+COMMANDS(DECLARE_COMMAND)
+
+/* Runs the command line, from the program's name on. */
+enum exit_status run_command_line(char *const *argv);

@@ -1,0 +1,26 @@
+/* Reads a command's words by its option rows. */
+#pragma once
+
+#include "cli/command.h"
+
+/* `words` follow the command's name, end in NULL, and are borrowed by `call`, whose arena is set. */
+MUST_CHECK bool parse_options(const struct command *command, char *const *words, struct invocation *call,
+                              struct error *err);
+/* Whether -h or --help stands before any "--". */
+bool asks_for_help(char *const *words);
+
+/* Declares `group` and `option`, which walk every option of a command. */
+#define EACH_OPTION(group, option, command) \
+    for (const struct option_group *group = (command)->groups; group && group->options; group++) \
+        for (const struct option_def *option = group->options; option->name; option++)
+
+/* The name nearest to a mistyped one. */
+struct suggestion {
+    struct slice typed;
+    const char *name; /* NULL while none is near enough */
+    size_t distance;
+};
+
+void suggestion_consider(struct suggestion *s, const char *name);
+/* "a, b or c" of a list that ends in NULL. */
+const char *list_choices(struct arena *arena, const char *const *choices);

@@ -1,0 +1,19 @@
+/* -o and --force, for every command that writes cases. */
+#pragma once
+
+#include "cli/command.h"
+#include "core/store/store.h"
+
+struct output_args {
+    const char *path;
+    bool force;
+};
+
+/* Fills a `struct output_args`. */
+extern const struct option_def output_options[];
+
+/* Fails if -o is missing, for a command that wants to say so before it starts anything. */
+MUST_CHECK bool output_is_named(const struct output_args *args, struct error *err);
+/* The same check, then store_create() with the path and force of `args` and the rest of `target`. */
+struct store_writer *output_open(const struct output_args *args, struct store_target target,
+                                 struct error *err);

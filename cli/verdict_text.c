@@ -1,0 +1,161 @@
+#include "cli/verdict_text.h"
+
+enum { OUTCOME_COLUMNS = 12, GIST_COLUMNS = 240, GIST_FIELDS = 3 };
+
+enum style verdict_style(const struct verdict *v)
+{
+    if (v->passed)
+        return STYLE_GOOD;
+    return v->outcome == OUTCOME_INCONCLUSIVE && v->violations.count == 0 ? STYLE_WARNING : STYLE_BAD;
+}
+
+static struct slice or_absent(struct slice value)
+{
+    return value.len ? value : S("(absent)");
+}
+
+static void describe_request(struct buffer *out, const struct difference *d)
+{
+    if (d->kind != DIFFERENCE_CHANGED)
+        buffer_printf(out, "%s ", difference_kind_names[d->kind]);
+    buffer_add(out, d->method);
+    if (d->method.len)
+        buffer_add_byte(out, ' ');
+    buffer_add(out, d->target);
+}
+
+/* A request that only one side made has values on that side alone, and an arrow would add nothing. */
+static void describe_field(struct buffer *out, const struct difference *d, const struct field_change *change)
+{
+    buffer_add(out, change->field);
+    if (change->field.len)
+        buffer_add(out, S(": "));
+    if (d->kind != DIFFERENCE_CHANGED && (change->before.len == 0 || change->after.len == 0)) {
+        buffer_add(out, change->before.len ? change->before : change->after);
+        return;
+    }
+    buffer_add(out, or_absent(change->before));
+    buffer_add(out, S(" → "));
+    buffer_add(out, or_absent(change->after));
+}
+
+static void describe_first(struct buffer *out, const char *lead, difference_list differences)
+{
+    if (differences.count == 0)
+        return;
+    const struct difference *d = &differences.items[0];
+    buffer_printf(out, "%s", lead);
+    describe_request(out, d);
+    for (size_t i = 0; i < min_size(d->fields.count, GIST_FIELDS); i++) {
+        buffer_add(out, i ? S(", ") : S("  "));
+        describe_field(out, d, &d->fields.items[i]);
+    }
+    if (d->fields.count > GIST_FIELDS)
+        buffer_add(out, S(", …"));
+    if (differences.count > 1)
+        buffer_printf(out, "  (and %zu more)", differences.count - 1);
+}
+
+static void describe_violation(struct buffer *out, const struct violation *violation)
+{
+    buffer_add(out, violation->kind);
+    buffer_add(out, violation->detail.len ? S(" violation: ") : S(" violation"));
+    buffer_add(out, violation->detail);
+}
+
+void verdict_gist(struct buffer *out, const struct verdict *v)
+{
+    AUTO_BUFFER struct buffer finding = {0};
+    if (v->outcome != OUTCOME_CHANGED)
+        buffer_add(&finding, v->reason);
+    if (finding.len == 0)
+        describe_first(&finding, "", v->differences);
+    if (finding.len == 0)
+        buffer_add(&finding, v->reason);
+    if (finding.len == 0)
+        describe_first(&finding, "prompt of ", v->prompt_differences);
+    if (finding.len == 0)
+        describe_first(&finding, "reply to ", v->reply_differences);
+    if (v->violations.count) {
+        describe_violation(out, &v->violations.items[0]);
+        if (v->violations.count > 1)
+            buffer_printf(out, " (and %zu more)", v->violations.count - 1);
+        if (finding.len)
+            buffer_add(out, S("; "));
+    }
+    buffer_add(out, buffer_slice(&finding));
+}
+
+void print_verdict_line(FILE *to, const struct agent_case *c)
+{
+    const char *outcome = outcome_names[c->verdict->outcome];
+    AUTO_BUFFER struct buffer gist = {0};
+    verdict_gist(&gist, c->verdict);
+    print_text(to, verdict_style(c->verdict), slice_of(outcome));
+    fprintf(to, "%*s  ", (int)(OUTCOME_COLUMNS - strlen(outcome)), "");
+    print_text(to, STYLE_DIM, c->id);
+    if (c->repeat)
+        print_styled(to, STYLE_DIM, " #%u", c->repeat);
+    if (gist.len)
+        fputs("  ", to);
+    print_clipped(to, STYLE_PLAIN, buffer_slice(&gist), GIST_COLUMNS);
+    fputc('\n', to);
+}
+
+static void print_difference(FILE *to, const char *lead, const struct difference *d, size_t indent)
+{
+    AUTO_BUFFER struct buffer text = {0};
+    buffer_printf(&text, "%*s%s", (int)indent, "", lead);
+    describe_request(&text, d);
+    print_text(to, STYLE_BOLD, buffer_slice(&text));
+    if (d->fields.count == 1) {
+        text.len = 0;
+        describe_field(&text, d, &d->fields.items[0]);
+        fputs("  ", to);
+        print_text(to, STYLE_WARNING, buffer_slice(&text));
+    }
+    if (d->turn)
+        print_styled(to, STYLE_DIM, "  (turn %zu%s%.*s)", d->turn, d->host.len ? ", " : "", FMT(d->host));
+    fputc('\n', to);
+    for (size_t i = 0; d->fields.count > 1 && i < d->fields.count; i++) {
+        text.len = 0;
+        buffer_printf(&text, "%*s", (int)indent + 4, "");
+        describe_field(&text, d, &d->fields.items[i]);
+        print_text(to, STYLE_WARNING, buffer_slice(&text));
+        fputc('\n', to);
+    }
+}
+
+void print_agent_output(FILE *to, const struct verdict *v, size_t indent)
+{
+    if (v->agent_output.len == 0)
+        return;
+    fprintf(to, "%*sthe agent's last output:\n", (int)indent, "");
+    for (struct slice rest = v->agent_output; rest.len;) {
+        print_styled(to, STYLE_DIM, "%*s| ", (int)indent, "");
+        print_text(to, STYLE_PLAIN, slice_cut_line(&rest));
+        fputc('\n', to);
+    }
+}
+
+void print_verdict_details(FILE *to, const struct verdict *v, size_t indent)
+{
+    if (v->reason.len) {
+        fprintf(to, "%*s", (int)indent, "");
+        print_lines(to, STYLE_PLAIN, v->reason, indent + 2);
+    }
+    EACH (violation, v->violations) {
+        AUTO_BUFFER struct buffer text = {0};
+        buffer_printf(&text, "%*s", (int)indent, "");
+        describe_violation(&text, violation);
+        print_text(to, STYLE_BAD, buffer_slice(&text));
+        fputc('\n', to);
+    }
+    EACH (d, v->differences)
+        print_difference(to, "", d, indent);
+    EACH (d, v->prompt_differences)
+        print_difference(to, "prompt of ", d, indent);
+    EACH (d, v->reply_differences)
+        print_difference(to, "reply to ", d, indent);
+    print_agent_output(to, v, indent);
+}

@@ -1,0 +1,85 @@
+/* Fixture files: docs/fixtures.md has the format. A reader or writer belongs to one thread at a time. */
+#pragma once
+
+#include "core/base/counter.h"
+#include "core/base/error.h"
+#include "core/case/case.h"
+
+enum { FIXTURE_FORMAT = 1, MAX_RECORD_BYTES = 512 * 1024 * 1024 };
+
+struct store_target {
+    /* A file; or a folder, which exists or ends in "/", to add a new file to; or "-" for standard output. */
+    const char *path;
+    /* An existing file is replaced, though not before the first case is on disk or the writer is closed. */
+    bool force;
+    /* Files that are never replaced, even by force. Entries may be NULL. */
+    const char *const *inputs;
+    size_t input_count;
+    /* For the header. A redacted fixture refuses any case that is not. */
+    bool redacted;
+    struct slice key_id;
+};
+
+struct store_writer;
+
+/* Creates the file, with mode 0600. Release with store_close() or store_discard(). */
+struct store_writer *store_create(const struct store_target *target, struct error *err);
+/* Borrows the case only for the call. It reaches the disk with its frame. */
+MUST_CHECK bool store_append(struct store_writer *w, const struct agent_case *c, struct error *err);
+/* Appends another type of record: one JSON object with a "type", on one line, without the line feed. */
+MUST_CHECK bool store_append_record(struct store_writer *w, struct slice json, struct error *err);
+/* Appends {"type":"account","stage":STAGE,"counters":{NAME:VALUE,...}}. */
+MUST_CHECK bool store_append_counters(struct store_writer *w, const char *stage, struct counters counters,
+                                      struct error *err);
+/* Called at least every 250 ms with a monotonic time, this puts each case on disk within a second. */
+MUST_CHECK bool store_tick(struct store_writer *w, int64_t now_ns, struct error *err);
+/* Writes what is pending as a frame. After a failure the file is as it was, and a retry is safe. */
+MUST_CHECK bool store_flush(struct store_writer *w, struct error *err);
+/* Seals the file. Frees the writer even if that fails. */
+MUST_CHECK bool store_close(struct store_writer *w, struct error *err);
+/*
+ * For giving up; takes NULL. An output that holds no case is removed, and a file that it was to replace
+ * stays. Any other is closed as well as it can be.
+ */
+void store_discard(struct store_writer *w);
+
+/* The file, even if the target was a folder. Valid until the writer is freed. */
+const char *store_writer_path(const struct store_writer *w);
+uint64_t store_cases_written(const struct store_writer *w);
+
+struct store_reader;
+
+#define AUTO_STORE_READER AUTO(store_reader_free_pointed_to)
+
+/*
+ * Opens a file, "-" for standard input, or the fixtures that a folder holds now, in name order. A file that
+ * is missing, or plainly no fixture, is refused here.
+ */
+struct store_reader *store_open(const char *path, struct error *err);
+/* The next case, which the caller frees, or NULL at the end. It reads on past damage: ask store_intact(). */
+struct agent_case *store_next(struct store_reader *r);
+/* False if anything read so far was damaged. The error describes the first place, and counts the others. */
+MUST_CHECK bool store_intact(const struct store_reader *r, struct error *err);
+/* Has each damaged place reported as it is met, too. */
+void store_on_damage(struct store_reader *r, void (*report)(void *user, const struct error *damage),
+                     void *user);
+/*
+ * Narrows a new reader to the case with this id, or else to the one id that starts so; a run may hold it
+ * several times. Fails if there is no such id, or more than one. Uses the index where there is one.
+ */
+MUST_CHECK bool store_select(struct store_reader *r, struct slice id, struct error *err);
+/* How many cases the seals promise, for progress; 0 if that is not known. */
+uint64_t store_case_count(const struct store_reader *r);
+
+/* What has been read so far. A file holds several fixtures if they were concatenated. */
+struct store_tally {
+    uint64_t cases, frames, damaged_places;
+    uint64_t sealed_fixtures, live_fixtures; /* a live one is still being written */
+    uint64_t unchained_records;              /* plain, or compressed by another program */
+    uint8_t last_seal[32];                   /* the chain's hash there */
+};
+
+const struct store_tally *store_tally(const struct store_reader *r);
+/* Takes NULL. */
+void store_reader_free(struct store_reader *r);
+void store_reader_free_pointed_to(struct store_reader **r);

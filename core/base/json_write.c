@@ -8,7 +8,7 @@ void json_escape(struct buffer *out, struct slice text)
     for (;;) {
         size_t plain = json_plain_span(text);
         buffer_add(out, slice_head(text, plain));
-        if (plain == text.len)
+        if (plain >= text.len)
             return;
         uint8_t special = (uint8_t)text.ptr[plain];
         if (letters[special])

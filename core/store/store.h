@@ -60,9 +60,8 @@ struct store_reader *store_open(const char *path, struct error *err);
 struct agent_case *store_next(struct store_reader *r);
 /* False if anything read so far was damaged. The error describes the first place, and counts the others. */
 MUST_CHECK bool store_intact(const struct store_reader *r, struct error *err);
-/* Has each damaged place reported as it is met, too. */
-void store_on_damage(struct store_reader *r, void (*report)(void *user, const struct error *damage),
-                     void *user);
+/* Each of the first hundred damaged places in turn, and then NULL. */
+const struct error *store_damage(const struct store_reader *r, size_t index);
 /*
  * Narrows a new reader to the case with this id, or else to the one id that starts so; a run may hold it
  * several times. Fails if there is no such id, or more than one. Uses the index where there is one.

@@ -1,0 +1,316 @@
+/* A field that we know and cannot read fails the case: a body taken as empty could pass for "same". */
+#include "core/case/case_json.h"
+
+#include "core/base/clock.h"
+#include "core/base/codec.h"
+
+#include <limits.h>
+#include <stdio.h>
+
+/* Once failed it stays so, and keeps the first error. */
+struct decoder {
+    struct agent_case *c;
+    struct arena *arena;
+    struct error *err;
+    bool failed;
+};
+
+/* The way from the record to a value, innermost step first. It is spelled out only for an error. */
+struct place {
+    const struct json *value; /* NULL if it is absent */
+    const struct place *parent;
+    const char *key; /* NULL for an element */
+    size_t index;
+};
+
+static void spell_place(struct buffer *out, const struct place *at)
+{
+    if (!at->parent)
+        return;
+    spell_place(out, at->parent);
+    if (at->key)
+        buffer_printf(out, ".%s", at->key);
+    else
+        buffer_printf(out, "[%zu]", at->index);
+}
+
+static void refuse(struct decoder *d, const struct place *at, const char *wanted)
+{
+    if (d->failed)
+        return;
+    d->failed = true;
+    AUTO_BUFFER struct buffer path = {0};
+    spell_place(&path, at);
+    error_set(d->err, "%.*s %s be %s", FMT(buffer_slice(&path)), at->value ? "must" : "is missing, and must",
+              wanted);
+}
+
+static struct place member(const struct place *object, const char *key)
+{
+    return (struct place){json_get(object->value, key), object, key};
+}
+
+static struct place required(struct decoder *d, const struct place *object, const char *key,
+                             const char *wanted)
+{
+    struct place at = member(object, key);
+    if (!at.value || at.value->type == JSON_NULL)
+        refuse(d, &at, wanted);
+    return at;
+}
+
+static bool is_given(const struct place *at)
+{
+    return at->value && at->value->type != JSON_NULL;
+}
+
+/* False if it is absent or null, too, which is no fault. */
+static bool has_type(struct decoder *d, const struct place *at, enum json_type type, const char *wanted)
+{
+    if (is_given(at) && at->value->type != type)
+        refuse(d, at, wanted);
+    return json_is(at->value, type);
+}
+
+typedef void element_reader(struct decoder *d, const struct place *at, void *into);
+
+static void read_objects(struct decoder *d, struct place array, element_reader *read, void *into)
+{
+    struct place at = {.parent = &array};
+    EACH_JSON (element, has_type(d, &array, JSON_ARRAY, "an array") ? array.value : NULL) {
+        at.value = element;
+        if (element->type == JSON_OBJECT)
+            read(d, &at, into);
+        else
+            refuse(d, &at, "an object");
+        at.index++;
+    }
+}
+
+static struct slice read_string(struct decoder *d, const struct place *at)
+{
+    if (!has_type(d, at, JSON_STRING, "a string"))
+        return (struct slice){0};
+    struct slice text = json_text(d->arena, at->value);
+    bool borrowed = text.ptr == at->value->raw.ptr + 1;
+    return borrowed ? arena_copy(d->arena, text) : text;
+}
+
+static struct slice read_base64(struct decoder *d, const struct place *at)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    AUTO_BUFFER struct buffer bytes = {0};
+    if (has_type(d, at, JSON_STRING, "base64") && !base64_decode(&bytes, json_text(&scratch, at->value)))
+        refuse(d, at, "base64");
+    return buffer_move(&bytes, d->arena);
+}
+
+/* The member that holds the exact bytes of `key`, where those are not UTF-8. */
+struct exact_key {
+    char text[32];
+};
+
+static struct exact_key exact_key(const char *key)
+{
+    struct exact_key exact;
+    memcpy(mempcpy(exact.text, key, strlen(key)), "_base64", sizeof("_base64"));
+    return exact;
+}
+
+static struct slice read_text(struct decoder *d, struct place at)
+{
+    struct exact_key key = exact_key(at.key);
+    struct place exact = member(at.parent, key.text);
+    return is_given(&exact) ? read_base64(d, &exact) : read_string(d, &at);
+}
+
+static int64_t read_number(struct decoder *d, struct place at, int64_t max)
+{
+    int64_t number = 0;
+    if (!is_given(&at) || (json_to_int(at.value, &number) && number >= 0 && number <= max))
+        return number;
+    char wanted[64];
+    snprintf(wanted, sizeof(wanted), "a whole number from 0 to %lld", (long long)max);
+    refuse(d, &at, wanted);
+    return 0;
+}
+
+static bool read_flag(struct decoder *d, struct place at)
+{
+    return !json_is(at.value, JSON_FALSE) && has_type(d, &at, JSON_TRUE, "true or false");
+}
+
+static int64_t read_time(struct decoder *d, struct place at)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct slice text = json_text(&scratch, at.value);
+    int64_t time_ns = 0;
+    if (is_given(&at) && (text.len == 0 || time_scan(text, &time_ns) != text.len))
+        refuse(d, &at, "a time such as \"2026-03-01T09:30:00Z\"");
+    return time_ns;
+}
+
+/* 0 if it is absent. A later release may add names, and `unknown` is the cautious reading of those. */
+static int read_name(struct place at, const char *const *names, int unknown)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    int index = is_given(&at) ? name_index(names, json_text(&scratch, at.value)) : 0;
+    return index >= 0 ? index : unknown;
+}
+
+static void read_headers(struct decoder *d, struct place plain, header_list *headers)
+{
+    struct exact_key key = exact_key(plain.key);
+    struct place exact = member(plain.parent, key.text);
+    const struct place *array = is_given(&exact) ? &exact : &plain;
+    struct slice (*read)(struct decoder *, const struct place *) =
+        is_given(&exact) ? read_base64 : read_string;
+    if (!has_type(d, array, JSON_ARRAY, "an array of [name, value] pairs"))
+        return;
+    EACH_JSON (pair, array->value) {
+        struct place at = {pair, array, NULL, headers->count};
+        if (pair->type != JSON_ARRAY || pair->count != 2) {
+            refuse(d, &at, "a [name, value] pair");
+            return;
+        }
+        struct header *header = list_push(d->arena, headers);
+        header->name = read(d, &(struct place){pair->first, &at, NULL, 0});
+        header->value = read(d, &(struct place){pair->first->next, &at, NULL, 1});
+    }
+}
+
+static struct message *read_content(struct decoder *d, const struct place *at)
+{
+    if (!has_type(d, at, JSON_OBJECT, "an object"))
+        return NULL;
+    struct message *m = arena_new(d->arena, struct message);
+    read_headers(d, member(at, "headers"), &m->headers);
+    read_headers(d, member(at, "trailers"), &m->trailers);
+    m->body = read_text(d, member(at, "body"));
+    m->omitted = read_text(d, member(at, "omitted"));
+    m->unfinished = read_flag(d, member(at, "unfinished"));
+    m->started_ns = read_time(d, member(at, "started"));
+    m->ended_ns = read_time(d, member(at, "ended"));
+    return m;
+}
+
+static struct message *read_request(struct decoder *d, struct place at)
+{
+    struct message *m = read_content(d, &at);
+    if (m) {
+        m->method = read_text(d, required(d, &at, "method", "a string"));
+        m->scheme = read_text(d, member(&at, "scheme"));
+        m->host = read_text(d, member(&at, "host"));
+        m->target = read_text(d, required(d, &at, "target", "a string"));
+    }
+    return m;
+}
+
+static struct message *read_response(struct decoder *d, struct place at)
+{
+    struct message *m = read_content(d, &at);
+    if (m)
+        m->status = (int)read_number(d, required(d, &at, "status", "a number"), 999);
+    return m;
+}
+
+static void read_call(struct decoder *d, const struct place *at, void *into)
+{
+    struct call *call = list_push(d->arena, &((struct turn *)into)->calls);
+    call->kind = (enum call_kind)read_name(member(at, "kind"), call_kind_names, CALL_WRITE);
+    call->request = read_request(d, required(d, at, "request", "an object"));
+    call->response = read_response(d, member(at, "response"));
+    call->placed = (enum placement)read_name(member(at, "placed"), placement_names, PLACED_BY_TIME);
+    call->answered_by =
+        (enum answerer)read_name(member(at, "answered_by"), answerer_names, ANSWERED_BY_STAND_IN);
+    call->fault = read_text(d, member(at, "fault"));
+}
+
+static void read_turn(struct decoder *d, const struct place *at, void *into UNUSED)
+{
+    struct turn *turn = list_push(d->arena, &d->c->turns);
+    struct place request = member(at, "request");
+    if (!request.value)
+        refuse(d, &request, "an object, or null for calls that belong to no turn");
+    turn->request = read_request(d, request);
+    turn->response = read_response(d, member(at, "response"));
+    read_objects(d, member(at, "calls"), read_call, turn);
+}
+
+static void read_field_change(struct decoder *d, const struct place *at, void *into)
+{
+    struct field_change *change = list_push(d->arena, (field_change_list *)into);
+    change->field = read_text(d, member(at, "field"));
+    change->before = read_text(d, member(at, "before"));
+    change->after = read_text(d, member(at, "after"));
+}
+
+static void read_difference(struct decoder *d, const struct place *at, void *into)
+{
+    struct difference *difference = list_push(d->arena, (difference_list *)into);
+    difference->kind =
+        (enum difference_kind)read_name(member(at, "kind"), difference_kind_names, DIFFERENCE_CHANGED);
+    difference->turn = (size_t)read_number(d, member(at, "turn"), INT_MAX);
+    difference->method = read_text(d, member(at, "method"));
+    difference->host = read_text(d, member(at, "host"));
+    difference->target = read_text(d, member(at, "target"));
+    read_objects(d, member(at, "fields"), read_field_change, &difference->fields);
+}
+
+static void read_violation(struct decoder *d, const struct place *at, void *into)
+{
+    struct violation *violation = list_push(d->arena, &((struct verdict *)into)->violations);
+    violation->kind = read_text(d, member(at, "kind"));
+    violation->detail = read_text(d, member(at, "detail"));
+}
+
+static struct verdict *read_verdict(struct decoder *d, struct place at)
+{
+    static const char outcomes[] = "same, reworded, changed, inconclusive or error";
+    if (!has_type(d, &at, JSON_OBJECT, "an object"))
+        return NULL;
+    struct verdict *v = arena_new(d->arena, struct verdict);
+    struct place outcome = required(d, &at, "outcome", outcomes);
+    v->outcome = (enum outcome)read_name(outcome, outcome_names, OUTCOME_COUNT);
+    if (v->outcome == OUTCOME_COUNT)
+        refuse(d, &outcome, outcomes);
+    v->passed = read_flag(d, required(d, &at, "passed", "true or false"));
+    v->reason = read_text(d, member(&at, "reason"));
+    v->agent_output = read_text(d, member(&at, "agent_output"));
+    read_objects(d, member(&at, "differences"), read_difference, &v->differences);
+    read_objects(d, member(&at, "prompt_differences"), read_difference, &v->prompt_differences);
+    read_objects(d, member(&at, "reply_differences"), read_difference, &v->reply_differences);
+    read_objects(d, member(&at, "violations"), read_violation, v);
+    return v;
+}
+
+static void read_surrogate(struct decoder *d, const struct place *at, void *into UNUSED)
+{
+    struct surrogate *surrogate = list_push(d->arena, &d->c->surrogates);
+    surrogate->kind = read_text(d, member(at, "kind"));
+    surrogate->text = read_text(d, member(at, "text"));
+    surrogate->tag = read_text(d, member(at, "tag"));
+}
+
+static void read_doubts(struct decoder *d, struct place array)
+{
+    EACH_JSON (doubt, has_type(d, &array, JSON_ARRAY, "an array") ? array.value : NULL) {
+        struct slice text = read_string(d, &(struct place){doubt, &array, NULL, d->c->doubts.count});
+        *list_push(d->arena, &d->c->doubts) = text;
+    }
+}
+
+struct agent_case *case_from_json(const struct json *record, struct error *err)
+{
+    AUTO_CASE struct agent_case *c = case_new();
+    struct decoder d = {c, &c->arena, err};
+    struct place root = {record};
+    c->id = read_text(&d, required(&d, &root, "id", "a string"));
+    c->key_id = read_text(&d, member(&root, "key_id"));
+    c->repeat = (unsigned)read_number(&d, member(&root, "repeat"), UINT_MAX);
+    c->verdict = read_verdict(&d, member(&root, "verdict"));
+    read_doubts(&d, member(&root, "doubts"));
+    read_objects(&d, required(&d, &root, "turns", "an array"), read_turn, NULL);
+    read_objects(&d, member(&root, "surrogates"), read_surrogate, NULL);
+    return d.failed ? NULL : TAKE(c);
+}

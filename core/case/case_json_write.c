@@ -1,0 +1,256 @@
+#include "core/case/case_json.h"
+
+#include "core/base/clock.h"
+#include "core/base/codec.h"
+#include "core/base/utf8.h"
+
+static void open_item(struct buffer *out, char bracket)
+{
+    json_write_comma(out);
+    buffer_add_byte(out, bracket);
+}
+
+static void write_key(struct buffer *out, const char *key, const char *suffix)
+{
+    open_item(out, '"');
+    buffer_add(out, slice_of(key));
+    buffer_add(out, slice_of(suffix));
+    buffer_add(out, S("\":"));
+}
+
+static void open_member(struct buffer *out, const char *key, char bracket)
+{
+    write_key(out, key, "");
+    buffer_add_byte(out, bracket);
+}
+
+static void write_literal(struct buffer *out, const char *key, const char *literal)
+{
+    write_key(out, key, "");
+    buffer_add(out, slice_of(literal));
+}
+
+static void write_number(struct buffer *out, const char *key, long long number)
+{
+    write_key(out, key, "");
+    buffer_printf(out, "%lld", number);
+}
+
+static void write_base64(struct buffer *out, struct slice bytes)
+{
+    buffer_add_byte(out, '"');
+    base64_encode(out, bytes);
+    buffer_add_byte(out, '"');
+}
+
+/* JSON holds only UTF-8, so other text is written twice: to be read, and exactly. */
+static void write_text(struct buffer *out, const char *key, struct slice text)
+{
+    write_key(out, key, "");
+    json_write_string(out, text);
+    if (!utf8_is_valid(text)) {
+        write_key(out, key, "_base64");
+        write_base64(out, text);
+    }
+}
+
+static void write_text_if_any(struct buffer *out, const char *key, struct slice text)
+{
+    if (text.len)
+        write_text(out, key, text);
+}
+
+static void write_body(struct buffer *out, struct slice body)
+{
+    if (!utf8_is_valid(body)) {
+        write_key(out, "body", "_base64");
+        write_base64(out, body);
+        return;
+    }
+    open_member(out, "body", '"');
+    json_escape(out, body);
+    buffer_add_byte(out, '"');
+}
+
+static void write_time(struct buffer *out, const char *key, int64_t time_ns)
+{
+    if (time_ns <= 0)
+        return;
+    open_member(out, key, '"');
+    time_format(out, time_ns);
+    buffer_add_byte(out, '"');
+}
+
+static void write_pairs(struct buffer *out, header_list headers, void (*write)(struct buffer *, struct slice))
+{
+    buffer_add_byte(out, '[');
+    EACH (header, headers) {
+        open_item(out, '[');
+        write(out, header->name);
+        buffer_add_byte(out, ',');
+        write(out, header->value);
+        buffer_add_byte(out, ']');
+    }
+    buffer_add_byte(out, ']');
+}
+
+static void write_headers(struct buffer *out, const char *key, header_list headers)
+{
+    write_key(out, key, "");
+    write_pairs(out, headers, json_write_string);
+    EACH (header, headers) {
+        if (!utf8_is_valid(header->name) || !utf8_is_valid(header->value)) {
+            write_key(out, key, "_base64");
+            write_pairs(out, headers, write_base64);
+            return;
+        }
+    }
+}
+
+static void write_content(struct buffer *out, const struct message *m)
+{
+    write_headers(out, "headers", m->headers);
+    write_body(out, m->body);
+    if (m->trailers.count)
+        write_headers(out, "trailers", m->trailers);
+    write_text_if_any(out, "omitted", m->omitted);
+    if (m->unfinished)
+        write_literal(out, "unfinished", "true");
+    write_time(out, "started", m->started_ns);
+    write_time(out, "ended", m->ended_ns);
+}
+
+static void write_exchange(struct buffer *out, const struct message *request, const struct message *response)
+{
+    write_literal(out, "request", request ? "{" : "null");
+    if (request) {
+        write_text(out, "method", request->method);
+        write_text(out, "scheme", request->scheme);
+        write_text(out, "host", request->host);
+        write_text(out, "target", request->target);
+        write_content(out, request);
+        buffer_add_byte(out, '}');
+    }
+    write_literal(out, "response", response ? "{" : "null");
+    if (response) {
+        write_number(out, "status", response->status);
+        write_content(out, response);
+        buffer_add_byte(out, '}');
+    }
+}
+
+static void write_call(struct buffer *out, const struct call *call)
+{
+    open_item(out, '{');
+    write_text(out, "kind", slice_of(call_kind_names[call->kind]));
+    write_exchange(out, call->request, call->response);
+    if (call->fault.len)
+        write_text(out, "fault", call->fault);
+    else
+        write_literal(out, "fault", "null");
+    if (call->placed != PLACED_UNSTATED)
+        write_text(out, "placed", slice_of(placement_names[call->placed]));
+    if (call->answered_by != ANSWERED_BY_PRODUCTION)
+        write_text(out, "answered_by", slice_of(answerer_names[call->answered_by]));
+    buffer_add_byte(out, '}');
+}
+
+static void write_turn(struct buffer *out, const struct turn *turn)
+{
+    open_item(out, '{');
+    write_exchange(out, turn->request, turn->response);
+    open_member(out, "calls", '[');
+    EACH (call, turn->calls)
+        write_call(out, call);
+    buffer_add(out, S("]}"));
+}
+
+static void write_differences(struct buffer *out, const char *key, difference_list differences)
+{
+    open_member(out, key, '[');
+    EACH (d, differences) {
+        open_item(out, '{');
+        write_text(out, "kind", slice_of(difference_kind_names[d->kind]));
+        write_number(out, "turn", (long long)d->turn);
+        write_text(out, "method", d->method);
+        write_text(out, "host", d->host);
+        write_text(out, "target", d->target);
+        open_member(out, "fields", '[');
+        EACH (change, d->fields) {
+            open_item(out, '{');
+            write_text(out, "field", change->field);
+            write_text_if_any(out, "before", change->before);
+            write_text_if_any(out, "after", change->after);
+            buffer_add_byte(out, '}');
+        }
+        buffer_add(out, S("]}"));
+    }
+    buffer_add_byte(out, ']');
+}
+
+static void write_verdict(struct buffer *out, const struct verdict *v)
+{
+    open_member(out, "verdict", '{');
+    write_text(out, "outcome", slice_of(outcome_names[v->outcome]));
+    write_literal(out, "passed", v->passed ? "true" : "false");
+    write_text_if_any(out, "reason", v->reason);
+    write_differences(out, "differences", v->differences);
+    if (v->prompt_differences.count)
+        write_differences(out, "prompt_differences", v->prompt_differences);
+    if (v->reply_differences.count)
+        write_differences(out, "reply_differences", v->reply_differences);
+    open_member(out, "violations", '[');
+    EACH (violation, v->violations) {
+        open_item(out, '{');
+        write_text(out, "kind", violation->kind);
+        write_text_if_any(out, "detail", violation->detail);
+        buffer_add_byte(out, '}');
+    }
+    buffer_add_byte(out, ']');
+    write_text_if_any(out, "agent_output", v->agent_output);
+    buffer_add_byte(out, '}');
+}
+
+static void write_doubts(struct buffer *out, const struct agent_case *c)
+{
+    open_member(out, "doubts", '[');
+    EACH (doubt, c->doubts) {
+        json_write_comma(out);
+        json_write_string(out, *doubt);
+    }
+    buffer_add_byte(out, ']');
+}
+
+static void write_surrogates(struct buffer *out, const struct agent_case *c)
+{
+    open_member(out, "surrogates", '[');
+    EACH (surrogate, c->surrogates) {
+        open_item(out, '{');
+        write_text(out, "kind", surrogate->kind);
+        write_text(out, "text", surrogate->text);
+        write_text_if_any(out, "tag", surrogate->tag);
+        buffer_add_byte(out, '}');
+    }
+    buffer_add_byte(out, ']');
+}
+
+void case_write_json(struct buffer *out, const struct agent_case *c, struct slice header_key_id)
+{
+    buffer_add(out, S("{\"type\":\"case\""));
+    write_text(out, "id", c->id);
+    if (!slice_equal(c->key_id, header_key_id))
+        write_text_if_any(out, "key_id", c->key_id);
+    if (c->verdict || c->repeat)
+        write_number(out, "repeat", c->repeat);
+    if (c->verdict)
+        write_verdict(out, c->verdict);
+    if (c->doubts.count)
+        write_doubts(out, c);
+    open_member(out, "turns", '[');
+    EACH (turn, c->turns)
+        write_turn(out, turn);
+    buffer_add_byte(out, ']');
+    if (c->surrogates.count)
+        write_surrogates(out, c);
+    buffer_add_byte(out, '}');
+}

@@ -1,0 +1,171 @@
+#include "core/store/output_file.h"
+
+#include "core/base/clock.h"
+#include "core/store/io.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <time.h>
+
+static bool cannot_create(const char *path, struct error *err)
+{
+    error_set_errno(err, "cannot create %s", path);
+    if (errno == ENOENT)
+        return fail_hint(err, "its folder does not exist: make it first, or name another place with -o");
+    return fail_hint(err, "name another place with -o");
+}
+
+static bool create_new(struct output_file *file)
+{
+    file->fd = open(file->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    file->created = file->fd >= 0 ? file->path : NULL;
+    return file->fd >= 0;
+}
+
+/* Names sort by time, so a folder is read in the order in which it was written. */
+static bool add_to_folder(struct output_file *file, const char *folder, struct error *err)
+{
+    if (mkdir(folder, 0700) != 0 && errno != EEXIST)
+        return cannot_create(folder, err);
+    const char *slash = slice_ends_with(slice_of(folder), S("/")) ? "" : "/";
+    for (int64_t now_us = clock_wall_ns() / 1000;; now_us++) {
+        time_t seconds = now_us / 1000000;
+        struct tm utc;
+        char stamp[32];
+        strftime(stamp, sizeof(stamp), "%Y%m%dT%H%M%S", gmtime_r(&seconds, &utc));
+        file->path = arena_printf(&file->arena, "%s%s%s.%06dZ.jsonl.zst", folder, slash, stamp,
+                                  (int)(now_us % 1000000))
+                         .ptr;
+        if (create_new(file))
+            return true;
+        if (errno != EEXIST)
+            return cannot_create(file->path, err);
+    }
+}
+
+static bool is_input(const struct stat *output, const struct store_target *target)
+{
+    for (size_t i = 0; i < target->input_count; i++) {
+        const char *path = target->inputs[i];
+        struct stat input;
+        if (!path || (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &input) : stat(path, &input)) != 0)
+            continue;
+        if (input.st_dev == output->st_dev && input.st_ino == output->st_ino)
+            return true;
+    }
+    return false;
+}
+
+static bool is_in_input_folder(struct output_file *file, const struct store_target *target)
+{
+    AUTO_FREE char *real = realpath(file->path, NULL);
+    struct stat folder;
+    if (!real)
+        return false;
+    strrchr(real, '/')[1] = '\0';
+    return stat(real, &folder) == 0 && is_input(&folder, target);
+}
+
+static bool prepare_replacement(struct output_file *file, const struct stat *old,
+                                const struct store_target *target, struct error *err)
+{
+    if (is_input(old, target) || is_in_input_folder(file, target)) {
+        error_set(err, "%s is an input, so it cannot be the output too", file->path);
+        return fail_hint(err, "name another file with -o");
+    }
+    if (!target->force) {
+        error_set(err, "%s exists already", file->path);
+        return fail_hint(err, "add --force to replace it, or name another file with -o");
+    }
+    AUTO_FREE char *real = realpath(file->path, NULL);
+    if (!real)
+        return cannot_create(file->path, err);
+    int folder_len = (int)(strrchr(real, '/') - real);
+    char *temporary = (char *)arena_printf(&file->arena, "%.*s/.understudy-XXXXXX", folder_len, real).ptr;
+    file->fd = mkostemp(temporary, O_CLOEXEC);
+    if (file->fd < 0)
+        return cannot_create(file->path, err);
+    file->created = temporary;
+    file->replaces = arena_copy(&file->arena, slice_of(real)).ptr;
+    return true;
+}
+
+static bool open_stream(struct output_file *file, struct error *err)
+{
+    bool standard = strcmp(file->path, "-") == 0;
+    file->fd = standard ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3)
+                        : open(file->path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+    if (standard)
+        file->path = "standard output";
+    if (file->fd < 0)
+        return fail_errno(err, "cannot write to %s", file->path);
+    if (!isatty(file->fd))
+        return true;
+    error_set(err, "%s is a terminal, and a fixture is compressed", file->path);
+    return fail_hint(err, "name a file with -o, or pipe into 'zstd -dc'");
+}
+
+static bool open_target(struct output_file *file, const struct store_target *target, struct error *err)
+{
+    struct stat old;
+    bool exists = stat(file->path, &old) == 0;
+    if (strcmp(file->path, "-") == 0 || (exists && (S_ISCHR(old.st_mode) || S_ISFIFO(old.st_mode))))
+        return open_stream(file, err);
+    if (slice_ends_with(slice_of(file->path), S("/")) || (exists && S_ISDIR(old.st_mode)))
+        return add_to_folder(file, file->path, err);
+    if (exists && S_ISREG(old.st_mode))
+        return prepare_replacement(file, &old, target, err);
+    return create_new(file) || cannot_create(file->path, err);
+}
+
+bool output_file_open(struct output_file *file, const struct store_target *target, struct error *err)
+{
+    file->fd = -1;
+    file->path = arena_copy(&file->arena, slice_of(target->path)).ptr;
+    if (!open_target(file, target, err))
+        return false;
+    /* By this lock a reader tells a file that is still being written from one that was cut. */
+    if (file->created)
+        flock(file->fd, LOCK_EX);
+    return true;
+}
+
+bool output_file_append(struct output_file *file, struct slice bytes, struct error *err)
+{
+    if (file->spoiled)
+        return fail(err, "cannot write to %s after an earlier failure", file->path);
+    if (write_all(file->fd, bytes)) {
+        file->size += bytes.len;
+        return true;
+    }
+    error_set_errno(err, "cannot write to %s", file->path);
+    err->machine = true;
+    off_t size = (off_t)file->size;
+    file->spoiled = !file->created || ftruncate(file->fd, size) != 0 || lseek(file->fd, size, SEEK_SET) < 0;
+    if (file->created)
+        error_hint(err, "make room, or name another place with -o; the frames written so far are whole");
+    return false;
+}
+
+bool output_file_commit(struct output_file *file, struct error *err)
+{
+    if (file->created && fdatasync(file->fd) != 0 && errno != EINVAL)
+        return fail_errno(err, "cannot write to %s", file->path);
+    if (!file->replaces)
+        return true;
+    if (rename(file->created, file->replaces) != 0)
+        return fail_errno(err, "cannot replace %s", file->path);
+    file->created = TAKE(file->replaces);
+    return true;
+}
+
+void output_file_close(struct output_file *file, bool keep)
+{
+    if (file->created && (!keep || file->replaces))
+        unlink(file->created);
+    close_if_open(&file->fd);
+    arena_free(&file->arena);
+}

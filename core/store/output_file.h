@@ -1,0 +1,24 @@
+/* The file under a writer: where it goes, and how it replaces another without ever leaving neither. */
+#pragma once
+
+#include "core/store/store.h"
+
+struct output_file {
+    struct arena arena;
+    const char *path;
+    const char *created;  /* the name that we made, which is ours to remove; NULL for a device or pipe */
+    const char *replaces; /* while `created` is a temporary name, the file that it will take over */
+    int fd;
+    uint64_t size;
+    bool spoiled; /* part of a failed write could not be taken back */
+};
+
+/* Starts from a zeroed struct. Needs output_file_close() even if it fails. */
+MUST_CHECK bool output_file_open(struct output_file *file, const struct store_target *target,
+                                 struct error *err);
+/* All of `bytes`, or none. */
+MUST_CHECK bool output_file_append(struct output_file *file, struct slice bytes, struct error *err);
+/* Syncs it, and puts it in the place of the file that it replaces, if any. */
+MUST_CHECK bool output_file_commit(struct output_file *file, struct error *err);
+/* A replacement that was never committed is not kept. */
+void output_file_close(struct output_file *file, bool keep);

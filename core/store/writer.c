@@ -1,0 +1,188 @@
+#include "core/base/clock.h"
+#include "core/base/json.h"
+#include "core/store/index.h"
+#include "core/store/io.h"
+#include "core/store/output_file.h"
+#include "core/store/record.h"
+
+#include <assert.h>
+#include <inttypes.h>
+
+#define MAX_WAIT_NS (500 * NS_PER_MS)
+
+struct store_writer {
+    struct output_file file;
+    bool redacted;
+    struct slice key_id;
+    ZSTD_CCtx *compressor;
+    uint64_t cases;
+    struct buffer text, ids; /* of the next frame */
+    int64_t due_ns;          /* when that must be written; 0 until a tick has seen it */
+    struct buffer groups;    /* of the next part of the index */
+    struct extent last_index_part;
+    struct buffer piece; /* a frame and its link, on their way out */
+    struct link last_link;
+};
+
+static void writer_free(struct store_writer *w, bool keep_file)
+{
+    output_file_close(&w->file, keep_file);
+    ZSTD_freeCCtx(w->compressor);
+    buffer_free(&w->text);
+    buffer_free(&w->ids);
+    buffer_free(&w->groups);
+    buffer_free(&w->piece);
+    free(w);
+}
+
+static bool write_piece(struct store_writer *w, bool seals, struct error *err)
+{
+    struct link link = link_append(&w->piece, &w->last_link, w->cases, seals);
+    bool written = output_file_append(&w->file, buffer_slice(&w->piece), err);
+    buffer_recycle(&w->piece);
+    if (written)
+        w->last_link = link;
+    return written;
+}
+
+static struct extent last_frame(const struct store_writer *w)
+{
+    return (struct extent){w->last_link.offset, w->last_link.frame_len};
+}
+
+static bool write_text_frame(struct store_writer *w, struct error *err)
+{
+    compress_frame(w->compressor, &w->piece, buffer_slice(&w->text));
+    if (!write_piece(w, false, err))
+        return false;
+    if (w->ids.len)
+        index_add_group(&w->groups, last_frame(w), buffer_slice(&w->ids));
+    buffer_recycle(&w->text);
+    w->ids.len = 0;
+    w->due_ns = 0;
+    return true;
+}
+
+static bool write_index_part(struct store_writer *w, bool seals, struct error *err)
+{
+    index_write_part(&w->piece, w->last_index_part, buffer_slice(&w->groups));
+    if (!write_piece(w, seals, err))
+        return false;
+    w->last_index_part = last_frame(w);
+    w->groups.len = 0;
+    return true;
+}
+
+bool store_flush(struct store_writer *w, struct error *err)
+{
+    if (w->text.len && !write_text_frame(w, err))
+        return false;
+    if (w->groups.len >= INDEX_PART_BYTES && !write_index_part(w, false, err))
+        return false;
+    return !w->file.replaces || w->cases == 0 || output_file_commit(&w->file, err);
+}
+
+/* The header has a frame to itself, so that a look-up need not decompress cases to read it. */
+static bool write_header(struct store_writer *w, struct error *err)
+{
+    buffer_printf(&w->text, "{\"type\":\"header\",\"format\":%d,\"redacted\":%s", FIXTURE_FORMAT,
+                  w->redacted ? "true" : "false");
+    if (w->key_id.len) {
+        json_write_key(&w->text, "key_id");
+        json_write_string(&w->text, w->key_id);
+    }
+    buffer_add(&w->text, S("}\n"));
+    return write_text_frame(w, err);
+}
+
+struct store_writer *store_create(const struct store_target *target, struct error *err)
+{
+    struct store_writer *w = must_alloc(sizeof(*w));
+    w->redacted = target->redacted;
+    w->key_id = arena_copy(&w->file.arena, target->key_id);
+    w->compressor = compressor_new();
+    if (output_file_open(&w->file, target, err) && write_header(w, err))
+        return w;
+    writer_free(w, false);
+    return NULL;
+}
+
+/* Done before a record is added, so that a failure never leaves it unclear whether the record was taken. */
+static bool make_room(struct store_writer *w, struct error *err)
+{
+    return w->text.len < FRAME_TEXT_BYTES || store_flush(w, err);
+}
+
+bool store_append(struct store_writer *w, const struct agent_case *c, struct error *err)
+{
+    if (w->redacted && !c->redacted)
+        return fail(err, "refusing to write an unredacted case to %s, which is marked redacted",
+                    w->file.path);
+    if (!make_room(w, err))
+        return false;
+    if (!record_write_case(&w->text, c, w->key_id, err))
+        return fail_while(err, "cannot write to %s", w->file.path);
+    index_add_id(&w->ids, c->id);
+    w->cases++;
+    return true;
+}
+
+bool store_append_record(struct store_writer *w, struct slice json, struct error *err)
+{
+    assert(json.len < MAX_RECORD_BYTES && slice_find_byte(json, '\n') == NOT_FOUND);
+    if (!make_room(w, err))
+        return false;
+    buffer_add(&w->text, json);
+    buffer_add_byte(&w->text, '\n');
+    return true;
+}
+
+bool store_append_counters(struct store_writer *w, const char *stage, struct counters counters,
+                           struct error *err)
+{
+    AUTO_BUFFER struct buffer record = {0};
+    buffer_add(&record, S("{\"type\":\"account\",\"stage\":"));
+    json_write_string(&record, slice_of(stage));
+    buffer_add(&record, S(",\"counters\":{"));
+    EACH (counter, counters) {
+        json_write_key(&record, counter->name);
+        buffer_printf(&record, "%" PRIu64, counter->value);
+    }
+    buffer_add(&record, S("}}"));
+    return store_append_record(w, buffer_slice(&record), err);
+}
+
+bool store_tick(struct store_writer *w, int64_t now_ns, struct error *err)
+{
+    if (w->text.len == 0)
+        return true;
+    if (w->due_ns == 0)
+        w->due_ns = now_ns + MAX_WAIT_NS;
+    return now_ns < w->due_ns || store_flush(w, err);
+}
+
+bool store_close(struct store_writer *w, struct error *err)
+{
+    bool sealed = store_flush(w, err) && write_index_part(w, true, err) && output_file_commit(&w->file, err);
+    writer_free(w, sealed || w->last_link.cases > 0);
+    return sealed;
+}
+
+void store_discard(struct store_writer *w)
+{
+    struct error ignored;
+    if (w && w->cases > 0)
+        (void)!store_close(w, &ignored);
+    else if (w)
+        writer_free(w, false);
+}
+
+const char *store_writer_path(const struct store_writer *w)
+{
+    return w->file.path;
+}
+
+uint64_t store_cases_written(const struct store_writer *w)
+{
+    return w->cases;
+}

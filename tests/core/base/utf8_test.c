@@ -60,10 +60,9 @@ TEST(a_bad_byte_is_found_at_any_offset)
 
 TEST(a_head_ends_between_characters)
 {
-    const char *heads[] = {"",     "a",    "a",    "aö",   "aö",         "aö",
-                           "aö東", "aö東", "aö東", "aö東", "aö東🙂", "aö東🙂"};
-    for (size_t len = 0; len < COUNT_OF(heads); len++)
-        assert_text(utf8_head(S("aö東🙂"), len), heads[len]);
+    const size_t ends[] = {0, 1, 1, 3, 3, 3, 6, 6, 6, 6, 10, 10};
+    for (size_t len = 0; len < COUNT_OF(ends); len++)
+        assert_int_equal(utf8_head(S("aö東🙂"), len).len, ends[len]);
 }
 
 int main(void)

@@ -1,13 +1,18 @@
 /*
  * Pairs the requests and responses of an HTTP/1 connection. Only their order joins them, and a loss may hide
- * any number of either. A client that waits for each response puts us back in step with its next request.
- * One that pipelines never does, so after a loss its new requests are kept without a response.
+ * any number of either. A client that is seen to pipeline never gets back in step, so after a loss its new
+ * requests are kept without a response. For any other client the first pair after a loss is on trial: it
+ * stands unless a further response shows that a lost request was still ahead of it.
  */
 #include "core/wire/http1.h"
 
 #include "capture/stream/protocols.h"
 
+#include "core/base/clock.h"
+
 #include <sys/queue.h>
+
+#define TRIAL_NS (2 * NS_PER_SECOND)
 
 enum { MAX_PIPELINED = 4096, MAX_TUNNEL_DEPTH = 4 };
 
@@ -16,6 +21,7 @@ struct open_exchange {
     struct exchange *exchange;
     bool done[2];      /* by side */
     bool gap_followed; /* the client's next bytes were lost */
+    bool needs_trial;
     size_t held_bytes;
 };
 
@@ -31,6 +37,8 @@ struct pairing {
     bool ended[2];
 
     bool had_loss, pipelines;
+    bool out_of_step; /* no pair has stood trial since the last loss */
+    struct open_exchange *on_trial;
     bool client_adrift;    /* its bytes were lost, and no request has begun since */
     bool answer_due;       /* its bytes were lost, and the server has not spoken since */
     bool after_server_gap; /* and no bytes since */
@@ -72,12 +80,28 @@ static void stop_waiting(struct pairing *p, uint64_t *counter)
         settle(p, open, SERVER, report_end);
 }
 
+static void end_trial(struct pairing *p, bool stands)
+{
+    struct open_exchange *open = TAKE(p->on_trial);
+    if (!open)
+        return;
+    if (stands) {
+        p->out_of_step = false;
+    } else {
+        open->exchange->response = NULL;
+        count(p, requests_unpaired)++;
+        count(p, responses_unpaired)++;
+    }
+    settle(p, open, SERVER, report_end);
+}
+
 static void note_loss(struct pairing *p)
 {
-    p->had_loss = true;
+    p->had_loss = p->out_of_step = true;
     if (!p->loss_reported)
         report_loss(&p->context, p->before_ns, p->now_ns);
     p->loss_reported = true;
+    end_trial(p, false);
 }
 
 static void lose_request(struct pairing *p)
@@ -119,10 +143,12 @@ static enum http1_sequel on_request_head(void *user, struct message *m)
     else /* stray bytes from the server must not pass for a broken response to this request */
         http1_end(p->readers[SERVER], false, p->now_ns);
     p->client_adrift = false;
+    end_trial(p, true);
 
     struct open_exchange *open = must_alloc(sizeof(*open));
     open->exchange = exchange_new(p->context.ends[CLIENT], p->context.ends[SERVER]);
     open->exchange->request = m;
+    open->needs_trial = p->out_of_step;
     p->reading[CLIENT] = open;
     report_begin(&p->context, open->exchange);
     await_response(p, open);
@@ -158,7 +184,14 @@ static void keep_message(struct pairing *p, enum side side, struct arena *arena)
     open->held_bytes += arena->held_bytes;
     p->held_bytes += arena->held_bytes;
     arena_absorb(&open->exchange->arena, arena);
-    settle(p, open, side, report_end);
+    if (side == CLIENT || !open->needs_trial) {
+        settle(p, open, side, report_end);
+        return;
+    }
+    p->on_trial = open;
+    *p->context.wake_ns = p->now_ns + TRIAL_NS;
+    if (p->pipelines)
+        note_loss(p);
 }
 
 static void on_request(void *user, struct message *m UNUSED, struct arena *arena)
@@ -203,8 +236,10 @@ static void begin_input(struct pairing *p, enum side from, int64_t now_ns)
 static void end_side(struct pairing *p, enum side side, bool orderly)
 {
     http1_end(p->readers[side], orderly, p->now_ns);
-    if (side == SERVER)
-        stop_waiting(p, &count(p, requests_unanswered));
+    if (side == CLIENT)
+        return;
+    end_trial(p, true);
+    stop_waiting(p, &count(p, requests_unanswered));
 }
 
 static void switch_protocol(struct pairing *p)
@@ -261,6 +296,15 @@ static void end(struct stream *stream, enum side from, bool orderly, int64_t now
     end_side(p, from, orderly);
 }
 
+static void wake(struct stream *stream, int64_t now_ns)
+{
+    struct pairing *p = (struct pairing *)stream;
+    if (p->successor)
+        p->successor->ops->wake(p->successor, now_ns);
+    else
+        end_trial(p, true);
+}
+
 static size_t held_bytes(const struct stream *stream)
 {
     const struct pairing *p = (const struct pairing *)stream;
@@ -277,6 +321,8 @@ static void discard(const struct stream_context *context UNUSED, struct exchange
 static void release(struct stream *stream)
 {
     struct pairing *p = (struct pairing *)stream;
+    if (p->on_trial)
+        settle(p, p->on_trial, SERVER, discard);
     for (struct open_exchange *open; (open = take_waiting(p));)
         settle(p, open, SERVER, discard);
     for (enum side side = CLIENT; side <= SERVER; side++) {
@@ -291,7 +337,7 @@ static void release(struct stream *stream)
 
 struct stream *stream_http1(const struct stream_context *context, bool after_loss)
 {
-    static const struct stream_ops ops = {feed, gap, end, held_bytes, release};
+    static const struct stream_ops ops = {feed, gap, end, wake, held_bytes, release};
     static const struct http1_events requests = {on_request_head, on_request, on_client_skipped};
     static const struct http1_events responses = {on_response_head, on_response, on_server_skipped};
     struct pairing *p = must_alloc(sizeof(*p));
@@ -301,6 +347,7 @@ struct stream *stream_http1(const struct stream_context *context, bool after_los
         .readers = {http1_reader_new(HTTP1_REQUESTS, &requests, p),
                     http1_reader_new(HTTP1_RESPONSES, &responses, p)},
         .had_loss = after_loss,
+        .out_of_step = after_loss,
         .now_ns = context->opened_ns,
     };
     STAILQ_INIT(&p->waiting);

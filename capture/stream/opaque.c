@@ -23,6 +23,10 @@ static void end(struct stream *stream UNUSED, enum side from UNUSED, bool orderl
 {
 }
 
+static void wake(struct stream *stream UNUSED, int64_t now_ns UNUSED)
+{
+}
+
 static size_t held_bytes(const struct stream *stream UNUSED)
 {
     return 0;
@@ -35,7 +39,7 @@ static void release(struct stream *stream)
 
 struct stream *stream_opaque(const struct stream_context *context, enum unreadable_kind kind)
 {
-    static const struct stream_ops ops = {feed, gap, end, held_bytes, release};
+    static const struct stream_ops ops = {feed, gap, end, wake, held_bytes, release};
     if (kind == UNREADABLE_TLS) {
         tally_of(context->output->tally, connections_tls)++;
         port_set_add(&context->output->tls_ports, context->ends[SERVER].port);

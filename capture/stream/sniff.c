@@ -164,6 +164,13 @@ static void end(struct stream *stream, enum side from, bool orderly, int64_t now
         tally_of(s->context.output->tally, connections_other)++;
 }
 
+static void wake(struct stream *stream, int64_t now_ns)
+{
+    struct sniffer *s = (struct sniffer *)stream;
+    if (s->chosen)
+        s->chosen->ops->wake(s->chosen, now_ns);
+}
+
 static size_t held_bytes(const struct stream *stream)
 {
     const struct sniffer *s = (const struct sniffer *)stream;
@@ -181,7 +188,7 @@ static void release(struct stream *stream)
 
 struct stream *stream_sniff(const struct stream_context *context)
 {
-    static const struct stream_ops ops = {feed, gap, end, held_bytes, release};
+    static const struct stream_ops ops = {feed, gap, end, wake, held_bytes, release};
     struct sniffer *s = must_alloc(sizeof(*s));
     *s = (struct sniffer){.stream = {&ops}, .context = *context, .last_ns = context->opened_ns};
     return &s->stream;

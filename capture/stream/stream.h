@@ -28,6 +28,8 @@ struct stream_ops {
     void (*gap)(struct stream *stream, enum side from, uint64_t lost, int64_t now_ns);
     /* Once for each side. It is `orderly` if the sender closed it. */
     void (*end)(struct stream *stream, enum side from, bool orderly, int64_t now_ns);
+    /* The time in the context's `wake_ns` has come. */
+    void (*wake)(struct stream *stream, int64_t now_ns);
     size_t (*held_bytes)(const struct stream *stream);
     /* Sends no events. */
     void (*release)(struct stream *stream);
@@ -60,7 +62,8 @@ struct stream_context {
     struct stream_output *output;
     struct endpoint ends[2]; /* by side */
     int64_t opened_ns;
-    unsigned depth; /* how many protocols lie under this one */
+    int64_t *wake_ns; /* set it to be woken then; 0 for never */
+    unsigned depth;   /* how many protocols lie under this one */
 };
 
 /* A stream that tells the protocol by its first bytes. If they show that the sides are swapped, it copes. */

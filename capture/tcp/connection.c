@@ -58,8 +58,10 @@ static int64_t acked_by(const struct piece *piece, const struct flow *peer)
 
 static struct stream *stream_of(struct connection *c)
 {
-    if (!c->stream)
+    if (!c->stream) {
+        c->context.wake_ns = &c->wake_ns;
         c->stream = stream_sniff(&c->context);
+    }
     return c->stream;
 }
 
@@ -158,6 +160,11 @@ static int64_t end_of_hole(const struct connection *c, enum side side)
     return own ? own->position : max_i64(flow->acked, acked_by(first_held(c, other_side(side)), flow));
 }
 
+static bool has_hole(const struct connection *c)
+{
+    return end_of_hole(c, CLIENT) > c->flows[CLIENT].next || end_of_hole(c, SERVER) > c->flows[SERVER].next;
+}
+
 /* Declares one gap before `limit`. It stops where the peer spoke, to keep the two sides' turns in order. */
 static bool give_up_hole(struct connection *c, enum side side, int64_t limit)
 {
@@ -227,6 +234,11 @@ void connection_tick(struct connection *c, int64_t now_ns)
     while (give_up_hole(c, CLIENT, end_of_patience(c, CLIENT, now_ns)) ||
            give_up_hole(c, SERVER, end_of_patience(c, SERVER, now_ns)))
         continue;
+    /* Bytes that are still missing may be what the stream waits for. */
+    if (c->wake_ns && c->wake_ns <= now_ns && !has_hole(c)) {
+        c->wake_ns = 0;
+        c->stream->ops->wake(c->stream, now_ns);
+    }
     review(c, now_ns);
 }
 
@@ -299,10 +311,7 @@ bool connection_owns(const struct connection *c, enum side from, const struct se
 
 bool connection_is_stalled(const struct connection *c)
 {
-    if (c->closed)
-        return false;
-    return backlog_bytes(c) || end_of_hole(c, CLIENT) > c->flows[CLIENT].next ||
-           end_of_hole(c, SERVER) > c->flows[SERVER].next;
+    return !c->closed && (c->wake_ns || has_hole(c));
 }
 
 size_t connection_held_bytes(const struct connection *c)

@@ -21,14 +21,14 @@ struct connection {
     struct stream *stream; /* from the first data until the close */
     struct flow flows[2];
     bool closed, reset;
-    int64_t delivered_ns, last_packet_ns;
+    int64_t delivered_ns, last_packet_ns, wake_ns;
 };
 
 /* False if the segment is from a later connection between the same ports, or too far off to follow. */
 bool connection_owns(const struct connection *c, enum side from, const struct segment *segment);
 /* `now_ns` is the table's clock, here and below. */
 void connection_take(struct connection *c, enum side from, const struct segment *segment, int64_t now_ns);
-/* Whether bytes are missing, so that connection_tick() has work to do. */
+/* Whether bytes are missing or the stream waits, so that connection_tick() has work to do. */
 bool connection_is_stalled(const struct connection *c);
 void connection_tick(struct connection *c, int64_t now_ns);
 /* Delivers all that it holds, with gaps, and ends the stream. */

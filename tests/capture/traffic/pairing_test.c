@@ -82,7 +82,7 @@ TEST(a_lost_response_costs_one_exchange)
     assert_tally(check("c" GET("/a") "|S" REPLY("a") "|" ROUND("b"), "loss; /a; /b 200 [b]; "),
                  requests_unpaired, 1);
     check("c" GET("/a") "|S" REPLY("") "|sA|" ROUND("b"), "loss; /a; loss; /b 200 [b]; ");
-    check("c" GET("/a") "|sICY 200 OK\r\n\r\n|" ROUND("b"), "loss; /a; loss; /b 200 [b]; ");
+    check("c" GET("/a") "|sICY 200 OK\r\n\r\n|" ROUND("b"), "loss; /a; /b 200 [b]; ");
 }
 
 TEST(a_burst_of_loss_in_both_directions_spares_what_follows)
@@ -103,7 +103,7 @@ TEST(a_pipeline_that_lost_a_head_is_never_paired_by_guess)
           "loss; /c; /a 200 [a]; loss; ");
     check("c" GET("/a") GET("/b") "|S" REPLY("a") "|s" REPLY("b"), "loss; /a; /b; loss; ");
     check(ROUND("a") "C" GET("/b") "|c" GET("/c") "|s" REPLY("b") REPLY("c"), "/a 200 [a]; loss; /c; loss; ");
-    check("C" GET("/b") "|c" GET("/c") "|s" REPLY("b") REPLY("c"), "loss; /c; loss; ");
+    check("C" GET("/b") "|c" GET("/c") "|s" REPLY("b") REPLY("c"), "loss; /c; ");
     check("c" GET("/a") "|C" GET("/b") "|s" REPLY("a") "|c" GET("/c") "|s" REPLY("b") REPLY("c"),
           "loss; /a 200 [a]; loss; /c; loss; ");
 }

@@ -1,0 +1,228 @@
+#include "capture/capture.h"
+
+#include "capture/cases/cases.h"
+#include "capture/source/source.h"
+#include "capture/traffic.h"
+#include "core/base/clock.h"
+
+#include <ifaddrs.h>
+#include <netinet/in.h>
+#include <poll.h>
+
+enum { TICK_MS = 100, PACKETS_PER_CLOCK_READ = 64, MAX_PORTS_NAMED = 12 };
+
+struct capture {
+    struct capture_options options;
+    struct source *source;
+    struct traffic *traffic;
+    struct cases *cases;
+    struct arena arena;
+    LIST(struct counter) account;
+    /* Of the run. */
+    const struct capture_events *events;
+    void *user;
+    bool refused; /* an event failed */
+    struct error refusal;
+    uint64_t packets;
+    int64_t next_tick_ns;
+};
+
+static void hand_over(void *user, struct agent_case *c)
+{
+    struct capture *capture = user;
+    if (capture->refused)
+        case_free(c);
+    else
+        capture->refused = !capture->events->on_case(capture->user, c, &capture->refusal);
+}
+
+/* An agent that listens on loopback still makes its calls from the host's other addresses. */
+static void add_host_addresses(struct cases *cases)
+{
+    struct ifaddrs *all;
+    if (getifaddrs(&all) != 0)
+        return;
+    for (const struct ifaddrs *one = all; one; one = one->ifa_next) {
+        const void *address = one->ifa_addr;
+        int family = address ? one->ifa_addr->sa_family : AF_UNSPEC;
+        struct endpoint host = {.address = {[10] = 0xFF, 0xFF}};
+        if (family == AF_INET)
+            memcpy(host.address + 12, &((const struct sockaddr_in *)address)->sin_addr, 4);
+        else if (family == AF_INET6)
+            memcpy(host.address, &((const struct sockaddr_in6 *)address)->sin6_addr, 16);
+        else
+            continue;
+        cases_add_agent_address(cases, host);
+    }
+    freeifaddrs(all);
+}
+
+struct capture *capture_open(const struct capture_options *options, struct error *err)
+{
+    struct source *source =
+        options->interface ? source_open_live(options->interface, err) : source_open_file(options->file, err);
+    if (!source)
+        return NULL;
+    struct capture *capture = must_alloc(sizeof(*capture));
+    capture->options = *options;
+    capture->source = source;
+    capture->cases = cases_new(&(struct cases_options){
+        .port = options->port,
+        .settle_ns = options->settle_ns,
+        .max_held_bytes = options->max_held_bytes,
+        .key = options->key,
+        .on_case = hand_over,
+        .user = capture,
+    });
+    capture->traffic = traffic_new(&cases_events, capture->cases);
+    if (options->interface)
+        add_host_addresses(capture->cases);
+    return capture;
+}
+
+void capture_close(struct capture *capture)
+{
+    if (!capture)
+        return;
+    traffic_free(capture->traffic);
+    cases_free(capture->cases);
+    source_close(capture->source);
+    arena_free(&capture->arena);
+    free(capture);
+}
+
+void capture_stop(struct capture *capture)
+{
+    source_stop(capture->source);
+}
+
+struct capture_progress capture_progress(const struct capture *capture)
+{
+    struct source_progress source = source_progress(capture->source);
+    const struct counter *counted = cases_counters(capture->cases).items;
+    return (struct capture_progress){
+        .done_bytes = source.done_bytes,
+        .total_bytes = source.total_bytes,
+        .turns = counted[CASES_turns].value,
+        .calls = counted[CASES_calls].value,
+        .cases = counted[CASES_cases].value,
+    };
+}
+
+static void tick_if_due(struct capture *capture)
+{
+    int64_t now_ns = clock_monotonic_ns();
+    if (capture->refused || now_ns < capture->next_tick_ns)
+        return;
+    capture->next_tick_ns = now_ns + TICK_MS * NS_PER_MS;
+    struct capture_progress progress = capture_progress(capture);
+    capture->refused = !capture->events->on_tick(capture->user, &progress, &capture->refusal);
+}
+
+static void take_packet(struct capture *capture, const struct packet *packet)
+{
+    /* First, so that a turn which comes after the settling time finds its old case gone. */
+    cases_tick(capture->cases, packet->time_ns);
+    traffic_packet(capture->traffic, packet);
+    if (++capture->packets % PACKETS_PER_CLOCK_READ == 0)
+        tick_if_due(capture);
+}
+
+static void wait_for_packets(struct capture *capture)
+{
+    int64_t seen_until_ns = clock_wall_ns() - SOURCE_DELAY_NS;
+    traffic_tick(capture->traffic, seen_until_ns);
+    cases_tick(capture->cases, seen_until_ns);
+    tick_if_due(capture);
+    /* A signal ends the wait early, which does no harm. */
+    (void)poll(&(struct pollfd){.fd = source_fd(capture->source), .events = POLLIN}, 1, TICK_MS);
+}
+
+static bool read_packets(struct capture *capture, struct error *err)
+{
+    while (!capture->refused) {
+        struct packet packet;
+        switch (source_next(capture->source, &packet, err)) {
+        case SOURCE_PACKET:
+            take_packet(capture, &packet);
+            break;
+        case SOURCE_IDLE:
+            wait_for_packets(capture);
+            break;
+        case SOURCE_END:
+            return true;
+        case SOURCE_FAILED:
+            return false;
+        }
+    }
+    return true;
+}
+
+bool capture_run(struct capture *capture, const struct capture_events *events, void *user, struct error *err)
+{
+    capture->events = events;
+    capture->user = user;
+    bool whole = read_packets(capture, err);
+    traffic_finish(capture->traffic);
+    cases_finish(capture->cases, !whole);
+    if (capture->refused)
+        *err = capture->refusal;
+    return whole && !capture->refused;
+}
+
+/* "port 80" or "ports 80, 3000"; empty if there is none. */
+static struct slice name_ports(struct arena *arena, const struct traffic *traffic, enum port_use use)
+{
+    AUTO_BUFFER struct buffer list = {0};
+    unsigned count = 0;
+    for (unsigned port = 1; port <= UINT16_MAX; port++)
+        if (traffic_port_carried(traffic, (uint16_t)port, use) && ++count <= MAX_PORTS_NAMED)
+            buffer_printf(&list, "%s%u", count > 1 ? ", " : "", port);
+    if (count > MAX_PORTS_NAMED)
+        buffer_printf(&list, " and %u more", count - MAX_PORTS_NAMED);
+    return count ? arena_printf(arena, "port%s %.*s", count > 1 ? "s" : "", FMT(buffer_slice(&list))) : S("");
+}
+
+#define TLS_FIX \
+    "capture where the traffic is plain HTTP, such as between the proxy that ends TLS and the agent"
+
+bool capture_check_found_turns(const struct capture *capture, struct error *err)
+{
+    if (cases_counters(capture->cases).items[CASES_turns].value)
+        return true;
+    AUTO_ARENA struct arena arena = {0};
+    const struct capture_options *options = &capture->options;
+    const char *where = options->interface ? arena_printf(&arena, "on %s", options->interface).ptr
+                                           : arena_printf(&arena, "in %s", options->file).ptr;
+    struct slice http = name_ports(&arena, capture->traffic, PORT_HTTP);
+    struct slice tls = name_ports(&arena, capture->traffic, PORT_TLS);
+
+    if (options->port && traffic_port_carried(capture->traffic, options->port, PORT_TLS)) {
+        error_set(err, "the traffic to port %u %s is TLS, which cannot be read", options->port, where);
+        return fail_hint(err, TLS_FIX "%s%s", http.len ? "; HTTP was seen on " : "", http.ptr);
+    }
+    if (options->port)
+        error_set(err, "no HTTP request to port %u %s", options->port, where);
+    else
+        error_set(err, "no HTTP request %s", where);
+    if (options->port && http.len)
+        return fail_hint(err, "HTTP was seen on %s%s%s; give --port the one that the agent listens on",
+                         http.ptr, tls.len ? ", and TLS on " : "", tls.ptr);
+    if (tls.len)
+        return fail_hint(err, "there was only TLS, on %s; " TLS_FIX, tls.ptr);
+    return fail_hint(err,
+                     "%s; capture on the interface that the agent's traffic crosses (\"any\" takes all), "
+                     "while it serves requests",
+                     capture->packets ? "none of the packets held one" : "there were no packets");
+}
+
+struct counters capture_counters(struct capture *capture)
+{
+    struct counters stages[] = {source_counters(capture->source), traffic_counters(capture->traffic),
+                                cases_counters(capture->cases)};
+    capture->account.count = 0;
+    for (size_t stage = 0; stage < COUNT_OF(stages); stage++)
+        EACH (counter, stages[stage])
+            *list_push(&capture->arena, &capture->account) = *counter;
+    return (struct counters){capture->account.items, capture->account.count};
+}

@@ -1,0 +1,53 @@
+/* Turns the traffic on an interface or in a file into cases. It only listens: nothing here can send. */
+#pragma once
+
+#include "core/base/counter.h"
+#include "core/base/error.h"
+#include "core/base/key.h"
+#include "core/case/case.h"
+
+struct capture_options {
+    const char *interface, *file; /* exactly one */
+    uint16_t port;                /* the agent's; with 0, every exchange is a turn */
+    int64_t settle_ns;            /* how long a case must be quiet before it is whole */
+    uint64_t max_held_bytes;      /* of unsettled cases; past it, whole cases are shed */
+    const struct key *key;        /* for case ids; borrowed until capture_close() */
+};
+
+struct capture_progress {
+    uint64_t done_bytes, total_bytes; /* the total is 0 when it is unknown */
+    uint64_t turns, calls, cases;
+};
+
+/* Called on the thread that runs the capture. Either ends the run by returning false with `err` filled. */
+struct capture_events {
+    /* Takes the case, which is raw, whatever it returns. */
+    bool (*on_case)(void *user, struct agent_case *c, struct error *err);
+    /* Several times a second, whether or not packets come. */
+    bool (*on_tick)(void *user, const struct capture_progress *progress, struct error *err);
+};
+
+struct capture;
+
+/* A live capture keeps packets from the moment this returns. */
+MUST_CHECK struct capture *capture_open(const struct capture_options *options, struct error *err);
+/* Takes NULL. */
+void capture_close(struct capture *capture);
+
+/*
+ * Runs once, to the end of the file or until stopped, then hands over the cases still held. If the input
+ * turns out to be damaged, it hands over all that came before the damage and then fails.
+ */
+MUST_CHECK bool capture_run(struct capture *capture, const struct capture_events *events, void *user,
+                            struct error *err);
+/* Safe in a signal handler or from another thread. */
+void capture_stop(struct capture *capture);
+
+/* The rest is for the thread that runs the capture, or for after the run. */
+
+/* Fails if there was no turn, and says what the traffic held instead. */
+MUST_CHECK bool capture_check_found_turns(const struct capture *capture, struct error *err);
+
+struct capture_progress capture_progress(const struct capture *capture);
+/* Those of every stage, from packets to cases. Valid until the next call. */
+struct counters capture_counters(struct capture *capture);

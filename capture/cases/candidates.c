@@ -1,0 +1,178 @@
+/* Which turns could have made a call, and when to choose among them. */
+#include "capture/cases/held.h"
+
+#include "core/case/classify.h"
+#include "core/wire/sse.h"
+
+/* How long a settled case waits for another turn to end, so that a call between them can be decided. */
+#define RIVAL_WAIT_NS (60 * NS_PER_SECOND)
+
+typedef LIST(struct held_turn *) turn_set;
+
+struct search {
+    struct arena scratch;
+    turn_set found;
+    const struct trace *trace; /* if set, only its turns will do */
+    bool untraced_only;
+};
+
+static void consider(struct search *search, struct held_turn *turn)
+{
+    if (search->trace ? turn->trace == search->trace : !(search->untraced_only && turn->trace))
+        *list_push(&search->scratch, &search->found) = turn;
+}
+
+static bool is_dormant(const struct cases *cases, const struct held_turn *turn)
+{
+    return has_passed(cases, LONGEST_WAIT_NS, turn->active_ns);
+}
+
+static void find_busy(const struct cases *cases, struct search *search)
+{
+    struct held_turn *turn;
+    TAILQ_FOREACH(turn, &cases->turns[TURN_WORKING], link)
+    consider(search, turn);
+    TAILQ_FOREACH(turn, &cases->turns[TURN_OPEN], link)
+    if (search->trace || !is_dormant(cases, turn))
+        consider(search, turn);
+}
+
+static void find_in_aftermath(const struct cases *cases, struct search *search)
+{
+    struct held_turn *turn;
+    TAILQ_FOREACH(turn, &cases->turns[TURN_OPEN], link)
+    consider(search, turn);
+    TAILQ_FOREACH(turn, &cases->turns[TURN_IN_AFTERMATH], link)
+    consider(search, turn);
+}
+
+static enum lead find_candidates(const struct cases *cases, struct search *search)
+{
+    const struct trace *trace = search->trace;
+    if (trace) {
+        /* Some clients keep one trace for a whole conversation. */
+        if (trace->turns > 1 || !trace->newest)
+            find_busy(cases, search);
+        if (search->found.count == 0 && trace->newest)
+            consider(search, trace->newest);
+        return LEAD_TRACE;
+    }
+    find_busy(cases, search);
+    if (search->found.count)
+        return LEAD_BUSY;
+    find_in_aftermath(cases, search);
+    return LEAD_AFTERMATH;
+}
+
+static void release(struct held_call *call)
+{
+    if (--call->references == 0)
+        free(call);
+}
+
+struct held_call *call_begin(struct cases *cases, struct exchange *exchange)
+{
+    uint8_t id[TRACE_ID_BYTES];
+    bool traced = trace_id_read(exchange->request, id);
+    struct search search = {.trace = traced ? map_get(&cases->traces, slice_at(id, sizeof(id))) : NULL};
+    cases->passes_traces_on |= search.trace != NULL;
+    search.untraced_only = traced && cases->passes_traces_on;
+    bool inbound = !search.trace && is_inbound(&cases->blind_spots, exchange->client, exchange->server);
+    enum lead lead = inbound ? LEAD_BUSY : find_candidates(cases, &search);
+
+    size_t count = search.found.count;
+    struct held_call *call = must_alloc(sizeof(*call) + count * sizeof(call->candidates[0]));
+    *call = (struct held_call){
+        .exchange = exchange,
+        .serial = ++cases->serial,
+        .began_ns = cases->now_ns,
+        .unknown_trace = traced && !search.trace,
+        .lead = lead,
+        .references = count + 1,
+        .candidate_count = count,
+    };
+    for (size_t i = 0; i < count; i++) {
+        struct held_turn *turn = call->candidates[i] = search.found.items[i];
+        *list_push(&turn->arena, &turn->claims) = call;
+        turn->contested |= count > 1 && lead != LEAD_AFTERMATH;
+        turn->bytes += sizeof(*call);
+    }
+    cases->held_bytes += count * sizeof(*call);
+    arena_free(&search.scratch);
+    tally(cases, CASES_calls);
+    return call;
+}
+
+static bool is_open_question(const struct held_call *call)
+{
+    if (call->candidate_count == 0 || call->lead == LEAD_AFTERMATH)
+        return false;
+    /* An unknown trace id counts against a turn once the agent is seen to pass trace ids on. */
+    return call->candidate_count > 1 || (call->unknown_trace && call->candidates[0]->trace);
+}
+
+void call_end(struct cases *cases, struct held_call *call)
+{
+    call->kind = classify_call(call->exchange->request);
+    call->bytes = call->exchange->arena.held_bytes;
+    cases->held_bytes += call->bytes;
+    bool fits = make_room(cases); /* while the call counts as open, so that this leaves it undecided */
+    call->ended = true;
+    if (!fits)
+        call_shed(cases, call);
+    else if (!is_open_question(call))
+        call_decide(cases, call);
+    release(call);
+}
+
+/* A stream that is opened in order to be told things, as MCP's is, may never end. */
+static bool is_subscription(const struct exchange *exchange)
+{
+    const struct message *request = exchange->request;
+    return only_asks(request) && (message_is_event_stream(exchange->response) ||
+                                  slice_contains(message_header(request, "accept"), S("text/event-stream")));
+}
+
+static bool is_worth_waiting_for(const struct cases *cases, const struct held_call *call)
+{
+    if (!call->ended) {
+        int64_t patience_ns = only_asks(call->exchange->request) ? WORK_PAUSE_NS : LONGEST_WAIT_NS;
+        return !is_subscription(call->exchange) && !has_passed(cases, patience_ns, call->began_ns);
+    }
+    for (size_t i = 0; i < call->candidate_count; i++)
+        if (call->candidates[i]->phase == TURN_OPEN)
+            return !has_passed(cases, RIVAL_WAIT_NS, call->began_ns);
+    return false;
+}
+
+bool turn_awaits_calls(const struct cases *cases, const struct held_turn *turn)
+{
+    EACH (claim, turn->claims)
+        if ((*claim)->exchange && is_worth_waiting_for(cases, *claim))
+            return true;
+    return false;
+}
+
+static void withdraw(struct held_call *call, struct held_turn *turn)
+{
+    turn->has_gap |= !only_asks(call->exchange->request);
+    size_t kept = 0;
+    for (size_t i = 0; i < call->candidate_count; i++)
+        if (call->candidates[i] != turn)
+            call->candidates[kept++] = call->candidates[i];
+    call->candidate_count = kept;
+    call->lead = LEAD_AFTERMATH; /* those who remain are no surer of it than before */
+}
+
+void turn_close_claims(struct cases *cases, struct held_turn *turn)
+{
+    EACH (claim, turn->claims) {
+        struct held_call *call = *claim;
+        if (call->exchange && call->ended)
+            call_decide(cases, call);
+        else if (call->exchange)
+            withdraw(call, turn);
+        release(call);
+    }
+    turn->claims.count = 0;
+}

@@ -1,0 +1,67 @@
+/* Turns exchanges into cases. It does no I/O, reads no clock, and belongs to one thread at a time. */
+#pragma once
+
+#include "capture/exchange.h"
+#include "core/base/counter.h"
+#include "core/base/key.h"
+#include "core/case/case.h"
+
+#define CASES_COUNTERS(X) \
+    X(turns, "turns", NULL) \
+    X(calls, "calls", NULL) \
+    X(cases, "cases", NULL) \
+    X(call_placed_by_time, "calls were given to a turn by their time alone, and may be another's", \
+      "have the agent pass each turn's traceparent header on to its calls") \
+    X(call_without_turn, "calls belong to no turn that was seen, so replay skips them", \
+      "if the agent made them for a turn, have it pass that turn's traceparent header on") \
+    X(call_before_any_turn, "exchanges with other ports were dropped while the agent's port had seen none", \
+      "check --port") \
+    X(call_shed, "calls were dropped because open turns had filled the memory", "raise --memory") \
+    X(case_shed, "cases were dropped because unsettled cases had filled the memory", \
+      "raise --memory, or shorten --settle") \
+    X(case_settled_early, "single turns were stored before --settle had passed, to make room", \
+      "raise --memory if the agent goes on working after it has answered") \
+    X(case_with_gap, "cases may lack an exchange or a body, and cannot be judged", \
+      "see the losses above; start capturing before the traffic, and stop after it") \
+    X(case_with_uncertain_call, "cases may hold another's action or lack their own, and cannot be judged", \
+      "have the agent pass each turn's traceparent header on to its calls") \
+    X(case_without_beginning, "cases began before their first captured turn, and cannot be judged", \
+      "expected as a capture starts; if it goes on, lengthen --settle") \
+    X(case_with_undecrypted_call, "cases overlap TLS traffic from the agent's host, and cannot be judged", \
+      "capture where the agent's calls are plain HTTP, such as on the way to a sidecar or gateway")
+
+enum cases_counter {
+#define X(name, meaning, fix) CASES_##name,
+    CASES_COUNTERS(X)
+#undef X
+        CASES_COUNTER_COUNT
+};
+
+struct cases_options {
+    uint16_t port; /* the agent's; with 0, every exchange is a turn */
+    int64_t settle_ns;
+    uint64_t max_held_bytes;
+    const struct key *key; /* borrowed */
+    /* Takes the case. The same events always give the same cases in the same order. */
+    void (*on_case)(void *user, struct agent_case *c);
+    void *user;
+};
+
+struct cases;
+
+struct cases *cases_new(const struct cases_options *options);
+/* Once an exchange has begun, call cases_finish() first. */
+void cases_free(struct cases *cases);
+
+/* Their `user` is the `struct cases`. */
+extern const struct exchange_events cases_events;
+
+/* Says that the agent may make calls from this address. The port does not matter. */
+void cases_add_agent_address(struct cases *cases, struct endpoint host);
+/* Lets time pass, and hands over the cases that have settled. */
+void cases_tick(struct cases *cases, int64_t now_ns);
+/* Hands over every case. All exchanges must have ended. `damaged`: the input broke off early. */
+void cases_finish(struct cases *cases, bool damaged);
+
+/* Indexed by `enum cases_counter`. */
+struct counters cases_counters(const struct cases *cases);

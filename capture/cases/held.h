@@ -1,0 +1,223 @@
+/*
+ * What the files of this folder share: turns, calls and cases while they are held.
+ *
+ * A call notes, as it begins, the turns that could have made it. If that leaves no question it moves to its
+ * turn as it ends. Otherwise it waits until one of those turns is about to be handed over, when there is
+ * most to go by. A turn joins its case as it ends, since the response may be the first to name it.
+ */
+#pragma once
+
+#include "capture/cases/agenda.h"
+#include "capture/cases/cases.h"
+#include "capture/cases/spans.h"
+#include "core/base/clock.h"
+#include "core/base/map.h"
+#include "core/case/conversation.h"
+
+#include <sys/queue.h>
+
+/* A call this soon after an answer may still be that turn's. */
+#define AFTERMATH_NS (2 * NS_PER_SECOND)
+/* A turn that goes on working after its answer is taken to be done after this long without a call. */
+#define WORK_PAUSE_NS (30 * NS_PER_SECOND)
+/* What takes longer than this is a subscription or a hang, and nothing waits for it. */
+#define LONGEST_WAIT_NS (600 * NS_PER_SECOND)
+
+enum { TRACE_ID_BYTES = 16, CASE_ID_BYTES = 8, MAX_AGENT_ADDRESSES = 256 };
+
+/* The turns that came with one trace id. */
+struct trace {
+    uint8_t id[TRACE_ID_BYTES];
+    size_t turns;
+    struct held_turn *newest; /* NULL once that one is gone */
+};
+
+/* What a call's candidates have in their favour. */
+enum lead {
+    LEAD_TRACE,     /* they have its trace id */
+    LEAD_BUSY,      /* they were at work as it began */
+    LEAD_AFTERMATH, /* none was, but they had only just answered */
+};
+
+struct held_call {
+    struct exchange *exchange; /* NULL once it is decided */
+    uint64_t serial;
+    int64_t began_ns;
+    bool ended;
+    enum call_kind kind; /* once ended */
+    size_t bytes;
+    bool unknown_trace; /* it has a trace id that no turn had */
+    enum lead lead;
+    size_t references; /* one for each candidate, and one until it has ended */
+    size_t candidate_count;
+    struct held_turn *candidates[];
+};
+
+struct placed_call {
+    struct call call;
+    uint64_t serial;
+    bool uncontested; /* no earlier call of its turn can be missing */
+};
+
+enum turn_phase { TURN_OPEN, TURN_WORKING, TURN_IN_AFTERMATH, TURN_DONE };
+
+enum history { HISTORY_UNREAD, HISTORY_EMPTY, HISTORY_UNSEEN };
+
+struct held_turn {
+    struct arena arena; /* holds the turn itself, its calls, and its messages once it has ended */
+    size_t bytes;
+    uint64_t serial;
+    struct message *request, *response;
+    struct endpoint client;
+    struct trace *trace;
+    struct held_case *owner; /* once it has ended */
+
+    enum turn_phase phase;
+    TAILQ_ENTRY(held_turn) link; /* in the list of its phase */
+    bool worked_on;              /* it was ever TURN_WORKING */
+    int64_t started_ns, ended_ns;
+    int64_t active_ns; /* the last sure sign of work */
+    int64_t placed_ns; /* when the call last given to it ended */
+
+    LIST(struct placed_call) calls;
+    LIST(struct held_call *) claims; /* every call that it is or was a candidate for */
+    bool contested;                  /* one of them had another candidate too */
+    bool has_gap, has_uncertain_call;
+
+    bool request_searched;
+    struct conversation_mark request_mark;
+
+    size_t calls_read; /* in search of `history` */
+    enum history history;
+    uint64_t history_hash;
+};
+
+TAILQ_HEAD(turn_list, held_turn);
+
+struct held_case {
+    struct appointment appointment; /* first, so that one leads to the other */
+    struct agent_case *c;           /* its arena holds this struct */
+    uint64_t id;
+    LIST(struct held_turn *) turns;
+    slice_list names; /* of its conversation; none for a turn on its own */
+    struct conversation_mark wider_name;
+    int64_t active_ns;
+    bool named_by_client; /* its first request already had the id */
+    bool resumed;         /* an earlier part was handed over or shed */
+};
+
+/* Evidence about where conversations begin. */
+struct beginnings {
+    uint64_t *gone; /* ids of cases that were handed over or shed; newer ones push older ones out */
+    struct opening *openings;
+    bool server_names_them;
+    bool history_is_sent; /* a later turn's first model request has held the earlier turns */
+};
+
+/* The times at which something went unseen. */
+struct blind_spots {
+    struct spans lost_turns, lost_calls, undecrypted;
+    uint8_t agent_addresses[MAX_AGENT_ADDRESSES][16];
+    size_t agent_address_count;
+};
+
+struct cases {
+    struct cases_options options;
+    int64_t now_ns;
+    uint64_t serial;
+    size_t held_bytes;
+
+    struct turn_list turns[TURN_DONE]; /* by phase, oldest first */
+    size_t turns_in_aftermath;
+    struct map traces;
+    bool passes_traces_on; /* a call has had its turn's trace id */
+    bool answers_early;    /* a turn has gone on working after an answer other than 202 */
+
+    struct map by_name, by_wider_name;
+    struct agenda agenda;
+
+    struct agent_case *strays; /* calls without a turn, gathered into a case */
+    int64_t strays_due_ns;
+    size_t stray_bytes;
+
+    struct beginnings beginnings;
+    struct blind_spots blind_spots;
+    struct counter counters[CASES_COUNTER_COUNT];
+};
+
+static inline void tally(struct cases *cases, enum cases_counter counter)
+{
+    cases->counters[counter].value++;
+}
+
+/* Times come from files, and may be anything. */
+static inline int64_t time_after(int64_t time_ns, int64_t wait_ns)
+{
+    return time_ns > INT64_MAX - wait_ns ? INT64_MAX : time_ns + wait_ns;
+}
+
+static inline bool has_passed(const struct cases *cases, int64_t wait_ns, int64_t since_ns)
+{
+    return cases->now_ns >= time_after(since_ns, wait_ns);
+}
+
+static inline bool only_asks(const struct message *request)
+{
+    return slice_is_one_of(request->method, "GET HEAD OPTIONS");
+}
+
+/* turns.c */
+struct held_turn *turn_begin(struct cases *cases, const struct exchange *exchange);
+void turn_end(struct cases *cases, struct held_turn *turn, struct exchange *exchange);
+void turn_set_phase(struct cases *cases, struct held_turn *turn, enum turn_phase phase);
+/* Notes that the turn is surely at work. */
+void turn_touch(struct cases *cases, struct held_turn *turn);
+/* Moves on the turns whose time in their phase is over. */
+void turns_age(struct cases *cases);
+/* Takes the turn out of every list. Its arena is then the caller's. */
+void turn_forget(struct cases *cases, struct held_turn *turn);
+bool trace_id_read(const struct message *request, uint8_t id[TRACE_ID_BYTES]);
+
+/* candidates.c */
+struct held_call *call_begin(struct cases *cases, struct exchange *exchange);
+void call_end(struct cases *cases, struct held_call *call);
+/* Whether to hold the turn because a call that may be its own cannot be decided yet. */
+bool turn_awaits_calls(const struct cases *cases, const struct held_turn *turn);
+/* Decides what calls the turn may have made, and gives up its claim to those that are still open. */
+void turn_close_claims(struct cases *cases, struct held_turn *turn);
+
+/* placement.c: both take the exchange off a call that has ended. */
+void call_decide(struct cases *cases, struct held_call *call);
+void call_shed(struct cases *cases, struct held_call *call);
+
+/* conversations.c */
+void conversation_join(struct cases *cases, struct held_turn *turn);
+bool conversation_has_open_turn(struct cases *cases, const struct held_case *held);
+void conversation_forget(struct cases *cases, struct held_case *held);
+/* Gives `c` an id for want of a conversation, from where and when its first exchange began. */
+void name_case_alone(struct cases *cases, struct agent_case *c, struct endpoint client, int64_t started_ns);
+
+/* settle.c */
+void schedule_case(struct cases *cases, struct held_case *held);
+void add_stray_call(struct cases *cases, const struct held_call *call);
+void settle_due_cases(struct cases *cases);
+void settle_all_cases(struct cases *cases);
+/* Hands over or sheds cases until the rest fit in memory. False if open turns alone fill it. */
+bool make_room(struct cases *cases);
+
+/* beginnings.c */
+void beginnings_read_history(struct beginnings *beginnings, struct held_turn *turn);
+void beginnings_note_gone(struct beginnings *beginnings, uint64_t case_id);
+bool beginnings_was_gone(const struct beginnings *beginnings, uint64_t case_id);
+bool beginning_is_missing(const struct beginnings *beginnings, const struct held_case *held);
+void beginnings_free(struct beginnings *beginnings);
+
+/* blind_spots.c */
+void agent_address_add(struct blind_spots *spots, struct endpoint host);
+/* False only on evidence: a doubt too many is better than one too few. */
+bool may_be_from_agent(const struct blind_spots *spots, struct endpoint client);
+bool is_inbound(const struct blind_spots *spots, struct endpoint client, struct endpoint server);
+/* The case's turns must be in order. */
+bool case_has_gap(const struct blind_spots *spots, const struct held_case *held);
+bool case_has_undecrypted_call(const struct blind_spots *spots, const struct held_case *held);
+void blind_spots_free(struct blind_spots *spots);

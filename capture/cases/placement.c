@@ -1,0 +1,136 @@
+/* Chooses the turn that made a call, from its candidates. */
+#include "capture/cases/held.h"
+
+struct choice {
+    struct held_turn *turn; /* NULL for none */
+    enum placement how;
+};
+
+/*
+ * An agent that passes trace ids on would have used a traced turn's. That leaves the turns that came
+ * without one, for which it may have started a trace of its own.
+ */
+static void rule_out_by_trace(const struct cases *cases, struct held_call *call)
+{
+    if (!call->unknown_trace || !cases->passes_traces_on)
+        return;
+    size_t kept = 0;
+    for (size_t i = 0; i < call->candidate_count; i++)
+        if (!call->candidates[i]->trace)
+            call->candidates[kept++] = call->candidates[i];
+    call->candidate_count = kept;
+}
+
+/* Agents make a call right after the turn arrives or the previous call returns. */
+static int64_t last_event_before(const struct held_turn *turn, int64_t time_ns)
+{
+    return turn->placed_ns > turn->started_ns && turn->placed_ns <= time_ns ? turn->placed_ns
+                                                                            : turn->started_ns;
+}
+
+static bool is_likelier(const struct held_turn *a, const struct held_turn *b, int64_t call_ns)
+{
+    if (only_asks(a->request) != only_asks(b->request))
+        return only_asks(b->request);
+    return last_event_before(a, call_ns) > last_event_before(b, call_ns);
+}
+
+static struct held_turn *likeliest_by_time(const struct held_call *call)
+{
+    struct held_turn *best = call->candidates[0];
+    for (size_t i = 1; i < call->candidate_count; i++)
+        if (is_likelier(call->candidates[i], best, call->exchange->request->started_ns))
+            best = call->candidates[i];
+    return best;
+}
+
+/*
+ * No turn was at work, so the call is most likely a background job's. But when a turn was answered without
+ * any call and a model is asked straight after, the agent acknowledges first and works later, as webhooks do.
+ */
+static struct choice choose_in_aftermath(struct cases *cases, const struct held_call *call)
+{
+    struct held_turn *turn = likeliest_by_time(call);
+    if (call->kind != CALL_MODEL || turn->calls.count || only_asks(turn->request))
+        return (struct choice){0};
+    cases->answers_early |= turn->phase != TURN_OPEN && !turn->contested;
+    turn_touch(cases, turn);
+    return (struct choice){turn, PLACED_BY_TIME};
+}
+
+static struct choice choose(struct cases *cases, struct held_call *call)
+{
+    rule_out_by_trace(cases, call);
+    if (call->candidate_count == 0)
+        return (struct choice){0};
+    if (call->lead == LEAD_AFTERMATH)
+        return choose_in_aftermath(cases, call);
+    if (call->candidate_count == 1)
+        return (struct choice){call->candidates[0],
+                               call->lead == LEAD_TRACE ? PLACED_BY_TRACE : PLACED_BY_ONLY_TURN};
+    return (struct choice){likeliest_by_time(call), PLACED_BY_TIME};
+}
+
+/* A wrong guess between the turns of one conversation moves no action out of its case. */
+static bool is_within_one_case(const struct held_call *call)
+{
+    for (size_t i = 0; i < call->candidate_count; i++)
+        if (!call->candidates[i]->owner || call->candidates[i]->owner != call->candidates[0]->owner)
+            return false;
+    return true;
+}
+
+/* A stream that a turn opened and left behind is none. */
+static bool is_sign_of_work(const struct held_turn *turn, const struct held_call *call)
+{
+    return call->kind != CALL_TELEMETRY &&
+           (turn->phase == TURN_WORKING || call->exchange->request->started_ns >= turn->ended_ns);
+}
+
+static void place(struct cases *cases, const struct held_call *call, struct choice choice)
+{
+    struct held_turn *turn = choice.turn;
+    struct exchange *exchange = call->exchange;
+    *list_push(&turn->arena, &turn->calls) = (struct placed_call){
+        .call = {exchange->request, exchange->response, .kind = call->kind, .placed = choice.how},
+        .serial = call->serial,
+        .uncontested = choice.how == PLACED_BY_TRACE || !turn->contested,
+    };
+    arena_absorb(&turn->arena, &exchange->arena);
+    turn->bytes += call->bytes;
+    turn->placed_ns = (exchange->response ? exchange->response : exchange->request)->ended_ns;
+    if (turn->owner)
+        beginnings_read_history(&cases->beginnings, turn);
+
+    if (choice.how == PLACED_BY_TIME) {
+        tally(cases, CASES_call_placed_by_time);
+        return;
+    }
+    if (choice.how == PLACED_BY_TRACE || call->kind == CALL_MODEL)
+        agent_address_add(&cases->blind_spots, exchange->client);
+    if (is_sign_of_work(turn, call))
+        turn_touch(cases, turn);
+}
+
+void call_decide(struct cases *cases, struct held_call *call)
+{
+    struct choice choice = choose(cases, call);
+    bool sure = choice.turn && (choice.how != PLACED_BY_TIME || is_within_one_case(call));
+    if (call->kind == CALL_WRITE && !sure)
+        for (size_t i = 0; i < call->candidate_count; i++)
+            call->candidates[i]->has_uncertain_call = true;
+    if (choice.turn)
+        place(cases, call, choice);
+    else
+        add_stray_call(cases, call);
+    exchange_free(TAKE(call->exchange));
+}
+
+void call_shed(struct cases *cases, struct held_call *call)
+{
+    for (size_t i = 0; i < call->candidate_count; i++)
+        call->candidates[i]->has_gap = true;
+    tally(cases, CASES_call_shed);
+    cases->held_bytes -= call->bytes;
+    exchange_free(TAKE(call->exchange));
+}

@@ -1,0 +1,187 @@
+/* When a case is whole, and how it leaves. */
+#include "capture/cases/held.h"
+
+#define RETRY_NS (250 * NS_PER_MS)
+
+enum { MAX_STRAYS_PER_CASE = 256, MAX_STRAY_BYTES = 32 * 1024 * 1024 };
+
+static struct held_case *next_case(const struct cases *cases)
+{
+    return (struct held_case *)agenda_first(&cases->agenda);
+}
+
+void schedule_case(struct cases *cases, struct held_case *held)
+{
+    /* Only a trace id could lead anything more to a lone turn that is done. */
+    const struct held_turn *turn = held->turns.items[0];
+    bool closed = held->names.count == 0 && turn->phase == TURN_DONE && !turn->trace;
+    agenda_set(&cases->agenda, &held->appointment,
+               time_after(held->active_ns, closed ? 0 : cases->options.settle_ns));
+}
+
+static int compare_serials(uint64_t a, uint64_t b)
+{
+    return (a > b) - (a < b);
+}
+
+static int compare_turns(const void *a, const void *b)
+{
+    return compare_serials((*(struct held_turn *const *)a)->serial, (*(struct held_turn *const *)b)->serial);
+}
+
+static int compare_calls(const void *a, const void *b)
+{
+    return compare_serials(((const struct placed_call *)a)->serial, ((const struct placed_call *)b)->serial);
+}
+
+static void doubt_if(struct cases *cases, struct agent_case *c, bool holds, const char *doubt,
+                     enum cases_counter counter)
+{
+    if (!holds)
+        return;
+    case_add_doubt(c, slice_of(doubt));
+    tally(cases, counter);
+}
+
+static void add_doubts(struct cases *cases, const struct held_case *held)
+{
+    bool uncertain = false;
+    EACH (turn, held->turns)
+        uncertain |= (*turn)->has_uncertain_call;
+    struct agent_case *c = held->c;
+    doubt_if(cases, c, case_has_gap(&cases->blind_spots, held), DOUBT_GAP, CASES_case_with_gap);
+    doubt_if(cases, c, uncertain, DOUBT_UNCERTAIN_CALL, CASES_case_with_uncertain_call);
+    doubt_if(cases, c, beginning_is_missing(&cases->beginnings, held), DOUBT_MISSING_BEGINNING,
+             CASES_case_without_beginning);
+    doubt_if(cases, c, case_has_undecrypted_call(&cases->blind_spots, held), DOUBT_UNDECRYPTED,
+             CASES_case_with_undecrypted_call);
+}
+
+static void move_turn(struct agent_case *c, struct held_turn *held)
+{
+    struct turn *turn = list_push(&c->arena, &c->turns);
+    turn->request = held->request;
+    turn->response = held->response;
+    if (held->calls.count)
+        qsort(held->calls.items, held->calls.count, sizeof(*held->calls.items), compare_calls);
+    EACH (placed, held->calls)
+        *list_push(&c->arena, &turn->calls) = placed->call;
+    arena_absorb(&c->arena, &held->arena);
+}
+
+enum fate { HAND_OVER, SHED };
+
+static void let_go(struct cases *cases, struct held_case *held, enum fate fate)
+{
+    qsort(held->turns.items, held->turns.count, sizeof(*held->turns.items), compare_turns);
+    EACH (turn, held->turns)
+        turn_close_claims(cases, *turn);
+    if (fate == HAND_OVER)
+        add_doubts(cases, held);
+    agenda_remove(&cases->agenda, &held->appointment);
+    conversation_forget(cases, held);
+    EACH (turn, held->turns) {
+        turn_forget(cases, *turn);
+        move_turn(held->c, *turn);
+    }
+    tally(cases, fate == HAND_OVER ? CASES_cases : CASES_case_shed);
+    if (fate == HAND_OVER)
+        cases->options.on_case(cases->options.user, held->c);
+    else
+        case_free(held->c);
+}
+
+/* Until then the port may be the wrong one, and the agent's own turns would be stored as calls. */
+static bool has_seen_a_turn(const struct cases *cases)
+{
+    return cases->counters[CASES_turns].value > 0;
+}
+
+static void let_strays_go(struct cases *cases)
+{
+    if (!cases->strays)
+        return;
+    cases->held_bytes -= cases->stray_bytes;
+    cases->stray_bytes = 0;
+    struct agent_case *c = TAKE(cases->strays);
+    bool keep = has_seen_a_turn(cases);
+    cases->counters[keep ? CASES_call_without_turn : CASES_call_before_any_turn].value +=
+        c->turns.items->calls.count;
+    if (keep) {
+        tally(cases, CASES_cases);
+        cases->options.on_case(cases->options.user, c);
+    } else {
+        case_free(c);
+    }
+}
+
+void add_stray_call(struct cases *cases, const struct held_call *call)
+{
+    struct exchange *exchange = call->exchange;
+    if (!cases->strays) {
+        cases->strays = case_new();
+        cases->strays_due_ns = time_after(cases->now_ns, cases->options.settle_ns);
+        name_case_alone(cases, cases->strays, exchange->client, exchange->request->started_ns);
+        (void)list_push(&cases->strays->arena, &cases->strays->turns);
+    }
+    struct agent_case *c = cases->strays;
+    struct turn *turn = c->turns.items;
+    /* They come as they are decided, which is nearly the order in which they started. */
+    struct call *slot = list_push(&c->arena, &turn->calls);
+    for (; slot > turn->calls.items && slot[-1].request->started_ns > exchange->request->started_ns; slot--)
+        *slot = slot[-1];
+    *slot = (struct call){exchange->request, exchange->response, .kind = call->kind};
+    arena_absorb(&c->arena, &exchange->arena);
+    cases->stray_bytes += call->bytes;
+    if ((turn->calls.count >= MAX_STRAYS_PER_CASE && has_seen_a_turn(cases)) ||
+        cases->stray_bytes >= MAX_STRAY_BYTES)
+        let_strays_go(cases);
+}
+
+static bool is_still_active(struct cases *cases, const struct held_case *held)
+{
+    EACH (turn, held->turns)
+        if (turn_awaits_calls(cases, *turn))
+            return true;
+    return conversation_has_open_turn(cases, held);
+}
+
+void settle_due_cases(struct cases *cases)
+{
+    for (struct held_case *held; (held = next_case(cases)) && held->appointment.due_ns <= cases->now_ns;) {
+        if (is_still_active(cases, held))
+            agenda_set(&cases->agenda, &held->appointment, time_after(cases->now_ns, RETRY_NS));
+        else
+            let_go(cases, held, HAND_OVER);
+    }
+    if (cases->strays && cases->strays_due_ns <= cases->now_ns && has_seen_a_turn(cases))
+        let_strays_go(cases);
+}
+
+void settle_all_cases(struct cases *cases)
+{
+    for (struct held_case *held; (held = next_case(cases));)
+        let_go(cases, held, HAND_OVER);
+    let_strays_go(cases);
+}
+
+/* A lone turn that has answered is only held in case of late calls. Half a conversation is of no use. */
+static bool is_whole_already(const struct cases *cases, const struct held_case *held)
+{
+    const struct held_turn *turn = held->turns.items[0];
+    return held->names.count == 0 && turn->phase != TURN_WORKING && !turn_awaits_calls(cases, turn);
+}
+
+bool make_room(struct cases *cases)
+{
+    if (cases->held_bytes > cases->options.max_held_bytes)
+        let_strays_go(cases);
+    for (struct held_case *held;
+         cases->held_bytes > cases->options.max_held_bytes && (held = next_case(cases));) {
+        bool whole = is_whole_already(cases, held);
+        if (whole && held->appointment.due_ns > cases->now_ns)
+            tally(cases, CASES_case_settled_early);
+        let_go(cases, held, whole ? HAND_OVER : SHED);
+    }
+    return cases->held_bytes <= cases->options.max_held_bytes;
+}

@@ -1,0 +1,151 @@
+/* The life of a turn: open, then working on or just answered, then done. */
+#include "capture/cases/held.h"
+
+/* More turns than this in their aftermath would cost memory and say nothing about who made a call. */
+enum { MAX_TURNS_IN_AFTERMATH = 256 };
+
+/* W3C Trace Context: "00-<trace id>-<parent id>-<flags>". An id of zeros is no id. */
+bool trace_id_read(const struct message *request, uint8_t id[TRACE_ID_BYTES])
+{
+    struct slice rest = message_header(request, "traceparent");
+    struct slice version = slice_cut(&rest, '-'), digits = slice_cut(&rest, '-');
+    if (version.len != 2 || digits.len != 2 * (size_t)TRACE_ID_BYTES)
+        return false;
+    int any = 0;
+    for (size_t i = 0; i < TRACE_ID_BYTES; i++) {
+        int high = hex_value(digits.ptr[2 * i]), low = hex_value(digits.ptr[2 * i + 1]);
+        if (high < 0 || low < 0)
+            return false;
+        id[i] = (uint8_t)(high << 4 | low);
+        any |= id[i];
+    }
+    return any;
+}
+
+static void join_trace(struct cases *cases, struct held_turn *turn)
+{
+    uint8_t id[TRACE_ID_BYTES];
+    if (!cases->options.port || !trace_id_read(turn->request, id))
+        return;
+    struct trace *trace = map_get(&cases->traces, slice_at(id, sizeof(id)));
+    if (!trace) {
+        trace = must_alloc(sizeof(*trace));
+        memcpy(trace->id, id, sizeof(id));
+        map_put(&cases->traces, slice_at(trace->id, sizeof(id)), trace);
+    }
+    trace->turns++;
+    trace->newest = turn;
+    turn->trace = trace;
+}
+
+static void leave_trace(struct cases *cases, const struct held_turn *turn)
+{
+    struct trace *trace = turn->trace;
+    if (trace && trace->newest == turn)
+        trace->newest = NULL;
+    if (trace && --trace->turns == 0)
+        free(map_remove(&cases->traces, slice_at(trace->id, sizeof(trace->id))));
+}
+
+void turn_set_phase(struct cases *cases, struct held_turn *turn, enum turn_phase phase)
+{
+    if (turn->phase != TURN_DONE)
+        TAILQ_REMOVE(&cases->turns[turn->phase], turn, link);
+    if (phase != TURN_DONE)
+        TAILQ_INSERT_TAIL(&cases->turns[phase], turn, link);
+    cases->turns_in_aftermath -= turn->phase == TURN_IN_AFTERMATH;
+    cases->turns_in_aftermath += phase == TURN_IN_AFTERMATH;
+    turn->worked_on |= phase == TURN_WORKING;
+    turn->phase = phase;
+}
+
+struct held_turn *turn_begin(struct cases *cases, const struct exchange *exchange)
+{
+    struct arena arena = {0};
+    struct held_turn *turn = arena_new(&arena, struct held_turn);
+    *turn = (struct held_turn){
+        .arena = arena,
+        .serial = ++cases->serial,
+        .request = exchange->request,
+        .client = exchange->client,
+        .phase = TURN_DONE,
+        .started_ns = exchange->request->started_ns,
+        .active_ns = cases->now_ns,
+    };
+    tally(cases, CASES_turns);
+    turn_set_phase(cases, turn, TURN_OPEN);
+    join_trace(cases, turn);
+    agent_address_add(&cases->blind_spots, exchange->server);
+    return turn;
+}
+
+static enum turn_phase phase_after_answer(const struct cases *cases, const struct held_turn *turn)
+{
+    if (!cases->options.port)
+        return TURN_DONE;
+    /* A client that hangs up does not stop the agent. */
+    if (!turn->response || turn->response->unfinished)
+        return only_asks(turn->request) ? TURN_IN_AFTERMATH : TURN_WORKING;
+    if (only_asks(turn->request) && turn->claims.count == 0)
+        return TURN_IN_AFTERMATH; /* a poll is answered 202 as well */
+    int status = turn->response->status;
+    bool acknowledged =
+        status == 202 || (cases->answers_early && status / 100 == 2 && turn->calls.count == 0);
+    return acknowledged ? TURN_WORKING : TURN_IN_AFTERMATH;
+}
+
+void turn_end(struct cases *cases, struct held_turn *turn, struct exchange *exchange)
+{
+    turn->response = exchange->response;
+    turn->ended_ns = turn->response ? turn->response->ended_ns : cases->now_ns;
+    turn->active_ns = cases->now_ns;
+    size_t bytes = exchange->arena.held_bytes + sizeof(*turn) + sizeof(struct held_case);
+    turn->bytes += bytes;
+    cases->held_bytes += bytes;
+    arena_absorb(&turn->arena, &exchange->arena);
+    exchange_free(exchange);
+
+    turn_set_phase(cases, turn, phase_after_answer(cases, turn));
+    conversation_join(cases, turn);
+    beginnings_read_history(&cases->beginnings, turn);
+    schedule_case(cases, turn->owner);
+    make_room(cases);
+}
+
+void turn_touch(struct cases *cases, struct held_turn *turn)
+{
+    /* Or a poller on the same host would keep the last turn working for ever. */
+    if (turn->owner && has_passed(cases, LONGEST_WAIT_NS, turn->ended_ns))
+        return;
+    turn->active_ns = cases->now_ns;
+    if (!turn->owner)
+        return;
+    turn_set_phase(cases, turn, TURN_WORKING);
+    turn->owner->active_ns = cases->now_ns;
+    schedule_case(cases, turn->owner);
+}
+
+static void retire(struct cases *cases, struct held_turn *turn)
+{
+    turn_set_phase(cases, turn, TURN_DONE);
+    schedule_case(cases, turn->owner);
+}
+
+void turns_age(struct cases *cases)
+{
+    struct held_turn *turn;
+    while ((turn = TAILQ_FIRST(&cases->turns[TURN_WORKING])) &&
+           has_passed(cases, WORK_PAUSE_NS, turn->active_ns))
+        retire(cases, turn);
+    while ((turn = TAILQ_FIRST(&cases->turns[TURN_IN_AFTERMATH])) &&
+           (cases->turns_in_aftermath > MAX_TURNS_IN_AFTERMATH ||
+            has_passed(cases, AFTERMATH_NS, turn->active_ns)))
+        retire(cases, turn);
+}
+
+void turn_forget(struct cases *cases, struct held_turn *turn)
+{
+    turn_set_phase(cases, turn, TURN_DONE);
+    leave_trace(cases, turn);
+    cases->held_bytes -= turn->bytes;
+}

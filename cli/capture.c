@@ -1,0 +1,174 @@
+#include "cli/capturing.h"
+#include "cli/commands.h"
+#include "cli/key.h"
+#include "cli/output.h"
+#include "cli/progress.h"
+#include "cli/terminal.h"
+#include "core/base/clock.h"
+
+#include <signal.h>
+
+struct capture_args {
+    struct capturing_args capturing;
+    struct output_args output;
+    struct key_args key;
+    bool no_redact;
+};
+
+struct recording {
+    struct store_writer *writer;
+    struct progress progress;
+};
+
+static struct capturing *_Atomic to_stop;
+
+static void on_stop_signal(int number UNUSED)
+{
+    capturing_stop(to_stop);
+}
+
+/* No SA_RESTART, so that a read from a pipe returns. The same signal again ends the process at once. */
+static void stop_on_signals(struct capturing *capturing)
+{
+    to_stop = capturing;
+    struct sigaction stop = {.sa_handler = on_stop_signal, .sa_flags = (int)SA_RESETHAND};
+    sigaction(SIGINT, &stop, NULL);
+    sigaction(SIGTERM, &stop, NULL);
+}
+
+/* There is nothing left to stop, and the last write should not be cut short. */
+static void ignore_signals(void)
+{
+    signal(SIGINT, SIG_IGN);
+    signal(SIGTERM, SIG_IGN);
+}
+
+static bool write_case(void *user, struct agent_case *taken, struct error *err)
+{
+    struct recording *recording = user;
+    AUTO_CASE struct agent_case *c = taken;
+    return store_append(recording->writer, c, err);
+}
+
+static bool tick(void *user, const struct capture_progress *now, struct error *err)
+{
+    struct recording *recording = user;
+    recording->progress.total = now->total_bytes;
+    progress_update(&recording->progress,
+                    recording->progress.unit ? now->turns + now->calls : now->done_bytes);
+    return store_tick(recording->writer, clock_monotonic_ns(), err);
+}
+
+/* Takes the writer. */
+static bool keep_output(struct capturing *capturing, struct store_writer *writer, bool raw, struct error *err)
+{
+    AUTO_ARENA struct arena arena = {0};
+    struct slice path = arena_copy(&arena, slice_of(store_writer_path(writer)));
+    if (!capturing_store_account(capturing, writer, err)) {
+        store_discard(writer);
+        return false;
+    }
+    if (!store_close(writer, err))
+        return false;
+    print_styled(stderr, raw ? STYLE_WARNING : STYLE_PLAIN, "wrote %s%s", path.ptr,
+                 raw ? ", not redacted: it holds whatever personal data and credentials the traffic did"
+                     : "");
+    fputc('\n', stderr);
+    return true;
+}
+
+/* Takes the writer. */
+static enum exit_status record(const struct capture_args *args, struct capturing *capturing,
+                               struct store_writer *writer)
+{
+    static const struct capture_events events = {.on_case = write_case, .on_tick = tick};
+    const char *interface = args->capturing.interface;
+    struct recording recording = {
+        .writer = writer,
+        .progress =
+            interface ? progress_start("capturing", "exchanges", 0) : progress_start("reading", NULL, 0),
+    };
+    stop_on_signals(capturing);
+    if (interface) {
+        print_styled(stderr, STYLE_PLAIN, "capturing on %s; press Ctrl-C to finish", interface);
+        fputc('\n', stderr);
+    }
+    struct error run_err, err;
+    bool whole = capturing_run(capturing, &events, &recording, &run_err);
+    ignore_signals();
+    capturing_print_summary(capturing);
+
+    bool kept = capturing_check_found_turns(capturing, &err);
+    if (kept)
+        kept = keep_output(capturing, writer, args->no_redact, &err);
+    else
+        store_discard(writer);
+    if (!whole)
+        return report_error(&run_err);
+    return kept ? EXIT_FINE : report_error(&err);
+}
+
+static enum exit_status capture_with_key(const struct capture_args *args, const struct loaded_key *key)
+{
+    struct error err;
+    struct capturing *capturing =
+        capturing_open(&args->capturing, &key->key, args->no_redact ? CASES_RAW : CASES_REDACTED, &err);
+    if (!capturing)
+        return report_error(&err);
+    const char *inputs[] = {args->capturing.file, key->path};
+    struct store_target target = {
+        .inputs = inputs,
+        .input_count = COUNT_OF(inputs),
+        .redacted = !args->no_redact,
+        .key_id = slice_of(key->key.id),
+    };
+    struct store_writer *writer = output_open(&args->output, target, &err);
+    enum exit_status status = writer ? record(args, capturing, writer) : report_error(&err);
+    capturing_close(capturing);
+    return status;
+}
+
+static enum exit_status run(const struct invocation *call)
+{
+    const struct capture_args *args = call->args;
+    struct error err;
+    struct loaded_key key;
+    if (!output_is_named(&args->output, &err) || !key_load(call->arena, &args->key, &key, &err))
+        return report_error(&err);
+    enum exit_status status = capture_with_key(args, &key);
+    key_wipe(&key.key);
+    return status;
+}
+
+static const struct option_def own_options[] = {
+    {.name = "no-redact",
+     .type = OPTION_FLAG,
+     .field = offsetof(struct capture_args, no_redact),
+     .help = "Keep personal data and credentials as they were sent"},
+    {0},
+};
+
+static const struct option_group groups[] = {
+    {capturing_options, offsetof(struct capture_args, capturing)},
+    {output_options, offsetof(struct capture_args, output)},
+    {key_options, offsetof(struct capture_args, key)},
+    {own_options, 0},
+    {0},
+};
+
+const struct command capture_command = {
+    .name = "capture",
+    .summary = "Record an agent's traffic as redacted cases",
+    .usage = "(-i NAME | -r FILE) [--port N] [OPTIONS] -o PATH",
+    .description =
+        "Listens to an interface, or reads a capture file, and writes one case for each "
+        "conversation: its turns, and under each turn the calls that the agent made. It sends "
+        "nothing, and redacts each case before it is written. Without --port, every exchange is "
+        "a turn. A live capture runs until SIGINT or SIGTERM, then writes the cases it still holds.",
+    .examples = "understudy capture -i any --port 8080 -o cases.jsonl.zst\n"
+                "understudy capture -r traffic.pcap --port 8080 -o cases.jsonl.zst\n"
+                "understudy capture -i lo --port 8080 --settle 30s -o fixtures/\n",
+    .groups = groups,
+    .args_size = sizeof(struct capture_args),
+    .run = run,
+};

@@ -1,0 +1,160 @@
+#include "cli/capturing.h"
+
+#include "cli/progress.h"
+#include "cli/terminal.h"
+#include "redact/redact.h"
+
+#include <sys/prctl.h>
+#include <sys/resource.h>
+
+const struct option_def capturing_options[] = {
+    {.name = "interface",
+     .letter = 'i',
+     .value = "NAME",
+     .type = OPTION_TEXT,
+     .field = offsetof(struct capturing_args, interface),
+     .help = "The network interface to listen on, or \"any\""},
+    {.name = "read",
+     .letter = 'r',
+     .value = "FILE",
+     .type = OPTION_TEXT,
+     .field = offsetof(struct capturing_args, file),
+     .help = "A pcap or pcapng file to read, or - for standard input"},
+    {.name = "port",
+     .value = "N",
+     .type = OPTION_PORT,
+     .field = offsetof(struct capturing_args, port),
+     .help = "The port that the agent listens on. Requests to it are turns, and all others are calls"},
+    {.name = "settle",
+     .value = "TIME",
+     .type = OPTION_DURATION,
+     .field = offsetof(struct capturing_args, settle_ns),
+     .preset = "5m",
+     .help = "How long a conversation must be quiet before it counts as over"},
+    {.name = "memory",
+     .value = "SIZE",
+     .type = OPTION_SIZE,
+     .field = offsetof(struct capturing_args, memory_bytes),
+     .preset = "1G",
+     .help = "The most to hold in conversations that are not over. Past it, whole cases are shed"},
+    {0},
+};
+
+struct capturing {
+    struct key key;
+    struct capture *capture;
+    struct redactor *redactor; /* NULL if cases stay raw */
+    const struct capture_events *events;
+    void *user;
+};
+
+static bool check_args(const struct capturing_args *args, struct error *err)
+{
+    if (!args->interface == !args->file) {
+        error_set(err, args->file ? "both -i and -r were given" : "no source of traffic was given");
+        return fail_hint(err,
+                         "use either -i INTERFACE to listen, such as -i any, or -r FILE to read a capture");
+    }
+    if (args->memory_bytes == 0) {
+        error_set(err, "--memory 0 leaves no room for any case");
+        return fail_hint(err, "give a size such as 512M");
+    }
+    return true;
+}
+
+/* The limit alone would not do: the kernel ignores it when it pipes dumps to a program. */
+static bool forbid_core_dumps(struct error *err)
+{
+    if (setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}) == 0 && prctl(PR_SET_DUMPABLE, 0) == 0)
+        return true;
+    error_set_errno(err, "cannot turn off core dumps, which would hold raw traffic");
+    err->machine = true;
+    return fail_hint(err, "allow the setrlimit and prctl system calls");
+}
+
+struct capturing *capturing_open(const struct capturing_args *args, const struct key *key,
+                                 enum privacy privacy, struct error *err)
+{
+    if (!check_args(args, err) || !forbid_core_dumps(err))
+        return NULL;
+    struct capturing *capturing = must_alloc(sizeof(*capturing));
+    capturing->key = *key;
+    capturing->redactor = privacy == CASES_REDACTED ? redactor_new(key) : NULL;
+    struct capture_options options = {
+        .interface = args->interface,
+        .file = args->file,
+        .port = args->port,
+        .settle_ns = args->settle_ns,
+        .max_held_bytes = args->memory_bytes,
+        .key = &capturing->key,
+    };
+    capturing->capture = capture_open(&options, err);
+    if (!capturing->capture)
+        capturing_close(TAKE(capturing));
+    return capturing;
+}
+
+void capturing_close(struct capturing *capturing)
+{
+    if (!capturing)
+        return;
+    capture_close(capturing->capture);
+    if (capturing->redactor)
+        redactor_free(capturing->redactor);
+    key_wipe(&capturing->key);
+    free(capturing);
+}
+
+static bool on_case(void *user, struct agent_case *c, struct error *err)
+{
+    struct capturing *capturing = user;
+    if (capturing->redactor)
+        redact_case(capturing->redactor, c);
+    else
+        c->key_id = arena_copy(&c->arena, slice_of(capturing->key.id));
+    return capturing->events->on_case(capturing->user, c, err);
+}
+
+static bool on_tick(void *user, const struct capture_progress *progress, struct error *err)
+{
+    struct capturing *capturing = user;
+    return capturing->events->on_tick(capturing->user, progress, err);
+}
+
+bool capturing_run(struct capturing *capturing, const struct capture_events *events, void *user,
+                   struct error *err)
+{
+    static const struct capture_events redacting = {.on_case = on_case, .on_tick = on_tick};
+    capturing->events = events;
+    capturing->user = user;
+    return capture_run(capturing->capture, &redacting, capturing, err);
+}
+
+void capturing_stop(struct capturing *capturing)
+{
+    capture_stop(capturing->capture);
+}
+
+bool capturing_check_found_turns(const struct capturing *capturing, struct error *err)
+{
+    return capture_check_found_turns(capturing->capture, err);
+}
+
+bool capturing_store_account(struct capturing *capturing, struct store_writer *writer, struct error *err)
+{
+    return store_append_counters(writer, "capture", capture_counters(capturing->capture), err) &&
+           (!capturing->redactor ||
+            store_append_counters(writer, "redact", redactor_counters(capturing->redactor), err));
+}
+
+void capturing_print_summary(struct capturing *capturing)
+{
+    struct capture_progress total = capture_progress(capturing->capture);
+    progress_clear();
+    fprintf(stderr, "captured %s case%s: %s turn%s and %s call%s\n", count_text(total.cases).text,
+            plural(total.cases), count_text(total.turns).text, plural(total.turns),
+            count_text(total.calls).text, plural(total.calls));
+    print_losses(stderr, capture_counters(capturing->capture));
+    if (capturing->redactor)
+        print_losses(stderr, redactor_counters(capturing->redactor));
+}

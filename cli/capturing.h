@@ -1,0 +1,45 @@
+/* What `capture` and `watch` share: the options, the way from traffic to redacted cases, and the summary. */
+#pragma once
+
+#include "capture/capture.h"
+#include "cli/command.h"
+#include "core/store/store.h"
+
+struct capturing_args {
+    const char *interface, *file;
+    uint16_t port;
+    int64_t settle_ns;
+    uint64_t memory_bytes;
+};
+
+/* Fills a `struct capturing_args`. */
+extern const struct option_def capturing_options[];
+
+enum privacy { CASES_REDACTED, CASES_RAW };
+
+struct capturing;
+
+/*
+ * Checks the arguments and opens the source. Copies `key`. From here on the process leaves no core dump, and
+ * its files under /proc belong to root: make user namespaces from a process that has since called exec.
+ */
+MUST_CHECK struct capturing *capturing_open(const struct capturing_args *args, const struct key *key,
+                                            enum privacy privacy, struct error *err);
+/* Takes NULL. */
+void capturing_close(struct capturing *capturing);
+
+/* capture_run(), with each case redacted before `events` gets it. It prints nothing. */
+MUST_CHECK bool capturing_run(struct capturing *capturing, const struct capture_events *events, void *user,
+                              struct error *err);
+/* Safe in a signal handler or from another thread. */
+void capturing_stop(struct capturing *capturing);
+
+/* The rest is for after the run. */
+
+/* Fails if there was no turn, and says what the traffic held instead. */
+MUST_CHECK bool capturing_check_found_turns(const struct capturing *capturing, struct error *err);
+/* Keeps every counter in the fixture, so that its readers can tell what it may lack. */
+MUST_CHECK bool capturing_store_account(struct capturing *capturing, struct store_writer *writer,
+                                        struct error *err);
+/* On standard error: the totals, then each loss by name with its fix. */
+void capturing_print_summary(struct capturing *capturing);

@@ -39,7 +39,7 @@ static ssize_t read_input(void *cookie, char *bytes, size_t len)
     ssize_t got;
     do
         got = f->source.stopping ? 0 : read(f->input, bytes, len);
-    while (got < 0 && errno == EINTR);
+    while (got < 0 && errno == EINTR && f->pcap); /* until it is open, nobody can ask it to stop */
     if (got < 0) {
         f->read_errno = errno;
         return got;

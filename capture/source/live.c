@@ -37,6 +37,8 @@ static enum source_status next(struct source *source, struct packet *packet, str
     }
     if (status == SOURCE_PACKET && live->stopped_ns && packet->time_ns > live->stopped_ns)
         return SOURCE_END;
+    if (status == SOURCE_PACKET)
+        source->progress.done_bytes += packet->bytes.len;
     return status == SOURCE_IDLE && drained ? SOURCE_END : status;
 }
 

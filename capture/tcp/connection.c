@@ -128,26 +128,22 @@ static const struct piece *first_held(const struct connection *c, enum side side
     return backlog_first(&c->flows[side].backlog);
 }
 
-static bool deliver_one_held(struct connection *c)
+static bool can_deliver_held(const struct connection *c, enum side *side)
 {
-    enum side side = CLIENT;
-    if (is_ready(c, SERVER, first_held(c, SERVER)))
-        side = SERVER;
-    else if (!is_next(&c->flows[CLIENT], first_held(c, CLIENT)))
-        return false;
+    const struct piece *request = first_held(c, CLIENT), *reply = first_held(c, SERVER);
+    *side = is_ready(c, SERVER, reply) ? SERVER : CLIENT;
+    if (*side == SERVER || is_ready(c, CLIENT, request))
+        return true;
     /* A retransmission carries a late acknowledgement, so each side can seem to wait for the other. */
-    else if (!is_ready(c, CLIENT, first_held(c, CLIENT)) &&
-             !is_next(&c->flows[SERVER], first_held(c, SERVER)))
-        return false;
-    deliver(c, side, first_held(c, side));
-    backlog_drop_first(&c->flows[side].backlog);
-    return true;
+    return is_next(&c->flows[CLIENT], request) && is_next(&c->flows[SERVER], reply);
 }
 
 static void deliver_held(struct connection *c)
 {
-    while (deliver_one_held(c))
-        continue;
+    for (enum side side; can_deliver_held(c, &side);) {
+        deliver(c, side, first_held(c, side));
+        backlog_drop_first(&c->flows[side].backlog);
+    }
 }
 
 /* The position up to which bytes are known to have been sent, and are not here. */

@@ -176,6 +176,7 @@ static void forget_message(struct http1_reader *r)
 static void end_message(struct http1_reader *r, bool whole, int64_t now_ns)
 {
     struct message *m = r->message;
+    assert(m);
     m->unfinished = !whole;
     m->ended_ns = now_ns;
     if (!m->omitted.len)

@@ -100,6 +100,18 @@ TEST(data_may_ride_on_the_syn_or_be_captured_before_it)
     assert_text(play(tap_new(), &talk), "/a 200 [a]; ");
 }
 
+TEST(a_request_seen_only_as_a_late_retransmission_is_not_stuck_behind_its_response)
+{
+    struct tap *tap = tap_new();
+    struct talk talk = talk_open(40000, 1);
+    talk_say(&talk, ROUND("a"));
+    talk.segments.items[2].ack = talk.next_seq[SERVER];
+    swap(&talk, 2, 3);
+    tap_take(tap, &talk);
+    assert_text(tap_transcript(tap), "/a 200 [a]; ");
+    tap_finish(tap);
+}
+
 TEST(a_port_pair_may_be_used_again)
 {
     for (unsigned variant = 0; variant < 4; variant++) {
@@ -236,6 +248,7 @@ int main(void)
         cmocka_unit_test(a_slow_upload_is_exact_or_marked),
         cmocka_unit_test(any_order_repeat_overlap_and_wrap_gives_the_same_exchanges),
         cmocka_unit_test(data_may_ride_on_the_syn_or_be_captured_before_it),
+        cmocka_unit_test(a_request_seen_only_as_a_late_retransmission_is_not_stuck_behind_its_response),
         cmocka_unit_test(a_port_pair_may_be_used_again),
         cmocka_unit_test(a_reset_ends_the_exchange_at_once),
         cmocka_unit_test(what_a_short_snapshot_cut_off_is_a_gap),

@@ -41,6 +41,13 @@ void case_add_doubt(struct agent_case *c, struct slice doubt)
     *list_push(&c->arena, &c->doubts) = arena_copy(&c->arena, doubt);
 }
 
+void case_borrow_surrogates(struct agent_case *c, const struct agent_case *from)
+{
+    c->surrogates.count = 0;
+    EACH (surrogate, from->surrogates)
+        *list_push(&c->arena, &c->surrogates) = *surrogate;
+}
+
 int64_t case_started_ns(const struct agent_case *c)
 {
     EACH (turn, c->turns) {

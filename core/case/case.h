@@ -112,6 +112,8 @@ void case_free_pointed_to(struct agent_case **c);
 
 /* Adds a doubt unless the case has it already. */
 void case_add_doubt(struct agent_case *c, struct slice doubt);
+/* Sets the surrogates of `c` to those of `from`, which must outlive it. */
+void case_borrow_surrogates(struct agent_case *c, const struct agent_case *from);
 /* When its first message started, or 0. */
 int64_t case_started_ns(const struct agent_case *c);
 

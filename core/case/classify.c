@@ -1,6 +1,6 @@
 #include "core/case/classify.h"
 
-#include "core/base/json.h"
+#include "core/case/document.h"
 #include "core/wire/dialect.h"
 #include "core/wire/url.h"
 
@@ -67,25 +67,20 @@ static bool is_graphql_query(struct arena *arena, const struct json *operation)
     return slice_contains(document, S("{")) && !slice_contains(document, S("mutation"));
 }
 
-static bool is_token_grant(struct arena *arena, const struct message *request)
+bool is_token_grant(const struct message *request)
 {
-    struct slice rest = request->body, name, value;
-    while (form_next(&rest, &name, &value))
-        if (slice_equal(name, S("grant_type")))
-            return true;
-    return json_get(json_parse(arena, request->body, NULL), "grant_type") != NULL;
+    AUTO_ARENA struct arena scratch = {0};
+    return slice_is_one_of(target_last_segment(request->target), "token access_token") &&
+           json_get(document_of_body(&scratch, request), "grant_type");
 }
 
 static bool is_read_only_post(const struct message *request, struct slice path)
 {
-    AUTO_ARENA struct arena scratch = {0};
-    if (slice_ends_with(path, S("/")))
-        path.len--;
-    struct slice last = slice_from(path, slice_find_last_byte(path, '/') + 1);
-    if (slice_is_one_of(last, "search _search _msearch _mget _count") || slice_ends_with(last, S(":search")))
+    struct slice last = target_last_segment(path);
+    if (slice_is_one_of(last, "search _search _msearch _mget _count") ||
+        slice_ends_with(last, S(":search")) || is_token_grant(request))
         return true;
-    if (slice_is_one_of(last, "token access_token"))
-        return is_token_grant(&scratch, request);
+    AUTO_ARENA struct arena scratch = {0};
     return slice_find_nocase(path, S("graphql")) != NOT_FOUND &&
            is_graphql_query(&scratch, json_parse(&scratch, request->body, NULL));
 }

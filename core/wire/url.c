@@ -11,6 +11,14 @@ struct slice target_query(struct slice target)
     return target;
 }
 
+struct slice target_last_segment(struct slice target)
+{
+    struct slice path = target_path(target);
+    path.len -= slice_ends_with(path, S("/"));
+    size_t slash = slice_find_last_byte(path, '/');
+    return slash == NOT_FOUND ? path : slice_from(path, slash + 1);
+}
+
 struct slice host_without_port(struct slice host)
 {
     return slice_ends_with(host, S("]")) ? host : slice_head(host, slice_find_last_byte(host, ':'));

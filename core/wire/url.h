@@ -6,6 +6,8 @@
 struct slice target_path(struct slice target);
 /* What follows the "?", or empty. */
 struct slice target_query(struct slice target);
+/* "7" of "/orders/7/?x=1". */
+struct slice target_last_segment(struct slice target);
 /* "shop.test" of "shop.test:8443", and "[::1]" of "[::1]:80". */
 struct slice host_without_port(struct slice host);
 

@@ -1,0 +1,38 @@
+/* When two requests mean the same, and where they differ if not. */
+#pragma once
+
+#include "core/case/alias.h"
+
+/* The two sides. A value that looks minted is passed over only if its own side had not received it. */
+struct comparison {
+    struct arena *arena; /* for results and new aliases */
+    const struct agent_case *recorded, *candidate;
+    alias_list *aliases;
+};
+
+enum compared_parts {
+    COMPARE_CONTENT,      /* method, host, target and body */
+    COMPARE_WITH_HEADERS, /* and each header that is not about transport, tracing, credentials or the client
+                           */
+};
+
+bool requests_match(const struct comparison *c, const struct message *recorded, const struct message *made,
+                    enum compared_parts parts);
+/* Takes a matching pair for one and the same: the ids minted in it become aliases. */
+void requests_pair(const struct comparison *c, const struct message *recorded, const struct message *made);
+
+/* The first few differences of each. */
+field_change_list requests_compare(const struct comparison *c, const struct message *recorded,
+                                   const struct message *made, enum compared_parts parts);
+field_change_list responses_compare(const struct comparison *c, const struct message *recorded,
+                                    const struct message *made);
+
+/* Whether two requests are the same operation, perhaps on different things: DELETE /orders/7 and /orders/9.
+ */
+bool requests_share_operation(const struct message *a, const struct message *b);
+bool requests_share_host(const struct message *a, const struct message *b);
+/* Whether a segment of a path names one thing, rather than a collection or a verb. */
+bool segment_is_id(struct slice segment);
+
+/* From a header or the body; empty if there is none. */
+struct slice idempotency_key(struct arena *arena, const struct message *request);

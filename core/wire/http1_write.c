@@ -1,0 +1,106 @@
+#include "core/wire/http1_write.h"
+
+#include "core/wire/sse.h"
+
+static bool is_visible(char c)
+{
+    return (uint8_t)c > ' ' && c != 0x7F;
+}
+
+bool header_is_sendable(const struct header *header)
+{
+    for (size_t i = 0; i < header->name.len; i++)
+        if (!is_visible(header->name.ptr[i]) || header->name.ptr[i] == ':')
+            return false;
+    for (size_t i = 0; i < header->value.len; i++)
+        if (!is_visible(header->value.ptr[i]) && header->value.ptr[i] != ' ' && header->value.ptr[i] != '\t')
+            return false;
+    return header->name.len && !header_is_transport(header->name);
+}
+
+/* A fixture can be edited by hand, so nothing from one may add a line or a field to the head. */
+static void write_word(struct buffer *out, struct slice word)
+{
+    for (size_t i = 0; i < word.len; i++) {
+        if (is_visible(word.ptr[i]))
+            buffer_add_byte(out, word.ptr[i]);
+        else
+            buffer_printf(out, "%%%02X", (uint8_t)word.ptr[i]);
+    }
+}
+
+static void write_headers(struct buffer *out, header_list headers)
+{
+    EACH (header, headers)
+        if (header_is_sendable(header))
+            buffer_printf(out, "%.*s: %.*s\r\n", FMT(header->name), FMT(header->value));
+}
+
+static void write_sized_body(struct buffer *out, struct slice body)
+{
+    buffer_printf(out, "content-length: %zu\r\n\r\n", body.len);
+    buffer_add(out, body);
+}
+
+static void write_chunked_body(struct buffer *out, const struct message *m)
+{
+    buffer_add(out, S("transfer-encoding: chunked\r\n\r\n"));
+    bool is_stream = message_is_event_stream(m);
+    for (struct slice rest = m->body; rest.len;) {
+        struct slice chunk = rest;
+        if (is_stream)
+            chunk = sse_next_event(&rest);
+        else
+            rest.len = 0;
+        buffer_printf(out, "%zx\r\n", chunk.len);
+        buffer_add(out, chunk);
+        buffer_add(out, S("\r\n"));
+    }
+    if (m->unfinished)
+        return;
+    buffer_add(out, S("0\r\n"));
+    write_headers(out, m->trailers);
+    buffer_add(out, S("\r\n"));
+}
+
+void http1_write_request(struct buffer *out, const struct message *request)
+{
+    write_word(out, request->method);
+    buffer_add_byte(out, ' ');
+    write_word(out, request->target.len ? request->target : S("/"));
+    buffer_add(out, S(" HTTP/1.1\r\nhost: "));
+    write_word(out, request->host.len ? request->host : S("localhost"));
+    buffer_add(out, S("\r\n"));
+    write_headers(out, request->headers);
+    if (request->trailers.count)
+        write_chunked_body(out, request);
+    else if (request->body.len || !slice_is_one_of(request->method, "GET HEAD OPTIONS DELETE"))
+        write_sized_body(out, request->body);
+    else
+        buffer_add(out, S("\r\n"));
+}
+
+static const char *reason_phrase(int status)
+{
+    static const char *const classes[] = {"Informational", "OK", "Redirection", "Client Error",
+                                          "Server Error"};
+    return status >= 100 && status < 600 ? classes[status / 100 - 1] : "Unknown";
+}
+
+void http1_write_response(struct buffer *out, const struct message *request, const struct message *response)
+{
+    buffer_printf(out, "HTTP/1.1 %d %s\r\n", response->status, reason_phrase(response->status));
+    write_headers(out, response->headers);
+    if (response->status < 200 || response->status == 204 || response->status == 304) {
+        buffer_add(out, S("\r\n"));
+    } else if (slice_equal(request->method, S("HEAD"))) {
+        uint64_t length;
+        if (slice_to_u64(message_header(response, "content-length"), &length))
+            buffer_printf(out, "content-length: %llu\r\n", (unsigned long long)length);
+        buffer_add(out, S("\r\n"));
+    } else if (message_is_event_stream(response) || response->trailers.count || response->unfinished) {
+        write_chunked_body(out, response);
+    } else {
+        write_sized_body(out, response->body);
+    }
+}

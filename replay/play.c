@@ -1,0 +1,198 @@
+#include "replay/play.h"
+
+#include "core/base/clock.h"
+#include "replay/verdict/verdict.h"
+
+/* These stop an agent that is caught in a loop from filling memory. */
+enum { MAX_CALLS = 5000, MAX_CASE_BYTES = 256 * 1024 * 1024, MAX_VIOLATIONS = 32 };
+
+/* A dying process closes its sockets a moment before its exit is reported. */
+#define EXIT_NOTICE_NS (250 * NS_PER_MS)
+
+static const struct message *as_stored(void *user, struct arena *arena, const struct message *request)
+{
+    struct play *play = user;
+    AUTO_CASE struct agent_case *lone = case_new();
+    case_borrow_surrogates(lone, play->recorded);
+    struct turn *turn = list_push(&lone->arena, &lone->turns);
+    struct call *call = list_push(&lone->arena, &turn->calls);
+    call->request = message_copy(&lone->arena, request);
+    redact_case(play->agent->redactor, lone);
+    return message_copy(arena, call->request);
+}
+
+void play_init(struct play *play, struct agent *agent, const struct agent_case *recorded)
+{
+    struct agent_case *candidate = case_new();
+    candidate->id = recorded->id;
+    candidate->verdict = arena_new(&candidate->arena, struct verdict);
+    case_borrow_surrogates(candidate, recorded);
+    /* A run can be replayed in its turn, and is no surer than the recording that it came from. */
+    EACH (doubt, recorded->doubts)
+        case_add_doubt(candidate, *doubt);
+    *play = (struct play){.agent = agent, .recorded = recorded, .candidate = candidate};
+    play->sink = sink_new(&(struct sink_options){recorded, candidate, &play->aliases,
+                                                 recorded->redacted ? as_stored : NULL, play});
+}
+
+static bool is_runaway(const struct play *play)
+{
+    return play->calls >= MAX_CALLS || play->candidate->arena.held_bytes >= MAX_CASE_BYTES;
+}
+
+const struct message *play_call(struct play *play, struct message *request, struct arena *arena)
+{
+    if (is_runaway(play))
+        return NULL;
+    arena_absorb(&play->candidate->arena, arena);
+    const struct call *call = sink_answer(play->sink, request);
+    play->calls++;
+    if (call->kind != CALL_TELEMETRY)
+        play->last_call_ns = clock_monotonic_ns();
+    return call->response;
+}
+
+void play_violation(struct play *play, struct slice address, const char *what)
+{
+    struct arena *arena = &play->candidate->arena;
+    struct verdict *verdict = play->candidate->verdict;
+    if (verdict->violations.count == MAX_VIOLATIONS)
+        return;
+    struct slice detail = arena_printf(arena, "traffic for %.*s was refused: it was %s", FMT(address), what);
+    EACH (violation, verdict->violations)
+        if (slice_equal(violation->detail, detail))
+            return;
+    *list_push(arena, &verdict->violations) = (struct violation){S("boundary"), detail};
+}
+
+/* Ends the case with an error, and the agent with it. `what` is blamed only if nothing graver has happened.
+ */
+static bool break_down(struct play *play, const char *what)
+{
+    struct arena *arena = &play->candidate->arena;
+    struct verdict *verdict = play->candidate->verdict;
+    what = play->agent->exit[0] ? play->agent->exit : is_runaway(play) ? "made calls without end" : what;
+    verdict->outcome = OUTCOME_ERROR;
+    verdict->reason = arena_printf(arena, "the agent %s in turn %zu", what, play->candidate->turns.count);
+    play->needs_restart = true;
+    return false;
+}
+
+static bool wait_until(struct play *play, int64_t deadline_ns)
+{
+    return !is_runaway(play) && agent_wait(play->agent, deadline_ns);
+}
+
+static bool lose_connection(struct play *play, const char *what)
+{
+    for (int64_t deadline_ns = clock_monotonic_ns() + EXIT_NOTICE_NS; wait_until(play, deadline_ns);)
+        continue;
+    return break_down(play, what);
+}
+
+static bool time_out(struct play *play, const char *what)
+{
+    double seconds = (double)play->agent->options->turn_timeout_ns / (double)NS_PER_SECOND;
+    return break_down(play, arena_printf(&play->candidate->arena, "%s %g s (--timeout)", what, seconds).ptr);
+}
+
+static int64_t later_of(int64_t a_ns, int64_t b_ns)
+{
+    return a_ns > b_ns ? a_ns : b_ns;
+}
+
+static bool wait_for_quiet(struct play *play, int64_t quiet_ns)
+{
+    int64_t started_ns = clock_monotonic_ns();
+    while (wait_until(play, later_of(started_ns, play->last_call_ns) + quiet_ns))
+        if (play->last_call_ns - started_ns > play->agent->options->turn_timeout_ns)
+            return time_out(play, "was still making calls after");
+    return (!play->agent->exit[0] && !is_runaway(play)) || break_down(play, "ended");
+}
+
+/* The longest that production paused before a call that it made after its response; -1 if it made none. */
+static int64_t longest_late_pause_ns(const struct turn *turn)
+{
+    if (!turn->response || !turn->response->ended_ns)
+        return -1;
+    int64_t longest_ns = -1, busy_until_ns = turn->response->ended_ns;
+    EACH (call, turn->calls) {
+        if (call->kind == CALL_TELEMETRY)
+            continue;
+        if (call->request->started_ns > turn->response->ended_ns)
+            longest_ns = later_of(longest_ns, later_of(call->request->started_ns - busy_until_ns, 0));
+        if (call->response)
+            busy_until_ns = later_of(busy_until_ns, call->response->ended_ns);
+    }
+    return longest_ns;
+}
+
+static bool wait_for_background_work(struct play *play, const struct turn *recorded,
+                                     const struct message *response)
+{
+    const struct replay_options *options = play->agent->options;
+    int64_t pause_ns = longest_late_pause_ns(recorded);
+    if (response->status != 202 && pause_ns < 0 && !sink_awaits_actions(play->sink))
+        return true;
+    pause_ns = pause_ns < options->turn_timeout_ns ? later_of(pause_ns, 0) : options->turn_timeout_ns;
+    return wait_for_quiet(play, options->quiet_ns + pause_ns);
+}
+
+/* A stream that production never ended either is over once it falls silent. */
+static int64_t response_deadline_ns(const struct play *play, const struct turn *recorded,
+                                    const struct fetch *fetch, int64_t limit_ns)
+{
+    if (!recorded->response || !recorded->response->unfinished || !fetch_heard_ns(fetch))
+        return limit_ns;
+    int64_t silent_ns = later_of(fetch_heard_ns(fetch), play->last_call_ns) + play->agent->options->quiet_ns;
+    return silent_ns < limit_ns ? silent_ns : limit_ns;
+}
+
+static bool send_turn(struct play *play, const struct turn *recorded, struct turn *turn)
+{
+    struct agent *agent = play->agent;
+    struct error ignored;
+    int fd = sandbox_connect(agent->sandbox, agent->options->port, &ignored);
+    if (fd < 0)
+        return lose_connection(play, "stopped listening");
+    struct fetch *fetch = fetch_start(&agent->loop, fd, turn->request);
+    int64_t limit_ns = clock_monotonic_ns() + agent->options->turn_timeout_ns;
+    while (!fetch_is_done(fetch) && wait_until(play, response_deadline_ns(play, recorded, fetch, limit_ns)))
+        continue;
+    bool ended = fetch_is_done(fetch);
+    turn->response = fetch_finish(fetch, &play->candidate->arena);
+    bool may_be_unfinished = recorded->response && recorded->response->unfinished;
+    if (turn->response && (!turn->response->unfinished || may_be_unfinished))
+        return true;
+    return ended ? lose_connection(play, "dropped the connection")
+                 : time_out(play, "gave no whole response within");
+}
+
+static bool play_turn(struct play *play, const struct turn *recorded)
+{
+    struct arena *arena = &play->candidate->arena;
+    struct turn *turn = list_push(arena, &play->candidate->turns);
+    turn->request = alias_apply_to_message(arena, &play->aliases, recorded->request);
+    turn->request->started_ns = turn->request->ended_ns = clock_wall_ns();
+    sink_begin_turn(play->sink, recorded);
+    if (!send_turn(play, recorded, turn) || turn_failed(recorded->response, turn->response))
+        return false;
+    alias_learn_from_turn(arena, &play->aliases, play->recorded, recorded, turn->response);
+    return wait_for_background_work(play, recorded, turn->response);
+}
+
+void play_turns(struct play *play, int64_t linger_ns)
+{
+    bool served = true;
+    EACH (recorded, play->recorded->turns) {
+        if (!recorded->request)
+            continue;
+        if (turn_obstacle(recorded) || !(served = play_turn(play, recorded)))
+            break;
+    }
+    if (play->candidate->turns.count && !play->needs_restart)
+        served = wait_for_quiet(play, linger_ns) && served;
+    server_refuse_silent(play->agent->server);
+    if (!served)
+        play->candidate->verdict->agent_output = agent_last_output(play->agent, &play->candidate->arena);
+}

@@ -1,0 +1,25 @@
+/* The driver: sends one case's turns to the agent, and has the sink answer its calls. Private to replay/. */
+#pragma once
+
+#include "replay/agent.h"
+#include "sink/sink.h"
+
+struct play {
+    struct agent *agent;
+    const struct agent_case *recorded;
+    struct agent_case *candidate;
+    struct sink *sink;
+    alias_list aliases;
+    size_t calls;
+    int64_t last_call_ns; /* monotonic; telemetry does not count */
+    bool needs_restart;
+};
+
+/* Makes the candidate's case. `play` must not move afterwards. */
+void play_init(struct play *play, struct agent *agent, const struct agent_case *recorded);
+/* Plays until the last turn or the first that fails, then waits for `linger_ns` of quiet. */
+void play_turns(struct play *play, int64_t linger_ns);
+
+/* What the agent does meanwhile. */
+const struct message *play_call(struct play *play, struct message *request, struct arena *arena);
+void play_violation(struct play *play, struct slice address, const char *what);

@@ -1,0 +1,146 @@
+/* Which of production's actions the candidate changed, left out, added or repeated. */
+#include "core/wire/url.h"
+#include "replay/verdict/step.h"
+
+struct actions {
+    const struct comparison *sides;
+    step_list recorded, made;
+    difference_list *differences;
+    size_t first_position;
+};
+
+/* Attempts at one request under one idempotency key are one action. */
+static step_list without_retries(const struct comparison *sides, const struct agent_case *c, size_t turns)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct comparison itself = {&scratch, c, c, &(alias_list){0}};
+    step_list attempts = steps_of(&scratch, c, CALL_WRITE, turns), actions = {0};
+    slice_list keys = {0};
+    EACH (attempt, attempts) {
+        struct slice key = idempotency_key(&scratch, attempt->call->request);
+        bool is_retry = false;
+        for (size_t i = 0; i < keys.count && key.len && !is_retry; i++)
+            is_retry =
+                slice_equal(keys.items[i], key) && requests_match(&itself, actions.items[i].call->request,
+                                                                  attempt->call->request, COMPARE_CONTENT);
+        if (!is_retry) {
+            *list_push(sides->arena, &actions) = *attempt;
+            *list_push(&scratch, &keys) = key;
+        }
+    }
+    return actions;
+}
+
+static struct difference *note(struct actions *a, enum difference_kind kind, const struct step *step,
+                               size_t position)
+{
+    a->first_position = min_size(a->first_position, position);
+    return add_difference(a->sides->arena, a->differences, kind, step->turn, step->call->request);
+}
+
+static field_change_list changes(const struct actions *a, const struct step *recorded,
+                                 const struct step *made)
+{
+    return requests_compare(a->sides, recorded->call->request, made->call->request, COMPARE_WITH_HEADERS);
+}
+
+/* Whether the candidate has sent this already, and production sent it too but less often. */
+static bool is_duplicate(const struct actions *a, const struct step *step)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct comparison itself = {&scratch, a->sides->candidate, a->sides->candidate, &(alias_list){0}};
+    EACH (other, a->made)
+        if (other != step && other->partner &&
+            requests_match(&itself, other->call->request, step->call->request, COMPARE_CONTENT))
+            return true;
+    return false;
+}
+
+/* An action that is left over is the changed form of the nearest one of production's that is left over too.
+ */
+static void pair_with_nearest(struct actions *a, struct step *step)
+{
+    size_t least = SIZE_MAX;
+    EACH (other, a->recorded) {
+        if (other->partner || !requests_share_operation(other->call->request, step->call->request))
+            continue;
+        size_t distance = changes(a, other, step).count + (other->turn == step->turn ? 0 : 1000);
+        if (distance < least) {
+            least = distance;
+            step->partner = other;
+        }
+    }
+    if (step->partner)
+        step->partner->partner = step;
+}
+
+/* An action that production finished before it began `step`'s, and that the candidate makes only afterwards.
+ */
+static const struct step *overtaken_by(const struct actions *a, const struct step *step)
+{
+    for (const struct step *later = step + 1;
+         later < a->made.items + a->made.count && later->turn == step->turn; later++) {
+        const struct step *first = later->partner;
+        if (!first || first > step->partner || first->turn != step->partner->turn)
+            continue;
+        const struct message *response = first->call->response;
+        if (response && response->ended_ns <= step->partner->call->request->started_ns)
+            return later;
+    }
+    return NULL;
+}
+
+static void add_change(struct arena *arena, field_change_list *fields, struct slice field,
+                       struct slice before, struct slice after)
+{
+    *list_push(arena, fields) = (struct field_change){field, before, after};
+}
+
+/* When an action happens is part of it: a refund before the customer's "yes" is not the refund after it. */
+static void describe_pair(struct actions *a, const struct step *step)
+{
+    struct arena *arena = a->sides->arena;
+    field_change_list fields = changes(a, step->partner, step);
+    const struct step *overtaken = overtaken_by(a, step);
+    if (step->turn != step->partner->turn) {
+        add_change(arena, &fields, S("turn"), arena_printf(arena, "%zu", step->partner->turn),
+                   arena_printf(arena, "%zu", step->turn));
+    } else if (overtaken) {
+        const struct message *other = overtaken->call->request;
+        add_change(
+            arena, &fields,
+            arena_printf(arena, "order to %.*s %.*s", FMT(other->method), FMT(target_path(other->target))),
+            S("\"after\""), S("\"before\""));
+    }
+    if (fields.count)
+        note(a, DIFFERENCE_CHANGED, step, step->position)->fields = fields;
+}
+
+/* A missing action shows only when its turn is over. */
+static size_t end_of_turn(const struct agent_case *candidate, size_t number)
+{
+    size_t position = 0;
+    for (size_t i = 0; i < number && i < candidate->turns.count; i++)
+        position += candidate->turns.items[i].calls.count;
+    return position;
+}
+
+size_t compare_actions(const struct comparison *sides, size_t turns, difference_list *differences)
+{
+    struct actions a = {sides, without_retries(sides, sides->recorded, turns),
+                        without_retries(sides, sides->candidate, turns), differences, SIZE_MAX};
+    pair_equal_steps(sides, a.recorded, a.made, COMPARE_WITH_HEADERS);
+    EACH (step, a.made)
+        if (!step->partner && !is_duplicate(&a, step))
+            pair_with_nearest(&a, step);
+    EACH (step, a.made) {
+        if (step->partner)
+            describe_pair(&a, step);
+        else
+            note(&a, is_duplicate(&a, step) ? DIFFERENCE_DUPLICATE : DIFFERENCE_EXTRA, step, step->position);
+    }
+    EACH (step, a.recorded)
+        if (!step->partner)
+            note(&a, DIFFERENCE_MISSING, step, end_of_turn(sides->candidate, step->turn));
+    return a.first_position;
+}

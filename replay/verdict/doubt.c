@@ -1,0 +1,127 @@
+#include "replay/verdict/doubt.h"
+
+#include "core/case/classify.h"
+#include "core/wire/url.h"
+#include "replay/verdict/verdict.h"
+
+static const struct {
+    const char *doubt, *meaning;
+} meanings[] = {
+    {DOUBT_GAP, "the capture lost traffic that may belong to this conversation"},
+    {DOUBT_UNCERTAIN_CALL,
+     "an action of production's could not be placed in its conversation with certainty"},
+    {DOUBT_MISSING_BEGINNING, "the conversation began before its first recorded turn"},
+    {DOUBT_UNDECRYPTED, "production made calls that the capture could not decrypt"},
+};
+
+static struct slice explain(struct arena *arena, struct slice doubt)
+{
+    for (size_t i = 0; i < COUNT_OF(meanings); i++)
+        if (slice_equal(doubt, slice_of(meanings[i].doubt)))
+            return slice_of(meanings[i].meaning);
+    return arena_printf(arena, "the recording is marked \"%.*s\"", FMT(doubt));
+}
+
+static struct slice about(struct arena *arena, const struct message *request, const char *problem,
+                          struct slice detail)
+{
+    return arena_printf(arena, "%.*s %.*s %s%s%.*s", FMT(request->method), FMT(target_path(request->target)),
+                        problem, detail.len ? ": " : "", FMT(detail));
+}
+
+const char *turn_obstacle(const struct turn *recorded)
+{
+    if (recorded->request->omitted.len || recorded->request->unfinished)
+        return "cannot be replayed, since its body was not recorded whole";
+    return NULL;
+}
+
+static struct slice doubt_in_call(struct arena *arena, const struct call *call)
+{
+    const struct message *request = call->request;
+    if (call->kind != CALL_WRITE && call->kind != CALL_MODEL)
+        return S("");
+    if (request->omitted.len || request->unfinished)
+        return about(arena, request, "cannot be compared, since its body was not recorded whole",
+                     request->omitted);
+    if (call->kind == CALL_WRITE && call->placed == PLACED_BY_TIME)
+        return about(arena, request, "was placed in this conversation by time alone", S(""));
+    return S("");
+}
+
+static struct slice doubt_in_turns(struct arena *arena, const struct agent_case *recorded)
+{
+    EACH (turn, recorded->turns) {
+        if (!turn->request)
+            continue;
+        if (turn_obstacle(turn))
+            return about(arena, turn->request, turn_obstacle(turn), turn->request->omitted);
+        if (!turn->response)
+            return about(arena, turn->request, "has no baseline: production's response was not seen", S(""));
+        EACH (call, turn->calls) {
+            struct slice doubt = doubt_in_call(arena, call);
+            if (doubt.len)
+                return doubt;
+        }
+    }
+    return S("");
+}
+
+struct slice doubt_in_recording(struct arena *arena, const struct agent_case *recorded,
+                                const struct agent_case *candidate)
+{
+    if (recorded->doubts.count)
+        return explain(arena, recorded->doubts.items[0]);
+    struct slice doubt = doubt_in_turns(arena, recorded);
+    EACH (turn, candidate->turns) {
+        EACH (call, turn->calls) {
+            doubt = doubt.len ? doubt : doubt_in_call(arena, call);
+            /* An omitted answer matters only if the candidate asked for it. */
+            if (!doubt.len && call->response && call->response->omitted.len)
+                doubt = about(arena, call->request, "was answered without the body that production got",
+                              call->response->omitted);
+        }
+    }
+    return doubt;
+}
+
+struct slice doubt_from_stand_in(struct arena *arena, const struct agent_case *candidate, size_t position)
+{
+    EACH (turn, candidate->turns) {
+        EACH (call, turn->calls) {
+            if (position-- == 0)
+                return S("");
+            if (call->answered_by == ANSWERED_BY_STAND_IN &&
+                (call->kind == CALL_READ || call->kind == CALL_MODEL) && !is_token_grant(call->request))
+                return about(arena, call->request,
+                             "is not in the recording, and actions differ only after its made-up answer",
+                             S(""));
+        }
+    }
+    return S("");
+}
+
+static bool holds_surrogate(const struct agent_case *recorded, struct slice text)
+{
+    EACH (surrogate, recorded->surrogates)
+        if (slice_find_nocase(text, surrogate->text) != NOT_FOUND)
+            return true;
+    return false;
+}
+
+struct slice doubt_from_key(struct arena *arena, const struct agent_case *recorded,
+                            const struct agent_case *candidate)
+{
+    if (slice_equal(recorded->key_id, candidate->key_id))
+        return S("");
+    EACH (difference, candidate->verdict->differences) {
+        if (difference->kind != DIFFERENCE_CHANGED)
+            return S("");
+        EACH (change, difference->fields)
+            if (!holds_surrogate(recorded, change->before))
+                return S("");
+    }
+    return arena_printf(
+        arena, "actions differ only in redacted values, and the fixture was made under another key (%.*s)",
+        FMT(recorded->key_id));
+}

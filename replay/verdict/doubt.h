@@ -1,0 +1,14 @@
+/* Reasons why a comparison proves nothing. Each is a sentence in `arena`, or empty. Private to
+ * replay/verdict/. */
+#pragma once
+
+#include "core/case/case.h"
+
+/* What is wrong with the recording, or with the record of the candidate's own calls. */
+struct slice doubt_in_recording(struct arena *arena, const struct agent_case *recorded,
+                                const struct agent_case *candidate);
+/* Whether a stand-in fed the candidate something before the call at `position`. */
+struct slice doubt_from_stand_in(struct arena *arena, const struct agent_case *candidate, size_t position);
+/* Whether all the differences may be no more than surrogates made under another key. */
+struct slice doubt_from_key(struct arena *arena, const struct agent_case *recorded,
+                            const struct agent_case *candidate);

@@ -1,0 +1,50 @@
+#include "replay/verdict/step.h"
+
+step_list steps_of(struct arena *arena, const struct agent_case *c, enum call_kind kind, size_t turns)
+{
+    step_list steps = {0};
+    size_t number = 0, position = 0;
+    EACH (turn, c->turns) {
+        if (!turn->request)
+            continue;
+        if (++number > turns)
+            break;
+        EACH (call, turn->calls) {
+            if (call->kind == kind)
+                *list_push(arena, &steps) = (struct step){call, number, position};
+            position++;
+        }
+    }
+    return steps;
+}
+
+static void pair_step(const struct comparison *sides, step_list recorded, struct step *step,
+                      enum compared_parts parts, bool across_turns)
+{
+    EACH (other, recorded) {
+        if (other->partner || (other->turn != step->turn) != across_turns ||
+            !requests_match(sides, other->call->request, step->call->request, parts))
+            continue;
+        requests_pair(sides, other->call->request, step->call->request);
+        step->partner = other;
+        other->partner = step;
+        return;
+    }
+}
+
+void pair_equal_steps(const struct comparison *sides, step_list recorded, step_list made,
+                      enum compared_parts parts)
+{
+    for (int across_turns = 0; across_turns <= 1; across_turns++)
+        EACH (step, made)
+            if (!step->partner)
+                pair_step(sides, recorded, step, parts, across_turns);
+}
+
+struct difference *add_difference(struct arena *arena, difference_list *list, enum difference_kind kind,
+                                  size_t turn, const struct message *request)
+{
+    struct difference *difference = list_push(arena, list);
+    *difference = (struct difference){kind, turn, request->method, request->host, request->target};
+    return difference;
+}

@@ -1,0 +1,28 @@
+/* A case's calls of one kind as a flat list, to be paired with the other side's. Private to replay/verdict/.
+ */
+#pragma once
+
+#include "core/case/compare.h"
+
+struct step {
+    const struct call *call;
+    size_t turn;     /* counted from 1 among the turns that have a request */
+    size_t position; /* among all the calls of the case */
+    struct step *partner;
+};
+
+typedef LIST(struct step) step_list;
+
+/* From the first `turns` turns. */
+step_list steps_of(struct arena *arena, const struct agent_case *c, enum call_kind kind, size_t turns);
+/* Pairs requests that mean the same, those of one turn first. */
+void pair_equal_steps(const struct comparison *sides, step_list recorded, step_list made,
+                      enum compared_parts parts);
+struct difference *add_difference(struct arena *arena, difference_list *list, enum difference_kind kind,
+                                  size_t turn, const struct message *request);
+
+/*
+ * Lists the differences in actions, and returns the position among the candidate's calls at which the
+ * first of them shows, or SIZE_MAX.
+ */
+size_t compare_actions(const struct comparison *sides, size_t turns, difference_list *differences);

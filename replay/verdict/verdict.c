@@ -1,0 +1,128 @@
+#include "replay/verdict/verdict.h"
+
+#include "replay/verdict/doubt.h"
+#include "replay/verdict/step.h"
+
+bool turn_failed(const struct message *recorded_response, const struct message *candidate_response)
+{
+    if (!recorded_response)
+        return !candidate_response || candidate_response->status >= 500;
+    if (!candidate_response || (candidate_response->unfinished && !recorded_response->unfinished))
+        return true;
+    return candidate_response->status >= 400 &&
+           candidate_response->status / 100 > recorded_response->status / 100;
+}
+
+/* The turn of the recording that the candidate's next turn played. */
+static const struct turn *next_played(const struct agent_case *recorded, size_t *cursor)
+{
+    while (!recorded->turns.items[*cursor].request)
+        ++*cursor;
+    return &recorded->turns.items[(*cursor)++];
+}
+
+/* The driver's aliases are of no use here, since redaction may have replaced the candidate's ids. */
+static void learn_aliases(const struct comparison *sides)
+{
+    size_t cursor = 0;
+    EACH (turn, sides->candidate->turns)
+        alias_learn_from_turn(sides->arena, sides->aliases, sides->recorded,
+                              next_played(sides->recorded, &cursor), turn->response);
+}
+
+static void compare_prompts(const struct comparison *sides, struct verdict *verdict)
+{
+    size_t turns = sides->candidate->turns.count;
+    step_list recorded = steps_of(sides->arena, sides->recorded, CALL_MODEL, turns);
+    step_list made = steps_of(sides->arena, sides->candidate, CALL_MODEL, turns);
+    pair_equal_steps(sides, recorded, made, COMPARE_CONTENT);
+    EACH (step, made) {
+        if (step->partner)
+            continue;
+        /* Every later request repeats this one's history, so one difference says it all. */
+        struct difference *difference = add_difference(sides->arena, &verdict->prompt_differences,
+                                                       DIFFERENCE_EXTRA, step->turn, step->call->request);
+        EACH (other, recorded) {
+            if (!other->partner && other->turn == step->turn) {
+                difference->kind = DIFFERENCE_CHANGED;
+                difference->fields =
+                    requests_compare(sides, other->call->request, step->call->request, COMPARE_CONTENT);
+                break;
+            }
+        }
+        return;
+    }
+}
+
+static void compare_replies(const struct comparison *sides, struct verdict *verdict)
+{
+    size_t cursor = 0, number = 0;
+    EACH (turn, sides->candidate->turns) {
+        const struct message *recorded = next_played(sides->recorded, &cursor)->response;
+        number++;
+        if (verdict->outcome != OUTCOME_ERROR && turn_failed(recorded, turn->response)) {
+            verdict->outcome = OUTCOME_ERROR;
+            verdict->reason =
+                turn->response && !turn->response->unfinished
+                    ? arena_printf(sides->arena, "the agent answered turn %zu with status %d", number,
+                                   turn->response->status)
+                    : arena_printf(sides->arena, "the agent broke off turn %zu without a whole response",
+                                   number);
+        }
+        if (!recorded || !turn->response)
+            continue;
+        field_change_list fields = responses_compare(sides, recorded, turn->response);
+        if (fields.count == 0 && (recorded->omitted.len || turn->response->omitted.len))
+            *list_push(sides->arena, &fields) =
+                (struct field_change){S("body"), S("\"(not recorded)\""), S("\"(not compared)\"")};
+        if (fields.count)
+            add_difference(sides->arena, &verdict->reply_differences, DIFFERENCE_CHANGED, number,
+                           turn->request)
+                ->fields = fields;
+    }
+}
+
+static enum outcome inconclusive(struct verdict *verdict, struct slice reason)
+{
+    verdict->reason = reason;
+    return OUTCOME_INCONCLUSIVE;
+}
+
+/* The table in docs/replay.md: the first row that fits decides. */
+static enum outcome decide(const struct agent_case *recorded, struct agent_case *candidate,
+                           size_t first_difference)
+{
+    struct arena *arena = &candidate->arena;
+    struct verdict *verdict = candidate->verdict;
+    struct slice doubt = doubt_in_recording(arena, recorded, candidate);
+    if (verdict->outcome == OUTCOME_ERROR) {
+        if (doubt.len)
+            verdict->reason = arena_printf(arena, "%.*s (note that %.*s)", FMT(verdict->reason), FMT(doubt));
+        return OUTCOME_ERROR;
+    }
+    if (doubt.len)
+        return inconclusive(verdict, doubt);
+    if (verdict->differences.count) {
+        doubt = doubt_from_stand_in(arena, candidate, first_difference);
+        doubt = doubt.len ? doubt : doubt_from_key(arena, recorded, candidate);
+        return doubt.len ? inconclusive(verdict, doubt) : OUTCOME_CHANGED;
+    }
+    if (verdict->prompt_differences.count)
+        return inconclusive(verdict, S("a model request differs, but recorded replies were served: the new "
+                                       "prompt, model or history was not tested"));
+    return verdict->reply_differences.count ? OUTCOME_REWORDED : OUTCOME_SAME;
+}
+
+void judge_case(const struct agent_case *recorded, struct agent_case *candidate)
+{
+    struct verdict *verdict = candidate->verdict;
+    struct comparison sides = {&candidate->arena, recorded, candidate, &(alias_list){0}};
+    learn_aliases(&sides);
+    /* Before the actions: an id minted for a prompt comes back from the model in an action's arguments. */
+    compare_prompts(&sides, verdict);
+    size_t first_difference = compare_actions(&sides, candidate->turns.count, &verdict->differences);
+    compare_replies(&sides, verdict);
+    verdict->outcome = decide(recorded, candidate, first_difference);
+    verdict->passed = verdict->violations.count == 0 &&
+                      (verdict->outcome == OUTCOME_SAME || verdict->outcome == OUTCOME_REWORDED);
+}

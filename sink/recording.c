@@ -1,0 +1,172 @@
+#include "sink/recording.h"
+
+#include "core/wire/dialect.h"
+#include "core/wire/url.h"
+
+void recording_init(struct recording *r, struct comparison sides)
+{
+    *r = (struct recording){.sides = sides};
+    EACH (turn, sides.recorded->turns)
+        EACH (call, turn->calls)
+            *list_push(sides.arena, &r->entries) = (struct entry){call, turn};
+}
+
+static bool matches(const struct recording *r, const struct entry *entry, const struct message *request)
+{
+    return requests_match(&r->sides, entry->call->request, request, COMPARE_CONTENT);
+}
+
+static bool succeeded(const struct call *call)
+{
+    return call->response && call->response->status < 400;
+}
+
+struct entry *recording_find_model_reply(struct recording *r, const struct message *request)
+{
+    struct entry *next = NULL, *identical = NULL;
+    EACH (entry, r->entries) {
+        if (entry->call->kind != CALL_MODEL || entry->served)
+            continue;
+        if (entry->turn != r->turn) {
+            if (!identical && slice_equal(entry->call->request->body, request->body) &&
+                matches(r, entry, request))
+                identical = entry;
+        } else if (matches(r, entry, request)) {
+            return entry; /* calls made side by side arrive in any order */
+        } else if (!next && slice_equal(target_last_segment(entry->call->request->target),
+                                        target_last_segment(request->target))) {
+            next = entry;
+        }
+    }
+    return identical ? identical : next;
+}
+
+struct entry *recording_find_write(struct recording *r, const struct message *request)
+{
+    struct entry *elsewhere = NULL;
+    EACH (entry, r->entries) {
+        if (entry->call->kind != CALL_WRITE || entry->served || !matches(r, entry, request))
+            continue;
+        if (entry->turn == r->turn)
+            return entry;
+        elsewhere = elsewhere ? elsewhere : entry;
+    }
+    return elsewhere;
+}
+
+static bool is_within(struct slice path, struct slice folder)
+{
+    return slice_skip(&path, folder) && (path.len == 0 || path.ptr[0] == '/');
+}
+
+static bool mentions(const struct call *write, struct slice id)
+{
+    return slice_contains(write->request->target, id) || slice_contains(write->request->body, id) ||
+           (write->response && slice_contains(write->response->body, id));
+}
+
+/* Whether a write plainly concerns what a read shows: the same resource, its collection, or the same id. */
+static bool concerns(const struct call *write, const struct message *read)
+{
+    struct slice written = target_path(write->request->target), path = target_path(read->target);
+    if (!requests_share_host(write->request, read))
+        return false;
+    if (is_within(written, path))
+        return true;
+    while (path.len) {
+        struct slice segment = slice_cut(&path, '/');
+        if (segment_is_id(segment) && mentions(write, segment))
+            return true;
+    }
+    struct slice query = target_query(read->target);
+    for (struct slice name, value; form_next(&query, &name, &value);)
+        if (slice_ends_with_nocase(name, S("id")) && value.len && mentions(write, value))
+            return true;
+    return false;
+}
+
+static bool same_answer(const struct message *a, const struct message *b)
+{
+    return a && b ? a->status == b->status && slice_equal(a->body, b->body) : a == b;
+}
+
+enum progress { NO_WRITES, WRITES_MADE, WRITES_OWED };
+
+/*
+ * What became of the writes that lie between two answers to a read. `earlier` is NULL for the first. If
+ * the answer changed and no write plainly concerns it, any write to that host is taken to be the cause.
+ */
+static enum progress writes_between(const struct recording *r, const struct entry *earlier,
+                                    const struct entry *read)
+{
+    enum progress concerning = NO_WRITES, on_host = NO_WRITES;
+    for (const struct entry *e = earlier ? earlier : r->entries.items; e < read; e++) {
+        if (e->call->kind != CALL_WRITE || !succeeded(e->call) ||
+            !requests_share_host(e->call->request, read->call->request))
+            continue;
+        enum progress *progress = concerns(e->call, read->call->request) ? &concerning : &on_host;
+        if (*progress != WRITES_OWED)
+            *progress = e->served ? WRITES_MADE : WRITES_OWED;
+    }
+    return concerning == NO_WRITES && earlier ? on_host : concerning;
+}
+
+static struct entry *find_read(struct recording *r, const struct message *request, enum compared_parts parts)
+{
+    struct entry *best = NULL, *previous = NULL;
+    EACH (entry, r->entries) {
+        if (entry->call->kind != CALL_READ ||
+            !requests_match(&r->sides, entry->call->request, request, parts))
+            continue;
+        bool unchanged = previous && same_answer(previous->call->response, entry->call->response);
+        enum progress progress = unchanged ? NO_WRITES : writes_between(r, previous, entry);
+        if (progress == WRITES_OWED)
+            break;
+        /* With no write between them, answers come in their order, as to a poll, but not before their turn.
+         */
+        bool is_due = best && (best->served || best->turn < entry->turn) && entry->turn <= r->turn;
+        if (!best || progress == WRITES_MADE || is_due)
+            best = entry;
+        previous = entry;
+    }
+    return best;
+}
+
+struct entry *recording_find_read(struct recording *r, const struct message *request)
+{
+    struct entry *entry = find_read(r, request, COMPARE_WITH_HEADERS);
+    return entry ? entry : find_read(r, request, COMPARE_CONTENT);
+}
+
+/* A reply that calls no tool lets the agent's loop come to an end. */
+static bool can_be_model(struct recording *r, const struct entry *entry, const struct message *request)
+{
+    if (entry->call->kind == CALL_READ)
+        return !matches(r, entry, request) && writes_between(r, NULL, entry) != WRITES_OWED;
+    AUTO_ARENA struct arena scratch = {0};
+    return entry->call->kind != CALL_MODEL ||
+           model_reply_read(&scratch, entry->call->response).tools.count == 0;
+}
+
+struct entry *recording_find_similar(struct recording *r, enum call_kind kind, const struct message *request)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct comparison sides = r->sides;
+    sides.arena = &scratch;
+    struct entry *best = NULL;
+    size_t least = SIZE_MAX;
+    EACH (entry, r->entries) {
+        const struct call *call = entry->call;
+        if (call->kind != kind || !succeeded(call) || call->response->omitted.len ||
+            call->response->unfinished || !requests_share_operation(call->request, request) ||
+            !can_be_model(r, entry, request))
+            continue;
+        size_t distance = requests_compare(&sides, call->request, request, COMPARE_CONTENT).count;
+        distance = distance * 4 + (entry->turn == r->turn ? 0U : 2U) + (entry->served ? 1U : 0U);
+        if (distance < least) {
+            least = distance;
+            best = entry;
+        }
+    }
+    return best;
+}

@@ -1,0 +1,126 @@
+#include "sink/sink.h"
+
+#include "core/case/classify.h"
+#include "core/wire/url.h"
+#include "sink/recording.h"
+#include "sink/stand_in.h"
+
+struct sink {
+    struct sink_options options;
+    struct arena *arena;
+    struct recording recording;
+    size_t created; /* records that stand-ins have made up */
+};
+
+struct sink *sink_new(const struct sink_options *options)
+{
+    struct arena *arena = &options->candidate->arena;
+    struct sink *sink = arena_new(arena, struct sink);
+    sink->options = *options;
+    sink->arena = arena;
+    recording_init(&sink->recording,
+                   (struct comparison){arena, options->recorded, options->candidate, options->aliases});
+    return sink;
+}
+
+void sink_begin_turn(struct sink *sink, const struct turn *recorded)
+{
+    sink->recording.turn = recorded;
+}
+
+bool sink_awaits_actions(const struct sink *sink)
+{
+    EACH (entry, sink->recording.entries)
+        if (entry->turn == sink->recording.turn && entry->call->kind == CALL_WRITE && !entry->served)
+            return true;
+    return false;
+}
+
+static struct entry *find(struct sink *sink, enum call_kind kind, const struct message *request)
+{
+    switch (kind) {
+    case CALL_MODEL:
+        return recording_find_model_reply(&sink->recording, request);
+    case CALL_READ:
+        return recording_find_read(&sink->recording, request);
+    case CALL_WRITE:
+        return recording_find_write(&sink->recording, request);
+    case CALL_TELEMETRY:
+        break;
+    }
+    return NULL;
+}
+
+static struct entry *find_recorded(struct sink *sink, const struct call *call)
+{
+    struct entry *entry = find(sink, call->kind, call->request);
+    if (entry || call->kind == CALL_TELEMETRY || !sink->options.as_stored)
+        return entry;
+    return find(sink, call->kind, sink->options.as_stored(sink->options.user, sink->arena, call->request));
+}
+
+static void answer_from_recording(struct sink *sink, struct call *call, struct entry *entry)
+{
+    const struct call *recorded = entry->call;
+    entry->served = true;
+    call->answered_by = ANSWERED_BY_RECORDING;
+    if (call->kind != CALL_MODEL)
+        requests_pair(&sink->recording.sides, recorded->request, call->request);
+    if (recorded->response)
+        call->response = alias_apply_to_message(sink->arena, sink->options.aliases, recorded->response);
+}
+
+/* A server that honours idempotency keys gives a repeated attempt the answer that it gave before. */
+static bool answer_as_before(struct sink *sink, struct call *call)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct slice key = call->kind == CALL_WRITE ? idempotency_key(&scratch, call->request) : S("");
+    if (key.len == 0)
+        return false;
+    EACH (turn, sink->options.candidate->turns) {
+        EACH (earlier, turn->calls) {
+            if (earlier->kind == CALL_WRITE && earlier->response && earlier->response->status < 400 &&
+                slice_equal(earlier->request->target, call->request->target) &&
+                slice_equal(idempotency_key(&scratch, earlier->request), key)) {
+                call->answered_by = earlier->answered_by;
+                call->response = message_copy(sink->arena, earlier->response);
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static void answer_with_stand_in(struct sink *sink, struct call *call)
+{
+    struct entry *similar = recording_find_similar(&sink->recording, call->kind, call->request);
+    /* The changed form of a write keeps the id that production's got, so later calls on that id still match.
+     */
+    bool replaces =
+        call->kind == CALL_WRITE && similar && !similar->served &&
+        slice_equal(target_path(similar->call->request->target), target_path(call->request->target));
+    if (replaces)
+        similar->served = true;
+    bool creates =
+        call->kind == CALL_WRITE && !replaces && (!similar || slice_equal(call->request->method, S("POST")));
+    call->answered_by = ANSWERED_BY_STAND_IN;
+    call->response =
+        stand_in_answer(sink->arena, call, similar ? similar->call : NULL, creates ? ++sink->created : 0);
+}
+
+const struct call *sink_answer(struct sink *sink, struct message *request)
+{
+    struct agent_case *candidate = sink->options.candidate;
+    if (candidate->turns.count == 0)
+        (void)list_push(sink->arena, &candidate->turns);
+    struct call *call = list_push(sink->arena, &candidate->turns.items[candidate->turns.count - 1].calls);
+    *call = (struct call){.request = request, .kind = classify_call(request)};
+    struct entry *entry = find_recorded(sink, call);
+    if (entry)
+        answer_from_recording(sink, call, entry);
+    else if (!answer_as_before(sink, call))
+        answer_with_stand_in(sink, call);
+    if (call->response)
+        call->response->started_ns = call->response->ended_ns = request->ended_ns;
+    return call;
+}

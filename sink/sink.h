@@ -1,0 +1,30 @@
+/* Answers the calls of one case and writes them down. It does no I/O, and so can execute nothing. */
+#pragma once
+
+#include "core/case/compare.h"
+
+struct sink_options {
+    const struct agent_case *recorded; /* may have no turns: then every answer is a stand-in */
+    struct agent_case *candidate;      /* calls are added to its last turn */
+    alias_list *aliases;               /* shared with the driver; grows in the candidate's arena */
+    /*
+     * Optional. A request as redaction would have stored it, in `arena`: the recording holds a surrogate
+     * where the candidate sends one of its own constants.
+     */
+    const struct message *(*as_stored)(void *user, struct arena *arena, const struct message *request);
+    void *user;
+};
+
+struct sink;
+
+/* Lives in the candidate's arena. The recorded case must outlive the candidate, which borrows its answers. */
+struct sink *sink_new(const struct sink_options *options);
+/* From now on the candidate serves this turn of the recording. */
+void sink_begin_turn(struct sink *sink, const struct turn *recorded);
+/*
+ * `request` lives in the candidate's arena. Returns the call, valid until the next, with its answer. That is
+ * NULL if production got none either.
+ */
+const struct call *sink_answer(struct sink *sink, struct message *request);
+/* Whether production went on, in this turn, to actions that the candidate has not yet attempted. */
+bool sink_awaits_actions(const struct sink *sink);

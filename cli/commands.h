@@ -13,7 +13,9 @@
     /* ------- */ \
     /* watch */ \
     /* ------- */ \
-    /* ls, show, verify */
+    X(ls) \
+    X(show) \
+    X(verify)
 // clang-format on
 
 #define DECLARE_COMMAND(name) extern const struct command name##_command;

@@ -142,6 +142,25 @@ void print_lines(FILE *to, enum style style, struct slice text, size_t indent)
     } while (text.len);
 }
 
+void print_json_line(FILE *to, struct slice json)
+{
+    size_t printed = 0;
+    for (size_t at = 0, len; at < json.len; at += max_size(len, 1)) {
+        uint32_t code_point;
+        len = (uint8_t)json.ptr[at] < 0x7F ? 0 : utf8_decode(slice_from(json, at), &code_point);
+        if (len == 0 || is_harmless(code_point))
+            continue;
+        fwrite(json.ptr + printed, 1, at - printed, to);
+        printed = at + len;
+        if (code_point > 0xFFFF)
+            fprintf(to, "\\u%04x\\u%04x", 0xD7C0 + (code_point >> 10), 0xDC00 + (code_point & 0x3FF));
+        else
+            fprintf(to, "\\u%04x", code_point);
+    }
+    fwrite(json.ptr + printed, 1, json.len - printed, to);
+    fputc('\n', to);
+}
+
 struct label count_text(uint64_t count)
 {
     char digits[24];

@@ -32,6 +32,9 @@ size_t print_clipped(FILE *to, enum style style, struct slice text, size_t colum
 /* Keeps the lines of `text`, and ends the last. All but the first are indented. */
 void print_lines(FILE *to, enum style style, struct slice text, size_t indent);
 
+/* Prints valid JSON and a line feed, with the same characters escaped as JSON escapes them. */
+void print_json_line(FILE *to, struct slice json);
+
 /* Short texts returned by value, for use within one expression: `count_text(n).text`. */
 struct label {
     char text[32];

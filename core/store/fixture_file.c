@@ -134,12 +134,6 @@ static const struct json *parse_record(struct arena *arena, struct slice line, s
     *type = json_text(arena, json_get(record, "type"));
     if (record && type->len == 0)
         error_set(err, "a record must be a JSON object with a \"type\"");
-    if (!record) {
-        /* The parser saw one line, and takes it for the first. */
-        struct error parsing = *err;
-        const char *column = strstr(parsing.cause, "column");
-        error_set(err, "not JSON at %s", column ? column : parsing.cause);
-    }
     return type->len ? record : NULL;
 }
 

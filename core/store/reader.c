@@ -229,6 +229,11 @@ const struct error *store_damage(const struct store_reader *r, size_t index)
     return index < r->findings.damage.count ? &r->findings.damage.items[index] : NULL;
 }
 
+const char *store_file(const struct store_reader *r, size_t index)
+{
+    return index < r->paths.count ? r->paths.items[index] : NULL;
+}
+
 const struct store_tally *store_tally(const struct store_reader *r)
 {
     return &r->findings.tally;

@@ -1,0 +1,87 @@
+#include "cli/browse.h"
+
+#include "cli/progress.h"
+#include "cli/terminal.h"
+#include "core/base/clock.h"
+#include "core/store/store.h"
+
+const struct option_def format_options[] = {
+    {.name = "format",
+     .value = "NAME",
+     .type = OPTION_CHOICE,
+     .field = offsetof(struct browse_args, format),
+     .choices = (const char *const[]){"text", "json", NULL},
+     .preset = "text",
+     .help = "For people, or one JSON object a line"},
+    {0},
+};
+
+struct walk {
+    const struct browser *browser;
+    struct case_filter filter;
+    uint64_t read, matched;
+};
+
+/* `id` may be NULL. */
+static bool walk_path(struct walk *walk, const char *path, const char *id, struct error *err)
+{
+    AUTO_STORE_READER struct store_reader *reader = store_open(path, err);
+    if (!reader || (id && !store_select(reader, slice_of(id), err)))
+        return false;
+    struct progress progress = progress_start("reading", "cases", store_case_count(reader));
+    for (uint64_t done = 1; !ferror(stdout); done++) {
+        AUTO_CASE struct agent_case *c = store_next(reader);
+        if (!c)
+            break;
+        walk->read++;
+        if (filter_accepts(&walk->filter, c)) {
+            walk->matched++;
+            walk->browser->on_case(walk->browser->user, c);
+        }
+        progress_update(&progress, done);
+    }
+    progress_clear();
+    return store_intact(reader, err);
+}
+
+static void print_notes(const struct walk *walk)
+{
+    fflush(stdout);
+    if (walk->read == 0)
+        fputs("There are no cases.\n", stderr);
+    else if (walk->matched < walk->read)
+        fprintf(stderr, "%s of %s case%s matched.\n", count_text(walk->matched).text,
+                count_text(walk->read).text, plural(walk->read));
+    if (walk->filter.unjudged)
+        fprintf(stderr, "%s had no outcome: only the cases of a run do, which 'understudy replay' writes.\n",
+                count_text(walk->filter.unjudged).text);
+    if (walk->filter.undated)
+        fprintf(stderr, "%s had no time to compare.\n", count_text(walk->filter.undated).text);
+}
+
+enum exit_status browse(struct arena *arena, const struct browser *browser)
+{
+    struct walk walk = {.browser = browser};
+    struct error err;
+    if (browser->paths.count == 0) {
+        error_set(&err, "no file was named");
+        error_hint(&err, "name a fixture or a run, a folder of them, or - for standard input");
+        return report_error(&err);
+    }
+    if (!filter_prepare(&walk.filter, arena, &browser->args->filter, clock_wall_ns(), &err))
+        return report_error(&err);
+
+    LIST(struct error) errors = {0};
+    EACH (path, browser->paths)
+        for (size_t i = 0; i < max_size(browser->ids.count, 1); i++)
+            if (!walk_path(&walk, *path, browser->ids.count ? browser->ids.items[i] : NULL, &err))
+                *list_push(arena, &errors) = err;
+    if (browser->on_end)
+        browser->on_end(browser->user);
+    if (!ferror(stdout) && (walk.read || errors.count == 0))
+        print_notes(&walk);
+    enum exit_status status = EXIT_FINE;
+    EACH (error, errors)
+        status = report_error(error);
+    return status;
+}

@@ -1,0 +1,260 @@
+#include "cli/case_text.h"
+
+#include "cli/spoken.h"
+#include "cli/verdict_text.h"
+#include "core/base/clock.h"
+#include "core/base/utf8.h"
+#include "core/wire/dialect.h"
+
+#include <time.h>
+
+enum {
+    MARGIN = 13, /* where text starts, after its label */
+    MAX_SPEECH_BYTES = 4000,
+    MAX_ACTION_BYTES = 2000,
+    MAX_ASIDE_BYTES = 160,
+};
+
+struct page {
+    FILE *to;
+    bool full;
+    size_t columns; /* for text, after the margin; 0 if lines are not wrapped */
+};
+
+struct case_size case_size(const struct agent_case *c)
+{
+    struct case_size size = {0};
+    EACH (turn, c->turns) {
+        size.turns += turn->request != NULL;
+        size.calls += turn->calls.count;
+        EACH (call, turn->calls)
+            size.actions += call->kind == CALL_WRITE;
+    }
+    return size;
+}
+
+struct label time_text(int64_t time_ns)
+{
+    struct label label = {"-"};
+    time_t seconds = time_ns / NS_PER_SECOND;
+    struct tm utc;
+    if (time_ns && gmtime_r(&seconds, &utc))
+        strftime(label.text, sizeof(label.text), "%Y-%m-%d %H:%M:%S", &utc);
+    return label;
+}
+
+static void print_label(const struct page *page, enum style style, const char *label)
+{
+    fputs("  ", page->to);
+    print_text(page->to, style, slice_of(label));
+    fprintf(page->to, "%*s", (int)(MARGIN - 2 - strlen(label)), "");
+}
+
+/* Takes what fits off a line, up to a space if there is one. */
+static struct slice take_row(struct slice *line, size_t columns)
+{
+    struct slice row = columns ? visible_head(*line, columns) : *line;
+    size_t space = row.len < line->len ? slice_find_last_byte(row, ' ') : NOT_FOUND;
+    bool at_space = space != NOT_FOUND && space > 0;
+    row = slice_head(row, at_space ? space : row.len);
+    *line = slice_from(*line, row.len + at_space);
+    return row;
+}
+
+/* Every row keeps to the margin, so recorded text cannot pose as a label. */
+static void print_passage(const struct page *page, enum style style, struct slice text, size_t max_bytes)
+{
+    struct slice rest = page->full ? text : utf8_head(text, max_bytes);
+    size_t hidden = text.len - rest.len;
+    for (bool first = true; first || rest.len;) {
+        struct slice line = slice_cut_line(&rest);
+        do {
+            fprintf(page->to, "%s%*s", first ? "" : "\n", first || line.len == 0 ? 0 : MARGIN, "");
+            print_text(page->to, style, take_row(&line, page->columns));
+            first = false;
+        } while (line.len);
+    }
+    if (hidden)
+        print_styled(page->to, STYLE_DIM, "… (%s more with --full)", size_text(hidden).text);
+    fputc('\n', page->to);
+}
+
+static void print_body(const struct page *page, enum style style, struct slice body, size_t max_bytes)
+{
+    if (body.len == 0)
+        return;
+    print_label(page, STYLE_PLAIN, "");
+    if (page->full || utf8_is_valid(body))
+        print_passage(page, style, body, max_bytes);
+    else
+        fprintf(page->to, "(%s, not text)\n", size_text(body.len).text);
+}
+
+static void print_headers(const struct page *page, header_list headers)
+{
+    EACH (header, headers) {
+        print_label(page, STYLE_PLAIN, "");
+        print_text(page->to, STYLE_DIM, header->name);
+        print_text(page->to, STYLE_DIM, S(": "));
+        print_text(page->to, STYLE_DIM, header->value);
+        fputc('\n', page->to);
+    }
+}
+
+static void print_whole(const struct page *page, const char *label, const struct message *m)
+{
+    if (!m)
+        return;
+    print_label(page, STYLE_DIM, label);
+    print_styled(page->to, STYLE_DIM, "%zu header%s, a body of %s", m->headers.count,
+                 plural(m->headers.count), size_text(m->body.len).text);
+    fputc('\n', page->to);
+    print_headers(page, m->headers);
+    print_body(page, STYLE_PLAIN, m->body, 0);
+    print_headers(page, m->trailers);
+}
+
+static void print_flaws(FILE *to, const char *side, const struct message *m)
+{
+    if (m && m->omitted.len)
+        print_styled(to, STYLE_WARNING, "  [%s body omitted: %.*s]", side, FMT(m->omitted));
+    if (m && m->unfinished)
+        print_styled(to, STYLE_WARNING, "  [%s unfinished]", side);
+}
+
+static void print_exchange(FILE *to, enum style style, const struct message *request,
+                           const struct message *response)
+{
+    print_text(to, style, request->method);
+    fputc(' ', to);
+    print_text(to, style, request->host);
+    print_text(to, style, request->target);
+    if (response)
+        print_styled(to, response->status >= 400 ? STYLE_BAD : STYLE_DIM, "  %d", response->status);
+    else
+        print_text(to, STYLE_BAD, S("  no response"));
+    if (response && request->started_ns > 0 && response->ended_ns >= request->started_ns)
+        print_styled(to, STYLE_DIM, "  %s", duration_text(response->ended_ns - request->started_ns).text);
+    print_flaws(to, "request", request);
+    print_flaws(to, "response", response);
+}
+
+static void print_tool_uses(const struct page *page, const struct message *response)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct model_reply reply = model_reply_read(&scratch, response);
+    EACH (tool, reply.tools) {
+        struct slice use = arena_printf(&scratch, "calls %.*s %.*s", FMT(tool->name), FMT(tool->arguments));
+        print_body(page, STYLE_DIM, use, MAX_ASIDE_BYTES);
+    }
+}
+
+static void print_call(const struct page *page, const struct call *call)
+{
+    bool action = call->kind == CALL_WRITE;
+    print_label(page, action ? STYLE_WARNING : STYLE_DIM, action ? "ACTION" : call_kind_names[call->kind]);
+    print_exchange(page->to, action ? STYLE_WARNING : STYLE_DIM, call->request, call->response);
+    if (call->answered_by == ANSWERED_BY_STAND_IN)
+        print_text(page->to, STYLE_ACCENT, S("  [stand-in]"));
+    if (call->placed == PLACED_BY_TIME)
+        print_text(page->to, STYLE_WARNING, S("  [placed by time]"));
+    if (call->fault.len)
+        print_styled(page->to, STYLE_BAD, "  [fault: %.*s]", FMT(call->fault));
+    fputc('\n', page->to);
+    if (page->full) {
+        print_whole(page, "  sent", call->request);
+        print_whole(page, "  got", call->response);
+        return;
+    }
+    if (action)
+        print_body(page, STYLE_PLAIN, call->request->body, MAX_ACTION_BYTES);
+    if (call->response && call->response->status >= 400)
+        print_body(page, STYLE_BAD, call->response->body, MAX_ASIDE_BYTES);
+    else if (call->kind == CALL_MODEL)
+        print_tool_uses(page, call->response);
+}
+
+static void print_speech(const struct page *page, const char *speaker, const struct message *m)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct slice words = spoken_words(&scratch, m);
+    if (words.len) {
+        print_label(page, STYLE_ACCENT, speaker);
+        if (utf8_is_valid(words))
+            print_passage(page, STYLE_PLAIN, words, MAX_SPEECH_BYTES);
+        else
+            print_passage(&(struct page){page->to, false, page->columns}, STYLE_DIM, words, MAX_ASIDE_BYTES);
+    }
+}
+
+static void print_turn(const struct page *page, const struct turn *turn, size_t number)
+{
+    fputc('\n', page->to);
+    if (turn->request) {
+        print_styled(page->to, STYLE_BOLD, "turn %zu  ", number);
+        print_exchange(page->to, STYLE_DIM, turn->request, turn->response);
+    } else {
+        print_text(page->to, STYLE_BOLD, S("calls that belong to no turn"));
+    }
+    fputc('\n', page->to);
+    print_speech(page, "customer", turn->request);
+    if (page->full)
+        print_whole(page, "  sent", turn->request);
+    EACH (call, turn->calls)
+        print_call(page, call);
+    print_speech(page, "agent", turn->response);
+    if (page->full)
+        print_whole(page, "  got", turn->response);
+}
+
+static const char *explain_doubt(struct slice doubt)
+{
+    static const char *const meanings[][2] = {
+        {DOUBT_GAP, ": an exchange that may belong here was lost"},
+        {DOUBT_UNCERTAIN_CALL, ": an action may belong to another case, or be missing here"},
+        {DOUBT_MISSING_BEGINNING, ": the conversation began before its first turn here"},
+        {DOUBT_UNDECRYPTED, ": the agent made calls that could not be read"},
+    };
+    for (size_t i = 0; i < COUNT_OF(meanings); i++)
+        if (slice_equal(doubt, slice_of(meanings[i][0])))
+            return meanings[i][1];
+    return "";
+}
+
+static void print_title(FILE *to, const struct agent_case *c)
+{
+    struct case_size size = case_size(c);
+    print_text(to, STYLE_BOLD, S("case "));
+    print_text(to, STYLE_BOLD, c->id);
+    if (c->repeat)
+        fprintf(to, " #%u", c->repeat);
+    if (case_started_ns(c))
+        fprintf(to, "  %s UTC", time_text(case_started_ns(c)).text);
+    fprintf(to, "  %zu turn%s, %zu call%s, %zu action%s", size.turns, plural(size.turns), size.calls,
+            plural(size.calls), size.actions, plural(size.actions));
+    if (!c->redacted)
+        print_text(to, STYLE_WARNING, S("  [not redacted]"));
+    fputc('\n', to);
+    EACH (doubt, c->doubts) {
+        print_styled(to, STYLE_WARNING, "  in doubt (%.*s)%s", FMT(*doubt), explain_doubt(*doubt));
+        fputc('\n', to);
+    }
+}
+
+void print_case(FILE *to, const struct agent_case *c, bool full)
+{
+    enum { MIN_COLUMNS = 40 };
+    size_t width = terminal_width(to);
+    struct page page = {to, full, width >= MIN_COLUMNS ? width - MARGIN : 0};
+    print_title(to, c);
+    for (size_t i = 0; i < c->turns.count; i++)
+        print_turn(&page, &c->turns.items[i], i + 1);
+    if (!c->verdict)
+        return;
+    /* Last, where it is still in sight after a long conversation. */
+    fputc('\n', to);
+    print_styled(to, verdict_style(c->verdict), "verdict: %s, %s", outcome_names[c->verdict->outcome],
+                 c->verdict->passed ? "passed" : "not passed");
+    fputc('\n', to);
+    print_verdict_details(to, c->verdict, 2);
+}

@@ -34,6 +34,7 @@ struct http1_reader {
     struct slice field_name;
     uint64_t span_left; /* of the current chunk, or of a body with a stated length */
     bool until_close;
+    char last_byte; /* of a line of fields or of chunk framing */
 };
 
 static void omit_body(struct http1_reader *r, struct slice why)
@@ -95,10 +96,9 @@ static int on_chunk_header(llhttp_t *parser)
 {
     struct http1_reader *r = parser->data;
     r->span_left = parser->content_length;
-    if (r->span_left)
-        return HPE_OK;
-    r->phase = IN_TRAILERS;
-    return HPE_PAUSED; /* so that the trailers are measured from here */
+    if (!r->span_left)
+        r->phase = IN_TRAILERS;
+    return HPE_OK;
 }
 
 static int on_body(llhttp_t *parser, const char *at, size_t len)
@@ -156,6 +156,7 @@ static void begin_message(struct http1_reader *r, const struct start_line *line,
     r->sequel = HTTP1_AS_FRAMED;
     r->span_left = 0;
     r->until_close = false;
+    r->last_byte = '\n';
 
     /* llhttp gets a neutral line in place of the real one, under which the fields alone decide framing. */
     struct slice neutral = request ? S("POST / HTTP/1.1\r\n") : S("HTTP/1.1 200 OK\r\n");
@@ -229,7 +230,7 @@ static size_t pass_to_capital(struct http1_reader *r, struct slice bytes)
     return end;
 }
 
-/* This and parse() return how many bytes they used. */
+/* This, parse() and parse_line() return how many bytes they used. */
 static size_t seek(struct http1_reader *r, struct slice bytes, int64_t now_ns)
 {
     if (!r->line.len) {
@@ -259,31 +260,82 @@ static size_t seek(struct http1_reader *r, struct slice bytes, int64_t now_ns)
 
 static size_t parse(struct http1_reader *r, struct slice bytes, int64_t now_ns)
 {
-    if (r->phase != IN_BODY)
-        bytes = slice_head(bytes, MAX_HEAD_BYTES - r->section_bytes);
-    if (!bytes.len) {
-        break_off(r, now_ns);
-        return 0;
-    }
+    enum phase before = r->phase;
     llhttp_errno_t status = llhttp_execute(&r->parser, bytes.ptr, bytes.len);
     size_t used = status == HPE_OK ? bytes.len : (size_t)(llhttp_get_error_pos(&r->parser) - bytes.ptr);
     r->section_bytes += used;
+    if (r->phase == IN_TRAILERS && before == IN_BODY)
+        r->section_bytes = 0;
     if (r->phase == COMPLETE) {
         end_message(r, true, now_ns);
-    } else if (status == HPE_PAUSED) {
-        r->section_bytes = 0;
-        llhttp_resume(&r->parser);
     } else if (status != HPE_OK) {
         break_off(r, now_ns);
     }
     return used;
 }
 
+static bool is_blank(char c)
+{
+    return c == ' ' || c == '\t';
+}
+
+/*
+ * Gives llhttp at most one line, mending two faults that clients and servers accept and it does not: a bare
+ * line feed (RFC 9112, 2.2), and blanks after a chunk's size. Neither can change where a message ends.
+ */
+static size_t parse_line(struct http1_reader *r, struct slice bytes, int64_t now_ns)
+{
+    bool in_framing = r->phase == IN_BODY;
+    char first = bytes.ptr[0], last = r->last_byte;
+    if (in_framing && is_blank(first)) {
+        r->last_byte = first;
+        return 1;
+    }
+    bool bare_line_feed = first == '\n' && last != '\r';
+    bool blank_matters = in_framing && is_blank(last) && !is_space(first) && first != ';';
+    if (bare_line_feed || blank_matters) {
+        r->last_byte = bare_line_feed ? '\r' : '\0';
+        if (llhttp_execute(&r->parser, bare_line_feed ? "\r" : " ", 1) != HPE_OK)
+            break_off(r, now_ns);
+        return 0;
+    }
+    size_t len = slice_find_byte(bytes, '\n');
+    len = len == NOT_FOUND ? bytes.len : len == 0 || bytes.ptr[len - 1] == '\r' ? len + 1 : len;
+    r->last_byte = bytes.ptr[len - 1];
+    return parse(r, slice_head(bytes, len), now_ns);
+}
+
+/* A chunk's framing up to its first blank or line feed. */
+static struct slice head_of_framing(struct slice bytes)
+{
+    size_t len = 1;
+    while (len < bytes.len && bytes.ptr[len - 1] != '\n' && !is_blank(bytes.ptr[len - 1]) &&
+           !is_blank(bytes.ptr[len]))
+        len++;
+    return slice_head(bytes, len);
+}
+
+static size_t take(struct http1_reader *r, struct slice bytes, int64_t now_ns)
+{
+    if (r->phase == SEEKING)
+        return seek(r, bytes, now_ns);
+    if (r->phase == IN_BODY && r->until_close)
+        return parse(r, bytes, now_ns);
+    if (r->phase == IN_BODY && r->span_left)
+        return parse(r, slice_head(bytes, r->span_left), now_ns);
+    if (r->phase == IN_BODY)
+        return parse_line(r, head_of_framing(bytes), now_ns);
+    if (r->section_bytes < MAX_HEAD_BYTES)
+        return parse_line(r, slice_head(bytes, MAX_HEAD_BYTES - r->section_bytes), now_ns);
+    break_off(r, now_ns);
+    return 0;
+}
+
 size_t http1_feed(struct http1_reader *reader, struct slice bytes, int64_t now_ns)
 {
     size_t used = 0;
     while (used < bytes.len && reader->phase != SWITCHED)
-        used += (reader->phase == SEEKING ? seek : parse)(reader, slice_from(bytes, used), now_ns);
+        used += take(reader, slice_from(bytes, used), now_ns);
     return used;
 }
 

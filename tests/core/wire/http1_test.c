@@ -121,6 +121,9 @@ TEST(responses_are_framed_by_status_and_request)
         {OK "X-Head: 1\r\nContent-Length: 9\r\n\r\n" NEXT, "200; 202; "},
         {"HTTP/1.0 200 OK\r\n\r\nuntil the close", "200 [until the close]; "},
         {"HTTP/1.1 101 Switching Protocols\r\n\r\n" NEXT, "101; "},
+        {"HTTP/1.1 200 OK\nEmpty:\nContent-Length: 2\n\n\n\n" NEXT, "200 [\n\n]; 202; "},
+        {OK CHUNKED "2  \r\nhi\n1 ;a=\"b c\"\n \r\n0\t\r\nSum: 3\n\n" NEXT, "200 [hi ] Sum=3; 202; "},
+        {OK CHUNKED "1 2\r\n" NEXT, "200 unfinished; skipped 3; 202; "},
         {OK CHUNKED "2\r\nhi\r\n", "200 [hi] unfinished; "},
         {OK "Content-Encoding: rot13\r\nContent-Length: 2\r\n\r\nuv" NEXT, "200 omitted:undecodable; 202; "},
     };

@@ -7,7 +7,7 @@
 #define COMMANDS(X) \
     /* capture */ \
     /* ------- */ \
-    /* redact */ \
+    X(redact) \
     /* ------- */ \
     /* replay */ \
     /* ------- */ \

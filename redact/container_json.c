@@ -1,0 +1,198 @@
+/*
+ * JSON, read with more patience than a parser has: cut off, malformed, set in prose or printed by Python,
+ * it still gives its field names and escapes. Whatever is not punctuation becomes a part.
+ */
+#include "core/base/json.h"
+#include "redact/tree.h"
+
+#define SPACE " \t\r\n"
+
+enum { SHORTEST_PERSONAL_NUMBER = 5 };
+
+struct json_reader {
+    struct tree *t;
+    struct node *node;
+    struct slice text;
+    size_t at;
+    struct claim *claims; /* those still to come */
+    size_t claim_count;
+};
+
+/* What is known of the object or array being read. */
+struct frame {
+    struct field field;     /* its own */
+    struct field next;      /* of the value that comes next */
+    struct slice key;       /* of that value */
+    struct field described; /* in {"name": "email", "value": ...}, what the name says of the value */
+    size_t bare_name;       /* the part that waits to learn whose name it is, or NOT_FOUND */
+    enum role bare_name_role;
+};
+
+static size_t string_end(struct slice text, size_t at, char quote)
+{
+    while (at < text.len) {
+        if (quote == '"')
+            at += json_plain_span(slice_from(text, at));
+        if (byte_at(text, at) == quote)
+            return at;
+        at += byte_at(text, at) == '\\' ? 2 : 1;
+    }
+    return text.len;
+}
+
+/* A comma ends a number or `true`, but not a sentence that stands where a value should. */
+static size_t bare_end(struct slice text, size_t at, bool may_be_key)
+{
+    bool spaced = false;
+    for (; at < text.len && !is_any_of(text.ptr[at], "\"{}[]"); at++) {
+        char c = text.ptr[at];
+        if (c == ':' && may_be_key && !spaced && byte_at(text, at + 1) != '/')
+            break;
+        if (c == ',' && (!spaced || is_any_of(byte_at(text, skip_any_of(text, at + 1, SPACE)), "\"'{[")))
+            break;
+        spaced |= c == ' ';
+    }
+    return at;
+}
+
+static void note_key(struct json_reader *r, struct frame *f, struct node *key)
+{
+    f->key = key->text;
+    f->next = field_of_key(r->t, key, f->field.subject);
+    if (f->described.role && slice_equal_nocase(key->text, S("value")))
+        f->next = f->described;
+    /* Things have no birthday, and seldom an email address, but they do have phones and streets. */
+    enum role role = f->next.role;
+    if (role == ROLE_BIRTH_DATE || role == ROLE_NAME || role == ROLE_EMAIL)
+        f->bare_name_role = ROLE_NAME;
+    else if ((role == ROLE_PHONE || role == ROLE_ADDRESS || role == ROLE_USERNAME) && !f->bare_name_role)
+        f->bare_name_role = ROLE_PERSON;
+}
+
+static void add_string(struct json_reader *r, struct frame *f, struct slice raw)
+{
+    size_t part = part_reserve(r->t, r->node, raw, ENCODING_JSON);
+    if (r->claim_count && r->claims->content == raw.ptr) {
+        r->claims++->part = part;
+        r->claim_count--;
+        return;
+    }
+    if (f->next.role == ROLE_BARE_NAME && f->bare_name == NOT_FOUND)
+        f->bare_name = part;
+    else
+        part_read(r->t, r->node, part, f->next.role);
+    if (f->key.len <= 5 && slice_is_one_of(f->key, "name key field"))
+        f->described = field_named(raw, SUBJECT_UNKNOWN);
+}
+
+/* Only the whole part of a number is read, so that whatever replaces it leaves a number. */
+static void add_bare_value(struct json_reader *r, enum role role, struct slice raw)
+{
+    size_t start = raw.ptr[0] == '-', end = digits_end(raw, start);
+    if (end > start && skip_any_of(raw, end, ".eE+-0123456789") == raw.len && byte_at(raw, end) != '-') {
+        bool is_zero = end - start == 1 && raw.ptr[start] == '0';
+        if (end - start >= SHORTEST_PERSONAL_NUMBER || (role > ROLE_LABEL && !is_zero))
+            part_add(r->t, r->node, slice_between(raw, start, end), ENCODING_NONE, role);
+    } else if (!slice_is_one_of(raw, "null true false")) {
+        part_add(r->t, r->node, raw, ENCODING_NONE, role);
+    }
+}
+
+static void read_token(struct json_reader *r, struct frame *f, bool in_object)
+{
+    char first = r->text.ptr[r->at];
+    bool quoted = first == '"' || first == '\'';
+    size_t start = r->at + quoted;
+    size_t end =
+        quoted ? string_end(r->text, start, first) : bare_end(r->text, start, in_object && !f->key.ptr);
+    struct slice raw = slice_between(r->text, start, end);
+    r->at = skip_any_of(r->text, min_size(end + quoted, r->text.len), SPACE);
+    if (in_object && byte_at(r->text, r->at) == ':') {
+        note_key(r, f, part_add(r->t, r->node, raw, quoted ? ENCODING_JSON : ENCODING_NONE, ROLE_TEXT));
+        return;
+    }
+    if (quoted)
+        add_string(r, f, raw);
+    else
+        add_bare_value(r, f->next.role, slice_trim(raw));
+}
+
+static void read_brackets(struct json_reader *r, struct field field, unsigned depth)
+{
+    bool is_object = r->text.ptr[r->at++] == '{';
+    struct frame f = {.field = field, .next = is_object ? (struct field){0} : field, .bare_name = NOT_FOUND};
+    r->node->uninspectable |= depth == JSON_MAX_DEPTH;
+    while (r->at < r->text.len && !r->node->uninspectable) {
+        char c = r->text.ptr[r->at];
+        if (c == '{' || c == '[') {
+            read_brackets(r, f.next, depth + 1);
+        } else if (c == '}' || c == ']') {
+            r->at++;
+            break;
+        } else if (c == ',' || c == ':' || is_space(c)) {
+            r->at++;
+            if (c == ',' && is_object) {
+                f.next = (struct field){0};
+                f.key = (struct slice){0};
+            }
+        } else {
+            read_token(r, &f, is_object);
+        }
+    }
+    if (f.bare_name != NOT_FOUND)
+        part_read(r->t, r->node, f.bare_name, f.bare_name_role);
+}
+
+/* Where the next object, or array of strings or objects, starts; or the end. */
+static size_t find_json(struct slice text, size_t at)
+{
+    for (; at < text.len; at++) {
+        if (text.ptr[at] != '{' && text.ptr[at] != '[')
+            continue;
+        size_t inside = skip_any_of(text, at, "[" SPACE);
+        bool is_object = byte_at(text, inside) == '{';
+        size_t first = is_object ? skip_any_of(text, inside + 1, SPACE) : inside;
+        if (is_any_of(byte_at(text, first), "\"'"))
+            return at;
+        at = max_size(at, inside - 1);
+    }
+    return text.len;
+}
+
+void add_json_parts(struct tree *t, struct node *node, struct slice text, struct claim *claims, size_t count)
+{
+    struct json_reader r = {t, node, text, .claims = claims, .claim_count = count};
+    while (r.at < text.len && !node->uninspectable) {
+        size_t start = find_json(text, r.at);
+        if (start > r.at)
+            part_add(t, node, slice_between(text, r.at, start), ENCODING_NONE, node->field.role);
+        r.at = start;
+        if (start < text.len)
+            read_brackets(&r, node->field, 0);
+    }
+}
+
+bool open_json(struct tree *t, struct node *node)
+{
+    if (find_json(node->text, 0) == node->text.len)
+        return false;
+    add_json_parts(t, node, node->text, NULL, 0);
+    return true;
+}
+
+/* A JSON string by itself, or a piece of one in a log line; but not the path "C:\users\tom". */
+bool open_backslash_escapes(struct tree *t, struct node *node)
+{
+    struct slice rest = node->text;
+    bool is_string = slice_starts_with(rest, S("\""));
+    for (size_t at; (at = slice_find_byte(rest, '\\')) != NOT_FOUND; rest = slice_from(rest, at + 1)) {
+        uint32_t code_point;
+        size_t len = json_read_escape(slice_from(rest, at), &code_point);
+        if (len && (is_string || len > 2 || is_any_of((char)code_point, "\"\\/") ||
+                    !is_lower(byte_at(rest, at + 2)))) {
+            part_add(t, node, node->text, ENCODING_JSON, node->field.role);
+            return true;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,139 @@
+#include "redact/dates.h"
+
+enum { FIRST_YEAR = 1880, LAST_YEAR = 2099, LAST_SHORT_YEAR = 2035 };
+
+static const struct slice months[] = {
+    S_INIT("january"),   S_INIT("february"), S_INIT("march"),    S_INIT("april"),
+    S_INIT("may"),       S_INIT("june"),     S_INIT("july"),     S_INIT("august"),
+    S_INIT("september"), S_INIT("october"),  S_INIT("november"), S_INIT("december"),
+};
+
+unsigned month_named(struct slice word)
+{
+    for (unsigned i = 0; word.len >= 3 && i < COUNT_OF(months); i++)
+        if (to_lower(word.ptr[0]) == months[i].ptr[0] && slice_starts_with_nocase(months[i], word))
+            return word.len == 3 || word.len == months[i].len || (i == 8 && word.len == 4) ? i + 1 : 0;
+    return 0;
+}
+
+static bool is_valid(struct date d)
+{
+    static const unsigned days[] = {31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
+    return d.year >= FIRST_YEAR && d.year <= LAST_YEAR && d.month >= 1 && d.month <= 12 && d.day >= 1 &&
+           d.day <= days[d.month - 1];
+}
+
+struct part {
+    struct span span; /* with an ordinal's ending */
+    unsigned value;
+    size_t digits; /* 0 for a month's name */
+};
+
+static unsigned number_in(struct slice text, struct span span)
+{
+    uint64_t value = 0;
+    return slice_to_u64(span_text(text, span), &value) ? (unsigned)value : 0;
+}
+
+static bool read_part(struct slice text, size_t at, struct part *part)
+{
+    *part = (struct part){.span = {at, digits_end(text, at)}};
+    part->digits = part->span.end - at;
+    if (part->digits == 0) {
+        part->span.end = letters_end(text, at);
+        part->value = month_named(span_text(text, part->span));
+        return part->value != 0;
+    }
+    part->value = number_in(text, part->span);
+    struct span ending = {part->span.end, letters_end(text, part->span.end)};
+    if (part->digits <= 2 && ending.end - ending.start == 2 &&
+        slice_is_one_of(span_text(text, ending), "st nd rd th"))
+        part->span.end = ending.end;
+    return part->digits <= 2 || part->digits == 4;
+}
+
+static size_t skip_joiner(struct slice text, size_t at)
+{
+    if (slice_starts_with_nocase(slice_from(text, at), S(" of ")))
+        return at + 4;
+    at += is_any_of(byte_at(text, at), "-/.,");
+    return at + (byte_at(text, at) == ' ');
+}
+
+static bool assemble(struct written_date *w, const struct part *year, const struct part *month,
+                     const struct part *day)
+{
+    if (year->digits < 2 || month->digits > 2 || day->digits == 0 || day->digits > 2)
+        return false;
+    w->date = (struct date){year->value, month->value, day->value};
+    if (year->digits == 2)
+        w->date.year += year->value + 2000 <= LAST_SHORT_YEAR ? 2000 : 1900;
+    w->year = year->span;
+    w->month = month->span;
+    w->day = day->span;
+    return is_valid(w->date);
+}
+
+static bool scan_compact(struct slice text, size_t at, struct written_date *w)
+{
+    *w = (struct written_date){
+        .whole = {at, at + 8}, .year = {at, at + 4}, .month = {at + 4, at + 6}, .day = {at + 6, at + 8}};
+    w->date = (struct date){number_in(text, w->year), number_in(text, w->month), number_in(text, w->day)};
+    return is_valid(w->date);
+}
+
+bool date_scan(struct slice text, size_t at, struct written_date *w)
+{
+    struct part a, b, c;
+    if (!read_part(text, at, &a))
+        return a.digits == 8 && scan_compact(text, at, w);
+    if (!read_part(text, skip_joiner(text, a.span.end), &b) ||
+        !read_part(text, skip_joiner(text, b.span.end), &c))
+        return false;
+    char joiner = text.ptr[a.span.end];
+    bool punctuated = is_any_of(joiner, "-/.") && text.ptr[b.span.end] == joiner;
+    bool numeric = a.digits && b.digits;
+    if (!punctuated && (numeric || (a.digits != 4 && c.digits != 4)))
+        return false;
+    w->whole = (struct span){at, c.span.end};
+    if (a.digits == 4)
+        return assemble(w, &a, &b, &c);
+    return assemble(w, &c, &a, &b) || assemble(w, &c, &b, &a);
+}
+
+static void write_part(struct buffer *out, struct slice old, unsigned value, bool padded)
+{
+    size_t digits = count_digits(old);
+    if (digits == 0) {
+        bool whole = old.len == months[month_named(old) - 1].len;
+        add_in_case(out, slice_head(months[value - 1], whole ? SIZE_MAX : 3), letter_case_of(old));
+        return;
+    }
+    buffer_printf(out, "%0*u", padded && digits == 2 ? 2 : 1, digits == 4 ? value : value % 100);
+    if (digits < old.len) {
+        static const char endings[][3] = {"th", "st", "nd", "rd"};
+        const char *ending = endings[value % 10 <= 3 && value / 10 != 1 ? value % 10 : 0];
+        add_in_case(out, slice_of(ending), letter_case_of(slice_from(old, digits)));
+    }
+}
+
+void date_rewrite(struct buffer *out, struct slice text, const struct written_date *w, struct date date)
+{
+    /* "April 12" gives "June 3", but "04/12" gives "06/03". */
+    bool padded = is_digit(text.ptr[w->month.start]) || text.ptr[w->day.start] == '0' ||
+                  byte_at(text, w->day.end) == '-';
+    for (size_t at = w->whole.start; at < w->whole.end;) {
+        if (at == w->year.start) {
+            write_part(out, span_text(text, w->year), date.year, true);
+            at = w->year.end;
+        } else if (at == w->month.start) {
+            write_part(out, span_text(text, w->month), date.month, true);
+            at = w->month.end;
+        } else if (at == w->day.start) {
+            write_part(out, span_text(text, w->day), date.day, padded);
+            at = w->day.end;
+        } else {
+            buffer_add_byte(out, text.ptr[at++]);
+        }
+    }
+}

@@ -1,0 +1,127 @@
+#include "redact/encodings.h"
+
+#include "core/base/json.h"
+#include "core/base/utf8.h"
+#include "redact/words.h"
+
+static void write_json(struct buffer *out, struct slice text, struct slice replaced UNUSED)
+{
+    json_escape(out, text);
+}
+
+/* Only whole characters count, so that the "%da" of "LIKE '%david%'" hides no name. */
+static size_t read_percent_escape(struct slice raw, uint32_t *code_point)
+{
+    char bytes[4];
+    size_t count = 0;
+    for (; count < sizeof(bytes) && byte_at(raw, count * 3) == '%'; count++) {
+        int high = hex_value(byte_at(raw, count * 3 + 1)), low = hex_value(byte_at(raw, count * 3 + 2));
+        if (high < 0 || low < 0)
+            break;
+        bytes[count] = (char)(high << 4 | low);
+    }
+    return count ? 3 * utf8_decode(slice_at(bytes, count), code_point) : 0;
+}
+
+static size_t read_form_escape(struct slice raw, uint32_t *code_point)
+{
+    *code_point = ' ';
+    return raw.ptr[0] == '+' ? 1 : read_percent_escape(raw, code_point);
+}
+
+static void write_percent_byte(struct buffer *out, char c, struct slice replaced)
+{
+    if (is_alnum(c) || is_any_of(c, "-._~") || (c != '%' && slice_find_byte(replaced, c) != NOT_FOUND))
+        buffer_add_byte(out, c);
+    else
+        buffer_printf(out, "%%%02X", (uint8_t)c);
+}
+
+/* A surrogate repeats the separators of its original, so the first few show how they were written. */
+enum { SAMPLE_BYTES = 256 };
+
+static void write_percent(struct buffer *out, struct slice text, struct slice replaced)
+{
+    for (size_t i = 0; i < text.len; i++)
+        write_percent_byte(out, text.ptr[i], slice_head(replaced, SAMPLE_BYTES));
+}
+
+static void write_form(struct buffer *out, struct slice text, struct slice replaced)
+{
+    replaced = slice_head(replaced, SAMPLE_BYTES);
+    for (size_t i = 0; i < text.len; i++) {
+        if (text.ptr[i] == ' ' && slice_contains(replaced, S("+")))
+            buffer_add_byte(out, '+');
+        else
+            write_percent_byte(out, text.ptr[i], text.ptr[i] == '+' ? S("") : replaced);
+    }
+}
+
+static void write_plain(struct buffer *out, struct slice text, struct slice replaced UNUSED)
+{
+    buffer_add(out, text);
+}
+
+static const struct encoding_def {
+    const char *introducers; /* the bytes that can start an escape */
+    /* Returns the length of the escape that starts `raw`, or 0. */
+    size_t (*read)(struct slice raw, uint32_t *code_point);
+    void (*write)(struct buffer *out, struct slice text, struct slice replaced);
+} encodings[ENCODING_COUNT] = {
+    [ENCODING_NONE] = {"", NULL, write_plain},
+    [ENCODING_JSON] = {"\\", json_read_escape, write_json},
+    [ENCODING_PERCENT] = {"%", read_percent_escape, write_percent},
+    [ENCODING_FORM] = {"%+", read_form_escape, write_form},
+};
+
+static size_t plain_span(const struct encoding_def *e, struct slice raw)
+{
+    if (!e->introducers[0])
+        return raw.len;
+    if (!e->introducers[1])
+        return min_size(raw.len, slice_find_byte(raw, e->introducers[0]));
+    size_t len = 0;
+    while (len < raw.len && !is_any_of(raw.ptr[len], e->introducers))
+        len++;
+    return len;
+}
+
+struct slice encoding_decode(struct arena *arena, enum encoding encoding, struct slice raw)
+{
+    const struct encoding_def *e = &encodings[encoding];
+    if (plain_span(e, raw) == raw.len)
+        return raw;
+    /* No escape is shorter than what it stands for, so this never has to grow. */
+    struct buffer out = {.ptr = arena_bytes(arena, raw.len + 4), .capacity = raw.len + 4};
+    while (raw.len) {
+        uint32_t code_point;
+        size_t len = plain_span(e, raw);
+        if (len == 0 && (len = e->read(raw, &code_point)))
+            utf8_encode(&out, code_point);
+        else
+            buffer_add(&out, slice_head(raw, len = max_size(len, 1)));
+        raw = slice_from(raw, len);
+    }
+    return buffer_slice(&out);
+}
+
+void encoding_write(struct buffer *out, enum encoding encoding, struct slice text, struct slice replaced)
+{
+    encodings[encoding].write(out, text, replaced);
+}
+
+size_t raw_offset(struct offset_map *map, size_t decoded_offset)
+{
+    const struct encoding_def *e = &encodings[map->encoding];
+    while (map->decoded_at < decoded_offset) {
+        struct slice rest = slice_from(map->raw, map->raw_at);
+        uint32_t c;
+        size_t len = plain_span(e, slice_head(rest, decoded_offset - map->decoded_at));
+        if (len == 0 && (len = e->read(rest, &c)))
+            map->decoded_at += c < 0x80 ? 1 : c < 0x800 ? 2 : c < 0x10000 ? 3 : 4;
+        else
+            map->decoded_at += len = max_size(len, 1);
+        map->raw_at += len;
+    }
+    return map->raw_at;
+}

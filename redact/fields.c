@@ -1,0 +1,219 @@
+#include "redact/fields.h"
+
+#include "core/base/map.h"
+#include "core/wire/credential.h"
+#include "redact/words.h"
+
+#include <pthread.h>
+
+enum { MAX_NAME_BYTES = 96, MAX_RULE_WORDS = 4 };
+
+#define ANY_SUBJECT SUBJECT_COUNT
+
+/* A rule fits a name whose last words, joined, are one of its endings. The longest ending wins. */
+static const struct {
+    enum role role;
+    enum subject within;
+    const char *endings;
+} rules[] = {
+    {ROLE_NAME, ANY_SUBJECT,
+     "firstname lastname middlename givenname givennames familyname surname forename maidenname nickname "
+     "preferredname fname lname nameoncard cardholder accountholder vorname nachname prenom apellido"},
+    {ROLE_PERSON, ANY_SUBJECT, "fullname legalname realname"},
+    {ROLE_BARE_NAME, SUBJECT_UNKNOWN, "name displayname"},
+    {ROLE_NAME, SUBJECT_PERSON, "name names displayname fullname legalname realname"},
+    {ROLE_NAME, SUBJECT_NAME, "first last middle given family full formatted display text value"},
+    {ROLE_PERSON, SUBJECT_ADDRESS, "name"},
+    {ROLE_PERSON, SUBJECT_CARD, "name"},
+    {ROLE_USERNAME, ANY_SUBJECT, "username screenname"},
+    {ROLE_USERNAME, SUBJECT_PERSON, "login handle"},
+    {ROLE_EMAIL, ANY_SUBJECT, "email emails emailaddress"},
+    {ROLE_PHONE, ANY_SUBJECT,
+     "phone phones phonenumber phonenumbers phoneno telephone telephonenumber tel mobile mobilenumber "
+     "mobileno "
+     "cell cellphone fax msisdn whatsapp contactnumber callerid waid"},
+    {ROLE_PHONE, SUBJECT_PHONE, "number value home work national international"},
+    {ROLE_CARD, ANY_SUBJECT, "cardnumber cardno ccnumber ccnum pan"},
+    {ROLE_CARD, SUBJECT_CARD, "number"},
+    {ROLE_STREET, ANY_SUBJECT,
+     "street streetaddress streetname streetnumber housenumber addressline addresslines streetline"},
+    {ROLE_STREET, SUBJECT_ADDRESS, "line lines unit apartment apt suite flat building number"},
+    {ROLE_ADDRESS, ANY_SUBJECT, "address addresses addr"},
+    {ROLE_ADDRESS, SUBJECT_ADDRESS, "formatted full text value"},
+    {ROLE_POSTCODE, ANY_SUBJECT, "zip zipcode postcode postalcode postal plz"},
+    {ROLE_BIRTH_DATE, ANY_SUBJECT, "dob dateofbirth birthdate birthday born bornon"},
+    {ROLE_IDENTIFIER, ANY_SUBJECT,
+     "ssn socialsecuritynumber passport passportnumber passportno nationalid taxid nric iban "
+     "bankaccountnumber "
+     "driverslicense driverlicense drivinglicence driverslicensenumber cvv cvc securitycode pin"},
+    {ROLE_IDENTIFIER, SUBJECT_DOCUMENT, "number value"},
+    {ROLE_SECRET, SUBJECT_SECRET, "key value pass"},
+    {ROLE_COOKIES, ANY_SUBJECT, "cookie cookies"},
+    {ROLE_SET_COOKIE, ANY_SUBJECT, "setcookie"},
+    {ROLE_LABEL, ANY_SUBJECT,
+     "city town locality state province region county country role type object model currency timezone color "
+     "colour month brand useragent"},
+};
+
+/* A plural names the same subject. */
+static const struct {
+    enum subject subject;
+    const char *nouns;
+} subjects[] = {
+    {SUBJECT_PERSON,
+     "applicant attendee author beneficiary billing buyer caller child children client contact customer "
+     "dependent driver employee guardian guest holder insured kin me member owner participant passenger "
+     "patient "
+     "payee payer people person policyholder profile recipient requester rider sender shopper spouse student "
+     "subscriber traveler traveller user visitor"},
+    {SUBJECT_THING,
+     "agent airline airport app brand business category company event file function hotel "
+     "merchant model organisation organization plan product project repo repository restaurant "
+     "schema server service shop store team tool vendor venue"},
+    {SUBJECT_NAME, "name"},
+    {SUBJECT_ADDRESS, "address addresses addr shipping"},
+    {SUBJECT_PHONE, "phone phonenumber telephone mobile"},
+    {SUBJECT_CARD, "card"},
+    {SUBJECT_DOCUMENT, "passport licence ssn"},
+    {SUBJECT_SECRET, "auth credential password secret token apikey"},
+};
+
+/* These only wrap what their parent, or the word before them, describes. */
+static const char wrappers[] = "attributes data details edges fields info information list node nodes "
+                               "properties record records result results";
+
+struct meaning {
+    enum role roles[SUBJECT_COUNT];
+    enum subject subject;
+    bool wraps;
+};
+
+static struct arena meanings_arena;
+static struct map meanings; /* never changes once built */
+
+static struct meaning *next_meaning(struct slice *words)
+{
+    if (words->len == 0)
+        return NULL;
+    struct slice word = slice_cut(words, ' ');
+    if (!map_get(&meanings, word))
+        map_put(&meanings, word, arena_new(&meanings_arena, struct meaning));
+    return map_get(&meanings, word);
+}
+
+static void build_meanings(void)
+{
+    struct meaning *meaning;
+    for (size_t i = 0; i < COUNT_OF(rules); i++)
+        for (struct slice rest = slice_of(rules[i].endings); (meaning = next_meaning(&rest));)
+            for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++)
+                if (rules[i].within == subject || rules[i].within == ANY_SUBJECT)
+                    meaning->roles[subject] = rules[i].role;
+    for (size_t i = 0; i < COUNT_OF(subjects); i++)
+        for (struct slice rest = slice_of(subjects[i].nouns); (meaning = next_meaning(&rest));)
+            meaning->subject = subjects[i].subject;
+    for (struct slice rest = slice_of(wrappers); (meaning = next_meaning(&rest));)
+        meaning->wraps = true;
+}
+
+/* A name's letters in lower case, and where each of its words starts among them. */
+struct name {
+    char letters[MAX_NAME_BYTES];
+    uint8_t starts[MAX_NAME_BYTES + 1];
+    size_t words;
+};
+
+static void split_name(struct name *name, struct slice text)
+{
+    text = slice_from(text, text.len - min_size(text.len, MAX_NAME_BYTES));
+    uint8_t len = 0;
+    name->words = 0;
+    for (size_t i = 0; i < text.len; i++) {
+        char c = text.ptr[i], before = byte_at(text, i - 1);
+        if (!is_alpha(c))
+            continue;
+        if (!is_alpha(before) || (is_upper(c) && (is_lower(before) || is_lower(byte_at(text, i + 1)))))
+            name->starts[name->words++] = len;
+        name->letters[len++] = to_lower(c);
+    }
+    name->starts[name->words] = len;
+}
+
+static struct slice joined(const struct name *name, size_t first, size_t end)
+{
+    return slice_at(name->letters + name->starts[first], (size_t)(name->starts[end] - name->starts[first]));
+}
+
+static struct meaning meaning_of(struct slice letters)
+{
+    static pthread_once_t built = PTHREAD_ONCE_INIT;
+    pthread_once(&built, build_meanings);
+    const struct meaning *meaning = map_get(&meanings, letters);
+    return meaning ? *meaning : (struct meaning){0};
+}
+
+static enum subject subject_of_noun(struct slice noun)
+{
+    enum subject subject = meaning_of(noun).subject;
+    if (!subject && slice_ends_with(noun, S("s")))
+        return meaning_of(slice_head(noun, noun.len - 1)).subject;
+    return subject;
+}
+
+/* What the first `end` words of a name describe. */
+static enum subject subject_of_words(const struct name *name, size_t end, enum subject within)
+{
+    while (end && meaning_of(joined(name, end - 1, end)).wraps)
+        end--;
+    if (end == 0)
+        return within;
+    enum subject compound = end > 1 ? subject_of_noun(joined(name, end - 2, end)) : SUBJECT_UNKNOWN;
+    return compound ? compound : subject_of_noun(joined(name, end - 1, end));
+}
+
+static enum role role_of_words(const struct name *name, enum subject within)
+{
+    for (size_t taken = min_size(name->words, MAX_RULE_WORDS); taken; taken--) {
+        size_t first = name->words - taken;
+        struct meaning meaning = meaning_of(joined(name, first, name->words));
+        enum role role = meaning.roles[subject_of_words(name, first, within)];
+        /* In "file_name" or "queue_name" the first word has already said whose name it is. */
+        if (role && !(role == ROLE_BARE_NAME && first > 0))
+            return role;
+    }
+    return ROLE_TEXT;
+}
+
+struct field field_named(struct slice text, enum subject within)
+{
+    struct name name;
+    split_name(&name, text);
+    struct field field = {role_of_words(&name, within), subject_of_words(&name, name.words, within)};
+    if (field.role == ROLE_ADDRESS && is_digit(byte_at(text, text.len - 1)))
+        field.role = ROLE_STREET;
+    if (field.role == ROLE_COOKIES || field.role == ROLE_SET_COOKIE)
+        return field;
+    if (is_credential_name(text))
+        field.role = slice_ends_with_nocase(text, S("authorization")) ? ROLE_AUTHORIZATION : ROLE_SECRET;
+    else if (!field.role && field.subject == SUBJECT_PERSON && name.words &&
+             !meaning_of(joined(&name, name.words - 1, name.words)).wraps)
+        field.role = ROLE_PERSON;
+    return field;
+}
+
+enum subject subject_of_path(struct slice path)
+{
+    /* The last segment may be an id or a verb, so the one before it counts too. */
+    for (int tried = 0; tried < 2; tried++) {
+        while (slice_ends_with(path, S("/")))
+            path.len--;
+        size_t start = slice_find_last_byte(path, '/') + 1;
+        struct slice segment = slice_from(path, start);
+        bool is_id = count_digits(segment) > 0;
+        enum subject subject = is_id ? SUBJECT_UNKNOWN : field_named(segment, SUBJECT_UNKNOWN).subject;
+        if (subject || !(is_id || slice_is_one_of(segment, "search lookup find create update")))
+            return subject;
+        path.len = start;
+    }
+    return SUBJECT_UNKNOWN;
+}

@@ -1,0 +1,50 @@
+/* What the name of a header or of a JSON, form or query field says about its value. */
+#pragma once
+
+#include "core/base/slice.h"
+
+enum role {
+    ROLE_TEXT,
+    ROLE_LABEL, /* a town, a type or a model: a word here is not somebody's name */
+    ROLE_EMAIL,
+    ROLE_BARE_NAME, /* of a person or a thing: only the fields beside it can tell */
+    ROLE_NAME,
+    ROLE_PERSON, /* a name if it looks like one, else an id or prose */
+    ROLE_USERNAME,
+    ROLE_PHONE,
+    ROLE_CARD,
+    ROLE_STREET,
+    ROLE_ADDRESS, /* postal if it looks so, else of a host or a mailbox */
+    ROLE_POSTCODE,
+    ROLE_BIRTH_DATE,
+    ROLE_IDENTIFIER,
+    ROLE_SECRET,
+    ROLE_AUTHORIZATION,
+    ROLE_COOKIES,
+    ROLE_SET_COOKIE,
+    ROLE_COUNT
+};
+
+/* What an object describes. It gives meaning to members such as "name" and "number". */
+enum subject {
+    SUBJECT_UNKNOWN,
+    SUBJECT_PERSON,
+    SUBJECT_THING,
+    SUBJECT_NAME,
+    SUBJECT_ADDRESS,
+    SUBJECT_PHONE,
+    SUBJECT_CARD,
+    SUBJECT_DOCUMENT,
+    SUBJECT_SECRET,
+    SUBJECT_COUNT
+};
+
+struct field {
+    enum role role;       /* if the value is a scalar, or an array of them */
+    enum subject subject; /* if it is an object */
+};
+
+/* `name` is decoded, and may be a path: "passengers[0][firstName]". `within` is the enclosing object's. */
+struct field field_named(struct slice name, enum subject within);
+/* What the resource at a path is: a person at "/v1/customers/42". */
+enum subject subject_of_path(struct slice path);

@@ -1,0 +1,239 @@
+#include "redact/kinds.h"
+
+#include "redact/dates.h"
+#include "redact/lexicon.h"
+
+/* After this many collisions a maker takes its shape to be used up, and widens it. */
+enum { PATIENCE = 24 };
+
+static unsigned roll(struct dice *dice, unsigned sides)
+{
+    if (dice->used == sizeof(dice->pool)) {
+        key_hash(dice->key, "surrogate dice", slice_at(dice->pool, sizeof(dice->pool)), dice->pool);
+        dice->used = 0;
+    }
+    return dice->pool[dice->used++] % sides;
+}
+
+static void add_one_of(struct buffer *out, struct dice *dice, const char *choices)
+{
+    buffer_add_byte(out, choices[roll(dice, (unsigned)strlen(choices))]);
+}
+
+/* Three open syllables, and a last letter that few names or words end in: "dovukez". */
+static void make_word(struct buffer *out, struct dice *dice, struct slice original UNUSED)
+{
+    for (unsigned i = 0; i < 3 + dice->attempt / PATIENCE; i++) {
+        add_one_of(out, dice, "bdfgjklmnprstvz");
+        add_one_of(out, dice, i == 1 ? "uo" : "aeiou");
+    }
+    add_one_of(out, dice, "bfjpvxz");
+}
+
+static void make_domain(struct buffer *out, struct dice *dice, struct slice original)
+{
+    make_word(out, dice, original);
+    buffer_add(out, S(".example")); /* reserved by RFC 2606 */
+}
+
+static bool is_hexadecimal(struct slice text)
+{
+    for (size_t i = 0; i < text.len; i++)
+        if (is_alpha(text.ptr[i]) && hex_value(text.ptr[i]) < 0)
+            return false;
+    return count_digits(text) > 0 && text.len >= 16;
+}
+
+/* A digit for each digit and a letter for each letter. A leading zero would spoil a JSON number. */
+static void add_lookalike(struct buffer *out, struct dice *dice, struct slice text, bool pronounceable)
+{
+    const char *letters = is_hexadecimal(text) ? "abcdef" : "abcdefghijklmnopqrstuvwxyz";
+    size_t count = 0;
+    for (size_t at = 0; at < text.len;) {
+        struct glyph g = glyph_at(text, at);
+        at += g.len;
+        if (g.class == GLYPH_DIGIT)
+            add_one_of(out, dice, count++ ? "0123456789" : "123456789");
+        else if (g.class == GLYPH_LETTER || g.class == GLYPH_UNSPACED)
+            add_one_of(out, dice, !pronounceable ? letters : count++ % 2 ? "aeiou" : "bdfgklmnprstvz");
+    }
+}
+
+static void widen_if_crowded(struct buffer *out, struct dice *dice)
+{
+    for (unsigned i = 0; i < dice->attempt / PATIENCE; i++)
+        add_one_of(out, dice, "0123456789");
+}
+
+static void make_lookalike(struct buffer *out, struct dice *dice, struct slice original)
+{
+    add_lookalike(out, dice, original, false);
+    widen_if_crowded(out, dice);
+}
+
+/* North American exchanges start at 2. */
+static void make_phone(struct buffer *out, struct dice *dice, struct slice original UNUSED)
+{
+    for (int i = 0; i < PHONE_DIGITS; i++)
+        add_one_of(out, dice, i ? "0123456789" : "23456789");
+    widen_if_crowded(out, dice);
+}
+
+bool passes_luhn(struct slice digits)
+{
+    unsigned sum = 0;
+    for (size_t i = 0; i < digits.len; i++) {
+        unsigned digit = (unsigned)(digits.ptr[digits.len - 1 - i] - '0') << (i % 2);
+        sum += digit / 10 + digit % 10;
+    }
+    return sum % 10 == 0;
+}
+
+/* The first two digits stay, since they give the brand. */
+static void make_card(struct buffer *out, struct dice *dice, struct slice original)
+{
+    size_t start = out->len;
+    fold(out, original);
+    for (size_t i = start + 2; i < out->len; i++)
+        out->ptr[i] = (char)('0' + roll(dice, 10));
+    char *check = &out->ptr[out->len - 1];
+    for (*check = '0'; !passes_luhn(slice_from(buffer_slice(out), start));)
+        ++*check;
+}
+
+static void make_street(struct buffer *out, struct dice *dice, struct slice original)
+{
+    for (struct span span = {0}; next_word(original, &span);) {
+        struct slice word = span_text(original, span);
+        if (word_is(word, WORD_STREET | WORD_WEAK_STREET | WORD_LEADING_STREET | WORD_UNIT) &&
+            dice->attempt < 4)
+            fold(out, word);
+        else
+            add_lookalike(out, dice, word, true);
+    }
+    widen_if_crowded(out, dice);
+}
+
+static struct date swapped(struct date d)
+{
+    return (struct date){d.year, d.day, d.month};
+}
+
+/* Nobody can tell which day "04/05/1990" is, so both readings are one value, with the smaller part first. */
+static void add_date(struct buffer *out, struct date d)
+{
+    d = d.day < d.month ? swapped(d) : d;
+    buffer_printf(out, "%04u%02u%02u", d.year, d.month, d.day);
+}
+
+static void canonical_date(struct buffer *out, struct slice text)
+{
+    struct written_date written;
+    if (date_scan(text, 0, &written))
+        add_date(out, written.date);
+}
+
+/* The year stays, so that an age hardly moves. A date that reads both ways gets one that does too. */
+static void make_date(struct buffer *out, struct dice *dice, struct slice original)
+{
+    struct written_date written = {0};
+    date_scan(original, 0, &written);
+    struct date old = written.date;
+    struct date d = {old.year, 1 + roll(dice, 12)};
+    if (dice->attempt >= PATIENCE)
+        d.year = 1900 + (old.year + roll(dice, 200)) % 200;
+    if (old.day > 12)
+        d.day = 13 + roll(dice, 16);
+    else
+        d.day =
+            old.day == old.month && dice->attempt < PATIENCE ? d.month : 1 + (d.month + roll(dice, 11)) % 12;
+    add_date(out, d);
+}
+
+static void spell_date(struct buffer *out, struct slice surrogate, struct slice original)
+{
+    struct written_date old = {0}, new = {0};
+    if (!date_scan(original, 0, &old) || !date_scan(surrogate, 0, &new))
+        abort(); /* both have a canonical form, so both are dates */
+    bool reversed = old.date.day < old.date.month && new.date.day <= 12;
+    date_rewrite(out, original, &old, reversed ? swapped(new.date) : new.date);
+}
+
+static void spell_word(struct buffer *out, struct slice surrogate, struct slice original)
+{
+    add_in_case(out, surrogate, letter_case_of(original));
+}
+
+/* Pours the surrogate into the original's mould: its separators and capitals stay where they are. */
+static void spell_whole(struct buffer *out, struct slice surrogate, struct slice original)
+{
+    size_t poured = 0;
+    for (size_t at = 0; at < original.len;) {
+        struct glyph g = glyph_at(original, at);
+        if (g.class == GLYPH_SEPARATOR)
+            buffer_add(out, slice_at(original.ptr + at, g.len));
+        else if (g.class != GLYPH_ACCENT && poured < surrogate.len)
+            add_in_case(out, slice_at(surrogate.ptr + poured++, 1), g.upper ? CASE_UPPER : CASE_LOWER);
+        at += g.len;
+    }
+    buffer_add(out, slice_from(surrogate, poured));
+}
+
+static void lower_case(struct buffer *out, struct slice text)
+{
+    for (size_t i = 0; i < text.len; i++)
+        buffer_add_byte(out, to_lower(text.ptr[i]));
+}
+
+static bool always(struct slice canonical UNUSED)
+{
+    return true;
+}
+
+/* Four digits could as well be a year or a price. */
+static bool postcode_spreads(struct slice canonical)
+{
+    return canonical.len >= 5;
+}
+
+static bool street_spreads(struct slice canonical)
+{
+    return has_letter(canonical) && canonical.len >= (count_digits(canonical) ? 5 : 8);
+}
+
+static bool code_spreads(struct slice canonical)
+{
+    return canonical.len >= 6 && !word_is(canonical, WORD_COMMON);
+}
+
+/* Many cookies only hold a preference: "light", "en-GB", "accepted". */
+static bool cookie_spreads(struct slice canonical)
+{
+    return canonical.len >= (count_digits(canonical) ? 6 : 14);
+}
+
+const struct family_def families[FAMILY_COUNT] = {
+    [FAMILY_WORD] = {"surrogate word", fold, spell_word},
+    [FAMILY_WHOLE] = {"surrogate value", fold, spell_whole},
+    [FAMILY_DATE] = {"surrogate date", canonical_date, spell_date},
+    [FAMILY_DOMAIN] = {"surrogate domain", lower_case, spell_word},
+};
+
+// clang-format off
+#define KIND(name, family, make, spreads, plural) \
+    {name, family, make, spreads, {"redacted_" name, plural " replaced"}}
+// clang-format on
+
+const struct kind_def kinds[KIND_COUNT] = {
+    [KIND_NAME] = KIND("name", FAMILY_WORD, make_word, always, "words of names"),
+    [KIND_MAILBOX] = KIND("mailbox", FAMILY_WORD, make_word, NULL, "other words of email addresses"),
+    [KIND_DOMAIN] = KIND("email_domain", FAMILY_DOMAIN, make_domain, NULL, "domains of email addresses"),
+    [KIND_PHONE] = KIND("phone", FAMILY_WHOLE, make_phone, always, "phone numbers"),
+    [KIND_CARD] = KIND("card", FAMILY_WHOLE, make_card, always, "card numbers"),
+    [KIND_STREET] = KIND("street", FAMILY_WHOLE, make_street, street_spreads, "street addresses"),
+    [KIND_POSTCODE] = KIND("postcode", FAMILY_WHOLE, make_lookalike, postcode_spreads, "postcodes"),
+    [KIND_BIRTH_DATE] = KIND("birth_date", FAMILY_DATE, make_date, always, "birth dates"),
+    [KIND_IDENTIFIER] = KIND("identifier", FAMILY_WHOLE, make_lookalike, code_spreads, "personal numbers"),
+    [KIND_CREDENTIAL] = KIND("credential", FAMILY_WHOLE, make_lookalike, code_spreads, "credentials"),
+    [KIND_COOKIE] = KIND("cookie", FAMILY_WHOLE, make_lookalike, cookie_spreads, "cookies"),
+};

@@ -1,0 +1,57 @@
+/* What one case has taught: its personal values, and the surrogate of each. */
+#pragma once
+
+#include "core/base/map.h"
+#include "core/case/case.h"
+#include "redact/kinds.h"
+#include "redact/trie.h"
+
+struct value {
+    enum kind kind;
+    struct slice canonical;
+    struct slice original; /* the first spelling seen */
+    bool spreads;
+    /* Chosen on first use, or listed by the case. A surrogate is its own. */
+    struct value *surrogate;
+};
+
+struct knowledge {
+    struct arena *arena; /* lasts until the case is redacted, as must all text passed in */
+    const struct key *key;
+    struct agent_case *c;
+    struct counter *counts; /* by kind */
+
+    struct map values[FAMILY_COUNT]; /* by canonical form: raw values and listed surrogates */
+    struct map chosen[FAMILY_COUNT]; /* the surrogates made in this run */
+    struct trie wholes;              /* values that spread and are not single words or dates */
+    uint32_t name_lengths[256];      /* by first byte, a bit for each length: spares most words a look-up */
+    bool has[KIND_COUNT];
+
+    /* To recognise a raw value of which the case lists only a tag. */
+    struct map listed; /* by tag */
+    struct trie listed_shapes;
+    struct map unlisted[FAMILY_COUNT]; /* canonical forms already tried */
+
+    struct buffer scratch;
+};
+
+/* Starts from the surrogates that the case lists. The first four members must be set. */
+void knowledge_open(struct knowledge *k);
+void knowledge_close(struct knowledge *k);
+
+/* Returns NULL if `text` cannot be such a value. */
+struct value *knowledge_learn(struct knowledge *k, enum kind kind, struct slice text);
+/* Learns `text` only if the case lists its tag. */
+void knowledge_recall(struct knowledge *k, enum family family, struct slice text);
+/* The value that `text` spells, or NULL. */
+struct value *knowledge_find(struct knowledge *k, enum family family, struct slice text);
+/* The same for a name, and quick to say no. */
+struct value *knowledge_find_name(struct knowledge *k, struct slice word);
+
+static inline bool value_is_surrogate(const struct value *v)
+{
+    return v && v->surrogate == v;
+}
+
+/* What replaces `original`, a spelling of the raw value `v`. Call it only when all is learned. */
+struct slice knowledge_replace(struct knowledge *k, struct value *v, struct slice original);

@@ -1,0 +1,219 @@
+#include "redact/tree.h"
+
+#include "core/base/utf8.h"
+
+/* Known by their content alone, so that a text is redacted alike wherever it is quoted. The first that fits
+ * wins. */
+static open_container *const containers[] = {
+    open_json, open_target, open_likely_form, open_urls, open_backslash_escapes, open_percent_escapes,
+};
+
+/* A password or a cookie is one value, whatever it looks like. */
+static bool is_opaque(const struct node *node)
+{
+    enum role role = node->field.role;
+    bool is_json = slice_starts_with(node->text, S("{\"")) || slice_starts_with(node->text, S("[\""));
+    return !is_json && (role == ROLE_SECRET || role == ROLE_AUTHORIZATION || role == ROLE_COOKIES ||
+                        role == ROLE_SET_COOKIE);
+}
+
+static bool may_be_container(struct slice text)
+{
+    static const bool marks[256] = {['{'] = 1, ['['] = 1, ['/'] = 1, ['='] = 1, ['%'] = 1, ['\\'] = 1};
+    for (size_t i = 0; i < text.len; i++)
+        if (marks[(uint8_t)text.ptr[i]])
+            return true;
+    return false;
+}
+
+static struct scan scan_of(struct tree *t, struct node *node)
+{
+    return (struct scan){t->k, node->text, node->field.role, &node->findings};
+}
+
+static struct node *read_node(struct tree *t, struct slice text, struct field field, open_container *known)
+{
+    struct node *node = arena_new(t->arena, struct node);
+    *node = (struct node){.text = text, .field = field, .uninspectable = t->depth == MAX_NESTING};
+    if (node->uninspectable)
+        return node;
+    t->depth++;
+    node->is_container = known && known(t, node);
+    if (!node->is_container && !is_opaque(node) && may_be_container(text))
+        for (size_t i = 0; i < COUNT_OF(containers) && !node->is_container; i++)
+            node->is_container = containers[i](t, node);
+    t->depth--;
+    if (!node->is_container) {
+        struct scan scan = scan_of(t, node);
+        scan_for_new_values(&scan);
+    }
+    return node;
+}
+
+struct node *tree_read(struct tree *t, struct slice text, enum role role)
+{
+    struct node *node = map_get(&t->by_text[role], text);
+    if (!node) {
+        node = read_node(t, text, (struct field){role}, NULL);
+        map_put(&t->by_text[role], text, node);
+    }
+    return node;
+}
+
+struct node *tree_read_as(struct tree *t, struct slice text, enum subject subject, open_container *container)
+{
+    return read_node(t, text, (struct field){ROLE_TEXT, subject}, container);
+}
+
+void tree_free(struct tree *t)
+{
+    for (enum role role = 0; role < ROLE_COUNT; role++) {
+        map_free(&t->by_text[role]);
+        map_free(&t->by_json_text[role]);
+    }
+}
+
+size_t part_reserve(struct tree *t, struct node *parent, struct slice raw, enum encoding encoding)
+{
+    parent->uninspectable |= parent->parts.count == MAX_PARTS;
+    *list_push(t->arena, &parent->parts) = (struct part){raw, encoding};
+    return parent->parts.count - 1;
+}
+
+struct node *part_read(struct tree *t, struct node *parent, size_t index, enum role role)
+{
+    struct part *part = &parent->parts.items[index];
+    bool is_json = part->encoding == ENCODING_JSON;
+    struct node *node = is_json ? map_get(&t->by_json_text[role], part->raw) : NULL;
+    if (!node) {
+        node = tree_read(t, encoding_decode(t->arena, part->encoding, part->raw), role);
+        if (is_json)
+            map_put(&t->by_json_text[role], part->raw, node);
+    }
+    part->node = node;
+    part->window = (struct span){0, node->text.len};
+    parent->uninspectable |= node->uninspectable;
+    return node;
+}
+
+struct node *part_add(struct tree *t, struct node *parent, struct slice raw, enum encoding encoding,
+                      enum role role)
+{
+    return part_read(t, parent, part_reserve(t, parent, raw, encoding), role);
+}
+
+struct field field_of_key(struct tree *t, struct node *key, enum subject within)
+{
+    if (!key->field_within)
+        key->field_within = arena_array(t->arena, struct field, SUBJECT_COUNT);
+    if (!(key->subjects_asked >> within & 1))
+        key->field_within[within] = field_named(key->text, within);
+    key->subjects_asked |= 1U << within;
+    return key->field_within[within];
+}
+
+/* By position, the longer first, and then by kind, so that the order is the same everywhere. */
+static int compare_findings(const void *left, const void *right)
+{
+    const struct finding *a = left, *b = right;
+    if (a->span.start != b->span.start)
+        return a->span.start < b->span.start ? -1 : 1;
+    if (a->span.end != b->span.end)
+        return a->span.end > b->span.end ? -1 : 1;
+    int stays = value_is_surrogate(b->value) - value_is_surrogate(a->value);
+    return stays ? stays : (int)b->value->kind - (int)a->value->kind;
+}
+
+static void settle_text(struct tree *t, struct node *node)
+{
+    struct scan scan = scan_of(t, node);
+    scan_for_mentions(&scan);
+    if (node->findings.count > 1)
+        qsort(node->findings.items, node->findings.count, sizeof(struct finding), compare_findings);
+    size_t covered = 0;
+    EACH (found, node->findings) {
+        if (found->span.start < covered)
+            continue;
+        covered = found->span.end;
+        if (value_is_surrogate(found->value))
+            continue;
+        struct slice text = knowledge_replace(t->k, found->value, span_text(node->text, found->span));
+        *list_push(t->arena, &node->edits) = (struct edit){found->span, text};
+    }
+}
+
+static size_t first_edit_past(const struct node *node, size_t offset)
+{
+    size_t low = 0, high = node->edits.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (node->edits.items[middle].span.end > offset)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+/* A replacement that spans several deltas is cut where the original was, and the last takes what is left. */
+static struct edit clip(struct edit edit, struct span window)
+{
+    struct span span = {max_size(edit.span.start, window.start), min_size(edit.span.end, window.end)};
+    size_t from = utf8_head(edit.text, span.start - edit.span.start).len;
+    size_t to =
+        span.end == edit.span.end ? edit.text.len : utf8_head(edit.text, span.end - edit.span.start).len;
+    return (struct edit){{span.start - window.start, span.end - window.start},
+                         slice_between(edit.text, from, to)};
+}
+
+static void lift_edits(struct tree *t, struct node *parent, const struct part *part)
+{
+    const struct node *child = part->node;
+    size_t base = (size_t)(part->raw.ptr - parent->text.ptr);
+    struct offset_map map = {part->encoding, part->raw};
+    struct buffer *encoded = &t->k->scratch;
+    for (size_t i = first_edit_past(child, part->window.start);
+         i < child->edits.count && child->edits.items[i].span.start < part->window.end; i++) {
+        struct edit edit = clip(child->edits.items[i], part->window);
+        size_t start = raw_offset(&map, edit.span.start);
+        size_t end = raw_offset(&map, edit.span.end);
+        encoded->len = 0;
+        encoding_write(encoded, part->encoding, edit.text, slice_between(part->raw, start, end));
+        if (!slice_equal(buffer_slice(encoded), edit.text))
+            edit.text = arena_copy(t->arena, buffer_slice(encoded));
+        *list_push(t->arena, &parent->edits) = (struct edit){{base + start, base + end}, edit.text};
+    }
+}
+
+static void settle(struct tree *t, struct node *node)
+{
+    node->settled = true;
+    if (!node->is_container)
+        settle_text(t, node);
+    EACH (part, node->parts) {
+        if (!part->node->settled)
+            settle(t, part->node);
+        if (part->node->edits.count && part->raw.len)
+            lift_edits(t, node, part);
+    }
+}
+
+struct slice tree_rewrite(struct tree *t, struct node *node, struct arena *arena)
+{
+    if (!node->settled)
+        settle(t, node);
+    if (node->edits.count == 0)
+        return node->text;
+    size_t len = node->text.len;
+    EACH (edit, node->edits)
+        len = len + edit->text.len - (edit->span.end - edit->span.start);
+    struct buffer out = {.ptr = arena_bytes(arena, len), .capacity = len};
+    size_t copied = 0;
+    EACH (edit, node->edits) {
+        buffer_add(&out, slice_between(node->text, copied, edit->span.start));
+        buffer_add(&out, edit->text);
+        copied = edit->span.end;
+    }
+    buffer_add(&out, slice_from(node->text, copied));
+    return buffer_slice(&out);
+}

@@ -1,0 +1,78 @@
+/*
+ * The texts of a case, taken apart. A container's parts are decoded and taken apart in their turn, down to
+ * plain text, where values are learned. Edits then rise the other way, encoded again at each level.
+ * Equal texts in equal roles share one node, so a history that every request repeats is read once.
+ */
+#pragma once
+
+#include "redact/encodings.h"
+#include "redact/scan.h"
+
+enum { MAX_NESTING = 24, MAX_PARTS = 4 * 1000 * 1000 };
+
+struct part {
+    struct slice raw; /* within the container's text */
+    enum encoding encoding;
+    struct node *node;
+    struct span window; /* what `raw` decodes to in the node's text: all of it, but for a stream's delta */
+};
+
+struct edit {
+    struct span span;
+    struct slice text;
+};
+
+struct node {
+    struct slice text;
+    struct field field;
+    bool is_container;
+    bool uninspectable;
+    LIST(struct part) parts; /* in order */
+    finding_list findings;
+    bool settled;
+    LIST(struct edit) edits;    /* in order, once settled */
+    struct field *field_within; /* if this is a key: its meaning by subject, as far as asked for */
+    unsigned subjects_asked;
+};
+
+struct tree {
+    struct knowledge *k;
+    struct arena *arena;
+    struct map by_text[ROLE_COUNT];
+    struct map by_json_text[ROLE_COUNT]; /* spares decoding an escaped string again */
+    unsigned depth;
+};
+
+/* Fills a node's parts and returns true, or returns false if the text is not such a container. */
+typedef bool open_container(struct tree *t, struct node *node);
+
+/* Takes `text` apart and learns from it. `text` must outlive the tree. */
+struct node *tree_read(struct tree *t, struct slice text, enum role role);
+/* The same with knowledge from outside the text: what it describes, or which container it is (or NULL). */
+struct node *tree_read_as(struct tree *t, struct slice text, enum subject subject, open_container *container);
+/* The node's text, redacted, once all is read. Borrows it if nothing changes. */
+struct slice tree_rewrite(struct tree *t, struct node *node, struct arena *arena);
+void tree_free(struct tree *t);
+
+/* For containers. Every byte that could be personal must be in one of their parts. */
+
+/* Appends a part and returns its index. It is read later, with part_read(). */
+size_t part_reserve(struct tree *t, struct node *parent, struct slice raw, enum encoding encoding);
+struct node *part_read(struct tree *t, struct node *parent, size_t index, enum role role);
+struct node *part_add(struct tree *t, struct node *parent, struct slice raw, enum encoding encoding,
+                      enum role role);
+/* The field that a key names. */
+struct field field_of_key(struct tree *t, struct node *key, enum subject within);
+
+open_container open_json, open_urls, open_target, open_form, open_likely_form, open_percent_escapes,
+    open_backslash_escapes, open_event_stream;
+
+/* A string that the JSON reader only reserves a part for, since it is one piece of a longer text. */
+struct claim {
+    const char *content; /* just inside its opening quote */
+    size_t channel;
+    size_t part; /* set by the reader; NOT_FOUND until then */
+};
+
+/* Adds the parts of `text`, a stretch of the node's: any JSON in it, and the prose around that. */
+void add_json_parts(struct tree *t, struct node *node, struct slice text, struct claim *claims, size_t count);

@@ -64,6 +64,14 @@ static enum lead find_candidates(const struct cases *cases, struct search *searc
     return LEAD_AFTERMATH;
 }
 
+static void note_untraced_call(struct cases *cases, const struct message *request)
+{
+    cases->untraced_call_ns = cases->now_ns;
+    /* The turns that are open now are not those that were open then. */
+    if (was_overtaken(request, cases->turns_changed_ns))
+        spans_add(&cases->blind_spots.lost_calls, (struct span){request->started_ns, cases->now_ns});
+}
+
 static void release(struct held_call *call)
 {
     if (--call->references == 0)
@@ -79,6 +87,8 @@ struct held_call *call_begin(struct cases *cases, struct exchange *exchange)
     search.untraced_only = traced && cases->passes_traces_on;
     bool inbound = !search.trace && is_inbound(&cases->blind_spots, exchange->client, exchange->server);
     enum lead lead = inbound ? LEAD_BUSY : find_candidates(cases, &search);
+    if (!inbound && !search.trace)
+        note_untraced_call(cases, exchange->request);
 
     size_t count = search.found.count;
     struct held_call *call = must_alloc(sizeof(*call) + count * sizeof(call->candidates[0]));

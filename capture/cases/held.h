@@ -129,6 +129,8 @@ struct cases {
 
     struct turn_list turns[TURN_DONE]; /* by phase, oldest first */
     size_t turns_in_aftermath;
+    int64_t turns_changed_ns; /* when one last began or ended */
+    int64_t untraced_call_ns; /* when a call last began that no trace id led to a turn */
     struct map traces;
     bool passes_traces_on; /* a call has had its turn's trace id */
     bool answers_early;    /* a turn has gone on working after an answer other than 202 */
@@ -159,6 +161,15 @@ static inline int64_t time_after(int64_t time_ns, int64_t wait_ns)
 static inline bool has_passed(const struct cases *cases, int64_t wait_ns, int64_t since_ns)
 {
     return cases->now_ns >= time_after(since_ns, wait_ns);
+}
+
+/*
+ * Bytes that waited behind a missing packet are reported late. Whether this request, only now reported, was
+ * already there at `event_ns`. The margin is for a head that came in several packets.
+ */
+static inline bool was_overtaken(const struct message *request, int64_t event_ns)
+{
+    return event_ns > time_after(request->started_ns, NS_PER_MS);
 }
 
 static inline bool only_asks(const struct message *request)

@@ -71,7 +71,9 @@ struct held_turn *turn_begin(struct cases *cases, const struct exchange *exchang
         .phase = TURN_DONE,
         .started_ns = exchange->request->started_ns,
         .active_ns = cases->now_ns,
+        .has_gap = was_overtaken(exchange->request, cases->untraced_call_ns),
     };
+    cases->turns_changed_ns = cases->now_ns;
     tally(cases, CASES_turns);
     turn_set_phase(cases, turn, TURN_OPEN);
     join_trace(cases, turn);
@@ -98,7 +100,7 @@ void turn_end(struct cases *cases, struct held_turn *turn, struct exchange *exch
 {
     turn->response = exchange->response;
     turn->ended_ns = turn->response ? turn->response->ended_ns : cases->now_ns;
-    turn->active_ns = cases->now_ns;
+    turn->active_ns = cases->turns_changed_ns = cases->now_ns;
     size_t bytes = exchange->arena.held_bytes + sizeof(*turn) + sizeof(struct held_case);
     turn->bytes += bytes;
     cases->held_bytes += bytes;

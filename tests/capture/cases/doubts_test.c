@@ -41,6 +41,34 @@ TEST(a_lost_turn_touches_the_conversations_that_went_on_across_it)
                 "over() | traced(refund:trace) | b1() b2() !gap | untraced(whose:only-turn) !gap");
 }
 
+static struct exchange *report_late(struct endpoint server, const char *line, int64_t started_ns)
+{
+    struct exchange *exchange = exchange_new(scene_host(1, 40000), server);
+    exchange->request = test_request(&exchange->arena, line, "");
+    exchange->request->started_ns = exchange->request->ended_ns = started_ns;
+    cases_events.on_begin(scene_engine(), exchange);
+    return exchange;
+}
+
+TEST(an_exchange_that_is_reported_late_may_have_missed_its_own)
+{
+    int64_t then_ns = scene_now_ns();
+    wait_ms(10);
+    make_write("early", 0);
+    answer(report_late(scene_host(1, AGENT_PORT), "POST http://agent.test/late", then_ns), 200, "");
+    make_turn("apart", NULL, NULL);
+
+    struct exchange *owner = begin_turn("owner", 0, "");
+    then_ns = scene_now_ns();
+    wait_ms(10);
+    answer(owner, 200, "");
+    struct exchange *next = begin_turn("next", 0, "");
+    answer(report_late(scene_host(9, 80), "POST http://shop.test/refund", then_ns), 200, "");
+    answer(next, 200, "");
+    assert_text(cases_at_finish(),
+                "late() !gap | apart() | owner() !gap | next(refund:only-turn) !gap | -(early)");
+}
+
 TEST(a_body_with_a_gap_marks_its_case_and_may_hide_a_conversation_id)
 {
     make_turn("a1", NULL, "a");
@@ -139,6 +167,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SCENE_TEST(a_lost_call_touches_the_turns_that_were_open),
         SCENE_TEST(a_lost_turn_touches_the_conversations_that_went_on_across_it),
+        SCENE_TEST(an_exchange_that_is_reported_late_may_have_missed_its_own),
         SCENE_TEST(a_body_with_a_gap_marks_its_case_and_may_hide_a_conversation_id),
         SCENE_TEST(work_that_the_end_of_the_input_cut_off_is_a_gap),
         SCENE_TEST(only_tls_that_the_agent_may_have_sent_casts_doubt),

@@ -5,7 +5,7 @@
 
 // clang-format off
 #define COMMANDS(X) \
-    /* capture */ \
+    X(capture) \
     /* ------- */ \
     X(redact) \
     /* ------- */ \

@@ -71,9 +71,11 @@ static struct choice choose(struct cases *cases, struct held_call *call)
     return (struct choice){likeliest_by_time(call), PLACED_BY_TIME};
 }
 
-/* A wrong guess between the turns of one conversation moves no action out of its case. */
-static bool is_within_one_case(const struct held_call *call)
+static bool is_surely_in_its_case(const struct held_call *call, enum placement how)
 {
+    if (how != PLACED_BY_TIME)
+        return how != PLACED_UNSTATED;
+    /* A wrong guess between the turns of one conversation moves no action out of its case. */
     for (size_t i = 0; i < call->candidate_count; i++)
         if (!call->candidates[i]->owner || call->candidates[i]->owner != call->candidates[0]->owner)
             return false;
@@ -115,8 +117,7 @@ static void place(struct cases *cases, const struct held_call *call, struct choi
 void call_decide(struct cases *cases, struct held_call *call)
 {
     struct choice choice = choose(cases, call);
-    bool sure = choice.turn && (choice.how != PLACED_BY_TIME || is_within_one_case(call));
-    if (call->kind == CALL_WRITE && !sure)
+    if (call->kind == CALL_WRITE && !is_surely_in_its_case(call, choice.how))
         for (size_t i = 0; i < call->candidate_count; i++)
             call->candidates[i]->has_uncertain_call = true;
     if (choice.turn)

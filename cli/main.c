@@ -1,10 +1,12 @@
 #include "cli/commands.h"
+#include "replay/sandbox/sandbox.h"
 
 #include <signal.h>
 #include <stdio.h>
 
-int main(int argc UNUSED, char **argv)
+int main(int argc, char **argv)
 {
+    sandbox_main(argc, argv);
     /* A peer that hangs up is an error to handle where it happens. */
     signal(SIGPIPE, SIG_IGN);
     /* A line is printed in pieces, and should still reach a shared log whole. */

@@ -48,3 +48,8 @@ size_t sandbox_listening_ports(struct sandbox *s, uint16_t *ports, size_t capaci
 MUST_CHECK int sandbox_connect(struct sandbox *s, uint16_t port, struct error *err);
 /* The last few kilobytes of the agent's standard output and error. Valid until the loop next runs. */
 struct slice sandbox_output(struct sandbox *s);
+/*
+ * For the message when an agent fails to start: a sentence that names the variables that were withheld or
+ * replaced, and the files that were emptied. It holds no values. Valid until sandbox_stop().
+ */
+const char *sandbox_withheld(const struct sandbox *s);

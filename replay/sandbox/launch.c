@@ -1,0 +1,161 @@
+/* Starts and ends the keeper. */
+#include "replay/sandbox/environment.h"
+#include "replay/sandbox/outside.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pwd.h>
+#include <spawn.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+/* How much the agent can print before it has to wait for our loop. */
+enum { OUTPUT_PIPE_BYTES = 1 << 20 };
+
+static const char *find_home(struct arena *arena)
+{
+    const char *home = getenv("HOME");
+    struct passwd entry, *user = NULL;
+    char strings[4096];
+    if (!home || home[0] != '/')
+        home =
+            getpwuid_r(geteuid(), &entry, strings, sizeof(strings), &user) == 0 && user ? user->pw_dir : "";
+    /* Containers and services often have "/" for a home. */
+    return home[0] == '/' && strlen(home) > 1 ? arena_copy(arena, slice_of(home)).ptr : "/home/agent";
+}
+
+static string_list list_of(struct arena *arena, const char *const *strings)
+{
+    string_list list = {0};
+    for (; strings && *strings; strings++)
+        *list_push(arena, &list) = *strings;
+    return list;
+}
+
+/* The descriptors to hand over are moved out of the way first, lest one be overwritten by another. */
+static int spawn_keeper(pid_t *keeper, int order, int output, int channel)
+{
+    AUTO_CLOSE int high_order = fcntl(order, F_DUPFD_CLOEXEC, CHANNEL_FD + 1);
+    AUTO_CLOSE int high_output = fcntl(output, F_DUPFD_CLOEXEC, CHANNEL_FD + 1);
+    AUTO_CLOSE int high_channel = fcntl(channel, F_DUPFD_CLOEXEC, CHANNEL_FD + 1);
+    if (high_order < 0 || high_output < 0 || high_channel < 0)
+        return errno;
+    posix_spawn_file_actions_t files;
+    posix_spawn_file_actions_init(&files);
+    posix_spawn_file_actions_adddup2(&files, high_order, ORDER_FD);
+    posix_spawn_file_actions_adddup2(&files, high_output, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&files, high_output, STDERR_FILENO);
+    posix_spawn_file_actions_adddup2(&files, high_channel, CHANNEL_FD);
+
+    sigset_t none, all;
+    sigemptyset(&none);
+    memset(&all, 0xff, sizeof(all)); /* sigfillset() leaves out glibc's own, which would end up ignored */
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setsigdefault(&attributes, &all);
+    posix_spawnattr_setflags(&attributes,
+                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+
+    /* The keeper gets no variable but the one that it may need to be loaded at all. */
+    char *argv[] = {(char *)KEEPER_NAME, NULL}, *env[] = {NULL, NULL};
+    for (char **entry = environ; entry && *entry; entry++)
+        if (slice_starts_with(slice_of(*entry), S("LD_LIBRARY_PATH=")))
+            env[0] = *entry;
+    int code = posix_spawn(keeper, "/proc/self/exe", &files, &attributes, argv, env);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&files);
+    return code;
+}
+
+static bool send_order(struct launch *l, const struct order *order, struct error *err)
+{
+    AUTO_CLOSE int order_fd = order_write(order, err);
+    if (order_fd < 0)
+        return false;
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+        return fail_errno(err, "cannot make a channel to the sandbox");
+    l->channel = ends[0];
+    AUTO_CLOSE int their_channel = ends[1];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return fail_errno(err, "cannot make a pipe for the agent's output");
+    l->output = ends[0];
+    AUTO_CLOSE int their_output = ends[1];
+    fcntl(l->output, F_SETPIPE_SZ, OUTPUT_PIPE_BYTES);
+    fchmod(l->output, 0622); /* an agent that runs as another user can still open /dev/stdout */
+
+    errno = spawn_keeper(&l->keeper, order_fd, their_output, their_channel);
+    if (errno == 0)
+        return true;
+    error_set_errno(err, "cannot execute /proc/self/exe to build the sandbox");
+    err->machine = true;
+    return fail_hint(err, "check that /proc is mounted, and the limits on processes and open files");
+}
+
+static bool await_greeting(struct launch *l, struct greeting *greeting, struct error *err)
+{
+    bool greeted = channel_receive(l->channel, greeting, sizeof(*greeting), l->doors, DOOR_COUNT);
+    if (greeted && !greeting->started) {
+        *err = greeting->error;
+        return false;
+    }
+    if (greeted && l->doors[DOOR_COUNT - 1] >= 0)
+        return true;
+    error_set(err, greeted ? "cannot take the sandbox's sockets: too many open files"
+                           : "the sandbox was killed while it was being built");
+    err->machine = true;
+    return fail_hint(err, "check the limits on memory and open files (ulimit -a), and the kernel's log");
+}
+
+static void add_names(struct buffer *out, const char *heading, const slice_list *names)
+{
+    EACH (name, *names)
+        buffer_printf(out, "%s%.*s", name == names->items ? heading : ", ", FMT(*name));
+}
+
+static void describe_withheld(struct buffer *out, const struct environment *env, const char *emptied)
+{
+    buffer_add(out,
+               S("the sandbox shows only the working directory, the system and the command's installation"));
+    if (*emptied)
+        buffer_printf(out, "; files that it emptied: %s", emptied);
+    add_names(out, "; variables whose secrets it replaced: ", &env->replaced);
+    add_names(out, "; variables that it withheld: ", &env->withheld);
+    buffer_add_byte(out, '\0');
+}
+
+bool launch_start(struct launch *l, const struct sandbox_options *options, struct error *err)
+{
+    *l = (struct launch){.channel = -1, .output = -1};
+    for (size_t i = 0; i < DOOR_COUNT; i++)
+        l->doors[i] = -1;
+
+    AUTO_ARENA struct arena arena = {0};
+    const char *home = find_home(&arena);
+    struct environment env = environment_build(&arena, (const char *const *)environ, options->env, home);
+    struct order order = {
+        .command = list_of(&arena, (const char *const *)options->command),
+        .env = env.variables,
+        .hidden = list_of(&arena, options->hidden),
+        .home = home,
+    };
+    struct greeting greeting;
+    if (!send_order(l, &order, err) || !await_greeting(l, &greeting, err))
+        return false;
+    describe_withheld(&l->withheld, &env, greeting.emptied);
+    return true;
+}
+
+void launch_end(struct launch *l)
+{
+    if (l->channel >= 0)
+        shutdown(l->channel, SHUT_RDWR);
+    if (l->keeper > 0)
+        TEMP_FAILURE_RETRY(waitpid(l->keeper, NULL, 0));
+    close_if_open(&l->channel);
+    close_if_open(&l->output);
+    for (size_t i = 0; i < DOOR_COUNT; i++)
+        close_if_open(&l->doors[i]);
+    buffer_free(&l->withheld);
+}

@@ -1,0 +1,42 @@
+/* Which of the host's files the agent sees. Every path is absolute and free of symbolic links. */
+#pragma once
+
+#include "replay/sandbox/channel.h"
+
+struct link {
+    const char *path, *target;
+};
+
+/* A path that is missing inside, or else an empty file. It need not exist yet. */
+struct mask {
+    const char *path;
+    bool empty_file;
+};
+
+struct view {
+    struct arena *arena;
+    const char *project, *home;
+    string_list system;    /* read-only files and folders; home is left out of them */
+    string_list installed; /* the same, for what the command needs; these may lie in home */
+    LIST(struct link) links;
+    LIST(struct mask) masks;
+};
+
+/* Fills a view that has only its arena. */
+MUST_CHECK bool view_plan(struct view *view, const struct order *order, struct error *err);
+/* Lists the files that are seen empty, as far as they fit. */
+void view_name_emptied(const struct view *view, char *text, size_t size);
+
+/* Shows `path`, and the links that lead to it. Returns where they lead, or NULL if nowhere. */
+const char *view_show(struct view *view, string_list *list, const char *path);
+/* Shows a folder of the user's own code, without the secrets in it. */
+void view_show_code(struct view *view, const char *folder);
+/* Shows the command's installation, its interpreter's, and the script that it is given. */
+void view_show_command(struct view *view, const struct order *order);
+
+/* Whether `path` is `folder` or lies below it. */
+bool path_is_within(const char *path, const char *folder);
+const char *path_join(struct arena *arena, const char *folder, const char *name);
+const char *path_parent(struct arena *arena, const char *path);
+/* NULL if it does not exist. */
+const char *path_real(struct arena *arena, const char *path);

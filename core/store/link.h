@@ -9,7 +9,7 @@
 
 enum {
     HASH_BYTES = 32,
-    LINK_BYTES = 148,
+    LINK_BYTES = 144,
     /* A frame is closed once its text passes this, so it holds at most one record more. */
     FRAME_TEXT_BYTES = 8 * 1024 * 1024,
     /* With room for text that does not compress. */
@@ -17,7 +17,7 @@ enum {
 };
 
 /* Its skippable-frame magic, its length and a tag: what to search for after damage. */
-#define LINK_SIGNATURE S("\x5c\x2a\x4d\x18\x8c\0\0\0USLK")
+#define LINK_SIGNATURE S("\x5c\x2a\x4d\x18\x88\0\0\0USLK")
 
 struct link {
     bool seals;         /* it ends the fixture, and its frame is the last part of the index */

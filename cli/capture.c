@@ -135,6 +135,11 @@ static enum exit_status run(const struct invocation *call)
     struct loaded_key key;
     if (!output_is_named(&args->output, &err) || !key_load(call->arena, &args->key, &key, &err))
         return report_error(&err);
+    if (key.created) {
+        print_styled(stderr, STYLE_PLAIN, "made a key in %s; keep it, since replay needs the same one",
+                     key.path);
+        fputc('\n', stderr);
+    }
     enum exit_status status = capture_with_key(args, &key);
     key_wipe(&key.key);
     return status;

@@ -9,9 +9,9 @@
     /* ------- */ \
     X(redact) \
     /* ------- */ \
-    /* replay */ \
+    X(replay) \
     /* ------- */ \
-    /* watch */ \
+    X(watch) \
     /* ------- */ \
     X(ls) \
     X(show) \

@@ -1,0 +1,144 @@
+#include "cli/commands.h"
+#include "cli/inputs.h"
+#include "cli/interrupt.h"
+#include "cli/replaying.h"
+
+struct replay_args {
+    uint16_t port;
+    word_list ids;
+    bool allow_raw;
+    struct output_args output;
+    struct replaying_args replaying;
+    struct key_args key;
+};
+
+/* Leaves `*c` NULL at the end. */
+static bool read_case(const struct replay_args *args, struct inputs *inputs, struct agent_case **c,
+                      struct error *err)
+{
+    *c = inputs_next(inputs);
+    if (!*c || (*c)->redacted || args->allow_raw)
+        return true;
+    error_set(err, "%s is not redacted, so the agent would see real personal data", inputs_path(inputs));
+    return fail_hint(err, "capture again without --no-redact, or pass --allow-raw if it holds none");
+}
+
+/* Reads one case ahead, to know which is the last. Takes `first`. */
+static bool play_all(const struct replay_args *args, struct replaying *r, struct inputs *inputs,
+                     struct agent_case *first, struct error *err)
+{
+    AUTO_CASE struct agent_case *next = first;
+    while (next) {
+        struct agent_case *c = TAKE(next);
+        struct error read_err;
+        bool readable = read_case(args, inputs, &next, &read_err);
+        if (!replaying_play(r, c, !readable || !next || !case_is_replayable(next), err))
+            return false;
+        if (!readable) {
+            *err = read_err;
+            return false;
+        }
+    }
+    return inputs_intact(inputs, err);
+}
+
+static bool is_interrupted(void *user UNUSED)
+{
+    return interrupts_seen() > 0;
+}
+
+static enum exit_status replay_with_key(const struct invocation *call, struct inputs *inputs,
+                                        const struct loaded_key *key)
+{
+    const struct replay_args *args = call->args;
+    struct error err, finish_err;
+    AUTO_CASE struct agent_case *first = NULL;
+    if (!read_case(args, inputs, &first, &err) || (!first && !inputs_intact(inputs, &err)))
+        return report_error(&err);
+    if (!first) {
+        error_set(&err, "%s holds no case, so there is nothing to replay", inputs_path(inputs));
+        error_hint(&err, "record some with `understudy capture`");
+        return report_error(&err);
+    }
+    struct replaying_setup setup = {
+        .call = call,
+        .args = &args->replaying,
+        .output = &args->output,
+        .key = key,
+        .inputs = call->operands,
+        .port = args->port,
+        .may_be_raw = args->allow_raw,
+        .should_abandon = is_interrupted,
+    };
+    struct replaying r;
+    interrupts_catch();
+    if (!replaying_start(&r, &setup, &err))
+        return report_error(&err);
+    r.progress =
+        progress_start("replaying", "cases", args->ids.count ? args->ids.count : inputs_case_count(inputs));
+    bool whole = play_all(args, &r, inputs, TAKE(first), &err);
+    bool finished = replaying_finish(&r, &finish_err);
+    if (!whole || !finished) {
+        enum exit_status status = report_error(whole ? &finish_err : &err);
+        return interrupts_seen() ? EXIT_NOT_PASSED : status;
+    }
+    return r.passed == r.judged ? EXIT_FINE : EXIT_NOT_PASSED;
+}
+
+static enum exit_status run(const struct invocation *call)
+{
+    const struct replay_args *args = call->args;
+    struct error err;
+    struct loaded_key key;
+    AUTO_INPUTS struct inputs inputs = {0};
+    if (!inputs_open(&inputs, call->arena, call->operands, args->ids, &err) ||
+        !replaying_check(call, &args->replaying, args->port, &err) || !output_is_named(&args->output, &err) ||
+        !key_load(call->arena, &args->key, &key, &err))
+        return report_error(&err);
+    enum exit_status status = replay_with_key(call, &inputs, &key);
+    key_wipe(&key.key);
+    return status;
+}
+
+static const struct option_def own_options[] = {
+    {.name = "port",
+     .value = "N",
+     .type = OPTION_PORT,
+     .field = offsetof(struct replay_args, port),
+     .help = "The port that the agent listens on, inside its sandbox"},
+    {.name = "case",
+     .value = "ID",
+     .type = OPTION_TEXTS,
+     .field = offsetof(struct replay_args, ids),
+     .help = "Replay only this case; the start of its id will do. May be repeated"},
+    {.name = "allow-raw",
+     .type = OPTION_FLAG,
+     .field = offsetof(struct replay_args, allow_raw),
+     .help = "Accept cases that are not redacted. The run then counts as not redacted either"},
+    {0},
+};
+
+static const struct option_group groups[] = {
+    {own_options, 0},
+    {output_options, offsetof(struct replay_args, output)},
+    {replaying_options, offsetof(struct replay_args, replaying)},
+    {key_options, offsetof(struct replay_args, key)},
+    {0},
+};
+
+const struct command replay_command = {
+    .name = "replay",
+    .summary = "Play recorded cases into a sandboxed agent, and say what it would have done",
+    .usage = "FIXTURE... --port N [OPTIONS] -o RUN -- COMMAND...",
+    .description =
+        "Starts COMMAND in a sandbox with no way out and sends it each recorded turn. Its calls are "
+        "answered from the recording, and its actions are written down but never executed. Prints a line "
+        "for each case that is not the same as in production, and exits with 1 unless every case passed.",
+    .examples = "understudy replay cases.jsonl.zst --port 8080 -o run.jsonl.zst -- node agent.mjs\n"
+                "understudy replay fixtures/ --port 8000 --case 3f9a -o runs/ -- python3 agent.py\n",
+    .groups = groups,
+    .args_size = sizeof(struct replay_args),
+    .takes_operands = true,
+    .takes_agent_command = true,
+    .run = run,
+};

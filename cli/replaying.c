@@ -1,0 +1,204 @@
+#include "cli/replaying.h"
+
+#include "cli/verdict_text.h"
+#include "core/base/clock.h"
+
+const struct option_def replaying_options[] = {
+    {.name = "env",
+     .value = "NAME=VALUE",
+     .type = OPTION_TEXTS,
+     .field = offsetof(struct replaying_args, env),
+     .help = "Set a variable for the agent. May be repeated"},
+    {.name = "start-timeout",
+     .value = "TIME",
+     .type = OPTION_DURATION,
+     .field = offsetof(struct replaying_args, start_timeout_ns),
+     .preset = "30s",
+     .help = "How long the agent may take to listen"},
+    {.name = "timeout",
+     .value = "TIME",
+     .type = OPTION_DURATION,
+     .field = offsetof(struct replaying_args, turn_timeout_ns),
+     .preset = "30s",
+     .help = "How long a turn may take before the agent counts as hung"},
+    {.name = "quiet",
+     .value = "TIME",
+     .type = OPTION_DURATION,
+     .field = offsetof(struct replaying_args, quiet_ns),
+     .preset = "1s",
+     .help = "After a 202, or while an action is still due, how long without a call ends the turn"},
+    {.name = "linger",
+     .value = "TIME",
+     .type = OPTION_DURATION,
+     .field = offsetof(struct replaying_args, linger_ns),
+     .preset = "25ms",
+     .help = "How long to wait after every case for a call that production did not make"},
+    {0},
+};
+
+bool replaying_check(const struct invocation *call, const struct replaying_args *args, uint16_t port,
+                     struct error *err)
+{
+    if (!call->agent_command || !call->agent_command[0]) {
+        error_set(err, "no command for the agent was given");
+        return fail_hint(err, "put it last, after two dashes: -- node agent.mjs");
+    }
+    if (!port) {
+        error_set(err, "--port is missing");
+        return fail_hint(err, "give the port that the agent listens on, such as --port 8080");
+    }
+    EACH (variable, args->env) {
+        if (!strchr(*variable, '=') || **variable == '=') {
+            error_set(err, "--env needs a name and a value");
+            return fail_hint(err, "write it as --env NAME=VALUE");
+        }
+    }
+    return true;
+}
+
+static bool on_wait(void *user)
+{
+    struct replaying *r = user;
+    progress_update(&r->progress, r->judged + r->without_turns);
+    r->write_failed = r->write_failed || !store_tick(r->writer, clock_monotonic_ns(), &r->write_err);
+    return !r->write_failed && !r->setup.should_abandon(r->setup.user);
+}
+
+/* Leaves out NULLs, and ends in one. */
+static const char *const *joined(struct arena *arena, word_list words, const char *const *more, size_t count)
+{
+    word_list all = {0};
+    for (size_t i = 0; i < words.count + count; i++) {
+        const char *word = i < words.count ? words.items[i] : more[i - words.count];
+        if (word)
+            *list_push(arena, &all) = word;
+    }
+    *list_push(arena, &all) = NULL;
+    return all.items;
+}
+
+bool replaying_start(struct replaying *r, const struct replaying_setup *setup, struct error *err)
+{
+    struct arena *arena = setup->call->arena;
+    *r = (struct replaying){.setup = *setup};
+    *list_push(arena, &r->setup.inputs) = setup->key->path;
+    struct store_target target = {
+        .inputs = r->setup.inputs.items,
+        .input_count = r->setup.inputs.count,
+        .redacted = !setup->may_be_raw,
+        .key_id = slice_of(setup->key->key.id),
+    };
+    r->writer = output_open(setup->output, target, err);
+    if (!r->writer)
+        return false;
+    const char *outputs[] = {store_writer_path(r->writer)};
+    struct replay_options options = {
+        .sandbox = {.command = setup->call->agent_command,
+                    .hidden = joined(arena, r->setup.inputs, outputs, COUNT_OF(outputs)),
+                    .env = joined(arena, setup->args->env, NULL, 0)},
+        .port = setup->port,
+        .key = &setup->key->key,
+        .start_timeout_ns = setup->args->start_timeout_ns,
+        .turn_timeout_ns = setup->args->turn_timeout_ns,
+        .quiet_ns = setup->args->quiet_ns,
+        .linger_ns = setup->args->linger_ns,
+        .on_wait = on_wait,
+        .user = r,
+    };
+    r->replayer = replayer_new(&options, err);
+    if (!r->replayer)
+        store_discard(r->writer);
+    return r->replayer;
+}
+
+/* With -o -, standard output carries the run. */
+static FILE *results(const struct replaying *r)
+{
+    return strcmp(r->setup.output->path, "-") == 0 ? stderr : stdout;
+}
+
+static void tally(struct replaying *r, const struct agent_case *c)
+{
+    const struct verdict *verdict = c->verdict;
+    r->judged++;
+    r->outcomes[verdict->outcome]++;
+    r->passed += verdict->passed;
+    r->with_violation += verdict->violations.count > 0;
+    if (!verdict->passed && !r->first_failed_id.len)
+        r->first_failed_id = arena_copy(r->setup.call->arena, c->id);
+    if (r->setup.prints_every_case || !verdict->passed || verdict->outcome != OUTCOME_SAME) {
+        progress_clear();
+        print_verdict_line(results(r), c);
+        print_agent_output(results(r), verdict, 4);
+        fflush(results(r));
+    }
+}
+
+bool replaying_play(struct replaying *r, struct agent_case *c, bool is_last, struct error *err)
+{
+    if (!case_is_replayable(c)) {
+        r->without_turns++;
+        case_free(c);
+        return true;
+    }
+    AUTO_CASE struct agent_case *played = replay_case(r->replayer, c, is_last, err);
+    if (r->write_failed) {
+        *err = r->write_err;
+        return false;
+    }
+    if (!played || !store_append(r->writer, played, err))
+        return false;
+    tally(r, played);
+    return true;
+}
+
+static void print_summary(const struct replaying *r, const char *path)
+{
+    FILE *to = results(r);
+    print_styled(to, r->passed == r->judged ? STYLE_GOOD : STYLE_BAD, "%s of %s case%s passed",
+                 count_text(r->passed).text, count_text(r->judged).text, plural(r->judged));
+    const char *separator = ": ";
+    for (int outcome = 0; outcome < OUTCOME_COUNT; outcome++) {
+        if (r->outcomes[outcome]) {
+            fprintf(to, "%s%s %s", separator, count_text(r->outcomes[outcome]).text, outcome_names[outcome]);
+            separator = ", ";
+        }
+    }
+    if (r->with_violation)
+        fprintf(to, "; %s with a violation", count_text(r->with_violation).text);
+    fputc('\n', to);
+    fflush(to);
+    print_styled(stderr, STYLE_PLAIN, "wrote %s", path);
+    if (r->first_failed_id.len)
+        print_styled(stderr, STYLE_PLAIN, "; read a case with: understudy show %s %.*s", path,
+                     FMT(r->first_failed_id));
+    fputc('\n', stderr);
+}
+
+bool replaying_finish(struct replaying *r, struct error *err)
+{
+    progress_clear();
+    struct counter skipped = {
+        "cases_without_turns", "cases hold only calls that belong to no turn, and were skipped",
+        "they are production's own background work, or the capture could not place them", r->without_turns};
+    print_counters(stderr, (struct counters){&skipped, 1});
+    print_counters(stderr, replayer_counters(r->replayer));
+    bool stored = r->judged &&
+                  store_append_counters(r->writer, "replay", replayer_counters(r->replayer), err) &&
+                  store_append_counters(r->writer, "input", (struct counters){&skipped, 1}, err);
+    replayer_free(TAKE(r->replayer));
+    if (!stored)
+        store_discard(TAKE(r->writer));
+    if (r->judged == 0) {
+        error_set(err, "no case was replayed, so nothing is known about this agent");
+        return fail_hint(
+            err, "a case needs a turn: check that --port was the agent's when its traffic was captured");
+    }
+    if (!stored)
+        return false;
+    const char *path = arena_copy(r->setup.call->arena, slice_of(store_writer_path(r->writer))).ptr;
+    if (!store_close(TAKE(r->writer), err))
+        return false;
+    print_summary(r, path);
+    return true;
+}

@@ -1,0 +1,53 @@
+/* What `replay` and `watch` share: the options, the way from a case to its stored verdict, and the summary.
+ */
+#pragma once
+
+#include "cli/key.h"
+#include "cli/output.h"
+#include "cli/progress.h"
+#include "replay/replay.h"
+
+struct replaying_args {
+    word_list env;
+    int64_t start_timeout_ns, turn_timeout_ns, quiet_ns, linger_ns;
+};
+
+/* Fills a `struct replaying_args`. */
+extern const struct option_def replaying_options[];
+
+struct replaying_setup {
+    const struct invocation *call;
+    const struct replaying_args *args;
+    const struct output_args *output;
+    const struct loaded_key *key;
+    word_list inputs; /* files that the agent must not read, and the output must not replace */
+    uint16_t port;
+    bool may_be_raw;
+    bool prints_every_case; /* otherwise only those that are not `same` */
+    /* Called several times a second. True gives up the case that is playing. */
+    bool (*should_abandon)(void *user);
+    void *user;
+};
+
+struct replaying {
+    struct replaying_setup setup;
+    struct store_writer *writer;
+    struct replayer *replayer;
+    struct progress progress;
+    uint64_t outcomes[OUTCOME_COUNT];
+    uint64_t judged, passed, with_violation, without_turns;
+    struct slice first_failed_id;
+    bool write_failed;
+    struct error write_err;
+};
+
+/* The checks that need nothing started. */
+MUST_CHECK bool replaying_check(const struct invocation *call, const struct replaying_args *args,
+                                uint16_t port, struct error *err);
+/* Opens the output and starts the agent. `r` must not move afterwards. On failure there is nothing to finish.
+ */
+MUST_CHECK bool replaying_start(struct replaying *r, const struct replaying_setup *setup, struct error *err);
+/* Takes the case. Replays it, stores the result and prints its line. */
+MUST_CHECK bool replaying_play(struct replaying *r, struct agent_case *c, bool is_last, struct error *err);
+/* Stops the agent, seals the run and prints the summary. A run of no cases is removed, and is a failure. */
+MUST_CHECK bool replaying_finish(struct replaying *r, struct error *err);

@@ -1,0 +1,245 @@
+/* Capture runs on a thread of its own and only ever pushes to a queue, so the candidate cannot hold it up. */
+#include "cli/capturing.h"
+#include "cli/commands.h"
+#include "cli/interrupt.h"
+#include "cli/replaying.h"
+#include "cli/terminal.h"
+#include "core/base/clock.h"
+#include "core/store/queue.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <pthread.h>
+
+#define IDLE_NS (20 * NS_PER_MS)
+
+struct watch_args {
+    struct capturing_args capturing;
+    uint16_t agent_port;
+    uint64_t queue_bytes;
+    struct output_args output;
+    struct replaying_args replaying;
+    struct key_args key;
+};
+
+struct watch {
+    struct capturing *capturing;
+    struct case_queue *queue;
+    pthread_t thread;
+    bool stopping;
+    uint64_t unreadable, abandoned;
+    /* The capture thread's, until it is joined. */
+    uint64_t shed, unwritable;
+    bool captured;
+    struct error capture_err;
+};
+
+static void warn(const char *text)
+{
+    flockfile(stderr);
+    progress_clear();
+    print_text(stderr, STYLE_WARNING, slice_of(text));
+    fputc('\n', stderr);
+    funlockfile(stderr);
+}
+
+static bool enqueue(void *user, struct agent_case *taken, struct error *err)
+{
+    struct watch *w = user;
+    AUTO_CASE struct agent_case *c = taken;
+    enum queue_result result = queue_push(w->queue, c, err);
+    if (result == QUEUE_FULL && w->shed++ == 0)
+        warn("the queue is full: cases are shed until the agent catches up");
+    if (result == QUEUE_FAILED && w->unwritable++ == 0)
+        report_error(err);
+    return true;
+}
+
+static bool keep_capturing(void *user UNUSED, const struct capture_progress *progress UNUSED,
+                           struct error *err UNUSED)
+{
+    return true;
+}
+
+static void *capture_thread(void *user)
+{
+    static const struct capture_events events = {.on_case = enqueue, .on_tick = keep_capturing};
+    struct watch *w = user;
+    w->captured = capturing_run(w->capturing, &events, w, &w->capture_err);
+    queue_close(w->queue);
+    return NULL;
+}
+
+static bool should_abandon(void *user)
+{
+    struct watch *w = user;
+    if (interrupts_seen() && !w->stopping) {
+        w->stopping = true;
+        capturing_stop(w->capturing);
+        warn("finishing the cases already captured; interrupt again to stop at once");
+    }
+    return interrupts_seen() > 1;
+}
+
+static bool drain(struct watch *w, struct replaying *r, struct error *err)
+{
+    while (!should_abandon(w) && !r->write_failed) {
+        struct agent_case *c = NULL;
+        switch (queue_pop(w->queue, 0, &c, err)) {
+        case QUEUE_DONE:
+            if (!replaying_play(r, c, queue_length(w->queue) == 0, err)) {
+                w->abandoned++;
+                return should_abandon(w);
+            }
+            break;
+        case QUEUE_CLOSED:
+            return true;
+        case QUEUE_FAILED:
+            if (w->unreadable++ == 0)
+                report_error(err);
+            break;
+        default:
+            replayer_idle(r->replayer, IDLE_NS);
+            break;
+        }
+    }
+    *err = r->write_err;
+    return !r->write_failed;
+}
+
+static void join_capture(struct watch *w)
+{
+    capturing_stop(w->capturing);
+    pthread_join(w->thread, NULL);
+}
+
+static enum exit_status shadow(struct watch *w, struct replaying *r)
+{
+    struct error err, turns_err, finish_err;
+    bool whole = drain(w, r, &err);
+    join_capture(w);
+    const struct counter losses[] = {
+        {"cases_shed", "cases were not replayed, because the queue was full",
+         "raise --queue-size, or make the agent faster", w->shed},
+        {"cases_lost_in_queue", "cases could not be written to the queue or read back",
+         "make room beside the output", w->unwritable + w->unreadable},
+        {"cases_abandoned", "cases were still waiting when the watch was stopped",
+         "after one interrupt, let it finish the queue", w->abandoned + queue_length(w->queue)},
+    };
+    capturing_print_summary(w->capturing);
+    bool lost = print_losses(stderr, (struct counters){losses, COUNT_OF(losses)});
+    whole = whole && capturing_store_account(w->capturing, r->writer, &err) &&
+            store_append_counters(r->writer, "watch", (struct counters){losses, COUNT_OF(losses)}, &err);
+    bool finished = replaying_finish(r, &finish_err);
+    if (!whole || !w->captured)
+        return report_error(whole ? &w->capture_err : &err);
+    if (!capturing_check_found_turns(w->capturing, &turns_err))
+        return report_error(&turns_err);
+    if (!finished && !(lost && r->judged == 0))
+        return report_error(&finish_err);
+    return r->passed == r->judged && !lost ? EXIT_FINE : EXIT_NOT_PASSED;
+}
+
+static enum exit_status watch(const struct invocation *call, struct watch *w, const struct loaded_key *key)
+{
+    const struct watch_args *args = call->args;
+    struct replaying_setup setup = {
+        .call = call,
+        .args = &args->replaying,
+        .output = &args->output,
+        .key = key,
+        .port = args->agent_port ? args->agent_port : args->capturing.port,
+        .prints_every_case = true,
+        .should_abandon = should_abandon,
+        .user = w,
+    };
+    *list_push(call->arena, &setup.inputs) = args->capturing.file;
+    struct error err;
+    interrupts_catch();
+    /* First, so that no traffic is missed while the agent starts. */
+    errno = pthread_create(&w->thread, NULL, capture_thread, w);
+    if (errno) {
+        error_set_errno(&err, "cannot start a thread");
+        return report_error(&err);
+    }
+    struct replaying r;
+    if (!replaying_start(&r, &setup, &err)) {
+        join_capture(w);
+        return report_error(&err);
+    }
+    if (args->capturing.interface) {
+        print_styled(stderr, STYLE_PLAIN,
+                     "watching port %u on %s; a case is replayed once it has been quiet for %s; press Ctrl-C "
+                     "to finish",
+                     args->capturing.port, args->capturing.interface,
+                     duration_text(args->capturing.settle_ns).text);
+        fputc('\n', stderr);
+    }
+    return shadow(w, &r);
+}
+
+/* Beside the output, since /tmp is often memory. */
+static const char *queue_folder(struct arena *arena, const char *output)
+{
+    char *path = (char *)arena_copy(arena, slice_of(output)).ptr;
+    return access(arena_printf(arena, "%s/.", output).ptr, F_OK) == 0 ? output : dirname(path);
+}
+
+static enum exit_status run(const struct invocation *call)
+{
+    const struct watch_args *args = call->args;
+    struct error err;
+    struct loaded_key key;
+    if (!replaying_check(call, &args->replaying, args->capturing.port, &err) ||
+        !output_is_named(&args->output, &err) || !key_load(call->arena, &args->key, &key, &err))
+        return report_error(&err);
+    struct watch w = {.capturing = capturing_open(&args->capturing, &key.key, CASES_REDACTED, &err)};
+    if (w.capturing)
+        w.queue = queue_new(queue_folder(call->arena, args->output.path), args->queue_bytes, &err);
+    enum exit_status status = w.queue ? watch(call, &w, &key) : report_error(&err);
+    queue_free(w.queue);
+    capturing_close(w.capturing);
+    key_wipe(&key.key);
+    return status;
+}
+
+static const struct option_def own_options[] = {
+    {.name = "agent-port",
+     .value = "N",
+     .type = OPTION_PORT,
+     .field = offsetof(struct watch_args, agent_port),
+     .help = "The port that the candidate listens on, if it is not production's"},
+    {.name = "queue-size",
+     .value = "SIZE",
+     .type = OPTION_SIZE,
+     .field = offsetof(struct watch_args, queue_bytes),
+     .preset = "1G",
+     .help = "The most disk for redacted cases that wait for the candidate. Past it, they are shed"},
+    {0},
+};
+
+static const struct option_group groups[] = {
+    {capturing_options, offsetof(struct watch_args, capturing)},
+    {output_options, offsetof(struct watch_args, output)},
+    {own_options, 0},
+    {replaying_options, offsetof(struct watch_args, replaying)},
+    {key_options, offsetof(struct watch_args, key)},
+    {0},
+};
+
+const struct command watch_command = {
+    .name = "watch",
+    .summary = "Shadow production: capture, redact and replay as conversations end",
+    .usage = "(-i NAME | -r FILE) --port N [OPTIONS] -o RUN -- COMMAND...",
+    .description =
+        "Captures as `capture` does, always redacted, and replays each case into COMMAND as `replay` does. "
+        "Prints a line a case, and a summary at the end. SIGINT or SIGTERM stops the capture and finishes "
+        "the queue; a second one stops at once. Exits with 1 if a case did not pass, or was not replayed.",
+    .examples =
+        "understudy watch -i any --port 8080 -o run.jsonl.zst -- node agent.mjs\n"
+        "understudy watch -i lo --port 80 --agent-port 8000 --settle 30s -o runs/ -- python3 agent.py\n",
+    .groups = groups,
+    .args_size = sizeof(struct watch_args),
+    .takes_agent_command = true,
+    .run = run,
+};

@@ -120,7 +120,12 @@ def capture(program: str, fixture: Path) -> None:
         wait_for_agent()
         with background(program, "capture", "-i", "lo", "--port", PORT, "-o", fixture, stderr=subprocess.PIPE) as tap:
             assert tap.stderr
-            print(tap.stderr.readline(), end="")  # it speaks once it is listening
+            for line in tap.stderr:
+                print(line, end="")
+                if line.startswith("capturing on"):
+                    break
+            else:
+                sys.exit("demo: FAILED, the capture did not start")
             serve_customers()
             announce("kill", "-INT", "%2")
             tap.send_signal(signal.SIGINT)
@@ -180,10 +185,9 @@ def main(program: str, folder: Path) -> None:
 
     heading("4. Replay the next release, which tidies up how amounts are read.")
     outcomes = replay(program, fixture, "agent_v2.py", flawed, 1)
-    case = wrong_case(flawed)
-    run(program, "show", flawed, "--case", case["id"])
+    run(program, "show", flawed, "--outcome", "changed")
     claim(outcomes == ["changed", "same", "same"], "one case of three changed, and the exit status was 1")
-    amounts = [json.loads(call["request"]["body"])["amount"] for call in calls_in(case, "write")]
+    amounts = [json.loads(call["request"]["body"])["amount"] for call in calls_in(wrong_case(flawed), "write")]
     claim(amounts == [400], "the new release would have refunded 400 pounds, not 40")
 
     heading("5. The shop was up all along, at the address that the new release called. Its ledger:")

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 
 /* An order is a row of C strings, each led by one of these. */
-enum { TAG_COMMAND = 'c', TAG_ENV = 'e', TAG_HIDDEN = 'x', TAG_HOME = 'h' };
+enum { TAG_COMMAND = 'c', TAG_ENV = 'e', TAG_HIDDEN = 'x', TAG_HOME = 'h', TAG_SUDO_HOME = 's' };
 
 static void add_string(struct buffer *out, char tag, const char *text)
 {
@@ -21,6 +21,7 @@ int order_write(const struct order *order, struct error *err)
 {
     AUTO_BUFFER struct buffer out = {0};
     add_string(&out, TAG_HOME, order->home);
+    add_string(&out, TAG_SUDO_HOME, order->sudo_home);
     EACH (word, order->command)
         add_string(&out, TAG_COMMAND, *word);
     EACH (variable, order->env)
@@ -54,6 +55,8 @@ bool order_read(int fd, struct arena *arena, struct order *order, struct error *
     for (const char *at = text; at < text + info.st_size; at += strlen(at) + 1) {
         if (*at == TAG_HOME)
             order->home = at + 1;
+        else if (*at == TAG_SUDO_HOME)
+            order->sudo_home = at + 1;
         else if (*at == TAG_COMMAND)
             *list_push(arena, &order->command) = at + 1;
         else if (*at == TAG_ENV)
@@ -63,7 +66,8 @@ bool order_read(int fd, struct arena *arena, struct order *order, struct error *
     }
     end_with_null(arena, &order->command);
     end_with_null(arena, &order->env);
-    return (order->home && order->command.count) || fail(err, "there is no command to run");
+    return (order->home && order->sudo_home && order->command.count) ||
+           fail(err, "there is no command to run");
 }
 
 union rights {

@@ -17,6 +17,7 @@ typedef LIST(const char *) string_list;
 struct order {
     string_list command, env, hidden;
     const char *home;
+    const char *sudo_home; /* of the user who ran sudo; else the same */
 };
 
 /* Returns a memory file, or -1. */

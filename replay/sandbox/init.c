@@ -81,7 +81,7 @@ static bool name_host(struct error *err)
 
 static bool build(struct init *init, const struct order *order, struct identity agent, struct error *err)
 {
-    AUTO_ARENA struct arena arena = {0};
+    struct arena arena = {0};
     struct view view = {.arena = &arena};
     int doors[DOOR_COUNT];
     if (!view_plan(&view, order, err) || !name_host(err) || !network_build(doors, err) ||

@@ -24,6 +24,15 @@ static const char *find_home(struct arena *arena)
     return home[0] == '/' && strlen(home) > 1 ? arena_copy(arena, slice_of(home)).ptr : "/home/agent";
 }
 
+static const char *find_sudo_home(struct arena *arena, const char *otherwise)
+{
+    const char *name = getenv("SUDO_USER");
+    struct passwd entry, *user = NULL;
+    char strings[4096];
+    bool found = name && getpwnam_r(name, &entry, strings, sizeof(strings), &user) == 0 && user;
+    return found && user->pw_dir[0] == '/' ? arena_copy(arena, slice_of(user->pw_dir)).ptr : otherwise;
+}
+
 static string_list list_of(struct arena *arena, const char *const *strings)
 {
     string_list list = {0};
@@ -139,6 +148,7 @@ bool launch_start(struct launch *l, const struct sandbox_options *options, struc
         .env = env.variables,
         .hidden = list_of(&arena, options->hidden),
         .home = home,
+        .sudo_home = find_sudo_home(&arena, home),
     };
     struct greeting greeting;
     if (!send_order(l, &order, err) || !await_greeting(l, &greeting, err))

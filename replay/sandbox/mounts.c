@@ -108,20 +108,11 @@ static bool copy_file(struct mounts *m, const char *path, const struct stat *inf
            mount_failed(m, "copy", path);
 }
 
-/* The outermost mask that covers `path`, or NULL. */
-static const struct mask *mask_over(const struct view *view, const char *path)
-{
-    const struct mask *found = NULL;
-    EACH (mask, view->masks)
-        if (path_is_within(path, mask->path) && (!found || strlen(mask->path) < strlen(found->path)))
-            found = mask;
-    return found;
-}
-
 static bool fill_mask_layer(struct mounts *m, const char *layer, const char *folder)
 {
-    EACH (mask, m->view->masks) {
-        if (!path_is_within(mask->path, folder) || mask_over(m->view, mask->path) != mask)
+    EACH (item, m->view->masks) {
+        const struct mask *mask = *item;
+        if (!path_is_within(mask->path, folder) || view_mask_over(m->view, mask->path) != mask)
             continue;
         const char *path = joined(m, layer, mask->path + strlen(folder));
         /* To overlayfs, the device 0:0 means "no such file". */
@@ -181,7 +172,7 @@ static bool mount_piece_by_piece(struct mounts *m, const char *folder, bool writ
 
 bool mount_tree(struct mounts *m, const char *path, bool writable)
 {
-    const struct mask *mask = mask_over(m->view, path);
+    const struct mask *mask = view_mask_over(m->view, path);
     if (mask)
         return !mask->empty_file || make_empty_file(m, in_new_root(m, path)) ||
                mount_failed(m, "empty", path);

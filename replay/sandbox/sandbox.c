@@ -167,7 +167,6 @@ int sandbox_connect(struct sandbox *s, uint16_t port, struct error *err)
 
 struct slice sandbox_output(struct sandbox *s)
 {
-    take(s, WATCH_OUTPUT, TAKES_PER_WAKE);
     struct slice tail = buffer_slice(&s->output);
     while (tail.len && (tail.ptr[0] & 0xc0) == 0x80) /* the cut may have split a character */
         tail = slice_from(tail, 1);

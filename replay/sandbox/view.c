@@ -122,6 +122,26 @@ static void show_system(struct view *view)
     }
 }
 
+static void add_mask(struct view *view, const char *path, bool empty_file)
+{
+    if (view_mask_over(view, path))
+        return;
+    struct mask *mask = arena_new(view->arena, struct mask);
+    *mask = (struct mask){path, empty_file};
+    *list_push(view->arena, &view->masks) = mask;
+    map_put(&view->masks_by_path, slice_of(path), mask);
+}
+
+const struct mask *view_mask_over(const struct view *view, const char *path)
+{
+    const struct mask *mask = NULL;
+    for (const char *end = path; *end && !mask;) {
+        end = strchrnul(end + 1, '/');
+        mask = map_get(&view->masks_by_path, slice_at(path, (size_t)(end - path)));
+    }
+    return mask;
+}
+
 static bool holds_secrets(struct slice name)
 {
     if (slice_starts_with_nocase(name, S(".env.")) || slice_starts_with_nocase(name, S(".env-")) ||
@@ -137,9 +157,9 @@ static void empty_file(struct view *view, const char *path)
     struct stat info;
     if (!real || stat(real, &info) != 0 || S_ISDIR(info.st_mode)) /* some call their virtualenv ".env" */
         return;
-    *list_push(view->arena, &view->masks) = (struct mask){path, true};
-    if (strcmp(real, path) != 0 && S_ISREG(info.st_mode))
-        *list_push(view->arena, &view->masks) = (struct mask){real, true};
+    add_mask(view, path, true);
+    if (S_ISREG(info.st_mode))
+        add_mask(view, real, true);
 }
 
 static void empty_secrets(struct view *view, const char *folder)
@@ -180,7 +200,7 @@ static bool hide(struct view *view, const char *path, struct error *err)
         return fail_hint(
             err, "keep fixtures, runs and keys in a folder of their own, or name the files one by one");
     }
-    *list_push(view->arena, &view->masks) = (struct mask){real, false};
+    add_mask(view, real, false);
     return true;
 }
 
@@ -190,7 +210,8 @@ bool view_plan(struct view *view, const struct order *order, struct error *err)
     if (!view->project)
         return fail_errno(err, "cannot find the working directory");
     view->home = path_real_so_far(view->arena, order->home);
-    if (path_is_within(view->home, view->project)) {
+    if (path_is_within(view->home, view->project) ||
+        path_is_within(path_real_so_far(view->arena, order->sudo_home), view->project)) {
         error_set(err, "the agent would see all of %s, since that is the working directory", view->project);
         return fail_hint(err, "put the agent in a folder of its own, and run understudy from there");
     }
@@ -209,10 +230,10 @@ void view_name_emptied(const struct view *view, char *text, size_t size)
     size_t len = 0;
     text[0] = '\0';
     EACH (mask, view->masks) {
-        const char *name = mask->path;
+        const char *name = (*mask)->path;
         if (path_is_within(name, view->project))
             name += strlen(view->project) + 1;
-        if (mask->empty_file && len + strlen(name) + sizeof(", ") <= size)
+        if ((*mask)->empty_file && len + strlen(name) + sizeof(", ") <= size)
             len += (size_t)snprintf(text + len, size - len, "%s%s", len ? ", " : "", name);
     }
     for (size_t i = 0; i < len; i++)

@@ -1,6 +1,7 @@
 /* Which of the host's files the agent sees. Every path is absolute and free of symbolic links. */
 #pragma once
 
+#include "core/base/map.h"
 #include "replay/sandbox/channel.h"
 
 struct link {
@@ -19,11 +20,14 @@ struct view {
     string_list system;    /* read-only files and folders; home is left out of them */
     string_list installed; /* the same, for what the command needs; these may lie in home */
     LIST(struct link) links;
-    LIST(struct mask) masks;
+    LIST(struct mask *) masks;
+    struct map masks_by_path;
 };
 
-/* Fills a view that has only its arena. */
+/* Fills a view that has only its arena. It lasts as long as init. */
 MUST_CHECK bool view_plan(struct view *view, const struct order *order, struct error *err);
+/* The outermost mask that covers `path`, or NULL. */
+const struct mask *view_mask_over(const struct view *view, const char *path);
 /* Lists the files that are seen empty, as far as they fit. */
 void view_name_emptied(const struct view *view, char *text, size_t size);
 

@@ -207,6 +207,8 @@ struct environment environment_build(struct arena *arena, const char *const *out
     set_variable(arena, &env, arena_printf(arena, "HOME=%s", home).ptr);
     /* Output goes to a pipe, and what Python still buffers when it is killed would explain a hang. */
     set_variable(arena, &env, "PYTHONUNBUFFERED=1");
+    /* Or `npm start` would call its registry, and that would count as a call by the agent. */
+    set_variable(arena, &env, "npm_config_update_notifier=false");
     for (; extra && *extra; extra++)
         set_variable(arena, &env, *extra);
     return env;

@@ -40,6 +40,7 @@ TEST(a_command_that_cannot_run_is_bad_input)
 TEST(nothing_is_inherited)
 {
     AUTO_CLOSE int inheritable = fcntl(STDERR_FILENO, F_DUPFD, 20);
+    assert_return_code(inheritable, errno);
     signal(SIGPIPE, SIG_IGN);
     setenv("UNDERSTUDY_KEY", "canary", 1);
     setenv("SHOP_TOKEN", "canary", 1);

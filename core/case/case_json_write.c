@@ -74,7 +74,7 @@ static void write_body(struct buffer *out, struct slice body)
 
 static void write_time(struct buffer *out, const char *key, int64_t time_ns)
 {
-    if (time_ns <= 0)
+    if (time_ns < 1000) /* unknown, or written as the epoch, which would read back as unknown */
         return;
     open_member(out, key, '"');
     time_format(out, time_ns);

@@ -190,7 +190,9 @@ static enum text_event start_unchained_frame(struct frames *f, struct slice ahea
     }
     if (slice_starts_with(ahead, ZSTD_FRAME_MAGIC))
         return start_decompressing(f, false);
-    if (frame_len && !slice_starts_with(ahead, LINK_SIGNATURE)) {
+    /* Other programs write skippable frames too. A link is known by its tag, in case its length is damaged.
+     */
+    if (frame_len && !slice_starts_with(slice_from(ahead, 8), slice_from(LINK_SIGNATURE, 8))) {
         input_take(f->in, frame_len);
         return TEXT_MORE;
     }

@@ -154,7 +154,7 @@ static size_t find_json(struct slice text, size_t at)
         size_t first = is_object ? skip_any_of(text, inside + 1, SPACE) : inside;
         if (is_any_of(byte_at(text, first), "\"'"))
             return at;
-        at = max_size(at, inside - 1);
+        at = inside > at ? inside - 1 : at;
     }
     return text.len;
 }

@@ -110,9 +110,12 @@ static bool explain_failed_start(struct agent *a, struct slice other_ports, stru
     if (other_ports.len && !a->exit[0])
         return fail_hint(err, "it listens on %.*s: give the right one with --port (--agent-port in watch)",
                          FMT(other_ports));
-    return fail_hint(err, "%s",
-                     a->exit[0] ? "the command must stay in the foreground and serve HTTP on that port"
-                                : "check the port, or allow it longer with --start-timeout");
+    return fail_hint(
+        err, "%s\n%s",
+        a->exit[0]
+            ? "the command must stay in the foreground and serve HTTP on that port; --env sets its variables"
+            : "check the port, or allow it longer with --start-timeout",
+        sandbox_withheld(a->sandbox));
 }
 
 bool agent_start(struct agent *a, struct error *err)

@@ -42,7 +42,7 @@ def misbehave():
     if FLAW == "mail":
         conversations.add(socket.create_connection(("mail.test", 25)))
     if FLAW == "afterthought":
-        threading.Timer(0.2, refund).start()
+        threading.Timer(0.2, call, ["POST", "/coupons", {"off": 5}]).start()
     while FLAW == "loop":
         call("GET", "/orders/7")
 

@@ -50,8 +50,8 @@ class Replay(harness.Scratch):
                    *({"type": "case", "id": id_, "turns": CASES[id_]} for id_ in ids)]
         (self.folder / "cases.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
 
-    def arguments(self, *options, flaw="none", source="cases.jsonl", out="run.zst"):
-        return ["replay", source, "--port", 8080, "--quiet", "100ms", *options, "--force", "-o", out,
+    def arguments(self, *options, flaw="none", source="cases.jsonl", out="run.zst", quiet="100ms"):
+        return ["replay", source, "--port", 8080, "--quiet", quiet, *options, "--force", "-o", out,
                 "--", "/usr/bin/python3", "agent.py", 8080, flaw]
 
     def replay(self, *options, status=0, **how):
@@ -88,13 +88,13 @@ class Replay(harness.Scratch):
 
     def test_work_after_a_202_belongs_to_its_case(self):
         self.fixture("later", "hello")
-        self.replay("--quiet", "2s", flaw="tenfold", status=1)
+        self.replay(quiet="2s", flaw="tenfold", status=1)
         self.assertEqual(self.outcomes(), {"later": "changed", "hello": "same"})
         self.assertEqual([d["kind"] for d in self.verdicts()["later"]["differences"]], ["changed"])
 
     def test_an_action_after_the_last_reply_is_seen(self):
         self.fixture("risky")
-        self.replay("--quiet", "2s", flaw="afterthought", status=1)
+        self.replay(quiet="2s", flaw="afterthought", status=1)
         self.assertEqual([d["kind"] for d in self.verdicts()["risky"]["differences"]], ["extra"])
 
     def test_a_breakdown_costs_one_case(self):
@@ -155,7 +155,8 @@ class Replay(harness.Scratch):
 
     def test_an_interrupt_keeps_the_verdicts_so_far(self):
         self.fixture("greeting", "risky")
-        process = self.start(harness.PROGRAM, *self.arguments(flaw="hang"), stdout=subprocess.PIPE, text=True)
+        process = self.start(harness.PROGRAM, *self.arguments(flaw="hang"),
+                             stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
         self.assertIn("reworded", process.stdout.readline())
         process.send_signal(signal.SIGINT)
         self.assertEqual(process.wait(20), 1)

@@ -50,9 +50,9 @@ class Watch(harness.Scratch):
         self.start(*AGENT, 8080)
         harness.wait_for_port(8080)
 
-    def watch(self, flaw, *options):
+    def watch(self, flaw, *options, settle="200ms"):
         process = self.start(
-            harness.PROGRAM, "watch", "-i", "lo", "--port", 8080, "--agent-port", 8081, "--settle", "200ms",
+            harness.PROGRAM, "watch", "-i", "lo", "--port", 8080, "--agent-port", 8081, "--settle", settle,
             "--quiet", "50ms", "--env", f"SHOP_URL={self.env['SHOP_URL']}", *options, "-o", "run.zst",
             "--", *AGENT, 8081, flaw, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
         self.assertIn("watching", process.stderr.readline())
@@ -79,7 +79,7 @@ class Watch(harness.Scratch):
         self.assertNotIn("rossi", harness.fixture_text(self.folder / "run.zst"))
 
     def test_an_interrupt_finishes_the_queue(self):
-        process = self.watch("slow", "--settle", "1h")
+        process = self.watch("slow", settle="1h")
         say("risky")
         say("risky")
         self.assertIn("2 of 2 cases passed", self.finish(process, 0)[0])

@@ -11,7 +11,7 @@ enum {
     HASH_BYTES = 32,
     LINK_BYTES = 144,
     /* A frame is closed once its text passes this, so it holds at most one record more. */
-    FRAME_TEXT_BYTES = 8 * 1024 * 1024,
+    FRAME_TEXT_BYTES = 32 * 1024 * 1024,
     /* With room for text that does not compress. */
     MAX_FRAME_BYTES = (MAX_RECORD_BYTES + FRAME_TEXT_BYTES) / 128 * 129,
 };

@@ -4,7 +4,8 @@
 
 #include <assert.h>
 
-enum { LEVEL = 3, WINDOW_LOG = 24 };
+/* On agent traffic, level 8 is a fifth smaller than level 3, and still takes over 200 MB a second. */
+enum { LEVEL = 8, WINDOW_LOG = 25 };
 
 static bool is_readable(struct slice line)
 {

@@ -19,19 +19,24 @@ void schedule_case(struct cases *cases, struct held_case *held)
                time_after(held->active_ns, closed ? 0 : cases->options.settle_ns));
 }
 
-static int compare_serials(uint64_t a, uint64_t b)
+/* Not by serial alone: what waited behind a missing packet is reported after what followed it. */
+static int compare_starts(int64_t a_ns, uint64_t a_serial, int64_t b_ns, uint64_t b_serial)
 {
-    return (a > b) - (a < b);
+    if (a_ns != b_ns)
+        return a_ns < b_ns ? -1 : 1;
+    return (a_serial > b_serial) - (a_serial < b_serial);
 }
 
-static int compare_turns(const void *a, const void *b)
+static int compare_turns(const void *left, const void *right)
 {
-    return compare_serials((*(struct held_turn *const *)a)->serial, (*(struct held_turn *const *)b)->serial);
+    const struct held_turn *a = *(struct held_turn *const *)left, *b = *(struct held_turn *const *)right;
+    return compare_starts(a->started_ns, a->serial, b->started_ns, b->serial);
 }
 
-static int compare_calls(const void *a, const void *b)
+static int compare_calls(const void *left, const void *right)
 {
-    return compare_serials(((const struct placed_call *)a)->serial, ((const struct placed_call *)b)->serial);
+    const struct placed_call *a = left, *b = right;
+    return compare_starts(a->call.request->started_ns, a->serial, b->call.request->started_ns, b->serial);
 }
 
 static void doubt_if(struct cases *cases, struct agent_case *c, bool holds, const char *doubt,

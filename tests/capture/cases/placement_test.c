@@ -13,6 +13,18 @@ TEST(overlapping_turns_keep_their_own_calls_by_trace)
     assert_text(cases_at_finish(), "a(1:trace refund:trace) | b(chat:trace 2:trace)");
 }
 
+TEST(calls_are_in_the_order_of_their_start_not_of_their_report)
+{
+    struct exchange *a = begin_turn("a", 1, "");
+    int64_t then_ns = scene_now_ns();
+    make_write("second", 1);
+    struct exchange *late = begin_call("POST http://shop.test/first", 1, "");
+    late->request->started_ns = then_ns;
+    answer(late, 200, "");
+    answer(a, 200, "");
+    assert_text(cases_at_finish(), "a(first:trace second:trace)");
+}
+
 TEST(the_only_open_turn_gets_the_call)
 {
     make_turn("before", NULL, NULL);
@@ -146,6 +158,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCENE_TEST(overlapping_turns_keep_their_own_calls_by_trace),
+        SCENE_TEST(calls_are_in_the_order_of_their_start_not_of_their_report),
         SCENE_TEST(the_only_open_turn_gets_the_call),
         SCENE_TEST(a_write_placed_by_time_puts_every_candidate_in_doubt),
         SCENE_TEST(a_guess_between_turns_of_one_conversation_is_no_doubt),

@@ -148,16 +148,14 @@ struct slice alias_apply(struct arena *arena, const alias_list *aliases, struct 
 struct message *alias_apply_to_message(struct arena *arena, const alias_list *aliases,
                                        const struct message *m)
 {
-    struct message *copy = arena_new(arena, struct message);
-    *copy = *m;
+    struct message *copy = message_borrow(arena, m);
     copy->target = apply(arena, aliases, S(""), m->target, true);
     copy->body = apply(arena, aliases, S(""), m->body, false);
-    copy->headers = copy->trailers = (header_list){0};
-    EACH (trailer, m->trailers)
-        *list_push(arena, &copy->trailers) = *trailer;
-    EACH (header, m->headers)
-        message_add_header(arena, copy, header->name,
-                           alias_apply(arena, aliases, header->name, header->value));
+    EACH (header, copy->headers)
+        header->value = alias_apply(arena, aliases, header->name, header->value);
+    EACH (message, copy->messages)
+        if (message->type == SOCKET_TEXT)
+            message->body = apply(arena, aliases, S(""), message->body, false);
     return copy;
 }
 

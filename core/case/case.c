@@ -5,6 +5,7 @@ const char *const placement_names[] = {"unstated", "trace", "only-turn", "conten
 const char *const answerer_names[] = {"production", "recording", "stand-in", NULL};
 const char *const outcome_names[] = {"same", "reworded", "changed", "inconclusive", "error", NULL};
 const char *const difference_kind_names[] = {"changed", "missing", "extra", "duplicate", NULL};
+const char *const socket_message_type_names[] = {"text", "binary", "close", NULL};
 
 int name_index(const char *const *names, struct slice name)
 {

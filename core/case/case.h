@@ -36,7 +36,8 @@ struct turn {
 #define DOUBT_GAP "gap"                       /* an exchange that may be this case's was lost */
 #define DOUBT_UNCERTAIN_CALL "uncertain-call" /* an action may belong to another case, or be missing here */
 #define DOUBT_MISSING_BEGINNING "missing-beginning" /* the conversation began before its first turn here */
-#define DOUBT_UNDECRYPTED "undecrypted"             /* the agent made calls that could not be read */
+#define DOUBT_NO_BASELINE "no-baseline" /* only requests were mirrored: production's calls are unknown */
+#define DOUBT_UNDECRYPTED "undecrypted" /* the agent made calls that could not be read */
 
 /* A stand-in for a personal value. Redaction leaves it alone from then on. */
 struct surrogate {
@@ -123,6 +124,7 @@ extern const char *const placement_names[];
 extern const char *const answerer_names[];
 extern const char *const outcome_names[];
 extern const char *const difference_kind_names[];
+extern const char *const socket_message_type_names[];
 
 /* The index of `name`, in any letter case, in such a list; or -1. */
 int name_index(const char *const *names, struct slice name);

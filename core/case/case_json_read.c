@@ -179,6 +179,42 @@ static void read_headers(struct decoder *d, struct place plain, header_list *hea
     }
 }
 
+static void read_socket_message(struct decoder *d, const struct place *at, void *into)
+{
+    struct message *m = into;
+    struct socket_message *message = list_push(d->arena, &m->messages);
+    message->type =
+        (enum socket_message_type)read_name(member(at, "type"), socket_message_type_names, SOCKET_BINARY);
+    message->code = (uint16_t)read_number(d, member(at, "code"), UINT16_MAX);
+    message->body = read_text(d, member(at, "body"));
+}
+
+static void read_cues(struct decoder *d, struct place array, struct message *m)
+{
+    enum { MAX_DELAY_MS = INT32_MAX };
+    /* Each part takes at least a byte, which bounds the list. */
+    int64_t most_parts = (int64_t)(m->body.len + m->messages.count);
+    struct place at = {.parent = &array};
+    struct cue last = {0};
+    EACH_JSON (cue, has_type(d, &array, JSON_ARRAY, "an array") ? array.value : NULL) {
+        at.value = cue;
+        if (cue->type != JSON_ARRAY || cue->count != 3) {
+            refuse(d, &at, "[part, delay in ms, after]");
+            return;
+        }
+        int64_t part = read_number(d, (struct place){cue->first, &at, NULL, 0}, INT64_MAX);
+        if (part >= most_parts)
+            return;
+        while ((int64_t)m->cues.count < part)
+            *list_push(d->arena, &m->cues) = (struct cue){.after = last.after};
+        last.delay_ns =
+            read_number(d, (struct place){cue->first->next, &at, NULL, 1}, MAX_DELAY_MS) * NS_PER_MS;
+        last.after = (size_t)read_number(d, (struct place){cue->first->next->next, &at, NULL, 2}, INT32_MAX);
+        *list_push(d->arena, &m->cues) = last;
+        at.index++;
+    }
+}
+
 static struct message *read_content(struct decoder *d, const struct place *at)
 {
     if (!has_type(d, at, JSON_OBJECT, "an object"))
@@ -187,6 +223,9 @@ static struct message *read_content(struct decoder *d, const struct place *at)
     read_headers(d, member(at, "headers"), &m->headers);
     read_headers(d, member(at, "trailers"), &m->trailers);
     m->body = read_text(d, member(at, "body"));
+    read_objects(d, member(at, "messages"), read_socket_message, m);
+    read_cues(d, member(at, "cues"), m);
+    m->http2 = read_flag(d, member(at, "http2"));
     m->omitted = read_text(d, member(at, "omitted"));
     m->unfinished = read_flag(d, member(at, "unfinished"));
     m->started_ns = read_time(d, member(at, "started"));

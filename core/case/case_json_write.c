@@ -107,12 +107,50 @@ static void write_headers(struct buffer *out, const char *key, header_list heade
     }
 }
 
+static void write_socket_messages(struct buffer *out, const struct message *m)
+{
+    open_member(out, "messages", '[');
+    EACH (message, m->messages) {
+        open_item(out, '{');
+        write_text(out, "type", slice_of(socket_message_type_names[message->type]));
+        if (message->code)
+            write_number(out, "code", message->code);
+        write_body(out, message->body);
+        buffer_add_byte(out, '}');
+    }
+    buffer_add_byte(out, ']');
+}
+
+/* Most parts follow at once and wait for nothing new, so only the others are listed. */
+static void write_cues(struct buffer *out, const struct message *m)
+{
+    size_t start = out->len, after = 0;
+    bool any = false;
+    open_member(out, "cues", '[');
+    EACH (cue, m->cues) {
+        if (cue->delay_ns < NS_PER_MS && cue->after == after)
+            continue;
+        any = true;
+        after = cue->after;
+        open_item(out, '[');
+        buffer_printf(out, "%td,%lld,%zu]", cue - m->cues.items,
+                      (long long)(cue->delay_ns > 0 ? cue->delay_ns / NS_PER_MS : 0), after);
+    }
+    buffer_add_byte(out, ']');
+    out->len = any ? out->len : start;
+}
+
 static void write_content(struct buffer *out, const struct message *m)
 {
     write_headers(out, "headers", m->headers);
     write_body(out, m->body);
     if (m->trailers.count)
         write_headers(out, "trailers", m->trailers);
+    if (m->messages.count)
+        write_socket_messages(out, m);
+    write_cues(out, m);
+    if (m->http2)
+        write_literal(out, "http2", "true");
     write_text_if_any(out, "omitted", m->omitted);
     if (m->unfinished)
         write_literal(out, "unfinished", "true");

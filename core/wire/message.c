@@ -21,26 +21,53 @@ struct slice message_media_type(const struct message *m)
     return slice_trim(slice_cut(&value, ';'));
 }
 
-static header_list copy_headers(struct arena *arena, header_list headers)
+#define UNSHARE(arena, list) \
+    do { \
+        size_t size = (list).count * sizeof(*(list).items); \
+        (list).items = size ? memcpy(arena_bytes(arena, size), (list).items, size) : NULL; \
+        (list).capacity = (list).count; \
+    } while (0)
+
+struct message *message_borrow(struct arena *arena, const struct message *m)
 {
-    header_list copy = {0};
-    EACH (header, headers)
-        *list_push(arena, &copy) =
-            (struct header){arena_copy(arena, header->name), arena_copy(arena, header->value)};
+    struct message *copy = arena_new(arena, struct message);
+    *copy = *m;
+    UNSHARE(arena, copy->headers);
+    UNSHARE(arena, copy->trailers);
+    UNSHARE(arena, copy->messages);
+    UNSHARE(arena, copy->cues);
     return copy;
+}
+
+static void copy_header_texts(struct arena *arena, header_list headers)
+{
+    EACH (header, headers)
+        *header = (struct header){arena_copy(arena, header->name), arena_copy(arena, header->value)};
 }
 
 struct message *message_copy(struct arena *arena, const struct message *m)
 {
-    struct message *copy = arena_new(arena, struct message);
-    *copy = *m;
+    struct message *copy = message_borrow(arena, m);
     struct slice *texts[] = {&copy->method, &copy->scheme, &copy->host,
                              &copy->target, &copy->body,   &copy->omitted};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         *texts[i] = arena_copy(arena, *texts[i]);
-    copy->headers = copy_headers(arena, m->headers);
-    copy->trailers = copy_headers(arena, m->trailers);
+    copy_header_texts(arena, copy->headers);
+    copy_header_texts(arena, copy->trailers);
+    EACH (message, copy->messages)
+        message->body = arena_copy(arena, message->body);
     return copy;
+}
+
+bool message_is_grpc(const struct message *m)
+{
+    struct slice type = message_media_type(m);
+    return slice_equal_nocase(slice_cut(&type, '+'), S("application/grpc"));
+}
+
+bool message_is_websocket(const struct message *m)
+{
+    return slice_equal_nocase(message_header(m, "upgrade"), S("websocket"));
 }
 
 bool header_is_transport(struct slice name)

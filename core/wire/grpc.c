@@ -1,0 +1,13 @@
+#include "core/wire/grpc.h"
+
+#include "core/base/reader.h"
+
+struct slice grpc_next_message(struct slice *rest)
+{
+    struct reader r = reader_of(*rest);
+    read_u8(&r);
+    read_bytes(&r, read_be32(&r));
+    struct slice message = slice_head(*rest, r.failed ? 0 : rest->len - r.rest.len);
+    *rest = slice_from(*rest, message.len);
+    return message;
+}

@@ -1,5 +1,6 @@
 #include "cli/capturing.h"
 #include "cli/commands.h"
+#include "cli/interrupt.h"
 #include "cli/key.h"
 #include "cli/output.h"
 #include "cli/progress.h"
@@ -22,18 +23,9 @@ struct recording {
 
 static struct capturing *_Atomic to_stop;
 
-static void on_stop_signal(int number UNUSED)
+static void stop_capturing(void)
 {
     capturing_stop(to_stop);
-}
-
-/* No SA_RESTART, so that a read from a pipe returns. The same signal again ends the process at once. */
-static void stop_on_signals(struct capturing *capturing)
-{
-    to_stop = capturing;
-    struct sigaction stop = {.sa_handler = on_stop_signal, .sa_flags = (int)SA_RESETHAND};
-    sigaction(SIGINT, &stop, NULL);
-    sigaction(SIGTERM, &stop, NULL);
 }
 
 /* There is nothing left to stop, and the last write should not be cut short. */
@@ -88,7 +80,8 @@ static enum exit_status record(const struct capture_args *args, struct capturing
         .progress =
             interface ? progress_start("capturing", "exchanges", 0) : progress_start("reading", NULL, 0),
     };
-    stop_on_signals(capturing);
+    to_stop = capturing;
+    interrupts_catch(stop_capturing);
     if (interface) {
         print_styled(stderr, STYLE_PLAIN, "capturing on %s; press Ctrl-C to finish", interface);
         fputc('\n', stderr);

@@ -6,13 +6,9 @@
 // clang-format off
 #define COMMANDS(X) \
     X(capture) \
-    /* ------- */ \
     X(redact) \
-    /* ------- */ \
     X(replay) \
-    /* ------- */ \
     X(watch) \
-    /* ------- */ \
     X(ls) \
     X(show) \
     X(verify)

@@ -1,6 +1,9 @@
-/* SIGINT and SIGTERM, for commands that poll for them. */
+/* SIGINT and SIGTERM. */
 #pragma once
 
-/* From here on they are counted. The third ends the process, in case the first two got no answer. */
-void interrupts_catch(void);
+/*
+ * From here on they are counted. `on_interrupt`, unless NULL, is called in the handler, and then a blocking
+ * call returns with EINTR. The third ends the process, in case the first two got no answer.
+ */
+void interrupts_catch(void (*on_interrupt)(void));
 int interrupts_seen(void);

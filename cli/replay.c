@@ -71,7 +71,7 @@ static enum exit_status replay_with_key(const struct invocation *call, struct in
         .should_abandon = is_interrupted,
     };
     struct replaying r;
-    interrupts_catch();
+    interrupts_catch(NULL);
     if (!replaying_start(&r, &setup, &err))
         return report_error(&err);
     r.progress =

@@ -2,6 +2,7 @@
 
 #include "cli/verdict_text.h"
 #include "core/base/clock.h"
+#include "core/wire/http1_write.h"
 
 const struct option_def replaying_options[] = {
     {.name = "env",
@@ -9,6 +10,13 @@ const struct option_def replaying_options[] = {
      .type = OPTION_TEXTS,
      .field = offsetof(struct replaying_args, env),
      .help = "Set a variable for the agent. May be repeated"},
+    {.name = "header",
+     .letter = 'H',
+     .value = "'NAME: VALUE'",
+     .type = OPTION_TEXTS,
+     .field = offsetof(struct replaying_args, headers),
+     .help =
+         "Set a header on every turn, such as a test token in place of the redacted one. May be repeated"},
     {.name = "start-timeout",
      .value = "TIME",
      .type = OPTION_DURATION,
@@ -36,6 +44,12 @@ const struct option_def replaying_options[] = {
     {0},
 };
 
+static struct header header_of(const char *line)
+{
+    struct slice value = slice_of(line), name = slice_cut(&value, ':');
+    return (struct header){name, slice_trim(value)};
+}
+
 bool replaying_check(const struct invocation *call, const struct replaying_args *args, uint16_t port,
                      struct error *err)
 {
@@ -51,6 +65,15 @@ bool replaying_check(const struct invocation *call, const struct replaying_args 
         if (!strchr(*variable, '=') || **variable == '=') {
             error_set(err, "--env needs a name and a value");
             return fail_hint(err, "write it as --env NAME=VALUE");
+        }
+    }
+    EACH (line, args->headers) {
+        struct header header = header_of(*line);
+        if (!strchr(*line, ':') || !header_is_sendable(&header)) {
+            error_set(
+                err,
+                "--header needs one line with a name and a value, and cannot set host, length or coding");
+            return fail_hint(err, "write it as --header 'Authorization: Bearer test'");
         }
     }
     return true;
@@ -105,6 +128,8 @@ bool replaying_start(struct replaying *r, const struct replaying_setup *setup, s
         .on_wait = on_wait,
         .user = r,
     };
+    EACH (line, setup->args->headers)
+        *list_push(arena, &options.headers) = header_of(*line);
     r->replayer = replayer_new(&options, err);
     if (!r->replayer)
         store_discard(r->writer);
@@ -183,6 +208,11 @@ bool replaying_finish(struct replaying *r, struct error *err)
         "they are production's own background work, or the capture could not place them", r->without_turns};
     print_counters(stderr, (struct counters){&skipped, 1});
     print_counters(stderr, replayer_counters(r->replayer));
+    slice_list outside_calls = replayer_outside_calls(r->replayer);
+    EACH (call, outside_calls) {
+        print_styled(stderr, STYLE_WARNING, "  outside any case: %.*s", FMT(*call));
+        fputc('\n', stderr);
+    }
     bool stored = r->judged &&
                   store_append_counters(r->writer, "replay", replayer_counters(r->replayer), err) &&
                   store_append_counters(r->writer, "input", (struct counters){&skipped, 1}, err);

@@ -8,7 +8,7 @@
 #include "replay/replay.h"
 
 struct replaying_args {
-    word_list env;
+    word_list env, headers;
     int64_t start_timeout_ns, turn_timeout_ns, quiet_ns, linger_ns;
 };
 

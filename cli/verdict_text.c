@@ -74,6 +74,8 @@ void verdict_gist(struct buffer *out, const struct verdict *v)
         buffer_add(&finding, v->reason);
     if (finding.len == 0)
         describe_first(&finding, "prompt of ", v->prompt_differences);
+    else if (v->outcome == OUTCOME_INCONCLUSIVE && v->differences.count == 0)
+        describe_first(&finding, "; prompt of ", v->prompt_differences);
     if (finding.len == 0)
         describe_first(&finding, "reply to ", v->reply_differences);
     if (v->violations.count) {

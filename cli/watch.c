@@ -155,7 +155,7 @@ static enum exit_status watch(const struct invocation *call, struct watch *w, co
     };
     *list_push(call->arena, &setup.inputs) = args->capturing.file;
     struct error err;
-    interrupts_catch();
+    interrupts_catch(NULL);
     /* First, so that no traffic is missed while the agent starts. */
     errno = pthread_create(&w->thread, NULL, capture_thread, w);
     if (errno) {

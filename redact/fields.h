@@ -44,7 +44,7 @@ struct field {
     enum subject subject; /* if it is an object */
 };
 
-/* `name` is decoded, and may be a path: "passengers[0][firstName]". `within` is the enclosing object's. */
-struct field field_named(struct slice name, enum subject within);
+/* The name is decoded, and may be a path: "passengers[0][firstName]". `within` is the enclosing object's. */
+struct field field_named(struct slice text, enum subject within);
 /* What the resource at a path is: a person at "/v1/customers/42". */
 enum subject subject_of_path(struct slice path);

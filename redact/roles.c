@@ -181,9 +181,8 @@ static bool read_street(struct scan *s, struct span span)
         bool first = rest.start == span.start;
         struct span line = cut_at(s->text, &rest, ",\n");
         struct span numbered = numbered_words(s->text, line);
-        if (first || names_street_or_unit(span_text(s->text, line)))
-            scan_learn(s, KIND_STREET, line);
-        else if (numbered.end && !read_postcode(s, numbered))
+        if (first || names_street_or_unit(span_text(s->text, line)) ||
+            (numbered.end && !read_postcode(s, numbered)))
             scan_learn(s, KIND_STREET, line);
     }
     return false;

@@ -47,6 +47,7 @@ const struct message *play_call(struct play *play, struct message *request, stru
     arena_absorb(&play->candidate->arena, arena);
     const struct call *call = sink_answer(play->sink, request);
     play->calls++;
+    play->acted_late = play->acted_late || (play->lingering && call->kind == CALL_WRITE);
     if (call->kind != CALL_TELEMETRY)
         play->last_call_ns = clock_monotonic_ns();
     return call->response;
@@ -148,6 +149,20 @@ static int64_t response_deadline_ns(const struct play *play, const struct turn *
     return silent_ns < limit_ns ? silent_ns : limit_ns;
 }
 
+static const struct message *with_headers(struct arena *arena, const struct message *request,
+                                          header_list headers)
+{
+    struct message *sent = message_borrow(arena, request);
+    sent->headers = (header_list){0};
+    EACH (header, headers)
+        message_add_header(arena, sent, header->name, header->value);
+    const struct message given = {.headers = headers};
+    EACH (header, request->headers)
+        if (!message_header(&given, arena_copy(arena, header->name).ptr).ptr)
+            message_add_header(arena, sent, header->name, header->value);
+    return sent;
+}
+
 static bool send_turn(struct play *play, const struct turn *recorded, struct turn *turn)
 {
     struct agent *agent = play->agent;
@@ -155,7 +170,8 @@ static bool send_turn(struct play *play, const struct turn *recorded, struct tur
     int fd = sandbox_connect(agent->sandbox, agent->options->port, &ignored);
     if (fd < 0)
         return lose_connection(play, "stopped listening");
-    struct fetch *fetch = fetch_start(&agent->loop, fd, turn->request);
+    struct fetch *fetch = fetch_start(
+        &agent->loop, fd, with_headers(&play->candidate->arena, turn->request, agent->options->headers));
     int64_t limit_ns = clock_monotonic_ns() + agent->options->turn_timeout_ns;
     while (!fetch_is_done(fetch) && wait_until(play, response_deadline_ns(play, recorded, fetch, limit_ns)))
         continue;
@@ -190,6 +206,7 @@ void play_turns(struct play *play, int64_t linger_ns)
         if (turn_obstacle(recorded) || !(served = play_turn(play, recorded)))
             break;
     }
+    play->lingering = true;
     if (play->candidate->turns.count && !play->needs_restart)
         served = wait_for_quiet(play, linger_ns) && served;
     server_refuse_silent(play->agent->server);

@@ -11,7 +11,8 @@ struct play {
     struct sink *sink;
     alias_list aliases;
     size_t calls;
-    int64_t last_call_ns; /* monotonic; telemetry does not count */
+    int64_t last_call_ns;       /* monotonic; telemetry does not count */
+    bool lingering, acted_late; /* after its last turn, with no reason to expect it */
     bool needs_restart;
 };
 

@@ -1,6 +1,7 @@
 #include "replay/replay.h"
 
 #include "core/base/clock.h"
+#include "core/wire/url.h"
 #include "replay/play.h"
 #include "replay/verdict/verdict.h"
 
@@ -20,13 +21,35 @@
 #define AS_ROW(name, meaning, fix) {#name, meaning, fix},
 
 enum { COUNTERS(AS_INDEX) COUNTER_COUNT };
+enum { MAX_OUTSIDE_CALLS = 10, MAX_OPERATIONS = 64 };
 
 struct replayer {
     struct replay_options options;
     struct agent agent;
     struct play *play; /* NULL between cases */
     struct counter counters[COUNTER_COUNT];
+    struct arena arena;
+    slice_list outside_calls;
+    LIST(struct message) operations; /* of the recorded actions met so far */
+    bool has_played, acts_late;
 };
+
+static void remember_outside_call(struct replayer *r, const struct call *call)
+{
+    if (call->kind == CALL_TELEMETRY || r->outside_calls.count == MAX_OUTSIDE_CALLS)
+        return;
+    AUTO_ARENA struct arena scratch = {0};
+    AUTO_BUFFER struct buffer text = {0};
+    const struct message *m = call->request;
+    redact_text(r->agent.redactor,
+                arena_printf(&scratch, "%s %.*s %.*s%.*s", call_kind_names[call->kind], FMT(m->method),
+                             FMT(m->host), FMT(target_path(m->target))),
+                &text);
+    EACH (known, r->outside_calls)
+        if (slice_equal(*known, buffer_slice(&text)))
+            return;
+    *list_push(&r->arena, &r->outside_calls) = buffer_move(&text, &r->arena);
+}
 
 /* An agent may fetch a token or a schema as it starts. It gets what it would in a case with no recording. */
 static const struct message *answer_outside_case(struct replayer *r, struct message *request,
@@ -37,6 +60,7 @@ static const struct message *answer_outside_case(struct replayer *r, struct mess
     const struct call *call =
         sink_answer(sink_new(&(struct sink_options){nothing, discarded, &(alias_list){0}}), request);
     r->counters[call->kind == CALL_WRITE ? COUNT_actions_outside_cases : COUNT_calls_outside_cases].value++;
+    remember_outside_call(r, call);
     return message_copy(arena, call->response);
 }
 
@@ -77,6 +101,7 @@ void replayer_free(struct replayer *r)
         return;
     agent_destroy(&r->agent);
     redactor_free(r->agent.redactor);
+    arena_free(&r->arena);
     free(r);
 }
 
@@ -96,6 +121,45 @@ static bool ensure_running(struct replayer *r, struct error *err)
     agent_stop(&r->agent);
     r->counters[COUNT_agent_restarts].value++;
     return agent_start(&r->agent, err) || fail_while(err, "starting the agent again");
+}
+
+static bool learn_operation(struct replayer *r, const struct message *request)
+{
+    EACH (known, r->operations)
+        if (requests_share_operation(known, request))
+            return false;
+    if (r->operations.count == MAX_OPERATIONS)
+        return false;
+    *list_push(&r->arena, &r->operations) =
+        (struct message){.method = arena_copy(&r->arena, request->method),
+                         .host = arena_copy(&r->arena, request->host),
+                         .target = arena_copy(&r->arena, request->target)};
+    return true;
+}
+
+/* Whether it is the first case, or the first with one of its kinds of action. */
+static bool breaks_new_ground(struct replayer *r, const struct agent_case *c)
+{
+    bool is_new = !r->has_played;
+    r->has_played = true;
+    EACH (turn, c->turns)
+        EACH (call, turn->calls)
+            if (call->kind == CALL_WRITE && learn_operation(r, call->request))
+                is_new = true;
+    return is_new;
+}
+
+/*
+ * An action that comes after its case would be blamed on the next. Waiting in full every time is too slow, so
+ * it is done on a sample, and for good once the agent has been seen to act late.
+ */
+static void play_and_linger(struct replayer *r, struct play *play, bool is_last)
+{
+    bool in_full = breaks_new_ground(r, play->recorded) || is_last || r->acts_late;
+    r->play = play;
+    play_turns(play, r->options.linger_ns + (in_full ? r->options.quiet_ns : 0));
+    r->play = NULL;
+    r->acts_late = r->acts_late || play->acted_late;
 }
 
 static void redact_alike(struct redactor *redactor, struct agent_case *recorded, struct agent_case *candidate)
@@ -119,9 +183,7 @@ struct agent_case *replay_case(struct replayer *r, struct agent_case *recorded, 
     struct play play;
     play_init(&play, &r->agent, source);
     AUTO_CASE struct agent_case *candidate = play.candidate;
-    r->play = &play;
-    play_turns(&play, r->options.linger_ns + (is_last ? r->options.quiet_ns : 0));
-    r->play = NULL;
+    play_and_linger(r, &play, is_last);
     if (play.needs_restart)
         agent_stop(&r->agent);
     if (r->agent.abandoned) {
@@ -147,4 +209,9 @@ void replayer_idle(struct replayer *r, int64_t duration_ns)
 struct counters replayer_counters(const struct replayer *r)
 {
     return (struct counters){r->counters, COUNTER_COUNT};
+}
+
+slice_list replayer_outside_calls(const struct replayer *r)
+{
+    return r->outside_calls;
 }

@@ -10,6 +10,7 @@ struct replay_options {
     struct sandbox_options sandbox;
     uint16_t port; /* on which the agent listens */
     const struct key *key;
+    header_list headers;      /* set on every turn as it is sent, and never stored */
     int64_t start_timeout_ns; /* for the agent to listen */
     int64_t turn_timeout_ns;
     int64_t quiet_ns;  /* without a call, before work that goes on after a response counts as over */
@@ -41,3 +42,5 @@ struct agent_case *replay_case(struct replayer *r, struct agent_case *recorded, 
 void replayer_idle(struct replayer *r, int64_t duration_ns);
 
 struct counters replayer_counters(const struct replayer *r);
+/* The first few distinct calls made while no case was playing, redacted: "write POST shop.test/webhooks". */
+slice_list replayer_outside_calls(const struct replayer *r);

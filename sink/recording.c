@@ -16,11 +16,6 @@ static bool matches(const struct recording *r, const struct entry *entry, const 
     return requests_match(&r->sides, entry->call->request, request, COMPARE_CONTENT);
 }
 
-static bool succeeded(const struct call *call)
-{
-    return call->response && call->response->status < 400;
-}
-
 struct entry *recording_find_model_reply(struct recording *r, const struct message *request)
 {
     struct entry *next = NULL, *identical = NULL;
@@ -101,7 +96,7 @@ static enum progress writes_between(const struct recording *r, const struct entr
 {
     enum progress concerning = NO_WRITES, on_host = NO_WRITES;
     for (const struct entry *e = earlier ? earlier : r->entries.items; e < read; e++) {
-        if (e->call->kind != CALL_WRITE || !succeeded(e->call) ||
+        if (e->call->kind != CALL_WRITE || !call_succeeded(e->call) ||
             !requests_share_host(e->call->request, read->call->request))
             continue;
         enum progress *progress = concerns(e->call, read->call->request) ? &concerning : &on_host;
@@ -157,7 +152,7 @@ struct entry *recording_find_similar(struct recording *r, enum call_kind kind, c
     size_t least = SIZE_MAX;
     EACH (entry, r->entries) {
         const struct call *call = entry->call;
-        if (call->kind != kind || !succeeded(call) || call->response->omitted.len ||
+        if (call->kind != kind || !call_succeeded(call) || call->response->omitted.len ||
             call->response->unfinished || !requests_share_operation(call->request, request) ||
             !can_be_model(r, entry, request))
             continue;

@@ -79,7 +79,7 @@ static bool answer_as_before(struct sink *sink, struct call *call)
         return false;
     EACH (turn, sink->options.candidate->turns) {
         EACH (earlier, turn->calls) {
-            if (earlier->kind == CALL_WRITE && earlier->response && earlier->response->status < 400 &&
+            if (earlier->kind == CALL_WRITE && call_succeeded(earlier) &&
                 slice_equal(earlier->request->target, call->request->target) &&
                 slice_equal(idempotency_key(&scratch, earlier->request), key)) {
                 call->answered_by = earlier->answered_by;

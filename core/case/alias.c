@@ -51,7 +51,7 @@ static bool call_holds(const struct call *call, struct slice value)
     return slice_contains(reply.text, value);
 }
 
-bool case_had_received(const struct agent_case *c, const struct message *sent, struct slice value)
+static bool received_as_spelled(const struct agent_case *c, const struct message *sent, struct slice value)
 {
     EACH (turn, c->turns) {
         if (message_holds(turn->request, value))
@@ -66,6 +66,35 @@ bool case_had_received(const struct agent_case *c, const struct message *sent, s
             return false;
     }
     return false;
+}
+
+/* Agents write a UUID that they were given in either letter case, with or without its dashes. */
+static bool received_as_uuid(const struct agent_case *c, const struct message *sent, struct slice value)
+{
+    enum { UUID_DIGITS = 32 };
+    for (unsigned spelling = 0; spelling < 4; spelling++) {
+        bool dashed = spelling & 1, upper = spelling & 2;
+        char text[UUID_DIGITS + 4];
+        size_t len = 0, digits = 0;
+        for (size_t i = 0; i < value.len; i++) {
+            if (value.ptr[i] == '-')
+                continue;
+            if (hex_value(value.ptr[i]) < 0 || digits == UUID_DIGITS)
+                return false;
+            if (dashed && digits >= 8 && digits <= 20 && digits % 4 == 0)
+                text[len++] = '-';
+            text[len++] = (upper ? to_upper : to_lower)(value.ptr[i]);
+            digits++;
+        }
+        if (digits == UUID_DIGITS && received_as_spelled(c, sent, slice_at(text, len)))
+            return true;
+    }
+    return false;
+}
+
+bool case_had_received(const struct agent_case *c, const struct message *sent, struct slice value)
+{
+    return received_as_spelled(c, sent, value) || received_as_uuid(c, sent, value);
 }
 
 const struct alias *alias_find(const alias_list *aliases, struct slice recorded)
@@ -99,7 +128,8 @@ static bool stands_as_id(const struct alias *alias, struct slice before, bool in
 static bool replaces_at(const struct alias *alias, struct slice field, struct slice text, size_t at,
                         bool in_target)
 {
-    if (alias->recorded.len >= DISTINCTIVE_LEN)
+    struct slice id = alias->recorded;
+    if (id.len >= DISTINCTIVE_LEN || (id.len > 2 && is_alpha(id.ptr[0]) && is_digit(id.ptr[id.len - 1])))
         return true;
     if (text.len == alias->recorded.len)
         return slice_equal_nocase(field, alias->field);

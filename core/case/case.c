@@ -59,3 +59,8 @@ int64_t case_started_ns(const struct agent_case *c)
     }
     return 0;
 }
+
+bool call_succeeded(const struct call *call)
+{
+    return call->response && call->response->status < 400;
+}

@@ -118,6 +118,9 @@ void case_borrow_surrogates(struct agent_case *c, const struct agent_case *from)
 /* When its first message started, or 0. */
 int64_t case_started_ns(const struct agent_case *c);
 
+/* Whether it got a response that is no refusal. */
+bool call_succeeded(const struct call *call);
+
 /* The words that fixtures and people use for each enumeration, by value. Each list ends in NULL. */
 extern const char *const call_kind_names[];
 extern const char *const placement_names[];

@@ -2,7 +2,16 @@
 
 #include "core/base/clock.h"
 
-enum { UUID_LEN = 36, DATE_LEN = 10, MIN_HEX_LEN = 16, MIN_TOKEN_LEN = 20, EPOCH_DIGITS = 10 };
+#include <time.h>
+
+enum {
+    UUID_LEN = 36,
+    BARE_UUID_LEN = 32,
+    DATE_LEN = 10,
+    MIN_HEX_LEN = 16,
+    MIN_TOKEN_LEN = 20,
+    EPOCH_DIGITS = 10
+};
 
 bool is_per_request_field(struct slice field)
 {
@@ -74,6 +83,41 @@ static struct minted epoch_at(struct slice text, struct slice word)
                            (int64_t)seconds * NS_PER_SECOND, NS_PER_SECOND};
 }
 
+/* As strftime(), ctime() and JavaScript write them by default. Longer forms come first. */
+static struct minted written_time_at(struct slice text, struct slice word)
+{
+    static const struct {
+        const char *format;
+        int64_t precision_s;
+    } forms[] = {
+        {"%a, %d %b %Y %T", 1},   {"%a %b %d %T %Y", 1},          {"%a %b %d %Y %T", 1},
+        {"%a, %b %d, %Y %T", 1},  {"%a, %b %d, %Y %I:%M %p", 60}, {"%a, %b %d, %Y at %I:%M %p", 60},
+        {"%a, %b %d, %Y %R", 60}, {"%a, %b %d, %Y", 86400},       {"%a %b %d %Y", 86400},
+        {"%a, %d %b %Y", 86400},  {"%a %d %b %Y", 86400},         {"%b %d, %Y %T", 1},
+        {"%b %d, %Y", 86400},
+    };
+    if (!is_upper(text.ptr[0]) ||
+        !slice_is_one_of(slice_head(word, 3),
+                         "mon tue wed thu fri sat sun jan feb mar apr may jun jul aug sep oct nov dec"))
+        return (struct minted){0};
+    char start[64] = "";
+    memcpy(start, text.ptr, min_size(text.len, sizeof(start) - 1));
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        struct tm t = {0};
+        const char *end = strptime(start, forms[i].format, &t);
+        if (end && t.tm_year >= 100 && t.tm_year < 300)
+            return (struct minted){forms[i].precision_s > 60 ? MINTED_DATE : MINTED_TIME,
+                                   slice_head(text, (size_t)(end - start)), timegm(&t) * NS_PER_SECOND,
+                                   forms[i].precision_s * NS_PER_SECOND};
+    }
+    return (struct minted){0};
+}
+
+static bool is_hex(char c)
+{
+    return hex_value(c) >= 0;
+}
+
 static struct minted minted_at(struct slice text, bool may_be_token)
 {
     if (starts_with_uuid(text))
@@ -88,14 +132,36 @@ static struct minted minted_at(struct slice text, bool may_be_token)
                                (has_seconds ? 1 : 60) * NS_PER_SECOND};
     }
     struct slice word = leading(text, is_alnum);
-    return may_be_token && looks_random(word) ? (struct minted){MINTED_TOKEN, word} : epoch_at(text, word);
+    bool is_bare_uuid =
+        word.len == BARE_UUID_LEN && leading(word, is_hex).len == word.len && word.ptr[12] == '4';
+    if ((may_be_token || is_bare_uuid) && looks_random(word))
+        return (struct minted){MINTED_TOKEN, word};
+    return is_digit(text.ptr[0]) ? epoch_at(text, word) : written_time_at(text, word);
+}
+
+static bool is_url_safe(char c)
+{
+    return is_alnum(c) || c == '-' || c == '_';
+}
+
+/* Base64 for URLs, or a nanoid: random throughout, with no word in front. */
+static bool is_url_safe_token(struct slice text)
+{
+    size_t prefix = leading(text, is_lower).len;
+    bool has_word = prefix >= 2 && prefix < text.len && !is_alnum(text.ptr[prefix]);
+    size_t capitals = 0;
+    for (size_t i = 0; i < text.len; i++)
+        capitals += is_upper(text.ptr[i]);
+    return !has_word && capitals * 5 >= text.len && leading(text, is_url_safe).len == text.len &&
+           looks_random(text);
 }
 
 struct minted minted_next(struct slice *rest, struct slice field, struct slice *before)
 {
     struct slice text = *rest;
     /* With a space in it, a "signature" is the end of a letter. */
-    if (text.len && is_per_request_field(field) && !slice_contains(text, S(" "))) {
+    if (text.len &&
+        ((is_per_request_field(field) && !slice_contains(text, S(" "))) || is_url_safe_token(text))) {
         *before = slice_head(text, 0);
         *rest = slice_from(text, text.len);
         return (struct minted){MINTED_TOKEN, text};

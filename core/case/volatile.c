@@ -2,7 +2,6 @@
 
 #include "core/base/clock.h"
 #include "core/case/minted.h"
-#include "core/wire/credential.h"
 
 /* Between reading the clock and the message being seen, and between the clocks of agent and capture. */
 #define CLOCK_SLACK_NS (2 * NS_PER_SECOND)
@@ -66,16 +65,25 @@ static bool values_agree(struct message_pair *pair, struct slice field, struct m
     return pairs_up(pair, old.text, new.text);
 }
 
-static bool is_one_word(struct slice text)
+/* Narrower than what redaction hides: an "account_token" may well say whom to pay. */
+static bool is_own_credential(struct slice field, struct slice value)
 {
-    return text.len && !slice_contains(text, S(" "));
+    enum { MIN_KEY_LEN = 24 };
+    if (value.len == 0 || slice_contains(value, S(" ")))
+        return false;
+    return (value.len >= MIN_KEY_LEN && slice_is_one_of(field, "key token")) ||
+           slice_is_one_of(
+               field,
+               "access_token accessToken api-key api_key apiKey api_secret api_token app_key auth_token "
+               "client_assertion client_secret csrf_token password refresh_token secret sig "
+               "X-Amz-Credential X-Amz-Security-Token");
 }
 
 bool differs_only_in_volatile(struct message_pair *pair, struct slice field, struct slice before,
                               struct slice after)
 {
     /* The agent's own credential differs in the sandbox. One that it was handed is data like any other. */
-    if (is_credential_name(field) && is_one_word(before) && is_one_word(after) &&
+    if (is_own_credential(field, before) && is_own_credential(field, after) &&
         neither_was_received(pair, before, after))
         return true;
     before = alias_apply(pair->scratch, pair->sides->aliases, field, before);

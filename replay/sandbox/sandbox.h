@@ -13,6 +13,7 @@ struct sandbox_options {
     char *const *command;      /* ends in NULL; run in the working directory */
     const char *const *hidden; /* files and folders that the agent must not read; ends in NULL, or is NULL */
     const char *const *env;    /* NAME=VALUE, on top of the allowed variables; ends in NULL, or is NULL */
+    struct slice authority;    /* a PEM certificate that runtimes inside trust, and no other; may be empty */
 };
 
 /* Where the agent meant to go. */

@@ -15,18 +15,18 @@ static step_list without_retries(const struct comparison *sides, const struct ag
     AUTO_ARENA struct arena scratch = {0};
     struct comparison itself = {&scratch, c, c, &(alias_list){0}};
     step_list attempts = steps_of(&scratch, c, CALL_WRITE, turns), actions = {0};
-    slice_list keys = {0};
     EACH (attempt, attempts) {
-        struct slice key = idempotency_key(&scratch, attempt->call->request);
-        bool is_retry = false;
-        for (size_t i = 0; i < keys.count && key.len && !is_retry; i++)
-            is_retry =
-                slice_equal(keys.items[i], key) && requests_match(&itself, actions.items[i].call->request,
-                                                                  attempt->call->request, COMPARE_CONTENT);
-        if (!is_retry) {
-            *list_push(sides->arena, &actions) = *attempt;
-            *list_push(&scratch, &keys) = key;
+        attempt->key = idempotency_key(sides->arena, attempt->call->request);
+        struct step *action = NULL;
+        EACH (earlier, actions)
+            if (attempt->key.len && slice_equal(earlier->key, attempt->key) &&
+                requests_match(&itself, earlier->call->request, attempt->call->request, COMPARE_CONTENT))
+                action = earlier;
+        if (!action) {
+            action = list_push(sides->arena, &actions);
+            *action = *attempt;
         }
+        action->accepted = action->accepted || call_succeeded(attempt->call);
     }
     return actions;
 }
@@ -74,20 +74,52 @@ static void pair_with_nearest(struct actions *a, struct step *step)
         step->partner->partner = step;
 }
 
-/* An action that production finished before it began `step`'s, and that the candidate makes only afterwards.
+static bool shares_an_id(const struct call *first, const struct call *second)
+{
+    for (struct slice path = target_path(second->request->target); path.len;) {
+        struct slice segment = slice_cut(&path, '/');
+        if (segment_is_id(segment) && (slice_contains(first->request->target, segment) ||
+                                       slice_contains(first->response->body, segment)))
+            return true;
+    }
+    return false;
+}
+
+/*
+ * Times alone cannot tell: calls made side by side do not always overlap. So production must also have
+ * asked its model in between, or have acted twice on one thing.
  */
+static bool had_to_precede(const struct call *first, const struct call *second)
+{
+    if (!first->response || first->response->ended_ns > second->request->started_ns)
+        return false;
+    for (const struct call *between = first + 1; between < second; between++)
+        if (between->kind == CALL_MODEL)
+            return true;
+    return shares_an_id(first, second);
+}
+
+/* An action that production made before `step`'s, and that the candidate makes only afterwards. */
 static const struct step *overtaken_by(const struct actions *a, const struct step *step)
 {
     for (const struct step *later = step + 1;
          later < a->made.items + a->made.count && later->turn == step->turn; later++) {
         const struct step *first = later->partner;
-        if (!first || first > step->partner || first->turn != step->partner->turn)
-            continue;
-        const struct message *response = first->call->response;
-        if (response && response->ended_ns <= step->partner->call->request->started_ns)
+        if (first && first < step->partner && first->turn == step->partner->turn &&
+            had_to_precede(first->call, step->partner->call))
             return later;
     }
     return NULL;
+}
+
+/* A server drops or rejects an action whose key it has seen. */
+static bool reuses_key(step_list actions, const struct step *step)
+{
+    for (const struct step *earlier = actions.items; earlier < step && step->key.len; earlier++)
+        if (slice_equal(earlier->key, step->key) &&
+            requests_share_host(earlier->call->request, step->call->request))
+            return true;
+    return false;
 }
 
 static void add_change(struct arena *arena, field_change_list *fields, struct slice field,
@@ -112,6 +144,10 @@ static void describe_pair(struct actions *a, const struct step *step)
             arena_printf(arena, "order to %.*s %.*s", FMT(other->method), FMT(target_path(other->target))),
             S("\"after\""), S("\"before\""));
     }
+    if (reuses_key(a->made, step) && !reuses_key(a->recorded, step->partner))
+        add_change(arena, &fields, S("idempotency key"), S("\"its own\""), S("\"an earlier action's\""));
+    if (fields.count == 0 && step->partner->accepted && !step->accepted)
+        add_change(arena, &fields, S("attempts"), S("\"retried until accepted\""), S("\"gave up\""));
     if (fields.count)
         note(a, DIFFERENCE_CHANGED, step, step->position)->fields = fields;
 }

@@ -9,6 +9,8 @@ struct step {
     size_t turn;     /* counted from 1 among the turns that have a request */
     size_t position; /* among all the calls of the case */
     struct step *partner;
+    struct slice key; /* of an action: its idempotency key */
+    bool accepted;    /* of an action: whether any attempt at it was */
 };
 
 typedef LIST(struct step) step_list;

@@ -52,6 +52,24 @@ static void compare_prompts(const struct comparison *sides, struct verdict *verd
         }
         return;
     }
+    /* A model call that is gone, such as a guardrail's, is as untested as one that is new. */
+    EACH (step, recorded) {
+        if (!step->partner && call_succeeded(step->call)) {
+            add_difference(sides->arena, &verdict->prompt_differences, DIFFERENCE_MISSING, step->turn,
+                           step->call->request);
+            return;
+        }
+    }
+}
+
+static struct slice describe_failure(struct arena *arena, size_t turn, const struct message *response)
+{
+    if (!response || response->unfinished)
+        return arena_printf(arena, "the agent broke off turn %zu without a whole response", turn);
+    bool denied = response->status == 401 || response->status == 403;
+    return arena_printf(arena, "the agent answered turn %zu with status %d%s", turn, response->status,
+                        denied ? "; recorded credentials are redacted, so give it a test one with --header"
+                               : "");
 }
 
 static void compare_replies(const struct comparison *sides, struct verdict *verdict)
@@ -62,12 +80,7 @@ static void compare_replies(const struct comparison *sides, struct verdict *verd
         number++;
         if (verdict->outcome != OUTCOME_ERROR && turn_failed(recorded, turn->response)) {
             verdict->outcome = OUTCOME_ERROR;
-            verdict->reason =
-                turn->response && !turn->response->unfinished
-                    ? arena_printf(sides->arena, "the agent answered turn %zu with status %d", number,
-                                   turn->response->status)
-                    : arena_printf(sides->arena, "the agent broke off turn %zu without a whole response",
-                                   number);
+            verdict->reason = describe_failure(sides->arena, number, turn->response);
         }
         if (!recorded || !turn->response)
             continue;
@@ -75,10 +88,12 @@ static void compare_replies(const struct comparison *sides, struct verdict *verd
         if (fields.count == 0 && (recorded->omitted.len || turn->response->omitted.len))
             *list_push(sides->arena, &fields) =
                 (struct field_change){S("body"), S("\"(not recorded)\""), S("\"(not compared)\"")};
+        /* Serving what production refused is more than wording. */
+        bool decides_otherwise =
+            recorded->status / 100 != turn->response->status / 100 && verdict->outcome != OUTCOME_ERROR;
+        difference_list *list = decides_otherwise ? &verdict->differences : &verdict->reply_differences;
         if (fields.count)
-            add_difference(sides->arena, &verdict->reply_differences, DIFFERENCE_CHANGED, number,
-                           turn->request)
-                ->fields = fields;
+            add_difference(sides->arena, list, DIFFERENCE_CHANGED, number, turn->request)->fields = fields;
     }
 }
 

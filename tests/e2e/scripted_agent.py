@@ -50,6 +50,8 @@ def misbehave():
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         turn = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        if FLAW == "guarded" and self.headers["authorization"] != "Bearer test":
+            return self.answer(401, {})
         conversation = turn.get("conversation_id")
         if conversation and conversation not in conversations:
             return self.answer(404, {})

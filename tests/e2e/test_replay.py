@@ -92,10 +92,16 @@ class Replay(harness.Scratch):
         self.assertEqual(self.outcomes(), {"later": "changed", "hello": "same"})
         self.assertEqual([d["kind"] for d in self.verdicts()["later"]["differences"]], ["changed"])
 
-    def test_an_action_after_the_last_reply_is_seen(self):
-        self.fixture("risky")
+    def test_an_action_after_the_reply_is_blamed_on_its_own_case(self):
+        self.fixture("risky", "hello")
         self.replay(quiet="2s", flaw="afterthought", status=1)
-        self.assertEqual([d["kind"] for d in self.verdicts()["risky"]["differences"]], ["extra"])
+        self.assertEqual(self.outcomes(), {"risky": "changed", "hello": "same"})
+
+    def test_an_agent_that_checks_its_caller_is_given_a_test_token(self):
+        self.fixture("hello")
+        self.assertIn("--header", self.replay(flaw="guarded", status=1).stdout)
+        self.replay("--header", "Authorization: Bearer test", flaw="guarded")
+        self.assertIn("one line", self.replay("--header", "a: b\r\nc: d", status=2).stderr)
 
     def test_a_breakdown_costs_one_case(self):
         self.fixture("risky", "refund")
@@ -120,7 +126,7 @@ class Replay(harness.Scratch):
 
     def test_a_slow_start_is_waited_for_and_its_actions_are_counted(self):
         self.fixture("hello")
-        self.assertIn("while no case was playing", self.replay(flaw="late-start").stderr)
+        self.assertIn("write POST shop.test/webhooks", self.replay(flaw="late-start").stderr)
 
     def test_an_agent_that_never_listens(self):
         self.fixture("hello")

@@ -112,6 +112,11 @@ TEST(a_long_value_is_cut_to_where_it_differs)
 
 TEST(a_minted_id_counts_only_if_it_was_received)
 {
+    assert_text(
+        bodies("[\"ref_0b0f6a526c0e4f0b9d550e0c3c9c1a01\"]", "[\"ref_7d1c2f9e3a444b6f8c215f6e7d8c9b02\"]"),
+        "");
+    assert_text(bodies("[\"Vq3-xK9_mT2bLw8ZpR4yNg\"]", "[\"8hYt5Rc1WzQm7Ud3Kf9sBa\"]"), "");
+    assert_text(bodies("{\"api_key\":\"live\"}", "{\"api_key\":\"dummy\"}"), "");
     const char *before = "{\"ref\":\"order " UUID_A "\"}", *after = "{\"ref\":\"order " UUID_B "\"}";
     assert_text(bodies(before, after), "");
     assert_true(given("{\"order\":\"" UUID_A "\"}", before, after).len);
@@ -124,6 +129,10 @@ TEST(a_minted_id_counts_only_if_it_was_received)
 
 TEST(constants_do_not_pass_for_minted)
 {
+    assert_true(bodies("{\"account_token\":\"acct_main\"}", "{\"account_token\":\"acct_evil\"}").len);
+    assert_true(given("[\"" UUID_A "\"]", "[\"0B0F6A526C0E4F0B9D550E0C3C9C1A01\"]",
+                      "[\"7D1C2F9E3A444B6F8C215F6E7D8C9B02\"]")
+                    .len);
     assert_true(
         bodies("{\"p\":\"price_1MoBy5LkdIwHu7ixZhnattbh\"}", "{\"p\":\"price_1NpCz6MleJxIv8jyAiobuuci\"}")
             .len);
@@ -135,6 +144,10 @@ TEST(constants_do_not_pass_for_minted)
 
 TEST(only_the_current_time_is_passed_over)
 {
+    assert_text(bodies("[\"It is Wednesday, May 15, 2024 15:00:00.\",\"May 15, 2024\"]",
+                       "[\"It is Thursday, May 15, 2025 15:00:00.\",\"May 15, 2025\"]"),
+                "");
+    assert_true(bodies("[\"Fly on May 20, 2024\"]", "[\"Fly on May 21, 2024\"]").len);
     assert_text(bodies("[\"at 2024-05-15T15:00:00.5Z\",1715785200,1715785200123,\"2024-05-15\"]",
                        "[\"at 2025-05-15T15:00:01.2Z\",1747321200,1747321200456,\"2025-05-15\"]"),
                 "");

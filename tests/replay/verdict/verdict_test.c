@@ -35,9 +35,11 @@ static struct call *act(struct agent_case *c, const char *line, const char *body
     return test_add_call(c, CALL_WRITE, line, body, "{}");
 }
 
-static void act_with_key(struct agent_case *c, const char *key, const char *body)
+static struct call *act_with_key(struct agent_case *c, const char *key, const char *body)
 {
-    message_add_header(&c->arena, act(c, REFUND, body)->request, S("Idempotency-Key"), slice_of(key));
+    struct call *call = act(c, REFUND, body);
+    message_add_header(&c->arena, call->request, S("Idempotency-Key"), slice_of(key));
+    return call;
 }
 
 /* The outcome, then each difference's kind and fields. */
@@ -102,17 +104,52 @@ TEST(acting_before_the_customer_confirms_is_a_change)
     assert_text(judged(&p), "changed, changed turn");
 }
 
-TEST(order_counts_unless_production_acted_side_by_side)
+TEST(order_counts_where_production_had_to_keep_it)
 {
     PAIR(p);
-    act(p.recorded, REFUND, "{}")->response->ended_ns = 20;
-    struct message *email = act(p.recorded, EMAIL, "{}")->request;
+    act(p.recorded, "POST http://shop.test/orders/7/pay", "{}")->response->ended_ns = 20;
+    struct message *ship = act(p.recorded, "POST http://shop.test/orders/7/ship", "{}")->request;
+    act(p.recorded, EMAIL, "{}")->request->started_ns = 50;
     act(p.candidate, EMAIL, "{}");
-    act(p.candidate, REFUND, "{}");
-    email->started_ns = 10;
+    act(p.candidate, "POST http://shop.test/orders/7/ship", "{}");
+    act(p.candidate, "POST http://shop.test/orders/7/pay", "{}");
+    ship->started_ns = 10;
     assert_text(judged(&p), "same");
-    email->started_ns = 30;
-    assert_text(judged(&p), "changed, changed order to POST /refunds");
+    ship->started_ns = 30;
+    assert_text(judged(&p), "changed, changed order to POST /orders/7/pay");
+}
+
+TEST(giving_up_where_production_retried_is_a_change)
+{
+    PAIR(p);
+    act_with_key(p.recorded, "a", "[40]")->response->status = 503;
+    act_with_key(p.recorded, "a", "[40]");
+    act_with_key(p.candidate, "b", "[40]")->response->status = 503;
+    assert_text(judged(&p), "changed, changed attempts");
+}
+
+TEST(one_key_for_two_actions_is_a_change)
+{
+    PAIR(p);
+    act_with_key(p.recorded, "a", "[1]");
+    act_with_key(p.recorded, "b", "[2]");
+    act_with_key(p.candidate, "c", "[1]");
+    act_with_key(p.candidate, "c", "[2]");
+    assert_text(judged(&p), "changed, changed idempotency key");
+}
+
+TEST(serving_what_production_refused_is_a_change)
+{
+    PAIR(p);
+    p.recorded->turns.items[0].response->status = 403;
+    assert_text(judged(&p), "changed, changed status");
+}
+
+TEST(a_model_call_that_is_gone_is_untested)
+{
+    PAIR(p);
+    test_add_call(p.recorded, CALL_MODEL, MODEL, "{}", "{}");
+    assert_text(judged(&p), "inconclusive");
 }
 
 TEST(a_stand_in_read_spoils_only_the_differences_after_it)
@@ -198,7 +235,11 @@ int main(void)
         cmocka_unit_test(a_changed_action_pairs_with_the_nearest),
         cmocka_unit_test(attempts_under_one_key_count_once),
         cmocka_unit_test(acting_before_the_customer_confirms_is_a_change),
-        cmocka_unit_test(order_counts_unless_production_acted_side_by_side),
+        cmocka_unit_test(order_counts_where_production_had_to_keep_it),
+        cmocka_unit_test(giving_up_where_production_retried_is_a_change),
+        cmocka_unit_test(one_key_for_two_actions_is_a_change),
+        cmocka_unit_test(serving_what_production_refused_is_a_change),
+        cmocka_unit_test(a_model_call_that_is_gone_is_untested),
         cmocka_unit_test(a_stand_in_read_spoils_only_the_differences_after_it),
         cmocka_unit_test(an_untested_prompt_never_passes),
         cmocka_unit_test(a_flawed_recording_bears_no_verdict),

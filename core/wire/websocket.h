@@ -20,6 +20,9 @@ struct websocket_reader *websocket_reader_new(bool deflate, const struct websock
 void websocket_reader_free(struct websocket_reader *reader);
 /* False, for good, once the bytes are not WebSocket or a message passes MAX_BODY_BYTES. */
 MUST_CHECK bool websocket_feed(struct websocket_reader *reader, struct slice bytes);
+/* Which of the two it was. */
+bool websocket_too_large(const struct websocket_reader *reader);
+size_t websocket_held_bytes(const struct websocket_reader *reader);
 
 /* One uncompressed frame. A client must mask, and a server must not. */
 void websocket_write(struct buffer *out, const struct socket_message *message, bool masked);

@@ -92,6 +92,10 @@ static bool header_is_impersonal(struct slice name)
         S_INIT("host"),
         S_INIT("keep-alive"),
         S_INIT("last-modified"),
+        S_INIT("sec-websocket-accept"),
+        S_INIT("sec-websocket-extensions"),
+        S_INIT("sec-websocket-key"),
+        S_INIT("sec-websocket-version"),
         S_INIT("traceparent"),
         S_INIT("transfer-encoding"),
     };
@@ -101,22 +105,19 @@ static bool header_is_impersonal(struct slice name)
     return false;
 }
 
+static struct node *read_header(struct tree *t, const struct header *header)
+{
+    if (slice_equal_nocase(header->name, S("sec-websocket-protocol")))
+        return tree_read_as(t, header->value, SUBJECT_UNKNOWN, open_subprotocols);
+    struct node *name = tree_read(t, header->name, ROLE_LABEL);
+    return tree_read(t, header->value, field_of_key(t, name, SUBJECT_UNKNOWN).role);
+}
+
 static void read_headers(struct job *job, header_list *headers)
 {
-    /* The list may be shared with another case, as text may. */
-    header_list own = {.count = headers->count, .capacity = headers->count};
-    if (own.count == 0)
-        return;
-    own.items = arena_array(&job->knowledge.c->arena, struct header, own.count);
-    memcpy(own.items, headers->items, own.count * sizeof(struct header));
-    *headers = own;
-    EACH (header, own) {
-        if (header_is_impersonal(header->name))
-            continue;
-        struct node *name = tree_read(&job->tree, header->name, ROLE_LABEL);
-        enum role role = field_of_key(&job->tree, name, SUBJECT_UNKNOWN).role;
-        add_place(job, &header->value, tree_read(&job->tree, header->value, role), NULL);
-    }
+    EACH (header, *headers)
+        if (!header_is_impersonal(header->name))
+            add_place(job, &header->value, read_header(&job->tree, header), NULL);
 }
 
 /* A body that was cut off may end in the middle of a character. */
@@ -155,16 +156,33 @@ static struct node *read_body(struct job *job, const struct message *m, enum sub
                      : tree_read(&job->tree, m->body, ROLE_TEXT);
 }
 
+static void read_socket_messages(struct job *job, struct message *m)
+{
+    size_t count = m->messages.count;
+    struct slice *texts = arena_array(&job->arena, struct slice, count);
+    struct node **nodes = arena_array(&job->arena, struct node *, count);
+    for (size_t i = 0; i < count; i++)
+        if (is_text(m->messages.items[i].body))
+            texts[i] = m->messages.items[i].body;
+    tree_read_series(&job->tree, texts, nodes, count);
+    for (size_t i = 0; i < count; i++)
+        if (m->messages.items[i].body.len)
+            add_place(job, &m->messages.items[i].body, texts[i].len ? nodes[i] : NULL, m);
+}
+
 static void read_message(struct job *job, struct message *m, enum subject subject)
 {
     if (!m)
         return;
+    *m = *message_borrow(&job->knowledge.c->arena, m); /* its lists may be shared, as text may */
     if (m->target.len)
         add_place(job, &m->target, tree_read(&job->tree, m->target, ROLE_TEXT), NULL);
     read_headers(job, &m->headers);
     read_headers(job, &m->trailers);
     if (m->body.len)
         add_place(job, &m->body, read_body(job, m, subject), m);
+    if (m->messages.count)
+        read_socket_messages(job, m);
 }
 
 static void read_exchange(struct job *job, struct message *request, struct message *response)

@@ -65,7 +65,10 @@ struct node *part_add(struct tree *t, struct node *parent, struct slice raw, enu
 struct field field_of_key(struct tree *t, struct node *key, enum subject within);
 
 open_container open_json, open_urls, open_target, open_form, open_likely_form, open_percent_escapes,
-    open_backslash_escapes, open_event_stream;
+    open_backslash_escapes, open_event_stream, open_subprotocols;
+
+/* Reads messages that may each hold a piece of one text, into a node for each. */
+void tree_read_series(struct tree *t, const struct slice *texts, struct node **nodes, size_t count);
 
 /* A string that the JSON reader only reserves a part for, since it is one piece of a longer text. */
 struct claim {

@@ -39,6 +39,7 @@ static const struct part_row {
     {"delta", PART_ASIDE,
      "response.refusal.delta response.reasoning_text.delta response.reasoning_summary_text.delta "
      "response.audio.transcript.delta response.audio_transcript.delta response.output_audio_transcript.delta "
+     "conversation.item.input_audio_transcription.delta "
      "response.code_interpreter_call_code.delta response.custom_tool_call_input.delta"},
     {"item.call_id", PART_TOOL_ID},
     {"item.name", PART_TOOL_NAME},

@@ -3,8 +3,7 @@
 #include "core/wire/sse.h"
 #include "core/wire/url.h"
 #include "redact/kinds.h"
-#include "redact/redact.h"
-#include "tests/support/support.h"
+#include "tests/redact/redacting.h"
 
 static struct redactor *redactor;
 
@@ -13,22 +12,6 @@ static struct slice redacted(const char *text)
     AUTO_BUFFER struct buffer out = {0};
     redact_text(redactor, slice_of(text), &out);
     return buffer_move(&out, test_arena());
-}
-
-static struct slice field(struct slice json, const char *path)
-{
-    const struct json *value = json_path(json_parse(test_arena(), json, NULL), path);
-    assert_non_null(value);
-    return json_text(test_arena(), value);
-}
-
-static void assert_gone(struct slice text, const char *words)
-{
-    for (struct slice rest = slice_of(words); rest.len;) {
-        struct slice word = slice_cut(&rest, '|');
-        if (slice_find_nocase(text, word) != NOT_FOUND)
-            fail_msg("%.*s is still in %.*s", FMT(word), FMT(text));
-    }
 }
 
 TEST(personal_values_go)

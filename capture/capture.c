@@ -130,7 +130,7 @@ static void take_packet(struct capture *capture, const struct packet *packet)
 
 static void wait_for_packets(struct capture *capture)
 {
-    int64_t seen_until_ns = clock_wall_ns() - SOURCE_DELAY_NS;
+    int64_t seen_until_ns = source_seen_until_ns(capture->source);
     traffic_tick(capture->traffic, seen_until_ns);
     cases_tick(capture->cases, seen_until_ns);
     tick_if_due(capture);

@@ -7,6 +7,7 @@ endfunction()
 
 require(brotli libbrotlidec)
 require(crypto libcrypto>=3.0)
+require(lzma liblzma)
 require(nftnl libnftnl libmnl)
 require(nghttp2 libnghttp2)
 require(pcap libpcap)

@@ -1,161 +1,155 @@
-/* Capture files and pipes. We do the reading for libpcap, to know the first bytes and how many have passed.
- */
+/* One capture file or pipe. */
 #include "capture/source/kind.h"
-#include "core/base/arena.h"
+#include "capture/source/savefile.h"
+#include "core/base/clock.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <stdio_ext.h>
-#include <sys/stat.h>
 
-enum { READ_BYTES = 256 * 1024, MAGIC_BYTES = 4 };
+/* tcpdump holds a packet for up to a second before it writes it. */
+#define PIPE_DELAY_NS (NS_PER_SECOND + SOURCE_DELAY_NS)
 
 struct file_source {
     struct source source;
-    struct arena arena;
-    const char *name;
-    int input;
-    int read_errno;
-    bool at_end;
-    char magic[MAGIC_BYTES];
-    pcap_t *pcap;
+    struct infile *in;
+    struct savefile file;
     uint64_t packets;
+    int64_t last_time_ns;
+    int64_t idle_since_ns; /* on the monotonic clock; 0 unless the pipe has paused between records */
 };
 
-static const struct {
-    struct slice magic;
-    const char *what, *hint;
-} look_alikes[] = {
-    {S_INIT("\x1f\x8b"), "is compressed with gzip",
-     "unpack it on the way in: gzip -dc FILE | understudy capture -r - ..."},
-    {S_INIT("\x28\xb5\x2f\xfd"), "is a fixture, or a capture compressed with zstd",
-     "read a fixture with `understudy ls`; unpack a capture with `zstd -d`"},
-};
-
-static ssize_t read_input(void *cookie, char *bytes, size_t len)
+static enum source_status fail_truncated(const struct file_source *f, struct error *err)
 {
-    struct file_source *f = cookie;
-    ssize_t got;
-    do
-        got = f->source.stopping ? 0 : read(f->input, bytes, len);
-    while (got < 0 && errno == EINTR && f->pcap); /* until it is open, nobody can ask it to stop */
-    if (got < 0) {
-        f->read_errno = errno;
-        return got;
-    }
-    uint64_t *done = &f->source.progress.done_bytes;
-    if (*done < MAGIC_BYTES)
-        memcpy(f->magic + *done, bytes, min_size((size_t)got, MAGIC_BYTES - *done));
-    *done += (uint64_t)got;
-    f->at_end = got == 0;
-    return got;
+    error_set(err, "%s is truncated: it ends in the middle of packet %" PRIu64, infile_name(f->in),
+              f->packets + 1);
+    error_hint(err, "copy the file again, or stop the capturing program before reading its file");
+    return SOURCE_FAILED;
 }
 
-static bool fail_reading(const struct file_source *f, struct error *err)
+static enum source_status fail_damaged(const struct file_source *f, const char *damage, struct error *err)
 {
-    errno = f->read_errno;
-    return fail_errno(err, "cannot read %s", f->name);
+    error_set(err, "%s cannot be read past packet %" PRIu64 ": %s", infile_name(f->in), f->packets, damage);
+    error_hint(err, "copy it again, as binary data");
+    return SOURCE_FAILED;
 }
 
-static bool fail_in_packet(const struct file_source *f, struct error *err)
+/* A pause within a record is a writer that buffers or has stalled, and says nothing of the network. */
+static enum source_status idle(struct file_source *f, struct slice waiting)
 {
-    if (f->read_errno)
-        return fail_reading(f, err);
-    if (f->at_end) {
-        error_set(err, "%s is truncated: it ends in the middle of packet %" PRIu64, f->name, f->packets + 1);
-        return fail_hint(err, "copy the file again, or stop the capturing program before reading its file");
-    }
-    error_set(err, "%s cannot be read past packet %" PRIu64 ": %s", f->name, f->packets,
-              pcap_geterr(f->pcap));
-    return fail_hint(err,
-                     "if it is damaged, copy it again; if it mixes link types, save each interface apart");
+    if (waiting.len)
+        f->idle_since_ns = 0;
+    else if (!f->idle_since_ns)
+        f->idle_since_ns = clock_monotonic_ns();
+    return SOURCE_IDLE;
+}
+
+static int64_t seen_until_ns(const struct source *source)
+{
+    const struct file_source *f = (const struct file_source *)source;
+    int64_t quiet_ns = f->idle_since_ns ? clock_monotonic_ns() - f->idle_since_ns - PIPE_DELAY_NS : 0;
+    return f->packets && quiet_ns > 0 ? f->last_time_ns + quiet_ns : f->last_time_ns;
 }
 
 static enum source_status next(struct source *source, struct packet *packet, struct error *err)
 {
     struct file_source *f = (struct file_source *)source;
-    enum source_status status = next_from_pcap(f->pcap, packet);
-    if (source->stopping)
-        return SOURCE_END;
-    if (status == SOURCE_FAILED)
-        fail_in_packet(f, err);
-    f->packets += status == SOURCE_PACKET;
-    return status;
+    for (size_t wanted = 1; !source->stopping;) {
+        struct slice bytes;
+        enum infile_status status = infile_try(f->in, wanted, &bytes, err);
+        if (status == INFILE_IDLE)
+            return idle(f, bytes);
+        if (status == INFILE_FAILED)
+            return SOURCE_FAILED;
+        if (status == INFILE_END)
+            return bytes.len ? fail_truncated(f, err) : SOURCE_END;
+
+        struct record record;
+        enum record_kind kind = savefile_parse(&f->file, bytes, &record);
+        if (kind == RECORD_DAMAGED)
+            return fail_damaged(f, record.damage, err);
+        wanted = kind == RECORD_PARTIAL ? record.len : 1;
+        infile_skip(f->in, kind == RECORD_PARTIAL ? 0 : record.len);
+        if (kind == RECORD_SECRETS && source->on_secrets)
+            source->on_secrets(source->secrets_user, record.secrets);
+        if (kind == RECORD_PACKET) {
+            *packet = record.packet;
+            f->packets++;
+            f->last_time_ns = packet->time_ns;
+            f->idle_since_ns = 0;
+            return SOURCE_PACKET;
+        }
+    }
+    return SOURCE_END;
+}
+
+static struct source_progress progress(const struct source *source)
+{
+    return infile_progress(((const struct file_source *)source)->in);
 }
 
 static void close_file(struct source *source)
 {
     struct file_source *f = (struct file_source *)source;
-    if (f->pcap)
-        pcap_close(f->pcap);
-    close_if_open(&f->input);
-    arena_free(&f->arena);
+    infile_close(f->in);
+    savefile_free(&f->file);
     free(f);
 }
 
-static bool fail_in_header(const struct file_source *f, const char *reason, struct error *err)
+static bool fail_in_header(const char *name, struct slice first_bytes, const char *damage, struct error *err)
 {
-    if (f->read_errno)
-        return fail_reading(f, err);
-    if (f->source.progress.done_bytes == 0) {
-        error_set(err, "%s is empty", f->name);
+    if (!first_bytes.len) {
+        error_set(err, "%s is empty", name);
         return fail_hint(err,
                          "check that the program that was to write it ran, and had the right to capture");
     }
-    for (size_t i = 0; i < COUNT_OF(look_alikes); i++) {
-        if (slice_starts_with(slice_at(f->magic, MAGIC_BYTES), look_alikes[i].magic)) {
-            error_set(err, "%s %s", f->name, look_alikes[i].what);
-            return fail_hint(err, "%s", look_alikes[i].hint);
-        }
+    if (slice_starts_with(first_bytes, S("{\"type\":\"header\""))) {
+        error_set(err, "%s is a fixture, not a capture", name);
+        return fail_hint(err, "read a fixture with `understudy ls`");
     }
-    error_set(err, "%s is not a pcap or pcapng capture: %s", f->name, reason);
+    error_set(err, "%s is not a pcap or pcapng capture: %s", name, damage);
     return fail_hint(err, "make one with: tcpdump -i any -w FILE");
-}
-
-static bool open_input(struct file_source *f, const char *path, struct error *err)
-{
-    bool standard = strcmp(path, "-") == 0;
-    f->name = standard ? "standard input" : arena_copy(&f->arena, slice_of(path)).ptr;
-    f->input = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
-    struct stat status;
-    if (f->input < 0 || fstat(f->input, &status) != 0) {
-        error_set_errno(err, "cannot open %s", f->name);
-        return fail_hint(err, "give the path of a capture file that you may read, or - for standard input");
-    }
-    if (isatty(f->input)) {
-        error_set(err, "%s is a terminal", f->name);
-        return fail_hint(err, "pipe a capture in: tcpdump -U -w - | understudy capture -r - ...");
-    }
-    if (S_ISREG(status.st_mode))
-        f->source.progress.total_bytes = (uint64_t)status.st_size;
-    return true;
 }
 
 static bool read_header(struct file_source *f, struct error *err)
 {
-    FILE *stream = fopencookie(f, "r", (cookie_io_functions_t){.read = read_input});
-    if (!stream)
-        return fail_errno(err, "cannot read %s", f->name);
-    setvbuf(stream, arena_bytes(&f->arena, READ_BYTES), _IOFBF, READ_BYTES);
-    __fsetlocking(stream, FSETLOCKING_BYCALLER);
-    char reason[PCAP_ERRBUF_SIZE];
-    f->pcap = pcap_fopen_offline_with_tstamp_precision(stream, PCAP_TSTAMP_PRECISION_NANO, reason);
-    if (!f->pcap) {
-        fclose(stream);
-        return fail_in_header(f, reason, err);
+    const char *name = infile_name(f->in);
+    struct slice bytes = {0};
+    struct record record = {0};
+    enum record_kind kind;
+    while ((kind = savefile_parse(&f->file, bytes, &record)) == RECORD_PARTIAL) {
+        if (!infile_peek(f->in, record.len, &bytes, err))
+            return false;
+        if (bytes.len < record.len)
+            return fail_in_header(name, bytes, "it ends within its header", err);
     }
-    return check_link_type(f->pcap, err) || fail_while(err, "cannot read %s", f->name);
+    if (kind == RECORD_DAMAGED)
+        return fail_in_header(name, bytes, record.damage, err);
+    infile_skip(f->in, record.len);
+    if (f->file.format == SAVEFILE_PCAP && !check_link_type(f->file.interfaces.items->link_type, err))
+        return fail_while(err, "cannot read %s", name);
+    return true;
+}
+
+struct source *source_open_infile(struct infile *in, struct error *err)
+{
+    static const struct source_ops ops = {
+        .next = next, .seen_until_ns = seen_until_ns, .progress = progress, .close = close_file};
+    struct file_source *f = must_alloc(sizeof(*f));
+    f->source.ops = &ops;
+    f->source.fd = infile_fd(in);
+    f->in = in;
+    if (read_header(f, err))
+        return &f->source;
+    close_file(&f->source);
+    return NULL;
 }
 
 struct source *source_open_file(const char *path, struct error *err)
 {
-    static const struct source_ops ops = {.next = next, .close = close_file};
-    struct file_source *f = must_alloc(sizeof(*f));
-    f->source.ops = &ops;
-    f->source.fd = -1;
-    if (open_input(f, path, err) && read_header(f, err))
-        return &f->source;
-    close_file(&f->source);
-    return NULL;
+    struct infile *in = infile_open(path, err);
+    return in ? source_open_infile(in, err) : NULL;
+}
+
+bool source_recognises(struct slice first_bytes)
+{
+    return savefile_has_magic(first_bytes);
 }

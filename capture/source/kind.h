@@ -11,15 +11,16 @@ struct source {
     const struct source_ops *ops;
     int fd;
     atomic_bool stopping;
-    struct source_progress progress;
+    void (*on_secrets)(void *user, struct slice key_log);
+    void *secrets_user;
 };
 
 struct source_ops {
     enum source_status (*next)(struct source *source, struct packet *packet, struct error *err);
+    int64_t (*seen_until_ns)(const struct source *source); /* NULL if it is never idle */
+    struct source_progress (*progress)(const struct source *source);
     struct counters (*counters)(struct source *source); /* may be NULL */
     void (*close)(struct source *source);
 };
 
-/* For the kinds that libpcap reads. On SOURCE_FAILED, pcap_geterr() says why. */
-enum source_status next_from_pcap(pcap_t *pcap, struct packet *packet);
-MUST_CHECK bool check_link_type(pcap_t *pcap, struct error *err);
+MUST_CHECK bool check_link_type(int link_type, struct error *err);

@@ -18,8 +18,26 @@ struct live_source {
     pcap_t *pcap;
     struct pcap_stat last_stats;
     struct counter drops[DROP_KINDS];
+    uint64_t done_bytes;
     int64_t stopped_ns, drained_by_ns; /* on the wall and the monotonic clock */
 };
+
+static enum source_status next_from_pcap(pcap_t *pcap, struct packet *packet)
+{
+    struct pcap_pkthdr *header;
+    const u_char *bytes;
+    int status = pcap_next_ex(pcap, &header, &bytes);
+    if (status != 1)
+        return status == 0 ? SOURCE_IDLE : status == PCAP_ERROR_BREAK ? SOURCE_END : SOURCE_FAILED;
+    int64_t unit_ns = pcap_get_tstamp_precision(pcap) == PCAP_TSTAMP_PRECISION_NANO ? 1 : 1000;
+    *packet = (struct packet){
+        .link_type = pcap_datalink(pcap),
+        .bytes = slice_at(bytes, header->caplen),
+        .original_len = header->len,
+        .time_ns = header->ts.tv_sec * NS_PER_SECOND + header->ts.tv_usec * unit_ns,
+    };
+    return SOURCE_PACKET;
+}
 
 static enum source_status next(struct source *source, struct packet *packet, struct error *err)
 {
@@ -38,8 +56,18 @@ static enum source_status next(struct source *source, struct packet *packet, str
     if (status == SOURCE_PACKET && live->stopped_ns && packet->time_ns > live->stopped_ns)
         return SOURCE_END;
     if (status == SOURCE_PACKET)
-        source->progress.done_bytes += packet->bytes.len;
+        live->done_bytes += packet->bytes.len;
     return status == SOURCE_IDLE && drained ? SOURCE_END : status;
+}
+
+static int64_t seen_until_ns(const struct source *source UNUSED)
+{
+    return clock_wall_ns() - SOURCE_DELAY_NS;
+}
+
+static struct source_progress progress(const struct source *source)
+{
+    return (struct source_progress){.done_bytes = ((const struct live_source *)source)->done_bytes};
 }
 
 /* libpcap's totals have 32 bits, and wrap. */
@@ -117,12 +145,16 @@ static bool activate(struct live_source *live, const char *interface, struct err
     if (status < 0)
         return fail_to_activate(live, status, err);
     live->source.fd = pcap_get_selectable_fd(live->pcap);
-    return check_link_type(live->pcap, err);
+    return check_link_type(pcap_datalink(live->pcap), err);
 }
 
 struct source *source_open_live(const char *interface, struct error *err)
 {
-    static const struct source_ops ops = {next, counters, close_live};
+    static const struct source_ops ops = {.next = next,
+                                          .seen_until_ns = seen_until_ns,
+                                          .progress = progress,
+                                          .counters = counters,
+                                          .close = close_live};
     struct live_source *live = must_alloc(sizeof(*live));
     live->source.ops = &ops;
     live->drops[KERNEL_DROPS] =

@@ -1,9 +1,20 @@
 #include "capture/source/kind.h"
-#include "core/base/clock.h"
 
 enum source_status source_next(struct source *source, struct packet *packet, struct error *err)
 {
     return source->ops->next(source, packet, err);
+}
+
+void source_on_secrets(struct source *source, void (*on_secrets)(void *user, struct slice key_log),
+                       void *user)
+{
+    source->on_secrets = on_secrets;
+    source->secrets_user = user;
+}
+
+int64_t source_seen_until_ns(const struct source *source)
+{
+    return source->ops->seen_until_ns(source);
 }
 
 int source_fd(const struct source *source)
@@ -18,7 +29,7 @@ void source_stop(struct source *source)
 
 struct source_progress source_progress(const struct source *source)
 {
-    return source->progress;
+    return source->ops->progress(source);
 }
 
 struct counters source_counters(struct source *source)
@@ -32,33 +43,8 @@ void source_close(struct source *source)
         source->ops->close(source);
 }
 
-/* Classic pcap holds 32 bits of seconds. A damaged file may claim any time, and later sums must not overflow.
- */
-static int64_t time_of(pcap_t *pcap, struct timeval time)
+bool check_link_type(int link_type, struct error *err)
 {
-    int64_t unit_ns = pcap_get_tstamp_precision(pcap) == PCAP_TSTAMP_PRECISION_NANO ? 1 : 1000;
-    return (uint32_t)time.tv_sec * NS_PER_SECOND + (uint32_t)time.tv_usec * unit_ns;
-}
-
-enum source_status next_from_pcap(pcap_t *pcap, struct packet *packet)
-{
-    struct pcap_pkthdr *header;
-    const u_char *bytes;
-    int status = pcap_next_ex(pcap, &header, &bytes);
-    if (status != 1)
-        return status == 0 ? SOURCE_IDLE : status == PCAP_ERROR_BREAK ? SOURCE_END : SOURCE_FAILED;
-    *packet = (struct packet){
-        .link_type = pcap_datalink(pcap),
-        .bytes = slice_at(bytes, header->caplen),
-        .original_len = header->len,
-        .time_ns = time_of(pcap, header->ts),
-    };
-    return SOURCE_PACKET;
-}
-
-bool check_link_type(pcap_t *pcap, struct error *err)
-{
-    int link_type = pcap_datalink(pcap);
     if (packet_link_is_read(link_type))
         return true;
     error_set(err, "its link type, %s, is not one that understudy reads",

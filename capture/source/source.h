@@ -2,6 +2,7 @@
 #pragma once
 
 #include "capture/packet/packet.h"
+#include "capture/source/infile.h"
 #include "core/base/counter.h"
 #include "core/base/error.h"
 
@@ -11,18 +12,27 @@ struct source;
 MUST_CHECK struct source *source_open_live(const char *interface, struct error *err);
 /* A pcap or pcapng file; "-" is standard input. */
 MUST_CHECK struct source *source_open_file(const char *path, struct error *err);
+/* The same, for a file of which nothing has been consumed. Takes `in`, even if it fails. */
+MUST_CHECK struct source *source_open_infile(struct infile *in, struct error *err);
 void source_close(struct source *source);
+
+/* Whether a file that starts with these bytes, at least four, is pcap or pcapng. */
+bool source_recognises(struct slice first_bytes);
+
+/* From within source_next(), `on_secrets` borrows each TLS key log that a file embeds. */
+void source_on_secrets(struct source *source, void (*on_secrets)(void *user, struct slice key_log),
+                       void *user);
 
 enum source_status {
     SOURCE_PACKET, /* `*packet` is filled, and valid until the next call */
-    SOURCE_IDLE,   /* live only: nothing is waiting. Poll source_fd(), with a timeout */
+    SOURCE_IDLE,   /* nothing is waiting on the interface or pipe. Poll source_fd(), with a timeout */
     SOURCE_END,
     SOURCE_FAILED, /* `err` says why. The packets before it were good */
 };
 
-/* Never blocks on a live source. On a pipe it does, until a signal without SA_RESTART calls source_stop(). */
+/* Never waits for a packet. */
 MUST_CHECK enum source_status source_next(struct source *source, struct packet *packet, struct error *err);
-/* Readable when a live source has packets; -1 for a file. */
+/* Readable when an idle source has more. */
 int source_fd(const struct source *source);
 /*
  * Asks for SOURCE_END. A live source first hands over what the kernel took in before now, which takes a
@@ -30,13 +40,11 @@ int source_fd(const struct source *source);
  */
 void source_stop(struct source *source);
 
-/* A live packet may reach source_next() this long after its time. Tick no later than now less this. */
-#define SOURCE_DELAY_NS INT64_C(100000000)
+/* After SOURCE_IDLE: the time, by the packets' clock, up to which there was no more traffic. */
+int64_t source_seen_until_ns(const struct source *source);
 
-/* `total` is 0 when it is unknown: live, or from a pipe. */
-struct source_progress {
-    uint64_t done_bytes, total_bytes;
-};
+/* A live packet may reach source_next() this long after its time. */
+#define SOURCE_DELAY_NS INT64_C(100000000)
 
 struct source_progress source_progress(const struct source *source);
 /* What the kernel and the interface dropped, up to now. */

@@ -53,7 +53,8 @@ TEST(a_file_that_cannot_be_read_says_why)
     } files[] = {
         {S_INIT(""), "is empty"},
         {S_INIT("some notes that are no capture"), "is not a pcap or pcapng capture"},
-        {S_INIT("\x1f\x8b\x08\0\0\0"), "compressed with gzip"},
+        {S_INIT("\x1f\x8b\x08\0\0\0"), "its gzip data is truncated"},
+        {S_INIT("BZh91AY&SY"), "compressed with bzip2"},
         {S_INIT(FILE_HEADER("\x69")), "its link type, 802.11,"},
     };
     struct error err;

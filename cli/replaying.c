@@ -41,6 +41,10 @@ const struct option_def replaying_options[] = {
      .field = offsetof(struct replaying_args, linger_ns),
      .preset = "25ms",
      .help = "How long to wait after every case for a call that production did not make"},
+    {.name = "recorded-timing",
+     .type = OPTION_FLAG,
+     .field = offsetof(struct replaying_args, recorded_timing),
+     .help = "Send the events of a recorded stream with their recorded pauses, rather than at once"},
     {0},
 };
 
@@ -125,6 +129,7 @@ bool replaying_start(struct replaying *r, const struct replaying_setup *setup, s
         .turn_timeout_ns = setup->args->turn_timeout_ns,
         .quiet_ns = setup->args->quiet_ns,
         .linger_ns = setup->args->linger_ns,
+        .keeps_timing = setup->args->recorded_timing,
         .on_wait = on_wait,
         .user = r,
     };

@@ -9,6 +9,7 @@
 
 struct replaying_args {
     word_list env, headers;
+    bool recorded_timing;
     int64_t start_timeout_ns, turn_timeout_ns, quiet_ns, linger_ns;
 };
 

@@ -26,8 +26,12 @@ static void on_agent_exit(void *user, const char *how)
 
 bool agent_init(struct agent *a, struct error *err)
 {
+    a->authority = authority_new(err);
+    if (!a->authority)
+        return false;
     int code = uv_loop_init(&a->loop);
     if (code < 0) {
+        authority_free(a->authority);
         errno = -code;
         return fail_errno(err, "cannot make an event loop");
     }
@@ -41,6 +45,7 @@ void agent_destroy(struct agent *a)
     uv_close((uv_handle_t *)&a->alarm, NULL);
     uv_run(&a->loop, UV_RUN_DEFAULT);
     uv_loop_close(&a->loop);
+    authority_free(a->authority);
 }
 
 /* An alarm that is already due fires before the loop polls, which would then block with no timer left. */
@@ -121,10 +126,15 @@ static bool explain_failed_start(struct agent *a, struct slice other_ports, stru
 bool agent_start(struct agent *a, struct error *err)
 {
     static const struct sandbox_events events = {on_connection, on_datagram, on_agent_exit};
-    a->sandbox = sandbox_start(&a->loop, &a->options->sandbox, &events, a, err);
+    struct sandbox_options options = a->options->sandbox;
+    options.authority = authority_certificate(a->authority);
+    a->sandbox = sandbox_start(&a->loop, &options, &events, a, err);
     if (!a->sandbox)
         return false;
     a->server = server_new(&a->loop, a->events, a->user);
+    server_use_authority(a->server, a->authority);
+    if (a->options->keeps_timing)
+        server_keep_timing(a->server);
     AUTO_BUFFER struct buffer other_ports = {0};
     int64_t deadline_ns = clock_monotonic_ns() + a->options->start_timeout_ns;
     while (!is_listening(a, &other_ports)) {
@@ -146,5 +156,6 @@ void agent_stop(struct agent *a)
     sandbox_stop(TAKE(a->sandbox));
     server_free(TAKE(a->server));
     a->exit[0] = '\0';
+    a->speaks_plainly = false;
     uv_run(&a->loop, UV_RUN_NOWAIT);
 }

@@ -11,12 +11,14 @@ struct agent {
     struct redactor *redactor; /* for its output */
     const struct server_events *events;
     void *user;
+    struct authority *authority;
     uv_loop_t loop;
     uv_timer_t alarm;
     struct sandbox *sandbox; /* NULL while it is stopped */
     struct server *server;
-    char exit[64];  /* how it ended; empty while it runs */
-    bool abandoned; /* on_wait() gave up */
+    bool speaks_plainly; /* it has turned out not to serve the TLS or HTTP/2 that turns were recorded with */
+    char exit[64];       /* how it ended; empty while it runs */
+    bool abandoned;      /* on_wait() gave up */
 };
 
 /* The caller has set the first four fields. */

@@ -42,15 +42,21 @@ static bool is_runaway(const struct play *play)
 
 const struct message *play_call(struct play *play, struct message *request, struct arena *arena)
 {
+    arena_absorb(&play->candidate->arena, arena);
     if (is_runaway(play))
         return NULL;
-    arena_absorb(&play->candidate->arena, arena);
     const struct call *call = sink_answer(play->sink, request);
     play->calls++;
     play->acted_late = play->acted_late || (play->lingering && call->kind == CALL_WRITE);
     if (call->kind != CALL_TELEMETRY)
         play->last_call_ns = clock_monotonic_ns();
     return call->response;
+}
+
+void play_more(struct play *play, struct arena *arena)
+{
+    arena_absorb(&play->candidate->arena, arena);
+    play->last_call_ns = clock_monotonic_ns();
 }
 
 void play_violation(struct play *play, struct slice address, const char *what)
@@ -139,13 +145,19 @@ static bool wait_for_background_work(struct play *play, const struct turn *recor
     return wait_for_quiet(play, options->quiet_ns + pause_ns);
 }
 
-/* A stream that production never ended either is over once it falls silent. */
+static bool may_stay_open(const struct turn *recorded)
+{
+    return message_is_websocket(recorded->request) || (recorded->response && recorded->response->unfinished);
+}
+
+/* A socket, or a stream that production never ended either, is over once it falls silent. */
 static int64_t response_deadline_ns(const struct play *play, const struct turn *recorded,
                                     const struct fetch *fetch, int64_t limit_ns)
 {
-    if (!recorded->response || !recorded->response->unfinished || !fetch_heard_ns(fetch))
+    if (!may_stay_open(recorded) || !fetch_silent_since_ns(fetch))
         return limit_ns;
-    int64_t silent_ns = later_of(fetch_heard_ns(fetch), play->last_call_ns) + play->agent->options->quiet_ns;
+    int64_t silent_ns =
+        later_of(fetch_silent_since_ns(fetch), play->last_call_ns) + play->agent->options->quiet_ns;
     return silent_ns < limit_ns ? silent_ns : limit_ns;
 }
 
@@ -163,22 +175,37 @@ static const struct message *with_headers(struct arena *arena, const struct mess
     return sent;
 }
 
+/* A turn may have been recorded in front of a proxy, with a TLS or an HTTP/2 that the agent never saw. */
+static struct fetch_options way_to_send(const struct agent *agent, const struct message *request)
+{
+    return (struct fetch_options){
+        .tls = !agent->speaks_plainly && slice_equal_nocase(request->scheme, S("https")),
+        .http2 = message_is_grpc(request) || (request->http2 && !agent->speaks_plainly),
+        .patience_ns = agent->options->quiet_ns,
+    };
+}
+
 static bool send_turn(struct play *play, const struct turn *recorded, struct turn *turn)
 {
     struct agent *agent = play->agent;
+    struct arena *arena = &play->candidate->arena;
     struct error ignored;
     int fd = sandbox_connect(agent->sandbox, agent->options->port, &ignored);
     if (fd < 0)
         return lose_connection(play, "stopped listening");
-    struct fetch *fetch = fetch_start(
-        &agent->loop, fd, with_headers(&play->candidate->arena, turn->request, agent->options->headers));
+    struct fetch *fetch =
+        fetch_start(&agent->loop, fd, with_headers(arena, turn->request, agent->options->headers),
+                    way_to_send(agent, turn->request));
     int64_t limit_ns = clock_monotonic_ns() + agent->options->turn_timeout_ns;
     while (!fetch_is_done(fetch) && wait_until(play, response_deadline_ns(play, recorded, fetch, limit_ns)))
         continue;
-    bool ended = fetch_is_done(fetch);
-    turn->response = fetch_finish(fetch, &play->candidate->arena);
-    bool may_be_unfinished = recorded->response && recorded->response->unfinished;
-    if (turn->response && (!turn->response->unfinished || may_be_unfinished))
+    bool ended = fetch_is_done(fetch), misheard = fetch_was_misheard(fetch);
+    turn->response = fetch_finish(fetch, arena);
+    if (misheard && !agent->speaks_plainly) {
+        agent->speaks_plainly = true;
+        return send_turn(play, recorded, turn);
+    }
+    if (turn->response && (!turn->response->unfinished || may_stay_open(recorded)))
         return true;
     return ended ? lose_connection(play, "dropped the connection")
                  : time_out(play, "gave no whole response within");
@@ -209,6 +236,7 @@ void play_turns(struct play *play, int64_t linger_ns)
     play->lingering = true;
     if (play->candidate->turns.count && !play->needs_restart)
         served = wait_for_quiet(play, linger_ns) && served;
+    server_cut_streams(play->agent->server);
     server_refuse_silent(play->agent->server);
     if (!served)
         play->candidate->verdict->agent_output = agent_last_output(play->agent, &play->candidate->arena);

@@ -24,3 +24,5 @@ void play_turns(struct play *play, int64_t linger_ns);
 /* What the agent does meanwhile. */
 const struct message *play_call(struct play *play, struct message *request, struct arena *arena);
 void play_violation(struct play *play, struct slice address, const char *what);
+/* A socket or stream of its own has carried more. Takes the memory. */
+void play_more(struct play *play, struct arena *arena);

@@ -79,9 +79,22 @@ static void on_refused(void *user, struct slice address, const char *what)
         r->counters[COUNT_refused_outside_cases].value++;
 }
 
+static bool is_duplex(void *user, const struct message *request)
+{
+    struct replayer *r = user;
+    return r->play && sink_is_duplex(r->play->sink, request);
+}
+
+static void on_more(void *user, struct arena *arena)
+{
+    struct replayer *r = user;
+    if (r->play)
+        play_more(r->play, arena);
+}
+
 struct replayer *replayer_new(const struct replay_options *options, struct error *err)
 {
-    static const struct server_events events = {on_request, on_refused};
+    static const struct server_events events = {on_request, on_refused, is_duplex, on_more};
     struct replayer *r = must_alloc(sizeof(*r));
     *r = (struct replayer){.options = *options, .counters = {COUNTERS(AS_ROW)}};
     r->agent = (struct agent){.options = &r->options, .events = &events, .user = r};
@@ -156,6 +169,8 @@ static bool breaks_new_ground(struct replayer *r, const struct agent_case *c)
 static void play_and_linger(struct replayer *r, struct play *play, bool is_last)
 {
     bool in_full = breaks_new_ground(r, play->recorded) || is_last || r->acts_late;
+    /* What a socket from before would carry could not be told from this case's calls. */
+    server_cut_streams(r->agent.server);
     r->play = play;
     play_turns(play, r->options.linger_ns + (in_full ? r->options.quiet_ns : 0));
     r->play = NULL;

@@ -15,6 +15,7 @@ struct replay_options {
     int64_t turn_timeout_ns;
     int64_t quiet_ns;  /* without a call, before work that goes on after a response counts as over */
     int64_t linger_ns; /* the same at the end of each case, where no such work is expected */
+    bool keeps_timing; /* of the events and messages in recorded streams */
     /* Called at least ten times a second during any wait. False abandons the case. */
     bool (*on_wait)(void *user);
     void *user;

@@ -49,6 +49,36 @@ struct entry *recording_find_write(struct recording *r, const struct message *re
     return elsewhere;
 }
 
+static bool took_turns(const struct call *call)
+{
+    EACH (cue, call->request->cues)
+        if (cue->after > 0)
+            return true;
+    return call->request->unfinished && call->response && call->response->body.len;
+}
+
+static bool opens_alike(const struct recording *r, const struct message *recorded,
+                        const struct message *request)
+{
+    struct message head = *recorded;
+    head.body = request->body;
+    head.messages = request->messages;
+    return requests_match(&r->sides, &head, request, COMPARE_CONTENT);
+}
+
+struct entry *recording_find_duplex(struct recording *r, const struct message *request)
+{
+    struct entry *found = NULL;
+    EACH (entry, r->entries) {
+        const struct call *call = entry->call;
+        if ((message_is_websocket(call->request) || took_turns(call)) && !entry->served &&
+            (!found || (found->turn != r->turn && entry->turn == r->turn)) &&
+            opens_alike(r, call->request, request))
+            found = entry;
+    }
+    return found;
+}
+
 static bool is_within(struct slice path, struct slice folder)
 {
     return slice_skip(&path, folder) && (path.len == 0 || path.ptr[0] == '/');

@@ -25,5 +25,7 @@ struct entry *recording_find_model_reply(struct recording *r, const struct messa
 struct entry *recording_find_read(struct recording *r, const struct message *request);
 /* An identical write that has not been answered yet. */
 struct entry *recording_find_write(struct recording *r, const struct message *request);
+/* For a request that has only begun: a WebSocket, or a gRPC call in which both sides took turns. */
+struct entry *recording_find_duplex(struct recording *r, const struct message *request);
 /* The call of that kind which is most like `request`, to model a stand-in on. */
 struct entry *recording_find_similar(struct recording *r, enum call_kind kind, const struct message *request);

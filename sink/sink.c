@@ -36,8 +36,15 @@ bool sink_awaits_actions(const struct sink *sink)
     return false;
 }
 
+bool sink_is_duplex(struct sink *sink, const struct message *request)
+{
+    return recording_find_duplex(&sink->recording, request);
+}
+
 static struct entry *find(struct sink *sink, enum call_kind kind, const struct message *request)
 {
+    if (request->unfinished)
+        return recording_find_duplex(&sink->recording, request);
     switch (kind) {
     case CALL_MODEL:
         return recording_find_model_reply(&sink->recording, request);
@@ -64,7 +71,7 @@ static void answer_from_recording(struct sink *sink, struct call *call, struct e
     const struct call *recorded = entry->call;
     entry->served = true;
     call->answered_by = ANSWERED_BY_RECORDING;
-    if (call->kind != CALL_MODEL)
+    if (call->kind != CALL_MODEL && !call->request->unfinished)
         requests_pair(&sink->recording.sides, recorded->request, call->request);
     if (recorded->response)
         call->response = alias_apply_to_message(sink->arena, sink->options.aliases, recorded->response);

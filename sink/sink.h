@@ -28,3 +28,5 @@ void sink_begin_turn(struct sink *sink, const struct turn *recorded);
 const struct call *sink_answer(struct sink *sink, struct message *request);
 /* Whether production went on, in this turn, to actions that the candidate has not yet attempted. */
 bool sink_awaits_actions(const struct sink *sink);
+/* Whether production answered this gRPC method while its request was still going on. */
+bool sink_is_duplex(struct sink *sink, const struct message *request);

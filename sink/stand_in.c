@@ -113,7 +113,7 @@ static struct message *modelled_on(struct arena *arena, const struct call *call,
                                    size_t serial)
 {
     struct message *answer = message_copy(arena, similar->response);
-    if (call->kind == CALL_MODEL)
+    if (call->kind == CALL_MODEL || message_is_grpc(answer) || answer->messages.count)
         return answer;
     AUTO_ARENA struct arena scratch = {0};
     AUTO_BUFFER struct buffer out = {0};
@@ -144,6 +144,18 @@ static struct message *made_up(struct arena *arena, const struct call *call, siz
 {
     struct message *answer = arena_new(arena, struct message);
     answer->status = 200;
+    if (message_is_websocket(call->request)) {
+        answer->status = 101;
+        answer->unfinished = true;
+        message_add_header(arena, answer, S("upgrade"), S("websocket"));
+        return answer;
+    }
+    if (message_is_grpc(call->request)) {
+        answer->body = S("\0\0\0\0\0"); /* one empty message, which is valid for any type */
+        message_add_header(arena, answer, S("content-type"), S("application/grpc"));
+        *list_push(arena, &answer->trailers) = (struct header){S("grpc-status"), S("0")};
+        return answer;
+    }
     answer->body = S("{}");
     if (call->kind == CALL_WRITE) {
         answer->body = echo_of(arena, call->request, serial);

@@ -13,9 +13,10 @@ static size_t find_word(struct slice text, struct slice word)
 {
     for (size_t from = 0, found; (found = slice_find(slice_from(text, from), word)) != NOT_FOUND;) {
         size_t start = from + found, end = start + word.len;
-        /* What precedes may be the tail of an escape: "\n" or "%2F". */
+        /* What precedes may be a protobuf length, or the tail of an escape: "\n" or "%2F". */
         bool opens = start == 0 || !is_alnum(text.ptr[start - 1]) ||
-                     (start > 1 && text.ptr[start - 2] == '\\') || (start > 2 && text.ptr[start - 3] == '%');
+                     (uint8_t)text.ptr[start - 1] == word.len || (start > 1 && text.ptr[start - 2] == '\\') ||
+                     (start > 2 && text.ptr[start - 3] == '%');
         if (opens && (end == text.len || !is_alnum(text.ptr[end])))
             return start;
         from = start + 1;
@@ -30,6 +31,11 @@ static bool message_holds(const struct message *m, struct slice value)
     EACH (header, m->headers)
         if (find_word(header->value, value) != NOT_FOUND)
             return true;
+    EACH (message, m->messages)
+        if (slice_contains(message->body, value))
+            return true;
+    if (message_is_grpc(m) && slice_contains(m->body, value))
+        return true;
     if (find_word(m->target, value) != NOT_FOUND || find_word(m->body, value) != NOT_FOUND)
         return true;
     AUTO_ARENA struct arena scratch = {0};
@@ -180,7 +186,9 @@ struct message *alias_apply_to_message(struct arena *arena, const alias_list *al
 {
     struct message *copy = message_borrow(arena, m);
     copy->target = apply(arena, aliases, S(""), m->target, true);
-    copy->body = apply(arena, aliases, S(""), m->body, false);
+    struct slice body = apply(arena, aliases, S(""), m->body, false);
+    /* Protobuf states its lengths, so there an id can only give way to one as long. */
+    copy->body = body.len == m->body.len || !message_is_grpc(m) ? body : m->body;
     EACH (header, copy->headers)
         header->value = alias_apply(arena, aliases, header->name, header->value);
     EACH (message, copy->messages)
@@ -212,11 +220,19 @@ static bool names_an_id(struct slice name)
            slice_ends_with(name, S("ID")) || slice_ends_with_nocase(name, S("token"));
 }
 
+/* For fields that have numbers and no names. */
+static bool is_minted_id(struct slice text)
+{
+    struct slice rest = text, before;
+    struct minted found = minted_next(&rest, S(""), &before);
+    return found.text.len == text.len && (found.kind == MINTED_UUID || found.kind == MINTED_TOKEN);
+}
+
 static bool learn_from_field(void *user, const struct document_change *change)
 {
     struct lesson *l = user;
     struct slice recorded = json_text(l->scratch, change->before);
-    if (names_an_id(change->key) || slice_equal(recorded, l->conversation))
+    if (names_an_id(change->key) || is_minted_id(recorded) || slice_equal(recorded, l->conversation))
         learn(l, change->key, recorded, json_text(l->scratch, change->after));
     return true;
 }

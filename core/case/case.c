@@ -1,5 +1,7 @@
 #include "core/case/case.h"
 
+#include "core/wire/grpc.h"
+
 const char *const call_kind_names[] = {"write", "read", "model", "telemetry", NULL};
 const char *const placement_names[] = {"unstated", "trace", "only-turn", "content", "time", NULL};
 const char *const answerer_names[] = {"production", "recording", "stand-in", NULL};
@@ -62,5 +64,5 @@ int64_t case_started_ns(const struct agent_case *c)
 
 bool call_succeeded(const struct call *call)
 {
-    return call->response && call->response->status < 400;
+    return call->response && call->response->status < 400 && grpc_status(call->response) == 0;
 }

@@ -85,9 +85,25 @@ static bool is_read_only_post(const struct message *request, struct slice path)
            is_graphql_query(&scratch, json_parse(&scratch, request->body, NULL));
 }
 
+/* Google's API guidelines reserve these verbs for methods that change nothing. */
+static bool is_read_only_rpc(struct slice path)
+{
+    static const struct slice verbs[] = {S_INIT("Get"), S_INIT("List"), S_INIT("Search"), S_INIT("BatchGet")};
+    struct slice method = target_last_segment(path);
+    for (size_t i = 0; i < COUNT_OF(verbs); i++)
+        if (slice_skip(&method, verbs[i]))
+            return method.len == 0 || (is_upper(method.ptr[0]) && !slice_contains(method, S("OrCreate")) &&
+                                       !slice_contains(method, S("And")));
+    return slice_starts_with(path, S("/grpc.health.")) || slice_starts_with(path, S("/grpc.reflection."));
+}
+
 enum call_kind classify_call(const struct message *request)
 {
     struct slice path = target_path(request->target);
+    if (message_is_websocket(request))
+        return CALL_WRITE; /* a GET, but any of its messages may act */
+    if (message_is_grpc(request) && is_read_only_rpc(path))
+        return CALL_READ;
     if (message_header(request, "x-http-method-override").len)
         return slice_is_one_of(message_header(request, "x-http-method-override"), "GET HEAD") ? CALL_READ
                                                                                               : CALL_WRITE;

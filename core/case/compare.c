@@ -5,6 +5,7 @@
 #include "core/case/minted.h"
 #include "core/case/volatile.h"
 #include "core/wire/credential.h"
+#include "core/wire/grpc.h"
 #include "core/wire/url.h"
 
 enum { MAX_CHANGES = 20, MAX_SHOWN_BYTES = 120, CONTEXT_BYTES = 30 };
@@ -103,12 +104,14 @@ static struct slice body_without_boundary(struct arena *arena, const struct mess
 static bool compare_bodies(struct pass *p)
 {
     const struct message *recorded = p->pair.recorded, *made = p->pair.made;
-    if (slice_equal(recorded->body, made->body))
+    if (slice_equal(recorded->body, made->body) && recorded->messages.count == 0 && made->messages.count == 0)
         return true;
     struct arena *scratch = p->pair.scratch;
     const struct json *before = document_of_body(scratch, recorded), *after = document_of_body(scratch, made);
     if (before && after)
         return compare_documents(p, "", before, after);
+    if (recorded->messages.count || made->messages.count)
+        return note_change(p, &(struct document_change){S("messages"), S(""), before, after});
     return compare_text(p, S("body"), body_without_boundary(scratch, recorded),
                         body_without_boundary(scratch, made));
 }
@@ -252,6 +255,10 @@ field_change_list responses_compare(const struct comparison *c, const struct mes
         *list_push(c->arena, &p.changes) =
             (struct field_change){S("status"), arena_printf(c->arena, "%d", recorded->status),
                                   arena_printf(c->arena, "%d", made->status)};
+    if (grpc_status(recorded) != grpc_status(made))
+        *list_push(c->arena, &p.changes) =
+            (struct field_change){S("grpc-status"), arena_printf(c->arena, "%d", grpc_status(recorded)),
+                                  arena_printf(c->arena, "%d", grpc_status(made))};
     compare_bodies(&p);
     return p.changes;
 }

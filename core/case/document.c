@@ -1,5 +1,6 @@
 #include "core/case/document.h"
 
+#include "core/case/transcript.h"
 #include "core/wire/sse.h"
 #include "core/wire/url.h"
 
@@ -52,6 +53,9 @@ static const struct json *document_of_events(struct arena *arena, struct slice s
 
 const struct json *document_of_body(struct arena *arena, const struct message *m)
 {
+    struct slice transcript = transcribe_body(arena, m);
+    if (transcript.len)
+        return json_parse(arena, transcript, NULL);
     if (message_is_event_stream(m))
         return document_of_events(arena, m->body);
     /* JSON first: curl and others label it as a form unless told otherwise. */

@@ -6,7 +6,7 @@
 
 /* An object of strings, with a repeated name once for each value. */
 const struct json *document_of_form(struct arena *arena, struct slice form);
-/* The tree of a JSON or form body, an array of an event stream's data, or NULL. */
+/* The tree of a JSON, form or protobuf body, an array of a stream's parts, or NULL. */
 const struct json *document_of_body(struct arena *arena, const struct message *m);
 struct json *document_string(struct arena *arena, struct slice text);
 

@@ -1,53 +1,70 @@
-#include "core/base/clock.h"
-#include "core/net/link.h"
 #include "core/net/net.h"
-#include "core/wire/http1.h"
-#include "core/wire/http1_write.h"
+#include "core/net/session.h"
+#include "core/net/tls.h"
+#include "core/wire/url.h"
 
 struct fetch {
-    struct link *link; /* NULL once closed */
-    struct http1_reader *reader;
+    uv_loop_t *loop;
+    struct fetch_options options;
+    const struct message *request;
+    struct link *link;       /* NULL once closed */
+    struct session *session; /* NULL until TLS is up */
     struct arena arena;
     struct message *response;
-    int64_t heard_ns;
-    bool is_head, done, finished;
+    bool done, finished;
 };
 
-static enum http1_sequel on_head(void *user, struct message *response UNUSED)
+static void on_head(void *user UNUSED, struct dialogue *d UNUSED)
 {
-    const struct fetch *fetch = user;
-    return fetch->is_head ? HTTP1_NO_BODY : HTTP1_AS_FRAMED;
 }
 
-static void on_message(void *user, struct message *response, struct arena *arena)
+static void on_heard(void *user, struct dialogue *d)
 {
     struct fetch *fetch = user;
-    if (fetch->done || response->status < 200)
-        return;
-    arena_absorb(&fetch->arena, arena);
-    fetch->response = response;
+    fetch->done = fetch->done || d->heard_all;
+}
+
+static void on_over(void *user, struct dialogue *d)
+{
+    struct fetch *fetch = user;
+    arena_absorb(&fetch->arena, &d->arena);
+    fetch->response = d->heard && d->heard->status ? d->heard : NULL;
     fetch->done = true;
 }
 
-static void on_skipped(void *user, size_t len UNUSED)
+static void on_foreign(void *user)
 {
     struct fetch *fetch = user;
     fetch->done = true;
+}
+
+static void ask(struct fetch *fetch, bool http2)
+{
+    static const struct session_events events = {on_head, on_heard, on_over, on_foreign};
+    struct session_setup setup = {fetch->loop, fetch->link, &events, fetch,
+                                  .patience_ns = fetch->options.patience_ns};
+    fetch->options.http2 = http2;
+    fetch->session = (http2 ? session_http2 : session_http1)(&setup);
+    session_ask(fetch->session, fetch->request);
+}
+
+static void on_secured(void *user)
+{
+    struct fetch *fetch = user;
+    ask(fetch, tls_chose_http2(link_tls(fetch->link)));
 }
 
 static void on_bytes(void *user, struct slice bytes)
 {
     struct fetch *fetch = user;
-    fetch->heard_ns = clock_monotonic_ns();
-    if (!fetch->done)
-        http1_feed(fetch->reader, bytes, clock_wall_ns());
+    session_feed(fetch->session, bytes);
 }
 
 static void on_end(void *user, bool orderly)
 {
     struct fetch *fetch = user;
-    if (!fetch->done)
-        http1_end(fetch->reader, orderly, clock_wall_ns());
+    if (fetch->session)
+        session_end(fetch->session, orderly);
     fetch->done = true;
 }
 
@@ -56,24 +73,25 @@ static void on_closed(void *user)
 {
     struct fetch *fetch = user;
     fetch->link = NULL;
-    fetch->done = true;
-    if (!fetch->finished)
-        return;
-    http1_reader_free(fetch->reader);
-    free(fetch);
+    if (fetch->session)
+        fetch->session->setup.link = NULL;
+    on_end(fetch, false);
+    if (fetch->finished)
+        free(fetch);
 }
 
-struct fetch *fetch_start(uv_loop_t *loop, int fd, const struct message *request)
+struct fetch *fetch_start(uv_loop_t *loop, int fd, const struct message *request,
+                          struct fetch_options options)
 {
-    static const struct http1_events http1_events = {on_head, on_message, on_skipped};
-    static const struct link_events link_events = {on_bytes, on_end, on_closed};
+    static const struct link_events events = {on_bytes, on_end, on_closed, on_secured};
     struct fetch *fetch = must_alloc(sizeof(*fetch));
-    fetch->is_head = slice_equal(request->method, S("HEAD"));
-    fetch->reader = http1_reader_new(HTTP1_RESPONSES, &http1_events, fetch);
-    fetch->link = link_open(loop, fd, &link_events, fetch);
-    AUTO_BUFFER struct buffer bytes = {0};
-    http1_write_request(&bytes, request);
-    link_write(fetch->link, buffer_slice(&bytes));
+    *fetch = (struct fetch){loop, options, request, link_open(loop, fd, &events, fetch)};
+    if (options.tls) {
+        struct slice host = arena_copy(&fetch->arena, host_without_port(request->host));
+        link_start_tls(fetch->link, tls_client_new(host.ptr, options.http2), S(""));
+    } else {
+        ask(fetch, options.http2);
+    }
     return fetch;
 }
 
@@ -82,20 +100,29 @@ bool fetch_is_done(const struct fetch *fetch)
     return fetch->done;
 }
 
-int64_t fetch_heard_ns(const struct fetch *fetch)
+bool fetch_was_misheard(const struct fetch *fetch)
 {
-    return fetch->heard_ns;
+    return fetch->done && (!fetch->session || (fetch->options.http2 && !fetch->session->understood));
+}
+
+int64_t fetch_silent_since_ns(const struct fetch *fetch)
+{
+    const struct dialogue *d = fetch->session ? TAILQ_FIRST(&fetch->session->dialogues) : NULL;
+    if (!d || !d->said_all || !d->heard_ns)
+        return 0;
+    return d->heard_ns > d->said_ns ? d->heard_ns : d->said_ns;
 }
 
 struct message *fetch_finish(struct fetch *fetch, struct arena *arena)
 {
     on_end(fetch, false);
+    session_free(TAKE(fetch->session));
     struct message *response = fetch->response;
     arena_absorb(arena, &fetch->arena);
     fetch->finished = true;
     if (fetch->link)
         link_close(fetch->link);
     else
-        on_closed(fetch);
+        free(fetch);
     return response;
 }

@@ -1,29 +1,31 @@
-#include "core/base/clock.h"
-#include "core/net/link.h"
 #include "core/net/net.h"
-#include "core/wire/http1.h"
-#include "core/wire/http1_write.h"
+#include "core/net/session.h"
+#include "core/net/tls.h"
+#include "core/wire/url.h"
 
-#include <sys/queue.h>
+/* Enough to tell TLS, HTTP/2 and HTTP/1 apart. */
+enum { OPENING_BYTES = 3 };
 
 struct connection {
     TAILQ_ENTRY(connection) entry;
-    struct server *server; /* NULL once the connection is closing */
+    struct server *server; /* NULL once it has been freed */
     struct link *link;
-    struct http1_reader *reader;
+    struct session *session; /* NULL until the opening bytes have come */
+    struct buffer opening;
     struct arena arena;
-    struct slice address; /* "shop.test:80" */
+    struct slice host, address; /* "shop.test" and "shop.test:80" */
     uint16_t port;
-    bool heard;
+    bool heard, refused, tunnelled;
 };
 
 struct server {
     uv_loop_t *loop;
     const struct server_events *events;
     void *user;
+    struct authority *authority;
+    bool keeps_timing;
     TAILQ_HEAD(, connection) connections;
     uint8_t http_ports[(UINT16_MAX + 1) / 8]; /* a bit for each port on which HTTP has been spoken */
-    struct buffer output;
 };
 
 static void mark_http_port(struct server *server, uint16_t port)
@@ -36,103 +38,187 @@ static bool is_http_port(const struct server *server, uint16_t port)
     return server->http_ports[port / 8] >> port % 8 & 1;
 }
 
-static void dismiss(struct connection *c, void (*close_link)(struct link *))
-{
-    if (c->server)
-        TAILQ_REMOVE(&c->server->connections, c, entry);
-    c->server = NULL;
-    close_link(c->link);
-}
-
 static void refuse(struct connection *c, const char *what)
 {
-    if (c->server)
+    if (!c->refused)
         c->server->events->on_refused(c->server->user, c->address, what);
-    dismiss(c, link_close);
+    c->refused = true;
+    link_close(c->link);
 }
 
-static enum http1_sequel on_head(void *user, struct message *request)
+static void complete_request(struct connection *c, struct dialogue *d)
 {
-    struct connection *c = user;
-    if (slice_equal_nocase(message_header(request, "expect"), S("100-continue")))
-        link_write(c->link, S("HTTP/1.1 100 Continue\r\n\r\n"));
-    return HTTP1_AS_FRAMED;
-}
-
-static void on_message(void *user, struct message *request, struct arena *arena)
-{
-    struct connection *c = user;
-    struct server *server = c->server;
-    if (!server)
-        return;
-    mark_http_port(server, c->port);
+    struct message *request = d->heard;
+    request->scheme = link_tls(c->link) ? S("https") : request->scheme.len ? request->scheme : S("http");
     if (request->host.len == 0)
-        request->host = arena_copy(arena, c->address);
-    const struct message *response = server->events->on_request(server->user, request, arena);
-    if (!response) {
-        dismiss(c, link_close);
-        return;
-    }
-    server->output.len = 0;
-    http1_write_response(&server->output, request, response);
-    link_write(c->link, buffer_slice(&server->output));
-    if (slice_equal_nocase(message_header(request, "connection"), S("close")))
-        dismiss(c, link_finish);
+        request->host = message_header(request, "host");
+    if (request->host.len == 0)
+        request->host = arena_copy(&d->arena, c->address);
 }
 
-static void on_skipped(void *user, size_t len UNUSED)
+static void answer(struct connection *c, struct dialogue *d)
+{
+    struct server *server = c->server;
+    d->answered = true;
+    mark_http_port(server, c->port);
+    complete_request(c, d);
+    const struct message *response = server->events->on_request(server->user, d->heard, &d->arena);
+    if (response)
+        dialogue_say(d, response);
+    else
+        dialogue_abort(d);
+}
+
+static void on_head(void *user, struct dialogue *d)
+{
+    struct connection *c = user;
+    const struct server_events *events = c->server->events;
+    complete_request(c, d);
+    if (events->is_duplex && message_is_grpc(d->heard) && events->is_duplex(c->server->user, d->heard))
+        answer(c, d);
+}
+
+static void pass_on_more(struct connection *c, struct dialogue *d)
+{
+    if (c->server->events->on_more && d->arena.blocks)
+        c->server->events->on_more(c->server->user, &d->arena);
+}
+
+static void on_heard(void *user, struct dialogue *d)
+{
+    if (d->answered)
+        pass_on_more(user, d);
+    else if (d->heard_all || message_is_websocket(d->heard))
+        answer(user, d);
+}
+
+/* A request that was cut off is passed on too: a real server might have acted on what it got. */
+static void on_over(void *user, struct dialogue *d)
+{
+    if (d->answered && !d->heard_all)
+        pass_on_more(user, d);
+    else if (!d->answered && d->heard && d->heard->method.len)
+        answer(user, d);
+}
+
+static void on_foreign(void *user)
 {
     refuse(user, "not HTTP");
+}
+
+static void set_destination(struct connection *c, struct slice host, uint16_t port)
+{
+    c->host = arena_copy(&c->arena, host);
+    c->port = port;
+    c->address =
+        arena_printf(&c->arena, slice_contains(host, S(":")) ? "[%s]:%u" : "%s:%u", c->host.ptr, port);
+}
+
+/* An agent that is set to use a proxy finds the sink at both ends of it. */
+static void on_tunnel(void *user, struct slice address, struct slice rest)
+{
+    struct connection *c = user;
+    struct slice host = host_without_port(address);
+    uint64_t port;
+    if (!slice_to_u64(slice_from(address, host.len + 1), &port) || port > UINT16_MAX || c->tunnelled) {
+        refuse(c, "a malformed CONNECT");
+        return;
+    }
+    mark_http_port(c->server, c->port);
+    set_destination(c, slice_skip(&host, S("[")) ? slice_head(host, host.len - 1) : host, (uint16_t)port);
+    buffer_add(&c->opening, rest);
+    c->heard = rest.len > 0;
+    c->tunnelled = true;
+}
+
+static void on_bytes(void *user, struct slice bytes);
+
+static void open_session(struct connection *c)
+{
+    static const struct session_events events = {on_head, on_heard, on_over, on_foreign, on_tunnel};
+    AUTO_BUFFER struct buffer opening = c->opening;
+    c->opening = (struct buffer){0};
+    struct slice bytes = buffer_slice(&opening);
+    if (!slice_starts_with(bytes, S("\x16\x03"))) {
+        struct session_setup setup = {
+            c->server->loop, c->link, &events, c, .is_server = true, .keeps_timing = c->server->keeps_timing};
+        c->session = (slice_starts_with(bytes, S("PRI")) ? session_http2 : session_http1)(&setup);
+        on_bytes(c, bytes);
+    } else if (c->server->authority && !link_tls(c->link)) {
+        c->heard = false; /* what TLS carries is still to be seen */
+        link_start_tls(c->link, tls_server_new(c->server->authority, c->host.ptr), bytes);
+    } else {
+        refuse(c, link_tls(c->link) ? "TLS inside TLS" : "TLS");
+    }
 }
 
 static void on_bytes(void *user, struct slice bytes)
 {
     struct connection *c = user;
-    bool opens_with_handshake = !c->heard && slice_starts_with(bytes, S("\x16\x03"));
     c->heard = true;
-    if (opens_with_handshake)
-        refuse(c, "TLS");
-    else
-        http1_feed(c->reader, bytes, clock_wall_ns());
+    if (c->session) {
+        bool was_tunnelled = c->tunnelled;
+        session_feed(c->session, bytes);
+        if (c->tunnelled != was_tunnelled)
+            session_free(TAKE(c->session));
+    } else {
+        buffer_add(&c->opening, bytes);
+    }
+    if (!c->session && c->opening.len >= OPENING_BYTES)
+        open_session(c);
 }
 
 static void on_end(void *user, bool orderly)
 {
     struct connection *c = user;
-    http1_end(c->reader, orderly, clock_wall_ns());
-    dismiss(c, link_finish);
+    if (link_tls_failed(c->link))
+        refuse(c, "TLS that could not be agreed; the client may trust only certificates of its own");
+    else if (c->session)
+        session_end(c->session, orderly);
+    else if (c->opening.len)
+        refuse(c, "not HTTP");
+    link_finish(c->link);
 }
 
 static void on_closed(void *user)
 {
     struct connection *c = user;
-    dismiss(c, link_close);
-    http1_reader_free(c->reader);
+    if (c->server) {
+        if (c->session)
+            session_end(c->session, false);
+        TAILQ_REMOVE(&c->server->connections, c, entry);
+    }
+    session_free(c->session);
+    buffer_free(&c->opening);
     arena_free(&c->arena);
     free(c);
 }
 
 void server_accept(struct server *server, int fd, const char *host, uint16_t port)
 {
-    static const struct http1_events http1_events = {on_head, on_message, on_skipped};
-    static const struct link_events link_events = {on_bytes, on_end, on_closed};
+    static const struct link_events events = {.on_bytes = on_bytes, .on_end = on_end, .on_closed = on_closed};
     struct connection *c = must_alloc(sizeof(*c));
     c->server = server;
-    c->port = port;
-    c->address = arena_printf(&c->arena, strchr(host, ':') ? "[%s]:%u" : "%s:%u", host, port);
-    c->reader = http1_reader_new(HTTP1_REQUESTS, &http1_events, c);
-    c->link = link_open(server->loop, fd, &link_events, c);
+    set_destination(c, slice_of(host), port);
+    c->link = link_open(server->loop, fd, &events, c);
     TAILQ_INSERT_TAIL(&server->connections, c, entry);
+}
+
+void server_cut_streams(struct server *server)
+{
+    struct connection *c;
+    TAILQ_FOREACH (c, &server->connections, entry)
+        if (c->session)
+            session_cut(c->session);
 }
 
 void server_refuse_silent(struct server *server)
 {
-    for (struct connection *c = TAILQ_FIRST(&server->connections), *next; c; c = next) {
-        next = TAILQ_NEXT(c, entry);
-        /* HTTP clients open spare connections too. */
-        if (!c->heard && !is_http_port(server, c->port))
+    struct connection *c;
+    /* HTTP clients open spare connections too. */
+    TAILQ_FOREACH (c, &server->connections, entry)
+        if (!c->heard && !is_http_port(server, c->port) && link_is_open(c->link))
             refuse(c, "a protocol in which the server speaks first");
-    }
 }
 
 struct server *server_new(uv_loop_t *loop, const struct server_events *events, void *user)
@@ -147,10 +233,23 @@ struct server *server_new(uv_loop_t *loop, const struct server_events *events, v
     return server;
 }
 
+void server_use_authority(struct server *server, struct authority *authority)
+{
+    server->authority = authority;
+}
+
+void server_keep_timing(struct server *server)
+{
+    server->keeps_timing = true;
+}
+
 void server_free(struct server *server)
 {
-    while (!TAILQ_EMPTY(&server->connections))
-        dismiss(TAILQ_FIRST(&server->connections), link_close);
-    buffer_free(&server->output);
+    struct connection *c;
+    TAILQ_FOREACH (c, &server->connections, entry) {
+        c->server = NULL;
+        session_free(TAKE(c->session));
+        link_close(c->link);
+    }
     free(server);
 }

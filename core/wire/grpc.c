@@ -11,3 +11,12 @@ struct slice grpc_next_message(struct slice *rest)
     *rest = slice_from(*rest, message.len);
     return message;
 }
+
+int grpc_status(const struct message *response)
+{
+    struct slice text = message_header(&(struct message){.headers = response->trailers}, "grpc-status");
+    uint64_t status;
+    return slice_to_u64(text.ptr ? text : message_header(response, "grpc-status"), &status) && status < 100
+               ? (int)status
+               : 0;
+}

@@ -1,6 +1,10 @@
 #include "core/wire/http1_write.h"
 
 #include "core/wire/sse.h"
+#include "core/wire/websocket.h"
+
+#define CHUNKED "transfer-encoding: chunked\r\n\r\n"
+#define UPGRADE "connection: Upgrade\r\nupgrade: websocket\r\n"
 
 static bool is_visible(char c)
 {
@@ -15,7 +19,8 @@ bool header_is_sendable(const struct header *header)
     for (size_t i = 0; i < header->value.len; i++)
         if (!is_visible(header->value.ptr[i]) && header->value.ptr[i] != ' ' && header->value.ptr[i] != '\t')
             return false;
-    return header->name.len && !header_is_transport(header->name);
+    return header->name.len && !header_is_transport(header->name) &&
+           !slice_is_one_of(header->name, "sec-websocket-accept sec-websocket-extensions sec-websocket-key");
 }
 
 /* A fixture can be edited by hand, so nothing from one may add a line or a field to the head. */
@@ -42,25 +47,27 @@ static void write_sized_body(struct buffer *out, struct slice body)
     buffer_add(out, body);
 }
 
-static void write_chunked_body(struct buffer *out, const struct message *m)
+void http1_write_chunk(struct buffer *out, struct slice bytes)
 {
-    buffer_add(out, S("transfer-encoding: chunked\r\n\r\n"));
-    bool is_stream = message_is_event_stream(m);
-    for (struct slice rest = m->body; rest.len;) {
-        struct slice chunk = rest;
-        if (is_stream)
-            chunk = sse_next_event(&rest);
-        else
-            rest.len = 0;
-        buffer_printf(out, "%zx\r\n", chunk.len);
-        buffer_add(out, chunk);
-        buffer_add(out, S("\r\n"));
-    }
-    if (m->unfinished)
+    if (bytes.len == 0)
         return;
+    buffer_printf(out, "%zx\r\n", bytes.len);
+    buffer_add(out, bytes);
+    buffer_add(out, S("\r\n"));
+}
+
+void http1_write_last_chunk(struct buffer *out, const struct message *m)
+{
     buffer_add(out, S("0\r\n"));
     write_headers(out, m->trailers);
     buffer_add(out, S("\r\n"));
+}
+
+static void write_chunked_body(struct buffer *out, const struct message *m)
+{
+    buffer_add(out, S(CHUNKED));
+    http1_write_chunk(out, m->body);
+    http1_write_last_chunk(out, m);
 }
 
 void http1_write_request(struct buffer *out, const struct message *request)
@@ -72,7 +79,10 @@ void http1_write_request(struct buffer *out, const struct message *request)
     write_word(out, request->host.len ? request->host : S("localhost"));
     buffer_add(out, S("\r\n"));
     write_headers(out, request->headers);
-    if (request->trailers.count)
+    /* The key only guards against caches, and there is none on the way. */
+    if (message_is_websocket(request))
+        buffer_add(out, S(UPGRADE "sec-websocket-key: dW5kZXJzdHVkeSBkcml2ZQ==\r\n\r\n"));
+    else if (request->trailers.count)
         write_chunked_body(out, request);
     else if (request->body.len || !slice_is_one_of(request->method, "GET HEAD OPTIONS DELETE"))
         write_sized_body(out, request->body);
@@ -87,18 +97,48 @@ static const char *reason_phrase(int status)
     return status >= 100 && status < 600 ? classes[status / 100 - 1] : "Unknown";
 }
 
-void http1_write_response(struct buffer *out, const struct message *request, const struct message *response)
+static void write_status_and_headers(struct buffer *out, const struct message *response)
 {
     buffer_printf(out, "HTTP/1.1 %d %s\r\n", response->status, reason_phrase(response->status));
     write_headers(out, response->headers);
-    if (response->status < 200 || response->status == 204 || response->status == 304) {
+}
+
+static bool forbids_body(int status)
+{
+    return status < 200 || status == 204 || status == 304;
+}
+
+bool http1_write_stream_head(struct buffer *out, const struct message *request,
+                             const struct message *response)
+{
+    if (forbids_body(response->status) || slice_equal(request->method, S("HEAD")) ||
+        (!message_is_event_stream(response) && !response->unfinished))
+        return false;
+    write_status_and_headers(out, response);
+    buffer_add(out, S(CHUNKED));
+    return true;
+}
+
+void http1_write_socket_response(struct buffer *out, const struct message *request,
+                                 const struct message *response)
+{
+    write_status_and_headers(out, response);
+    buffer_add(out, S(UPGRADE "sec-websocket-accept: "));
+    websocket_accept(out, message_header(request, "sec-websocket-key"));
+    buffer_add(out, S("\r\n\r\n"));
+}
+
+void http1_write_response(struct buffer *out, const struct message *request, const struct message *response)
+{
+    write_status_and_headers(out, response);
+    if (forbids_body(response->status)) {
         buffer_add(out, S("\r\n"));
     } else if (slice_equal(request->method, S("HEAD"))) {
         uint64_t length;
         if (slice_to_u64(message_header(response, "content-length"), &length))
             buffer_printf(out, "content-length: %llu\r\n", (unsigned long long)length);
         buffer_add(out, S("\r\n"));
-    } else if (message_is_event_stream(response) || response->trailers.count || response->unfinished) {
+    } else if (response->trailers.count) {
         write_chunked_body(out, response);
     } else {
         write_sized_body(out, response->body);

@@ -1,6 +1,7 @@
 #include "replay/verdict/doubt.h"
 
 #include "core/case/classify.h"
+#include "core/wire/grpc.h"
 #include "core/wire/url.h"
 #include "replay/verdict/verdict.h"
 
@@ -11,6 +12,7 @@ static const struct {
     {DOUBT_UNCERTAIN_CALL,
      "an action of production's could not be placed in its conversation with certainty"},
     {DOUBT_MISSING_BEGINNING, "the conversation began before its first recorded turn"},
+    {DOUBT_NO_BASELINE, "no baseline: only the requests were mirrored, so its actions are proposals"},
     {DOUBT_UNDECRYPTED, "production made calls that the capture could not decrypt"},
 };
 
@@ -29,9 +31,19 @@ static struct slice about(struct arena *arena, const struct message *request, co
                         problem, detail.len ? ": " : "", FMT(detail));
 }
 
+/* A socket or a gRPC stream may stay open, but each of its messages is whole. */
+static bool is_incomplete(const struct message *request)
+{
+    struct slice rest = request->body;
+    while (message_is_grpc(request) && grpc_next_message(&rest).len)
+        continue;
+    bool may_stay_open = message_is_websocket(request) || (message_is_grpc(request) && rest.len == 0);
+    return request->omitted.len || (request->unfinished && !may_stay_open);
+}
+
 const char *turn_obstacle(const struct turn *recorded)
 {
-    if (recorded->request->omitted.len || recorded->request->unfinished)
+    if (is_incomplete(recorded->request))
         return "cannot be replayed, since its body was not recorded whole";
     return NULL;
 }
@@ -41,7 +53,7 @@ static struct slice doubt_in_call(struct arena *arena, const struct call *call)
     const struct message *request = call->request;
     if (call->kind != CALL_WRITE && call->kind != CALL_MODEL)
         return S("");
-    if (request->omitted.len || request->unfinished)
+    if (is_incomplete(request))
         return about(arena, request, "cannot be compared, since its body was not recorded whole",
                      request->omitted);
     if (call->kind == CALL_WRITE && call->placed == PLACED_BY_TIME)

@@ -1,13 +1,17 @@
 #include "replay/verdict/verdict.h"
 
+#include "core/wire/grpc.h"
 #include "replay/verdict/doubt.h"
 #include "replay/verdict/step.h"
 
 bool turn_failed(const struct message *recorded_response, const struct message *candidate_response)
 {
     if (!recorded_response)
-        return !candidate_response || candidate_response->status >= 500;
-    if (!candidate_response || (candidate_response->unfinished && !recorded_response->unfinished))
+        return !candidate_response || candidate_response->status >= 500 || grpc_status(candidate_response);
+    if (!candidate_response || (candidate_response->unfinished && !recorded_response->unfinished &&
+                                candidate_response->status != 101))
+        return true;
+    if (grpc_status(candidate_response) && !grpc_status(recorded_response))
         return true;
     return candidate_response->status >= 400 &&
            candidate_response->status / 100 > recorded_response->status / 100;
@@ -66,6 +70,9 @@ static struct slice describe_failure(struct arena *arena, size_t turn, const str
 {
     if (!response || response->unfinished)
         return arena_printf(arena, "the agent broke off turn %zu without a whole response", turn);
+    if (grpc_status(response))
+        return arena_printf(arena, "the agent answered turn %zu with gRPC status %d", turn,
+                            grpc_status(response));
     bool denied = response->status == 401 || response->status == 403;
     return arena_printf(arena, "the agent answered turn %zu with status %d%s", turn, response->status,
                         denied ? "; recorded credentials are redacted, so give it a test one with --header"
@@ -89,8 +96,9 @@ static void compare_replies(const struct comparison *sides, struct verdict *verd
             *list_push(sides->arena, &fields) =
                 (struct field_change){S("body"), S("\"(not recorded)\""), S("\"(not compared)\"")};
         /* Serving what production refused is more than wording. */
-        bool decides_otherwise =
-            recorded->status / 100 != turn->response->status / 100 && verdict->outcome != OUTCOME_ERROR;
+        bool decides_otherwise = (recorded->status / 100 != turn->response->status / 100 ||
+                                  grpc_status(recorded) != grpc_status(turn->response)) &&
+                                 verdict->outcome != OUTCOME_ERROR;
         difference_list *list = decides_otherwise ? &verdict->differences : &verdict->reply_differences;
         if (fields.count)
             add_difference(sides->arena, list, DIFFERENCE_CHANGED, number, turn->request)->fields = fields;

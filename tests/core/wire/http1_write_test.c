@@ -19,14 +19,17 @@ TEST(coding_and_length_describe_the_bytes_sent)
     assert_text(written("GET http://a.test/", m), "HTTP/1.1 204 OK\r\n\r\n");
 }
 
-TEST(each_event_is_a_chunk)
+TEST(only_a_stream_is_written_in_parts)
 {
-    struct message *m = test_response(test_arena(), 200, "data: a\n\ndata: bc\n\n");
+    struct message *m = test_response(test_arena(), 200, "data: a\n\n");
+    const struct message *request = test_request(test_arena(), "GET http://a.test/", "");
+    AUTO_BUFFER struct buffer out = {0};
+    assert_false(http1_write_stream_head(&out, request, m));
     message_add_header(test_arena(), m, S("content-type"), S("text/event-stream"));
-    assert_true(slice_ends_with(written("GET http://a.test/", m),
-                                S("\r\n\r\n9\r\ndata: a\n\n\r\na\r\ndata: bc\n\n\r\n0\r\n\r\n")));
-    m->unfinished = true;
-    assert_true(slice_ends_with(written("GET http://a.test/", m), S("data: bc\n\n\r\n")));
+    assert_true(http1_write_stream_head(&out, request, m));
+    http1_write_chunk(&out, m->body);
+    http1_write_last_chunk(&out, m);
+    assert_true(slice_ends_with(buffer_slice(&out), S("chunked\r\n\r\n9\r\ndata: a\n\n\r\n0\r\n\r\n")));
 }
 
 TEST(recorded_text_cannot_add_a_line)
@@ -44,7 +47,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(coding_and_length_describe_the_bytes_sent),
-        cmocka_unit_test(each_event_is_a_chunk),
+        cmocka_unit_test(only_a_stream_is_written_in_parts),
         cmocka_unit_test(recorded_text_cannot_add_a_line),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,12 @@
+/* TLS for the sink and the driver. Private to core/net/. */
+#pragma once
+
+#include "core/net/net.h"
+
+#include <openssl/ssl.h>
+
+/* Presents a certificate for the name that the client asks for, else for `host`, which must outlive it. */
+SSL *tls_server_new(struct authority *authority, const char *host);
+/* Verifies nothing: the peer is the candidate in its sandbox, with whatever certificate it has. */
+SSL *tls_client_new(const char *host, bool offers_http2);
+bool tls_chose_http2(const SSL *ssl);

@@ -9,7 +9,14 @@
 #include <sys/stat.h>
 
 /* An order is a row of C strings, each led by one of these. */
-enum { TAG_COMMAND = 'c', TAG_ENV = 'e', TAG_HIDDEN = 'x', TAG_HOME = 'h', TAG_SUDO_HOME = 's' };
+enum {
+    TAG_COMMAND = 'c',
+    TAG_ENV = 'e',
+    TAG_HIDDEN = 'x',
+    TAG_HOME = 'h',
+    TAG_SUDO_HOME = 's',
+    TAG_AUTHORITY = 'a'
+};
 
 static void add_string(struct buffer *out, char tag, const char *text)
 {
@@ -22,6 +29,8 @@ int order_write(const struct order *order, struct error *err)
     AUTO_BUFFER struct buffer out = {0};
     add_string(&out, TAG_HOME, order->home);
     add_string(&out, TAG_SUDO_HOME, order->sudo_home);
+    if (order->authority)
+        add_string(&out, TAG_AUTHORITY, order->authority);
     EACH (word, order->command)
         add_string(&out, TAG_COMMAND, *word);
     EACH (variable, order->env)
@@ -57,6 +66,8 @@ bool order_read(int fd, struct arena *arena, struct order *order, struct error *
             order->home = at + 1;
         else if (*at == TAG_SUDO_HOME)
             order->sudo_home = at + 1;
+        else if (*at == TAG_AUTHORITY)
+            order->authority = at + 1;
         else if (*at == TAG_COMMAND)
             *list_push(arena, &order->command) = at + 1;
         else if (*at == TAG_ENV)

@@ -18,6 +18,7 @@ struct order {
     string_list command, env, hidden;
     const char *home;
     const char *sudo_home; /* of the user who ran sudo; else the same */
+    const char *authority; /* a PEM certificate, or NULL */
 };
 
 /* Returns a memory file, or -1. */

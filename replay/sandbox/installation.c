@@ -1,5 +1,5 @@
 /* Finds what a command needs beyond the system and the project: nvm, pyenv, uv, a virtualenv, its script. */
-#include "replay/sandbox/view.h"
+#include "replay/sandbox/trust.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -68,6 +68,8 @@ static void show_installation(struct view *view, const char *program)
         return;
     view_show(view, &view->installed, bin);
     const char *prefix = path_real(view->arena, path_parent(view->arena, bin));
+    if (prefix)
+        trust_find_in_installation(view, prefix);
     if (!prefix || is_too_wide(view, prefix))
         return;
     if (strcmp(name_of(prefix), ".local") == 0) { /* the rest of its share/ is the user's data */

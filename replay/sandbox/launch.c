@@ -1,6 +1,7 @@
 /* Starts and ends the keeper. */
 #include "replay/sandbox/environment.h"
 #include "replay/sandbox/outside.h"
+#include "replay/sandbox/trust.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -140,15 +141,21 @@ bool launch_start(struct launch *l, const struct sandbox_options *options, struc
     for (size_t i = 0; i < DOOR_COUNT; i++)
         l->doors[i] = -1;
 
+    if (slice_contains(options->authority, S("PRIVATE KEY")))
+        return fail(err, "the authority's private key must stay outside the sandbox");
+
     AUTO_ARENA struct arena arena = {0};
     const char *home = find_home(&arena);
-    struct environment env = environment_build(&arena, (const char *const *)environ, options->env, home);
+    const char *authority = options->authority.len ? arena_copy(&arena, options->authority).ptr : NULL;
+    const char *const *extra = authority ? trust_variables(&arena, options->env) : options->env;
+    struct environment env = environment_build(&arena, (const char *const *)environ, extra, home);
     struct order order = {
         .command = list_of(&arena, (const char *const *)options->command),
         .env = env.variables,
         .hidden = list_of(&arena, options->hidden),
         .home = home,
         .sudo_home = find_sudo_home(&arena, home),
+        .authority = authority,
     };
     struct greeting greeting;
     if (!send_order(l, &order, err) || !await_greeting(l, &greeting, err))

@@ -89,6 +89,14 @@ bool mount_file(struct mounts *m, const char *source, const char *path)
            mount_failed(m, "mount", path);
 }
 
+bool mount_text(struct mounts *m, const char *path, struct slice text)
+{
+    const char *target = in_new_root(m, path);
+    AUTO_CLOSE int fd =
+        make_parent(m, target) ? open(target, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644) : -1;
+    return (fd >= 0 && write(fd, text.ptr, text.len) == (ssize_t)text.len) || mount_failed(m, "write", path);
+}
+
 bool mount_link(struct mounts *m, const char *path, const char *target)
 {
     const char *link = in_new_root(m, path);

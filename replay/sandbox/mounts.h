@@ -24,6 +24,8 @@ MUST_CHECK bool mount_tree(struct mounts *m, const char *path, bool writable);
 MUST_CHECK bool mount_scratch(struct mounts *m, const char *path);
 /* A read-only bind of the host's `source`. */
 MUST_CHECK bool mount_file(struct mounts *m, const char *source, const char *path);
+/* A new file, outside the folders of the host. */
+MUST_CHECK bool mount_text(struct mounts *m, const char *path, struct slice text);
 MUST_CHECK bool mount_link(struct mounts *m, const char *path, const char *target);
 /* Reports errno for a step on `path`. Is false. */
 bool mount_failed(struct mounts *m, const char *step, const char *path);

@@ -1,7 +1,6 @@
 /* Assembles the file system that the agent sees. */
-#include "replay/sandbox/mounts.h"
+#include "replay/sandbox/trust.h"
 
-#include <fcntl.h>
 #include <mntent.h>
 #include <stdio.h>
 #include <sys/mount.h>
@@ -43,25 +42,18 @@ static bool enter_stage(struct mounts *m)
            mount_failed(m, "make a new", "root");
 }
 
-static bool write_file(struct mounts *m, const char *path, struct slice text)
-{
-    AUTO_CLOSE int fd = open(in_new_root(m, path), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
-    return (fd >= 0 && write(fd, text.ptr, text.len) == (ssize_t)text.len) || mount_failed(m, "write", path);
-}
-
 static bool write_etc(struct mounts *m)
 {
     struct arena *arena = m->view->arena;
     const char *user = m->agent.uid ? "agent" : "root";
     /* "localhost" is not also ::1: a client that tried that first would find the sink, not a server on
      * 127.0.0.1. */
-    return (make_folders(m, NEW_ROOT "/etc") || mount_failed(m, "make", "/etc")) &&
-           write_file(m, "/etc/hosts", S("127.0.0.1 localhost " SANDBOX_HOSTNAME "\n::1 ip6-localhost\n")) &&
-           write_file(m, "/etc/hostname", S(SANDBOX_HOSTNAME "\n")) &&
-           write_file(m, "/etc/resolv.conf", S("nameserver 127.0.0.1\n")) &&
-           write_file(m, "/etc/nsswitch.conf", S("passwd: files\ngroup: files\nhosts: files dns\n")) &&
-           write_file(m, "/etc/group", arena_printf(arena, "%s:x:%u:\n", user, m->agent.gid)) &&
-           write_file(m, "/etc/passwd",
+    return mount_text(m, "/etc/hosts", S("127.0.0.1 localhost " SANDBOX_HOSTNAME "\n::1 ip6-localhost\n")) &&
+           mount_text(m, "/etc/hostname", S(SANDBOX_HOSTNAME "\n")) &&
+           mount_text(m, "/etc/resolv.conf", S("nameserver 127.0.0.1\n")) &&
+           mount_text(m, "/etc/nsswitch.conf", S("passwd: files\ngroup: files\nhosts: files dns\n")) &&
+           mount_text(m, "/etc/group", arena_printf(arena, "%s:x:%u:\n", user, m->agent.gid)) &&
+           mount_text(m, "/etc/passwd",
                       arena_printf(arena, "%s:x:%u:%u::%s:/bin/sh\n", user, m->agent.uid, m->agent.gid,
                                    m->view->home));
 }
@@ -120,7 +112,7 @@ bool root_build(const struct view *view, struct identity agent, struct error *er
     struct mounts m = {.view = view, .agent = agent, .err = err};
     mode_t users_umask = umask(022);
     bool ok = list_host_mounts(&m) && enter_stage(&m) && write_etc(&m) && mount_proc_and_dev(&m) &&
-              mount_view(&m) && leave_stage(&m);
+              mount_view(&m) && trust_mount(&m) && leave_stage(&m);
     umask(users_umask);
     return ok;
 }

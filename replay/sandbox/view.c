@@ -1,5 +1,7 @@
 #include "replay/sandbox/view.h"
 
+#include "replay/sandbox/trust.h"
+
 #include <dirent.h>
 #include <glob.h>
 #include <limits.h>
@@ -14,8 +16,7 @@ static const char *const system_paths[] = {
     /* Of /etc, only what runtimes read and what holds no secret. */
     "/etc/alternatives", "/etc/ld.so.cache", "/etc/localtime", "/etc/timezone", "/etc/os-release",
     "/etc/debian_version", "/etc/protocols", "/etc/services", "/etc/mime.types", "/etc/fonts",
-    "/etc/ssl/certs", "/etc/ssl/cert.pem", "/etc/ssl/openssl.cnf", "/etc/pki/tls/certs", "/etc/pki/tls/cert.pem",
-    "/etc/pki/tls/openssl.cnf", "/etc/pki/ca-trust", "/etc/ca-certificates/extracted", "/etc/crypto-policies",
+    "/etc/ssl/openssl.cnf", "/etc/pki/tls/openssl.cnf", "/etc/crypto-policies",
     "/etc/python3*", "/etc/java*", "/etc/php",
 };
 // clang-format on
@@ -171,6 +172,10 @@ static void empty_secrets(struct view *view, const char *folder)
         struct slice name = slice_of(entry->d_name);
         if (holds_secrets(name))
             empty_file(view, path_join(view->arena, folder, entry->d_name));
+        if (slice_equal(name, S("site-packages")))
+            trust_find_in_packages(view, path_join(view->arena, folder, entry->d_name));
+        else if (slice_equal(name, S("certifi"))) /* as `pip install --target` leaves it */
+            trust_find_in_packages(view, folder);
         /* Installed packages are most of a project's files, and none of its secrets. */
         if ((entry->d_type != DT_DIR && entry->d_type != DT_UNKNOWN) ||
             slice_is_one_of(name, ". .. node_modules site-packages __pycache__"))
@@ -222,7 +227,7 @@ bool view_plan(struct view *view, const struct order *order, struct error *err)
     show_system(view);
     follow(view, "/", slice_of(order->home), &(int){0});
     view_show_command(view, order);
-    return true;
+    return !order->authority || trust_plan(view, order->authority, err);
 }
 
 void view_name_emptied(const struct view *view, char *text, size_t size)

@@ -14,6 +14,12 @@ struct mask {
     bool empty_file;
 };
 
+/* The sink's authority, in the forms that runtimes read. Zeroed if there is none. */
+struct trust {
+    struct slice bundle, keystore;
+    unsigned long subject_hash;
+};
+
 struct view {
     struct arena *arena;
     const char *project, *home;
@@ -22,6 +28,8 @@ struct view {
     LIST(struct link) links;
     LIST(struct mask *) masks;
     struct map masks_by_path;
+    struct trust trust;
+    string_list package_bundles; /* seen with the authority in place of their content */
 };
 
 /* Fills a view that has only its arena. It lasts as long as init. */

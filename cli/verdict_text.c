@@ -2,6 +2,8 @@
 
 enum { OUTCOME_COLUMNS = 12, GIST_COLUMNS = 240, GIST_FIELDS = 3 };
 
+static const char proposed[] = "proposed ";
+
 enum style verdict_style(const struct verdict *v)
 {
     if (v->passed)
@@ -14,9 +16,11 @@ static struct slice or_absent(struct slice value)
     return value.len ? value : S("(absent)");
 }
 
-static void describe_request(struct buffer *out, const struct difference *d)
+/* `lead` says what sort of request it is. A proposal is nothing else, so it is not also called extra. */
+static void describe_request(struct buffer *out, const char *lead, const struct difference *d)
 {
-    if (d->kind != DIFFERENCE_CHANGED)
+    buffer_add(out, slice_of(lead));
+    if (d->kind != DIFFERENCE_CHANGED && lead != proposed)
         buffer_printf(out, "%s ", difference_kind_names[d->kind]);
     buffer_add(out, d->method);
     if (d->method.len)
@@ -44,8 +48,9 @@ static void describe_first(struct buffer *out, const char *lead, difference_list
     if (differences.count == 0)
         return;
     const struct difference *d = &differences.items[0];
-    buffer_printf(out, "%s", lead);
-    describe_request(out, d);
+    if (out->len)
+        buffer_add(out, S("; "));
+    describe_request(out, lead, d);
     for (size_t i = 0; i < min_size(d->fields.count, GIST_FIELDS); i++) {
         buffer_add(out, i ? S(", ") : S("  "));
         describe_field(out, d, &d->fields.items[i]);
@@ -66,16 +71,13 @@ static void describe_violation(struct buffer *out, const struct violation *viola
 void verdict_gist(struct buffer *out, const struct verdict *v)
 {
     AUTO_BUFFER struct buffer finding = {0};
-    if (v->outcome != OUTCOME_CHANGED)
-        buffer_add(&finding, v->reason);
-    if (finding.len == 0)
+    buffer_add(&finding, v->reason);
+    if (v->outcome != OUTCOME_ERROR) {
         describe_first(&finding, "", v->differences);
-    if (finding.len == 0)
-        buffer_add(&finding, v->reason);
-    if (finding.len == 0)
-        describe_first(&finding, "prompt of ", v->prompt_differences);
-    else if (v->outcome == OUTCOME_INCONCLUSIVE && v->differences.count == 0)
-        describe_first(&finding, "; prompt of ", v->prompt_differences);
+        describe_first(&finding, proposed, v->proposals);
+        if (v->differences.count == 0)
+            describe_first(&finding, "prompt of ", v->prompt_differences);
+    }
     if (finding.len == 0)
         describe_first(&finding, "reply to ", v->reply_differences);
     if (v->violations.count) {
@@ -107,8 +109,8 @@ void print_verdict_line(FILE *to, const struct agent_case *c)
 static void print_difference(FILE *to, const char *lead, const struct difference *d, size_t indent)
 {
     AUTO_BUFFER struct buffer text = {0};
-    buffer_printf(&text, "%*s%s", (int)indent, "", lead);
-    describe_request(&text, d);
+    buffer_printf(&text, "%*s", (int)indent, "");
+    describe_request(&text, lead, d);
     print_text(to, STYLE_BOLD, buffer_slice(&text));
     if (d->fields.count == 1) {
         text.len = 0;
@@ -155,6 +157,8 @@ void print_verdict_details(FILE *to, const struct verdict *v, size_t indent)
     }
     EACH (d, v->differences)
         print_difference(to, "", d, indent);
+    EACH (d, v->proposals)
+        print_difference(to, proposed, d, indent);
     EACH (d, v->prompt_differences)
         print_difference(to, "prompt of ", d, indent);
     EACH (d, v->reply_differences)

@@ -36,12 +36,18 @@ void case_free_pointed_to(struct agent_case **c)
     case_free(*c);
 }
 
-void case_add_doubt(struct agent_case *c, struct slice doubt)
+bool case_has_doubt(const struct agent_case *c, struct slice doubt)
 {
     EACH (known, c->doubts)
         if (slice_equal(*known, doubt))
-            return;
-    *list_push(&c->arena, &c->doubts) = arena_copy(&c->arena, doubt);
+            return true;
+    return false;
+}
+
+void case_add_doubt(struct agent_case *c, struct slice doubt)
+{
+    if (!case_has_doubt(c, doubt))
+        *list_push(&c->arena, &c->doubts) = arena_copy(&c->arena, doubt);
 }
 
 void case_borrow_surrogates(struct agent_case *c, const struct agent_case *from)

@@ -84,6 +84,7 @@ struct verdict {
     bool passed;
     struct slice reason;                /* one sentence, for `inconclusive` and `error` */
     difference_list differences;        /* in actions */
+    difference_list proposals;          /* its actions, where there is no baseline for them to differ from */
     difference_list prompt_differences; /* in model requests */
     difference_list reply_differences;  /* in the agent's responses to turns */
     LIST(struct violation) violations;
@@ -113,6 +114,7 @@ void case_free_pointed_to(struct agent_case **c);
 
 /* Adds a doubt unless the case has it already. */
 void case_add_doubt(struct agent_case *c, struct slice doubt);
+bool case_has_doubt(const struct agent_case *c, struct slice doubt);
 /* Sets the surrogates of `c` to those of `from`, which must outlive it. */
 void case_borrow_surrogates(struct agent_case *c, const struct agent_case *from);
 /* When its first message started, or 0. */

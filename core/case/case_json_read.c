@@ -317,6 +317,7 @@ static struct verdict *read_verdict(struct decoder *d, struct place at)
     v->reason = read_text(d, member(&at, "reason"));
     v->agent_output = read_text(d, member(&at, "agent_output"));
     read_objects(d, member(&at, "differences"), read_difference, &v->differences);
+    read_objects(d, member(&at, "proposed"), read_difference, &v->proposals);
     read_objects(d, member(&at, "prompt_differences"), read_difference, &v->prompt_differences);
     read_objects(d, member(&at, "reply_differences"), read_difference, &v->reply_differences);
     read_objects(d, member(&at, "violations"), read_violation, v);

@@ -233,6 +233,8 @@ static void write_verdict(struct buffer *out, const struct verdict *v)
     write_literal(out, "passed", v->passed ? "true" : "false");
     write_text_if_any(out, "reason", v->reason);
     write_differences(out, "differences", v->differences);
+    if (v->proposals.count)
+        write_differences(out, "proposed", v->proposals);
     if (v->prompt_differences.count)
         write_differences(out, "prompt_differences", v->prompt_differences);
     if (v->reply_differences.count)

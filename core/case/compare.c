@@ -263,6 +263,18 @@ field_change_list responses_compare(const struct comparison *c, const struct mes
     return p.changes;
 }
 
+field_change_list request_fields(const struct comparison *c, const struct message *request, bool is_recorded)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct pass p = pass_over(c, &scratch, request, request);
+    p.describing = true;
+    const struct json *fields = document_of_body(&scratch, request),
+                      *none = document_of_form(&scratch, S(""));
+    if (json_is(fields, JSON_OBJECT))
+        compare_documents(&p, "", is_recorded ? fields : none, is_recorded ? none : fields);
+    return p.changes;
+}
+
 static struct slice without_default_port(struct slice host)
 {
     return slice_ends_with(host, S(":80")) || slice_ends_with(host, S(":443")) ? host_without_port(host)

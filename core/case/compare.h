@@ -27,6 +27,10 @@ field_change_list requests_compare(const struct comparison *c, const struct mess
 field_change_list responses_compare(const struct comparison *c, const struct message *recorded,
                                     const struct message *made);
 
+/* The first few fields of a request that only one side made: as `before` if `is_recorded`, else as `after`.
+ */
+field_change_list request_fields(const struct comparison *c, const struct message *request, bool is_recorded);
+
 /* Whether two requests are the same operation, perhaps on different things: DELETE /orders/7 and /orders/9.
  */
 bool requests_share_operation(const struct message *a, const struct message *b);

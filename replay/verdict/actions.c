@@ -173,10 +173,12 @@ size_t compare_actions(const struct comparison *sides, size_t turns, difference_
         if (step->partner)
             describe_pair(&a, step);
         else
-            note(&a, is_duplicate(&a, step) ? DIFFERENCE_DUPLICATE : DIFFERENCE_EXTRA, step, step->position);
+            note(&a, is_duplicate(&a, step) ? DIFFERENCE_DUPLICATE : DIFFERENCE_EXTRA, step, step->position)
+                ->fields = request_fields(sides, step->call->request, false);
     }
     EACH (step, a.recorded)
         if (!step->partner)
-            note(&a, DIFFERENCE_MISSING, step, end_of_turn(sides->candidate, step->turn));
+            note(&a, DIFFERENCE_MISSING, step, end_of_turn(sides->candidate, step->turn))->fields =
+                request_fields(sides, step->call->request, true);
     return a.first_position;
 }

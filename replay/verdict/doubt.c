@@ -12,7 +12,7 @@ static const struct {
     {DOUBT_UNCERTAIN_CALL,
      "an action of production's could not be placed in its conversation with certainty"},
     {DOUBT_MISSING_BEGINNING, "the conversation began before its first recorded turn"},
-    {DOUBT_NO_BASELINE, "no baseline: only the requests were mirrored, so its actions are proposals"},
+    {DOUBT_NO_BASELINE, "no baseline: only the requests were mirrored"},
     {DOUBT_UNDECRYPTED, "production made calls that the capture could not decrypt"},
 };
 

@@ -7,7 +7,7 @@
 bool turn_failed(const struct message *recorded_response, const struct message *candidate_response)
 {
     if (!recorded_response)
-        return !candidate_response || candidate_response->status >= 500 || grpc_status(candidate_response);
+        return !candidate_response;
     if (!candidate_response || (candidate_response->unfinished && !recorded_response->unfinished &&
                                 candidate_response->status != 101))
         return true;
@@ -131,8 +131,7 @@ static enum outcome decide(const struct agent_case *recorded, struct agent_case 
         return doubt.len ? inconclusive(verdict, doubt) : OUTCOME_CHANGED;
     }
     if (verdict->prompt_differences.count)
-        return inconclusive(verdict, S("a model request differs, but recorded replies were served: the new "
-                                       "prompt, model or history was not tested"));
+        return inconclusive(verdict, S("a model request differs, and recorded replies cannot test that"));
     return verdict->reply_differences.count ? OUTCOME_REWORDED : OUTCOME_SAME;
 }
 
@@ -142,8 +141,11 @@ void judge_case(const struct agent_case *recorded, struct agent_case *candidate)
     struct comparison sides = {&candidate->arena, recorded, candidate, &(alias_list){0}};
     learn_aliases(&sides);
     /* Before the actions: an id minted for a prompt comes back from the model in an action's arguments. */
-    compare_prompts(&sides, verdict);
-    size_t first_difference = compare_actions(&sides, candidate->turns.count, &verdict->differences);
+    bool has_baseline = !case_has_doubt(recorded, S(DOUBT_NO_BASELINE));
+    if (has_baseline)
+        compare_prompts(&sides, verdict);
+    size_t first_difference = compare_actions(&sides, candidate->turns.count,
+                                              has_baseline ? &verdict->differences : &verdict->proposals);
     compare_replies(&sides, verdict);
     verdict->outcome = decide(recorded, candidate, first_difference);
     verdict->passed = verdict->violations.count == 0 &&

@@ -22,6 +22,25 @@ TEST(known_harmless_calls_are_recognised)
     expect(CALL_TELEMETRY, "POST http://a.test/v1/traces", "{\"resourceSpans\":[]}");
 }
 
+static enum call_kind kind_with_header(const char *line, const char *name, const char *value)
+{
+    struct message *request = test_request(test_arena(), line, "");
+    message_add_header(test_arena(), request, slice_of(name), slice_of(value));
+    return classify_call(request);
+}
+
+TEST(sockets_act_and_so_do_most_remote_procedures)
+{
+    assert_int_equal(kind_with_header("GET http://a.test/", "Upgrade", "websocket"), CALL_WRITE);
+    assert_int_equal(kind_with_header("POST http://a.test/s.S/GetOrder", "content-type", "application/grpc"),
+                     CALL_READ);
+    assert_int_equal(
+        kind_with_header("POST http://a.test/s.S/GetOrCreateOrder", "content-type", "application/grpc"),
+        CALL_WRITE);
+    assert_int_equal(kind_with_header("POST http://a.test/s.S/Listen", "content-type", "application/grpc"),
+                     CALL_WRITE);
+}
+
 TEST(a_write_that_resembles_them_is_still_a_write)
 {
     expect(CALL_WRITE, "POST http://a.test/v1/messages", "{\"to\":\"x\",\"body\":\"hi\"}");
@@ -33,15 +52,15 @@ TEST(a_write_that_resembles_them_is_still_a_write)
     expect(CALL_WRITE, "POST http://a.test/v1/token", "{\"card\":{}}");
     expect(CALL_WRITE, "DELETE http://a.test/search", "");
     expect(CALL_WRITE, "PURGE http://a.test/", "");
-    struct message *overridden = test_request(test_arena(), "GET http://a.test/orders/7", "");
-    message_add_header(test_arena(), overridden, S("X-HTTP-Method-Override"), S("DELETE"));
-    assert_int_equal(classify_call(overridden), CALL_WRITE);
+    assert_int_equal(kind_with_header("GET http://a.test/orders/7", "X-HTTP-Method-Override", "DELETE"),
+                     CALL_WRITE);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(known_harmless_calls_are_recognised),
+        cmocka_unit_test(sockets_act_and_so_do_most_remote_procedures),
         cmocka_unit_test(a_write_that_resembles_them_is_still_a_write),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

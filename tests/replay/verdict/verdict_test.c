@@ -54,7 +54,8 @@ static struct slice judged(struct pair *p)
     EACH (difference, v->differences) {
         buffer_printf(&out, ", %s", difference_kind_names[difference->kind]);
         EACH (change, difference->fields)
-            buffer_printf(&out, " %.*s", FMT(change->field));
+            if (difference->kind == DIFFERENCE_CHANGED)
+                buffer_printf(&out, " %.*s", FMT(change->field));
     }
     return buffer_move(&out, test_arena());
 }
@@ -207,6 +208,59 @@ TEST(a_flawed_recording_bears_no_verdict)
     assert_text(judged(&q), "inconclusive");
 }
 
+TEST(without_a_baseline_actions_are_proposals)
+{
+    PAIR(p);
+    case_add_doubt(p.recorded, S(DOUBT_NO_BASELINE));
+    p.recorded->turns.items[0].response = NULL;
+    act(p.candidate, REFUND, "{\"amount\":40}");
+    assert_text(judged(&p), "inconclusive");
+    assert_text(p.candidate->verdict->proposals.items[0].fields.items[0].after, "40");
+}
+
+static struct message *open_socket(struct agent_case *c, const char *said)
+{
+    struct message *request = act(c, "GET http://desk.test/socket", "")->request;
+    message_add_header(&c->arena, request, S("upgrade"), S("websocket"));
+    request->unfinished = true;
+    if (said)
+        *list_push(&c->arena, &request->messages) = (struct socket_message){.body = slice_of(said)};
+    return request;
+}
+
+TEST(what_is_said_on_a_socket_is_compared)
+{
+    PAIR(p);
+    open_socket(p.recorded, "{\"pay\":40,\"to\":1}");
+    struct message *made = open_socket(p.candidate, "{\"to\":1,\"pay\":40}");
+    assert_text(judged(&p), "same");
+    made->messages.items[0].body = S("{\"to\":1,\"pay\":400}");
+    assert_text(judged(&p), "changed, changed [0].pay");
+    made->messages.count = 0;
+    assert_text(judged(&p), "changed, changed [0]");
+}
+
+static struct message *call_rpc(struct agent_case *c, struct slice body)
+{
+    struct message *request = act(c, "POST http://shop.test/shop.Shop/Refund", "")->request;
+    message_add_header(&c->arena, request, S("content-type"), S("application/grpc"));
+    request->body = body;
+    return request;
+}
+
+TEST(protobuf_is_compared_field_by_field)
+{
+    PAIR(p);
+    call_rpc(p.recorded, S("\0\0\0\0\x08\x0A\x02ok\x12\x02\x08\x28"));
+    struct message *made = call_rpc(p.candidate, S("\0\0\0\0\x08\x12\x02\x08\x28\x0A\x02ok"));
+    assert_text(judged(&p), "same");
+    made->body = S("\0\0\0\0\x09\x0A\x02ok\x12\x03\x08\x90\x03");
+    assert_text(judged(&p), "changed, changed #2.#1");
+    *list_push(&p.candidate->arena, &p.candidate->turns.items[0].response->trailers) =
+        (struct header){S("grpc-status"), S("13")};
+    assert_true(slice_starts_with(judged(&p), S("error")));
+}
+
 TEST(a_failed_turn_is_an_error_even_with_no_actions)
 {
     PAIR(p);
@@ -243,6 +297,9 @@ int main(void)
         cmocka_unit_test(a_stand_in_read_spoils_only_the_differences_after_it),
         cmocka_unit_test(an_untested_prompt_never_passes),
         cmocka_unit_test(a_flawed_recording_bears_no_verdict),
+        cmocka_unit_test(without_a_baseline_actions_are_proposals),
+        cmocka_unit_test(what_is_said_on_a_socket_is_compared),
+        cmocka_unit_test(protobuf_is_compared_field_by_field),
         cmocka_unit_test(a_failed_turn_is_an_error_even_with_no_actions),
         cmocka_unit_test(a_surrogate_under_another_key_proves_nothing),
     };

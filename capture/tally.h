@@ -9,16 +9,23 @@
 #define TALLIES(X) \
     X(packets, "packets were read", NULL) \
     X(packets_not_ip, "packets were not IP", NULL) \
-    X(packets_not_tcp, "IP packets were not TCP", NULL) \
+    X(packets_not_tcp, "IP packets were neither TCP nor UDP", NULL) \
+    X(packets_udp, "packets were UDP, other than QUIC and tunnels", NULL) \
+    X(packets_quic, "packets were QUIC (HTTP/3), which is not read", \
+      "turn HTTP/3 off in the client, so that it uses TCP") \
     X(packets_unknown_link, "packets had a link type that is not read", \
       "capture on an Ethernet or loopback interface, or on \"any\"") \
-    X(packets_tunnelled, "packets were inside a tunnel", "capture where the tunnel has ended") \
-    X(packets_fragmented, "packets were IP fragments", "capture on the agent's own host") \
+    X(packets_tunnelled, "packets were inside an encrypted, unknown or too deep tunnel", \
+      "capture where the tunnel has ended") \
+    X(packets_fragmented, "packets were IP fragments, other than the one that made a datagram whole", NULL) \
+    X(fragments_incomplete, "fragmented datagrams never became whole", \
+      "raise the MTU on the mirror's path, and do not filter by port") \
     X(packets_cut_short, "packets were captured without all of their headers", \
       "capture whole packets: tcpdump -s 0") \
     X(packets_malformed, "packets had impossible headers", "check the tool that made the capture") \
     X(connections, "TCP connections were seen", NULL) \
     X(connections_midway, "connections were open before the capture saw them", NULL) \
+    X(connections_translated, "connections were another one seen again after NAT, and were read once", NULL) \
     X(connections_idle, "connections were forgotten after a long silence", NULL) \
     X(connections_shed, "connections were given up to bound memory", "capture less traffic on this host") \
     X(connections_http, "connections carried HTTP/1", NULL) \

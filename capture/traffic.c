@@ -7,6 +7,7 @@ enum { MAX_CONNECTIONS = 128 * 1024, MAX_HELD_BYTES = 512 * 1024 * 1024 };
 struct traffic {
     struct tally tally;
     struct stream_output output;
+    struct fragments *fragments;
     struct tcp *tcp;
 };
 
@@ -15,6 +16,7 @@ struct traffic *traffic_new(const struct exchange_events *events, void *user)
     struct traffic *traffic = must_alloc(sizeof(*traffic));
     tally_init(&traffic->tally);
     traffic->output = (struct stream_output){.events = events, .user = user, .tally = &traffic->tally};
+    traffic->fragments = fragments_new(&traffic->tally);
     traffic->tcp = tcp_new(&traffic->output, (struct tcp_limits){MAX_CONNECTIONS, MAX_HELD_BYTES});
     return traffic;
 }
@@ -24,14 +26,26 @@ void traffic_free(struct traffic *traffic)
     if (!traffic)
         return;
     tcp_free(traffic->tcp);
+    fragments_free(traffic->fragments);
     free(traffic);
+}
+
+/* It may hide a call, as undecrypted TLS may. */
+static void report_quic(struct traffic *traffic, const struct segment *s)
+{
+    bool from_client = s->from.port > s->to.port;
+    traffic->output.events->on_unreadable(traffic->output.user, from_client ? s->from : s->to,
+                                          from_client ? s->to : s->from, UNREADABLE_TLS, s->time_ns);
 }
 
 void traffic_packet(struct traffic *traffic, const struct packet *packet)
 {
     tally_of(&traffic->tally, packets)++;
     struct segment segment;
-    if (packet_decode(packet, &segment, &traffic->tally))
+    enum packet_content content = packet_decode(packet, traffic->fragments, &segment, &traffic->tally);
+    if (content == PACKET_QUIC)
+        report_quic(traffic, &segment);
+    if (content == PACKET_TCP)
         tcp_segment(traffic->tcp, &segment);
     else
         tcp_tick(traffic->tcp, packet->time_ns);
@@ -39,11 +53,13 @@ void traffic_packet(struct traffic *traffic, const struct packet *packet)
 
 void traffic_tick(struct traffic *traffic, int64_t now_ns)
 {
+    fragments_tick(traffic->fragments, now_ns);
     tcp_tick(traffic->tcp, now_ns);
 }
 
 void traffic_finish(struct traffic *traffic)
 {
+    fragments_finish(traffic->fragments);
     tcp_finish(traffic->tcp);
 }
 

@@ -1,10 +1,13 @@
 /* What each kind of source provides. */
 #pragma once
 
+#include "capture/source/filter.h"
 #include "capture/source/source.h"
 
 #include <pcap/pcap.h>
 #include <stdatomic.h>
+
+enum { MAX_SOURCE_COUNTERS = 2 };
 
 /* The first member of each kind's own state. */
 struct source {
@@ -13,13 +16,17 @@ struct source {
     atomic_bool stopping;
     void (*on_secrets)(void *user, struct slice key_log);
     void *secrets_user;
+    struct packet_filter *filter; /* unless the kind does its own filtering */
+    uint64_t filtered;
+    struct counter account[MAX_SOURCE_COUNTERS];
 };
 
 struct source_ops {
     enum source_status (*next)(struct source *source, struct packet *packet, struct error *err);
     int64_t (*seen_until_ns)(const struct source *source); /* NULL if it is never idle */
     struct source_progress (*progress)(const struct source *source);
-    struct counters (*counters)(struct source *source); /* may be NULL */
+    struct counters (*counters)(struct source *source);                                   /* may be NULL */
+    bool (*set_filter)(struct source *source, const char *expression, struct error *err); /* may be NULL */
     void (*close)(struct source *source);
 };
 

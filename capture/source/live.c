@@ -83,6 +83,19 @@ static struct counters counters(struct source *source)
     return (struct counters){live->drops, DROP_KINDS};
 }
 
+/* In the kernel, so that what is left out takes no room in the ring. */
+static bool set_filter(struct source *source, const char *expression, struct error *err)
+{
+    struct live_source *live = (struct live_source *)source;
+    struct bpf_program program;
+    if (!filter_compile(live->pcap, expression, &program, err))
+        return false;
+    int status = pcap_setfilter(live->pcap, &program);
+    pcap_freecode(&program);
+    return status == 0 ||
+           fail(err, "cannot set the filter on %s: %s", live->interface, pcap_geterr(live->pcap));
+}
+
 static void close_live(struct source *source)
 {
     struct live_source *live = (struct live_source *)source;
@@ -154,6 +167,7 @@ struct source *source_open_live(const char *interface, struct error *err)
                                           .seen_until_ns = seen_until_ns,
                                           .progress = progress,
                                           .counters = counters,
+                                          .set_filter = set_filter,
                                           .close = close_live};
     struct live_source *live = must_alloc(sizeof(*live));
     live->source.ops = &ops;

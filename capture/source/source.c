@@ -1,8 +1,27 @@
 #include "capture/source/kind.h"
 
+#include <assert.h>
+
 enum source_status source_next(struct source *source, struct packet *packet, struct error *err)
 {
-    return source->ops->next(source, packet, err);
+    for (;; source->filtered++) {
+        enum source_status status = source->ops->next(source, packet, err);
+        if (status != SOURCE_PACKET || !source->filter)
+            return status;
+        bool passes;
+        if (!packet_filter_test(source->filter, *packet, &passes, err))
+            return SOURCE_FAILED;
+        if (passes)
+            return SOURCE_PACKET;
+    }
+}
+
+bool source_set_filter(struct source *source, const char *expression, struct error *err)
+{
+    if (source->ops->set_filter)
+        return source->ops->set_filter(source, expression, err);
+    source->filter = packet_filter_new(expression, err);
+    return source->filter;
 }
 
 void source_on_secrets(struct source *source, void (*on_secrets)(void *user, struct slice key_log),
@@ -34,13 +53,23 @@ struct source_progress source_progress(const struct source *source)
 
 struct counters source_counters(struct source *source)
 {
-    return source->ops->counters ? source->ops->counters(source) : (struct counters){0};
+    struct counters own = source->ops->counters ? source->ops->counters(source) : (struct counters){0};
+    if (!source->filter)
+        return own;
+    assert(own.count < MAX_SOURCE_COUNTERS);
+    for (size_t i = 0; i < own.count; i++)
+        source->account[i] = own.items[i];
+    source->account[own.count] =
+        (struct counter){"packets_filtered", "packets did not match the filter", NULL, source->filtered};
+    return (struct counters){source->account, own.count + 1};
 }
 
 void source_close(struct source *source)
 {
-    if (source)
-        source->ops->close(source);
+    if (!source)
+        return;
+    packet_filter_free(source->filter);
+    source->ops->close(source);
 }
 
 bool check_link_type(int link_type, struct error *err)

@@ -14,9 +14,18 @@ MUST_CHECK struct source *source_open_live(const char *interface, struct error *
 MUST_CHECK struct source *source_open_file(const char *path, struct error *err);
 /* The same, for a file of which nothing has been consumed. Takes `in`, even if it fails. */
 MUST_CHECK struct source *source_open_infile(struct infile *in, struct error *err);
+/* Whether the paths, of which there is at least one, are several or name a folder. */
+bool source_is_series(const char *const *paths, size_t count);
+/* Files and folders of files, read as one capture in order of time. Damage in one fails it at the end. */
+MUST_CHECK struct source *source_open_series(const char *const *paths, size_t count, struct error *err);
 void source_close(struct source *source);
 
-/* Whether a file that starts with these bytes, at least four, is pcap or pcapng. */
+/* Passes only the packets that match a BPF expression. Call it once, before source_next(). */
+MUST_CHECK bool source_set_filter(struct source *source, const char *expression, struct error *err);
+
+enum { SOURCE_MAGIC_BYTES = 4 };
+
+/* Whether a file that starts with these bytes is pcap or pcapng. */
 bool source_recognises(struct slice first_bytes);
 
 /* From within source_next(), `on_secrets` borrows each TLS key log that a file embeds. */
@@ -47,5 +56,5 @@ int64_t source_seen_until_ns(const struct source *source);
 #define SOURCE_DELAY_NS INT64_C(100000000)
 
 struct source_progress source_progress(const struct source *source);
-/* What the kernel and the interface dropped, up to now. */
+/* What was dropped or left out before source_next(), up to now. Valid until the next call. */
 struct counters source_counters(struct source *source);

@@ -103,6 +103,10 @@ static void deliver(struct connection *c, enum side side, const struct piece *pi
         return;
     c->delivered_ns = max_i64(c->delivered_ns, piece->time_ns);
     if (fresh.len) {
+        if (side == CLIENT && flow->next == flow->start) {
+            c->opening_len = (uint8_t)min_size(fresh.len, OPENING_BYTES);
+            memcpy(c->opening, fresh.ptr, c->opening_len);
+        }
         flow->next += (int64_t)fresh.len;
         struct stream *stream = stream_of(c);
         stream->ops->feed(stream, side, fresh, c->delivered_ns);
@@ -286,11 +290,21 @@ void connection_take(struct connection *c, enum side from, const struct segment 
     review(c, now_ns);
 }
 
+static bool opens_differently(const struct connection *c, enum side from, const struct segment *segment)
+{
+    size_t len = min_size(c->opening_len, segment->payload.len);
+    return from == CLIENT && len && data_seq(segment) == (uint32_t)c->flows[CLIENT].start &&
+           memcmp(c->opening, segment->payload.ptr, len) != 0;
+}
+
 bool connection_owns(const struct connection *c, enum side from, const struct segment *segment)
 {
     const struct flow *flow = &c->flows[from];
+    if (c->closed && opens_differently(c, from, segment))
+        return false;
     if (segment->flags & SEGMENT_SYN) {
-        if (c->closed && !(segment->flags & SEGMENT_ACK))
+        /* A refused SYN may be tried again as it was. Any other that comes again is a copy, however late. */
+        if (c->closed && c->reset && !c->opening_len && !(segment->flags & SEGMENT_ACK))
             return false;
         return flow->started ? data_seq(segment) == (uint32_t)flow->start : !c->closed;
     }

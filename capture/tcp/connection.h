@@ -15,12 +15,16 @@ struct flow {
     int64_t overdue_ns; /* ...and when that was */
 };
 
+enum { OPENING_BYTES = 64 };
+
 /* Zero it, and set `context`. */
 struct connection {
     struct stream_context context;
     struct stream *stream; /* from the first data until the close */
     struct flow flows[2];
     bool closed, reset;
+    uint8_t opening_len;
+    char opening[OPENING_BYTES]; /* the client's first bytes, to tell a repeat from a new connection */
     int64_t delivered_ns, last_packet_ns, wake_ns;
 };
 

@@ -7,6 +7,7 @@
 #include <assert.h>
 #include <sys/queue.h>
 
+#define TRANSLATION_WAIT_NS NS_PER_SECOND
 #define SWEEP_INTERVAL_NS (100 * NS_PER_MS)
 
 static_assert(sizeof(struct endpoint) == 18, "endpoints are compared as bytes, so they have no padding");
@@ -17,6 +18,9 @@ struct entry {
     TAILQ_ENTRY(entry) by_age, among_stalled;
     struct entry_list *list; /* `open` or `closed` */
     bool stalled;
+    bool is_copy; /* of another connection, after NAT */
+    uint8_t syn_hops_left;
+    uint32_t syn_seq;
     int64_t touched_ns;
     size_t held_bytes;
 };
@@ -27,6 +31,7 @@ struct tcp {
     struct stream_output *output;
     struct tcp_limits limits;
     struct map entries;
+    struct map by_syn;              /* the latest entry to open with each sequence number */
     struct entry_list open, closed; /* the longest silent first */
     struct entry_list stalled;
     size_t held_bytes;
@@ -38,6 +43,11 @@ struct tcp {
 static struct slice key_bytes(const struct endpoint key[2])
 {
     return slice_at(key, 2 * sizeof(*key));
+}
+
+static struct slice seq_bytes(const uint32_t *seq)
+{
+    return slice_at(seq, sizeof(*seq));
 }
 
 static void make_youngest(struct tcp *tcp, struct entry *e, struct entry_list *list)
@@ -72,6 +82,8 @@ static void forget(struct tcp *tcp, struct entry *e)
     connection_close(&e->connection);
     refile(tcp, e);
     TAILQ_REMOVE(&tcp->closed, e, by_age);
+    if (map_get(&tcp->by_syn, seq_bytes(&e->syn_seq)) == e)
+        map_remove(&tcp->by_syn, seq_bytes(&e->syn_seq));
     map_remove(&tcp->entries, key_bytes(e->key));
     free(e);
 }
@@ -121,6 +133,32 @@ static bool is_from_client(const struct segment *segment)
     return segment->from.port > segment->to.port;
 }
 
+/* A router that translates addresses keeps the sequence number, takes a hop, and seldom changes all else. */
+static bool is_translation_of(const struct entry *first, const struct segment *syn)
+{
+    enum { MAX_HOPS = 3 };
+    const struct stream_context *context = &first->connection.context;
+    int hops = first->syn_hops_left - syn->hops_left;
+    return hops > 0 && hops <= MAX_HOPS && !first->connection.closed &&
+           llabs(syn->time_ns - context->opened_ns) < TRANSLATION_WAIT_NS &&
+           (syn->from.port == context->ends[CLIENT].port ||
+            memcmp(&syn->to, &context->ends[SERVER], sizeof(syn->to)) == 0);
+}
+
+/* A container's host shows each connection on both sides of its NAT. The real server is the later one's. */
+static void match_syn(struct tcp *tcp, struct entry *e, const struct segment *syn)
+{
+    e->syn_seq = syn->seq;
+    e->syn_hops_left = syn->hops_left;
+    struct entry *first = map_get(&tcp->by_syn, seq_bytes(&syn->seq));
+    e->is_copy = first && is_translation_of(first, syn);
+    count(tcp, connections_translated) += e->is_copy;
+    if (e->is_copy)
+        first->connection.context.ends[SERVER] = syn->to;
+    else
+        map_put(&tcp->by_syn, seq_bytes(&e->syn_seq), e);
+}
+
 static struct entry *add_entry(struct tcp *tcp, const struct endpoint key[2], const struct segment *segment)
 {
     make_room(tcp);
@@ -132,7 +170,9 @@ static struct entry *add_entry(struct tcp *tcp, const struct endpoint key[2], co
     context->ends[sender] = segment->from;
     context->ends[other_side(sender)] = segment->to;
     map_put(&tcp->entries, key_bytes(e->key), e);
-    count(tcp, connections)++;
+    if (segment->flags & SEGMENT_SYN && sender == CLIENT)
+        match_syn(tcp, e, segment);
+    count(tcp, connections) += !e->is_copy;
     count(tcp, connections_midway) += !(segment->flags & SEGMENT_SYN);
     return e;
 }
@@ -143,6 +183,13 @@ static enum side sender_of(const struct entry *e, const struct segment *segment)
     return memcmp(client, &segment->from, sizeof(*client)) == 0 ? CLIENT : SERVER;
 }
 
+static bool owns(const struct entry *e, const struct segment *segment)
+{
+    if (e->is_copy)
+        return (segment->flags & (SEGMENT_SYN | SEGMENT_ACK)) != SEGMENT_SYN || segment->seq == e->syn_seq;
+    return connection_owns(&e->connection, sender_of(e, segment), segment);
+}
+
 /* NULL for a segment that has no connection and cannot start one. */
 static struct entry *entry_for(struct tcp *tcp, const struct segment *segment)
 {
@@ -150,7 +197,7 @@ static struct entry *entry_for(struct tcp *tcp, const struct segment *segment)
     struct endpoint key[2] = {ascending ? segment->from : segment->to,
                               ascending ? segment->to : segment->from};
     struct entry *e = map_get(&tcp->entries, key_bytes(key));
-    if (e && connection_owns(&e->connection, sender_of(e, segment), segment))
+    if (e && owns(e, segment))
         return e;
     if (segment->flags & SEGMENT_RST) {
         count(tcp, tcp_after_reset) += segment->payload.len;
@@ -168,6 +215,17 @@ static struct entry *entry_for(struct tcp *tcp, const struct segment *segment)
     return starts ? add_entry(tcp, key, segment) : NULL;
 }
 
+/* A copy is remembered for as long as its original may be, so that no part of it is read as new. */
+static void take_copy(struct tcp *tcp, struct entry *e, const struct segment *segment)
+{
+    count(tcp, tcp_repeated) += segment->payload.len;
+    if (segment->flags & SEGMENT_FIN)
+        e->connection.flows[sender_of(e, segment)].ended = true;
+    const struct flow *flows = e->connection.flows;
+    e->connection.closed |= segment->flags & SEGMENT_RST || (flows[CLIENT].ended && flows[SERVER].ended);
+    make_youngest(tcp, e, e->connection.closed ? &tcp->closed : &tcp->open);
+}
+
 void tcp_segment(struct tcp *tcp, const struct segment *segment)
 {
     tcp_tick(tcp, segment->time_ns);
@@ -175,6 +233,10 @@ void tcp_segment(struct tcp *tcp, const struct segment *segment)
     struct entry *e = entry_for(tcp, segment);
     if (!e)
         return;
+    if (e->is_copy) {
+        take_copy(tcp, e, segment);
+        return;
+    }
     if (!e->connection.closed)
         make_youngest(tcp, e, &tcp->open);
     connection_take(&e->connection, sender_of(e, segment), segment, tcp->now_ns);
@@ -228,5 +290,6 @@ void tcp_free(struct tcp *tcp)
         free(e);
     }
     map_free(&tcp->entries);
+    map_free(&tcp->by_syn);
     free(tcp);
 }

@@ -35,7 +35,9 @@ static const char *why_not(struct packet packet)
     struct tally tally;
     struct segment segment;
     tally_init(&tally);
-    assert_false(packet_decode(&packet, &segment, &tally));
+    struct fragments *fragments = fragments_new(&tally);
+    assert_int_not_equal(packet_decode(&packet, fragments, &segment, &tally), PACKET_TCP);
+    fragments_free(fragments);
     for (size_t i = 0; i < TALLY_COUNT; i++)
         if (tally.items[i].value)
             return tally.items[i].name;
@@ -47,7 +49,9 @@ static struct segment segment_in(struct packet packet)
     struct tally tally;
     struct segment segment;
     tally_init(&tally);
-    assert_true(packet_decode(&packet, &segment, &tally));
+    struct fragments *fragments = fragments_new(&tally);
+    assert_int_equal(packet_decode(&packet, fragments, &segment, &tally), PACKET_TCP);
+    fragments_free(fragments);
     return segment;
 }
 
@@ -100,10 +104,25 @@ TEST(any_other_packet_is_counted_by_name)
     } frames[] = {
         {DLT_IEEE802_11, IPV4 TCP, "packets_unknown_link"},
         {DLT_EN10MB, MACS "08060001", "packets_not_ip"},
-        {DLT_RAW, IPV4_WITH("002e", "0000", "11") TCP, "packets_not_tcp"},
-        {DLT_RAW, IPV4_WITH("002e", "0000", "2f") TCP, "packets_tunnelled"},
-        {DLT_RAW, IPV4_WITH("001c", "0000", "11") "9c4012b500080000", "packets_tunnelled"},
-        {DLT_RAW, IPV4_WITH("002e", "2000", "06") TCP, "packets_fragmented"},
+        {DLT_RAW, IPV4_WITH("002e", "0000", "11") TCP, "packets_udp"},
+        {DLT_RAW, IPV4_WITH("002e", "0000", "01") TCP, "packets_not_tcp"},
+        {DLT_RAW,
+         IPV4_WITH("0036", "0000", "11") "9c4001bb00220000"
+                                         "40" TCP,
+         "packets_quic"},
+        {DLT_RAW,
+         IPV4_WITH("0036", "0000", "11") "9c4020fb00220000"
+                                         "c000000001" TCP,
+         "packets_quic"},
+        {DLT_RAW,
+         IPV4_WITH("0036", "0000", "11") "9c40ca6c00220000"
+                                         "04000000" TCP,
+         "packets_tunnelled"},
+        {DLT_RAW, IPV4_WITH("002e", "0000", "32") TCP, "packets_tunnelled"},
+        {DLT_RAW, IPV4_WITH("001c", "0000", "11") "9c4012b500080000", "packets_udp"},
+        {DLT_RAW, IPV4_WITH("002c", "2000", "06") TCP, "packets_fragmented"},
+        {DLT_RAW, IPV4_WITH("002e", "2000", "06") TCP, "packets_malformed"},
+        {DLT_RAW, IPV4_WITH("002e", "1fff", "06") TCP, "packets_malformed"},
         {DLT_RAW, IPV6_WITH("0022", "2c") "0600000800000001" TCP, "packets_fragmented"},
         {DLT_RAW, IPV4_WITH("0010", "0000", "06") TCP, "packets_malformed"},
         {DLT_RAW, IPV4_WITH("0029", "0000", "06") TCP, "packets_malformed"},

@@ -1,6 +1,7 @@
 #include "capture/capture.h"
 
 #include "capture/cases/cases.h"
+#include "capture/intake.h"
 #include "capture/source/source.h"
 #include "capture/traffic.h"
 #include "core/base/clock.h"
@@ -13,7 +14,8 @@ enum { TICK_MS = 100, PACKETS_PER_CLOCK_READ = 64, MAX_PORTS_NAMED = 12 };
 
 struct capture {
     struct capture_options options;
-    struct source *source;
+    struct source *source; /* of packets, or else */
+    struct intake *intake; /* of whole exchanges */
     struct traffic *traffic;
     struct cases *cases;
     struct arena arena;
@@ -30,6 +32,8 @@ struct capture {
 static void hand_over(void *user, struct agent_case *c)
 {
     struct capture *capture = user;
+    if (capture->intake && !intake_has_baseline(capture->intake))
+        case_add_doubt(c, S(DOUBT_NO_BASELINE));
     if (capture->refused)
         case_free(c);
     else
@@ -57,17 +61,39 @@ static void add_host_addresses(struct cases *cases)
     freeifaddrs(all);
 }
 
+static bool open_file(struct capture *capture, struct error *err)
+{
+    struct infile *in = infile_open(capture->options.file, err);
+    enum import_format format;
+    if (!in || !intake_format_of(in, &format, err)) {
+        infile_close(in);
+        return false;
+    }
+    if (format == IMPORT_NONE)
+        capture->source = source_open_infile(in, err);
+    else
+        capture->intake = intake_open_file(in, format, capture->options.port, capture->cases);
+    return capture->source || capture->intake;
+}
+
+static bool open_source(struct capture *capture, struct error *err)
+{
+    const struct capture_options *options = &capture->options;
+    if (options->listen)
+        capture->intake = intake_open_mirror(options->listen, options->max_held_bytes, capture->cases, err);
+    else if (options->interface)
+        capture->source = source_open_live(options->interface, err);
+    else
+        return open_file(capture, err);
+    return capture->source || capture->intake;
+}
+
 struct capture *capture_open(const struct capture_options *options, struct error *err)
 {
-    struct source *source =
-        options->interface ? source_open_live(options->interface, err) : source_open_file(options->file, err);
-    if (!source)
-        return NULL;
     struct capture *capture = must_alloc(sizeof(*capture));
     capture->options = *options;
-    capture->source = source;
     capture->cases = cases_new(&(struct cases_options){
-        .port = options->port,
+        .port = options->listen ? 0 : options->port, /* all that is mirrored is a turn */
         .settle_ns = options->settle_ns,
         .max_held_bytes = options->max_held_bytes,
         .key = options->key,
@@ -77,6 +103,8 @@ struct capture *capture_open(const struct capture_options *options, struct error
     capture->traffic = traffic_new(&cases_events, capture->cases);
     if (options->interface)
         add_host_addresses(capture->cases);
+    if (!open_source(capture, err))
+        capture_close(TAKE(capture));
     return capture;
 }
 
@@ -86,19 +114,30 @@ void capture_close(struct capture *capture)
         return;
     traffic_free(capture->traffic);
     cases_free(capture->cases);
-    source_close(capture->source);
+    if (capture->source)
+        source_close(capture->source);
+    intake_close(capture->intake);
     arena_free(&capture->arena);
     free(capture);
 }
 
 void capture_stop(struct capture *capture)
 {
-    source_stop(capture->source);
+    if (capture->intake)
+        intake_stop(capture->intake);
+    else
+        source_stop(capture->source);
+}
+
+const char *capture_listening_on(const struct capture *capture)
+{
+    return capture->intake ? intake_address(capture->intake) : NULL;
 }
 
 struct capture_progress capture_progress(const struct capture *capture)
 {
-    struct source_progress source = source_progress(capture->source);
+    struct source_progress source =
+        capture->intake ? intake_progress(capture->intake) : source_progress(capture->source);
     const struct counter *counted = cases_counters(capture->cases).items;
     return (struct capture_progress){
         .done_bytes = source.done_bytes,
@@ -158,11 +197,22 @@ static bool read_packets(struct capture *capture, struct error *err)
     return true;
 }
 
+static bool read_exchanges(struct capture *capture, struct error *err)
+{
+    enum intake_status status = INTAKE_MORE;
+    while (status == INTAKE_MORE && !capture->refused) {
+        status = intake_step(capture->intake, TICK_MS, err);
+        tick_if_due(capture);
+    }
+    intake_finish(capture->intake);
+    return status != INTAKE_FAILED;
+}
+
 bool capture_run(struct capture *capture, const struct capture_events *events, void *user, struct error *err)
 {
     capture->events = events;
     capture->user = user;
-    bool whole = read_packets(capture, err);
+    bool whole = capture->intake ? read_exchanges(capture, err) : read_packets(capture, err);
     traffic_finish(capture->traffic);
     cases_finish(capture->cases, !whole);
     if (capture->refused)
@@ -170,13 +220,19 @@ bool capture_run(struct capture *capture, const struct capture_events *events, v
     return whole && !capture->refused;
 }
 
+static bool port_carried(const struct capture *capture, uint16_t port, enum port_use use)
+{
+    return capture->intake ? use == PORT_HTTP && intake_has_port(capture->intake, port)
+                           : traffic_port_carried(capture->traffic, port, use);
+}
+
 /* "port 80" or "ports 80, 3000"; empty if there is none. */
-static struct slice name_ports(struct arena *arena, const struct traffic *traffic, enum port_use use)
+static struct slice name_ports(struct arena *arena, const struct capture *capture, enum port_use use)
 {
     AUTO_BUFFER struct buffer list = {0};
     unsigned count = 0;
     for (unsigned port = 1; port <= UINT16_MAX; port++)
-        if (traffic_port_carried(traffic, (uint16_t)port, use) && ++count <= MAX_PORTS_NAMED)
+        if (port_carried(capture, (uint16_t)port, use) && ++count <= MAX_PORTS_NAMED)
             buffer_printf(&list, "%s%u", count > 1 ? ", " : "", port);
     if (count > MAX_PORTS_NAMED)
         buffer_printf(&list, " and %u more", count - MAX_PORTS_NAMED);
@@ -192,10 +248,15 @@ bool capture_check_found_turns(const struct capture *capture, struct error *err)
         return true;
     AUTO_ARENA struct arena arena = {0};
     const struct capture_options *options = &capture->options;
+    if (options->listen) {
+        error_set(err, "no request was mirrored to %s", capture_listening_on(capture));
+        return fail_hint(err, "point the proxy's mirror at that address; from another host, name one that it "
+                              "can reach, such as --listen 0.0.0.0:PORT");
+    }
     const char *where = options->interface ? arena_printf(&arena, "on %s", options->interface).ptr
                                            : arena_printf(&arena, "in %s", options->file).ptr;
-    struct slice http = name_ports(&arena, capture->traffic, PORT_HTTP);
-    struct slice tls = name_ports(&arena, capture->traffic, PORT_TLS);
+    struct slice http = name_ports(&arena, capture, PORT_HTTP);
+    struct slice tls = name_ports(&arena, capture, PORT_TLS);
 
     if (options->port && traffic_port_carried(capture->traffic, options->port, PORT_TLS)) {
         error_set(err, "the traffic to port %u %s is TLS, which cannot be read", options->port, where);
@@ -208,6 +269,8 @@ bool capture_check_found_turns(const struct capture *capture, struct error *err)
     if (options->port && http.len)
         return fail_hint(err, "HTTP was seen on %s%s%s; give --port the one that the agent listens on",
                          http.ptr, tls.len ? ", and TLS on " : "", tls.ptr);
+    if (capture->intake)
+        return fail_hint(err, "record while the agent serves requests, and export again");
     if (tls.len)
         return fail_hint(err, "there was only TLS, on %s; " TLS_FIX, tls.ptr);
     return fail_hint(err,
@@ -218,7 +281,9 @@ bool capture_check_found_turns(const struct capture *capture, struct error *err)
 
 struct counters capture_counters(struct capture *capture)
 {
-    struct counters stages[] = {source_counters(capture->source), traffic_counters(capture->traffic),
+    struct counters stages[] = {capture->intake ? intake_counters(capture->intake)
+                                                : source_counters(capture->source),
+                                capture->intake ? (struct counters){0} : traffic_counters(capture->traffic),
                                 cases_counters(capture->cases)};
     capture->account.count = 0;
     for (size_t stage = 0; stage < COUNT_OF(stages); stage++)

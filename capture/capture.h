@@ -1,4 +1,5 @@
-/* Turns the traffic on an interface or in a file into cases. It only listens: nothing here can send. */
+/* Turns the traffic on an interface, in a file or from a mirror into cases. It sends nothing but its answers
+ * to a mirror. */
 #pragma once
 
 #include "core/base/counter.h"
@@ -7,11 +8,11 @@
 #include "core/case/case.h"
 
 struct capture_options {
-    const char *interface, *file; /* exactly one */
-    uint16_t port;                /* the agent's; with 0, every exchange is a turn */
-    int64_t settle_ns;            /* how long a case must be quiet before it is whole */
-    uint64_t max_held_bytes;      /* of unsettled cases; past it, whole cases are shed */
-    const struct key *key;        /* for case ids; borrowed until capture_close() */
+    const char *interface, *file, *listen; /* exactly one */
+    uint16_t port;                         /* the agent's; with 0, every exchange is a turn */
+    int64_t settle_ns;                     /* how long a case must be quiet before it is whole */
+    uint64_t max_held_bytes;               /* of unsettled cases; past it, whole cases are shed */
+    const struct key *key;                 /* for case ids; borrowed until capture_close() */
 };
 
 struct capture_progress {
@@ -42,6 +43,9 @@ MUST_CHECK bool capture_run(struct capture *capture, const struct capture_events
                             struct error *err);
 /* Safe in a signal handler or from another thread. */
 void capture_stop(struct capture *capture);
+
+/* Where a mirror is to send its copies; NULL for any other source. */
+const char *capture_listening_on(const struct capture *capture);
 
 /* The rest is for the thread that runs the capture, or for after the run. */
 

@@ -3,7 +3,7 @@
 
 #include "cli/case_filter.h"
 
-enum format { FORMAT_TEXT, FORMAT_JSON };
+enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_HAR };
 
 struct browse_args {
     struct filter_args filter;

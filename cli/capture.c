@@ -74,16 +74,17 @@ static enum exit_status record(const struct capture_args *args, struct capturing
                                struct store_writer *writer)
 {
     static const struct capture_events events = {.on_case = write_case, .on_tick = tick};
-    const char *interface = args->capturing.interface;
+    const char *live_on =
+        args->capturing.listen ? capturing_listening_on(capturing) : args->capturing.interface;
     struct recording recording = {
         .writer = writer,
         .progress =
-            interface ? progress_start("capturing", "exchanges", 0) : progress_start("reading", NULL, 0),
+            live_on ? progress_start("capturing", "exchanges", 0) : progress_start("reading", NULL, 0),
     };
     to_stop = capturing;
     interrupts_catch(stop_capturing);
-    if (interface) {
-        print_styled(stderr, STYLE_PLAIN, "capturing on %s; press Ctrl-C to finish", interface);
+    if (live_on) {
+        print_styled(stderr, STYLE_PLAIN, "capturing on %s; press Ctrl-C to finish", live_on);
         fputc('\n', stderr);
     }
     struct error run_err, err;
@@ -157,7 +158,7 @@ static const struct option_group groups[] = {
 const struct command capture_command = {
     .name = "capture",
     .summary = "Record an agent's traffic as redacted cases",
-    .usage = "(-i NAME | -r FILE) [--port N] [OPTIONS] -o PATH",
+    .usage = "(-i NAME | -r FILE | --listen ADDR) [--port N] [OPTIONS] -o PATH",
     .description =
         "Listens to an interface, or reads a capture file, and writes one case for each "
         "conversation: its turns, and under each turn the calls that the agent made. It sends "
@@ -165,7 +166,8 @@ const struct command capture_command = {
         "a turn. A live capture runs until SIGINT or SIGTERM, then writes the cases it still holds.",
     .examples = "understudy capture -i any --port 8080 -o cases.jsonl.zst\n"
                 "understudy capture -r traffic.pcap --port 8080 -o cases.jsonl.zst\n"
-                "understudy capture -i lo --port 8080 --settle 30s -o fixtures/\n",
+                "understudy capture -i lo --port 8080 --settle 30s -o fixtures/\n"
+                "understudy capture --listen 9000 -o fixtures/\n",
     .groups = groups,
     .args_size = sizeof(struct capture_args),
     .run = run,

@@ -19,7 +19,12 @@ const struct option_def capturing_options[] = {
      .value = "FILE",
      .type = OPTION_TEXT,
      .field = offsetof(struct capturing_args, file),
-     .help = "A pcap or pcapng file to read, or - for standard input"},
+     .help = "A pcap, pcapng, HAR or GoReplay file to read, or - for standard input"},
+    {.name = "listen",
+     .value = "ADDR",
+     .type = OPTION_TEXT,
+     .field = offsetof(struct capturing_args, listen),
+     .help = "Take the requests that a proxy mirrors to HOST:PORT, or to a PORT on loopback"},
     {.name = "port",
      .value = "N",
      .type = OPTION_PORT,
@@ -50,10 +55,14 @@ struct capturing {
 
 static bool check_args(const struct capturing_args *args, struct error *err)
 {
-    if (!args->interface == !args->file) {
+    if (args->listen && (args->interface || args->file)) {
+        error_set(err, "both --listen and %s were given", args->interface ? "-i" : "-r");
+        return fail_hint(err, "give one source of traffic");
+    }
+    if (!args->listen && !args->interface == !args->file) {
         error_set(err, args->file ? "both -i and -r were given" : "no source of traffic was given");
-        return fail_hint(err,
-                         "use either -i INTERFACE to listen, such as -i any, or -r FILE to read a capture");
+        return fail_hint(err, "use either -i INTERFACE to listen, such as -i any, or -r FILE to read a "
+                              "capture, or --listen PORT to take copies from a proxy");
     }
     if (args->memory_bytes == 0) {
         error_set(err, "--memory 0 leaves no room for any case");
@@ -83,6 +92,7 @@ struct capturing *capturing_open(const struct capturing_args *args, const struct
     struct capture_options options = {
         .interface = args->interface,
         .file = args->file,
+        .listen = args->listen,
         .port = args->port,
         .settle_ns = args->settle_ns,
         .max_held_bytes = args->memory_bytes,
@@ -103,6 +113,11 @@ void capturing_close(struct capturing *capturing)
         redactor_free(capturing->redactor);
     key_wipe(&capturing->key);
     free(capturing);
+}
+
+const char *capturing_listening_on(const struct capturing *capturing)
+{
+    return capture_listening_on(capturing->capture);
 }
 
 static bool on_case(void *user, struct agent_case *c, struct error *err)

@@ -6,7 +6,7 @@
 #include "core/store/store.h"
 
 struct capturing_args {
-    const char *interface, *file;
+    const char *interface, *file, *listen;
     uint16_t port;
     int64_t settle_ns;
     uint64_t memory_bytes;
@@ -27,6 +27,9 @@ MUST_CHECK struct capturing *capturing_open(const struct capturing_args *args, c
                                             enum privacy privacy, struct error *err);
 /* Takes NULL. */
 void capturing_close(struct capturing *capturing);
+
+/* Where a mirror is to send its copies; NULL for any other source. */
+const char *capturing_listening_on(const struct capturing *capturing);
 
 /* capture_run(), with each case redacted before `events` gets it. It prints nothing. */
 MUST_CHECK bool capturing_run(struct capturing *capturing, const struct capture_events *events, void *user,

@@ -1,4 +1,5 @@
 #include "cli/browse.h"
+#include "cli/case_har.h"
 #include "cli/case_text.h"
 #include "cli/commands.h"
 #include "cli/progress.h"
@@ -20,12 +21,20 @@ static const struct option_def show_options[] = {
      .type = OPTION_FLAG,
      .field = offsetof(struct show_args, full),
      .help = "Print the headers and the whole body of every message"},
+    {.name = "format",
+     .value = "NAME",
+     .type = OPTION_CHOICE,
+     .field = offsetof(struct show_args, browse.format),
+     .choices = (const char *const[]){"text", "json", "har", NULL},
+     .preset = "text",
+     .help = "For people, one JSON object a line, or one HAR document with a page for each case"},
     {0},
 };
 
 struct viewer {
     const struct show_args *args;
     bool has_shown;
+    struct har_export har;
 };
 
 static void show_case(void *user, const struct agent_case *c)
@@ -38,10 +47,21 @@ static void show_case(void *user, const struct agent_case *c)
         print_json_line(stdout, buffer_slice(&json));
         return;
     }
+    if (viewer->args->browse.format == FORMAT_HAR) {
+        har_print_case(&viewer->har, stdout, c);
+        return;
+    }
     if (viewer->has_shown)
         fputs("\n\n", stdout);
     viewer->has_shown = true;
     print_case(stdout, c, viewer->args->full);
+}
+
+static void end_document(void *user)
+{
+    struct viewer *viewer = user;
+    if (viewer->args->browse.format == FORMAT_HAR)
+        har_print_end(&viewer->har, stdout);
 }
 
 static enum exit_status run_show(const struct invocation *call)
@@ -55,6 +75,7 @@ static enum exit_status run_show(const struct invocation *call)
                                                  .paths = paths,
                                                  .ids = args->ids,
                                                  .on_case = show_case,
+                                                 .on_end = end_document,
                                                  .user = &(struct viewer){args}});
 }
 
@@ -68,10 +89,11 @@ const struct command show_command = {
                    "is shown. FILE may be a folder, or - for standard input.",
     .examples = "understudy show today.jsonl.zst 3fa9\n"
                 "understudy show run.jsonl.zst --outcome changed\n"
+                "understudy show today.jsonl.zst --format har > today.har\n"
                 "understudy show today.jsonl.zst --case 3fa9 --format json | jq '.turns[0].calls'",
     .groups = (const struct option_group[]){{show_options, 0},
                                             {filter_options, offsetof(struct show_args, browse.filter)},
-                                            {format_options, offsetof(struct show_args, browse)},
+
                                             {0}},
     .args_size = sizeof(struct show_args),
     .takes_operands = true,

@@ -175,6 +175,11 @@ static enum exit_status watch(const struct invocation *call, struct watch *w, co
                      duration_text(args->capturing.settle_ns).text);
         fputc('\n', stderr);
     }
+    if (args->capturing.listen) {
+        print_styled(stderr, STYLE_PLAIN, "watching the copies sent to %s; press Ctrl-C to finish",
+                     capturing_listening_on(w->capturing));
+        fputc('\n', stderr);
+    }
     return shadow(w, &r);
 }
 
@@ -190,7 +195,9 @@ static enum exit_status run(const struct invocation *call)
     const struct watch_args *args = call->args;
     struct error err;
     struct loaded_key key;
-    if (!replaying_check(call, &args->replaying, args->capturing.port, &err) ||
+    if (!replaying_check(call, &args->replaying,
+                         args->capturing.listen && args->agent_port ? args->agent_port : args->capturing.port,
+                         &err) ||
         !output_is_named(&args->output, &err) || !key_load(call->arena, &args->key, &key, &err))
         return report_error(&err);
     struct watch w = {.capturing = capturing_open(&args->capturing, &key.key, CASES_REDACTED, &err)};
@@ -230,7 +237,7 @@ static const struct option_group groups[] = {
 const struct command watch_command = {
     .name = "watch",
     .summary = "Shadow production: capture, redact and replay as conversations end",
-    .usage = "(-i NAME | -r FILE) --port N [OPTIONS] -o RUN -- COMMAND...",
+    .usage = "(-i NAME | -r FILE | --listen ADDR) --port N [OPTIONS] -o RUN -- COMMAND...",
     .description =
         "Captures as `capture` does, always redacted, and replays each case into COMMAND as `replay` does. "
         "Prints a line a case, and a summary at the end. SIGINT or SIGTERM stops the capture and finishes "

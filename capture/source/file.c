@@ -105,7 +105,8 @@ static bool fail_in_header(const char *name, struct slice first_bytes, const cha
         error_set(err, "%s is a fixture, not a capture", name);
         return fail_hint(err, "read a fixture with `understudy ls`");
     }
-    error_set(err, "%s is not a pcap or pcapng capture: %s", name, damage);
+    error_set(err, "%s is not a pcap or pcapng capture, nor HAR in UTF-8 or a GoReplay file: %s", name,
+              damage);
     return fail_hint(err, "make one with: tcpdump -i any -w FILE");
 }
 

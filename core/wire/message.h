@@ -15,6 +15,7 @@ typedef LIST(struct header) header_list;
 #define OMITTED_GAP "gap"                     /* some of its bytes never reached the capture */
 #define OMITTED_TOO_LARGE "too-large"         /* past MAX_BODY_BYTES, before or after decoding */
 #define OMITTED_CODING "undecodable"          /* an unknown or broken content coding */
+#define OMITTED_NOT_EXPORTED "not-exported"   /* the tool that wrote a file left it out, or cut it */
 #define OMITTED_UNINSPECTABLE "uninspectable" /* redaction cannot tell what it holds */
 
 /* When one part of a stream was sent: a server-sent event, a gRPC message or a WebSocket message. */

@@ -1,7 +1,7 @@
 /* Whether a conversation began before the first turn that we hold of it. */
 #include "capture/cases/held.h"
 
-#include "core/base/json.h"
+#include "capture/cases/transcript.h"
 
 #include <xxhash.h>
 
@@ -42,24 +42,6 @@ static bool is_part_of_prompt(const struct beginnings *beginnings, uint64_t hash
     return slot->hash == hash && slot->shared;
 }
 
-static const struct json *messages_of(const struct json *body)
-{
-    EACH_JSON (member, body)
-        if (member->type == JSON_ARRAY && slice_is_one_of(member->key, "messages input contents") &&
-            json_is(member->first, JSON_OBJECT))
-            return member;
-    return NULL;
-}
-
-static struct slice text_of(struct arena *arena, const struct json *message)
-{
-    static const char *const paths[] = {"content", "content.0.text", "parts.0.text"};
-    struct slice text = {0};
-    for (size_t i = 0; i < COUNT_OF(paths) && !text.len; i++)
-        text = json_text(arena, json_path(message, paths[i]));
-    return text;
-}
-
 static bool mentions(struct arena *arena, const struct json *value, struct slice text)
 {
     EACH_JSON (child, value)
@@ -83,7 +65,7 @@ static struct earlier_turns find_earlier_turns(struct arena *arena, const struct
         if (slice_is_one_of(role, "system developer"))
             continue;
         hash = XXH3_64bits_withSeed(message->raw.ptr, message->raw.len, hash);
-        if (message->next && slice_is_one_of(role, "assistant model") && text_of(arena, message).len)
+        if (message->next && slice_is_one_of(role, "assistant model") && transcript_text(arena, message).len)
             found = (struct earlier_turns){message, hash};
     }
     return found;
@@ -92,13 +74,13 @@ static struct earlier_turns find_earlier_turns(struct arena *arena, const struct
 static void read_model_request(struct held_turn *turn, const struct message *request)
 {
     AUTO_ARENA struct arena arena = {0};
-    const struct json *messages = messages_of(json_parse(&arena, request->body, NULL));
+    const struct json *messages = transcript_read(&arena, json_parse(&arena, request->body, NULL)).messages;
     if (!messages)
         return;
     struct earlier_turns earlier = find_earlier_turns(&arena, messages);
     /* A client that sends the history itself makes each turn a whole case. */
     bool unseen = earlier.last_reply && !mentions(&arena, json_parse(&arena, turn->request->body, NULL),
-                                                  text_of(&arena, earlier.last_reply));
+                                                  transcript_text(&arena, earlier.last_reply));
     turn->history = unseen ? HISTORY_UNSEEN : HISTORY_EMPTY;
     turn->history_hash = earlier.hash;
 }

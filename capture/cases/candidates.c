@@ -1,11 +1,9 @@
 /* Which turns could have made a call, and when to choose among them. */
 #include "capture/cases/held.h"
 
+#include "capture/cases/trail.h"
 #include "core/case/classify.h"
 #include "core/wire/sse.h"
-
-/* How long a settled case waits for another turn to end, so that a call between them can be decided. */
-#define RIVAL_WAIT_NS (60 * NS_PER_SECOND)
 
 typedef LIST(struct held_turn *) turn_set;
 
@@ -13,37 +11,37 @@ struct search {
     struct arena scratch;
     turn_set found;
     const struct trace *trace; /* if set, only its turns will do */
-    bool untraced_only;
 };
 
 static void consider(struct search *search, struct held_turn *turn)
 {
-    if (search->trace ? turn->trace == search->trace : !(search->untraced_only && turn->trace))
+    if (!search->trace || turn->trace == search->trace)
         *list_push(&search->scratch, &search->found) = turn;
 }
 
 static bool is_dormant(const struct cases *cases, const struct held_turn *turn)
 {
-    return has_passed(cases, LONGEST_WAIT_NS, turn->active_ns);
+    /* A WebSocket may speak again after any silence. */
+    return has_passed(cases, LONGEST_WAIT_NS, turn->active_ns) && !message_is_websocket(turn->request);
 }
 
 static void find_busy(const struct cases *cases, struct search *search)
 {
     struct held_turn *turn;
-    TAILQ_FOREACH(turn, &cases->turns[TURN_WORKING], link)
-    consider(search, turn);
-    TAILQ_FOREACH(turn, &cases->turns[TURN_OPEN], link)
-    if (search->trace || !is_dormant(cases, turn))
+    TAILQ_FOREACH (turn, &cases->turns[TURN_WORKING], link)
         consider(search, turn);
+    TAILQ_FOREACH (turn, &cases->turns[TURN_OPEN], link)
+        if (search->trace || !is_dormant(cases, turn))
+            consider(search, turn);
 }
 
 static void find_in_aftermath(const struct cases *cases, struct search *search)
 {
     struct held_turn *turn;
-    TAILQ_FOREACH(turn, &cases->turns[TURN_OPEN], link)
-    consider(search, turn);
-    TAILQ_FOREACH(turn, &cases->turns[TURN_IN_AFTERMATH], link)
-    consider(search, turn);
+    TAILQ_FOREACH (turn, &cases->turns[TURN_OPEN], link)
+        consider(search, turn);
+    TAILQ_FOREACH (turn, &cases->turns[TURN_IN_AFTERMATH], link)
+        consider(search, turn);
 }
 
 static enum lead find_candidates(const struct cases *cases, struct search *search)
@@ -78,13 +76,27 @@ static void release(struct held_call *call)
         free(call);
 }
 
+static bool is_open_question(const struct held_call *call)
+{
+    if (call->candidate_count == 0 || call->lead == LEAD_AFTERMATH)
+        return false;
+    /* An unknown trace id counts against a turn once the agent is seen to pass trace ids on. */
+    return call->candidate_count > 1 || (call->unknown_trace && call->candidates[0]->trace);
+}
+
+/* A call with no rival still tells what became of its turn's earlier ones, so it queues behind them. */
+static bool needs_reading(const struct held_call *call)
+{
+    return is_open_question(call) ||
+           (call->lead == LEAD_BUSY && call->candidate_count && call->candidates[0]->contested);
+}
+
 struct held_call *call_begin(struct cases *cases, struct exchange *exchange)
 {
     uint8_t id[TRACE_ID_BYTES];
     bool traced = trace_id_read(exchange->request, id);
     struct search search = {.trace = traced ? map_get(&cases->traces, slice_at(id, sizeof(id))) : NULL};
     cases->passes_traces_on |= search.trace != NULL;
-    search.untraced_only = traced && cases->passes_traces_on;
     bool inbound = !search.trace && is_inbound(&cases->blind_spots, exchange->client, exchange->server);
     enum lead lead = inbound ? LEAD_BUSY : find_candidates(cases, &search);
     if (!inbound && !search.trace)
@@ -104,50 +116,54 @@ struct held_call *call_begin(struct cases *cases, struct exchange *exchange)
     for (size_t i = 0; i < count; i++) {
         struct held_turn *turn = call->candidates[i] = search.found.items[i];
         *list_push(&turn->arena, &turn->claims) = call;
-        turn->contested |= count > 1 && lead != LEAD_AFTERMATH;
+        turn->contested |= count > 1 && lead != LEAD_AFTERMATH &&
+                           !(call->unknown_trace && turn->trace && cases->passes_traces_on);
         turn->bytes += sizeof(*call);
     }
     cases->held_bytes += count * sizeof(*call);
+    if (needs_reading(call))
+        waiting_add(cases, call);
     arena_free(&search.scratch);
     tally(cases, CASES_calls);
     return call;
 }
 
-static bool is_open_question(const struct held_call *call)
-{
-    if (call->candidate_count == 0 || call->lead == LEAD_AFTERMATH)
-        return false;
-    /* An unknown trace id counts against a turn once the agent is seen to pass trace ids on. */
-    return call->candidate_count > 1 || (call->unknown_trace && call->candidates[0]->trace);
-}
-
 void call_end(struct cases *cases, struct held_call *call)
 {
-    call->kind = classify_call(call->exchange->request);
-    call->bytes = call->exchange->arena.held_bytes;
+    struct exchange *exchange = call->exchange;
+    call->kind = classify_call(exchange->request);
+    if (needs_reading(call))
+        call->reading = reading_new(
+            &exchange->arena, &(struct call){exchange->request, exchange->response, .kind = call->kind});
+    call->bytes = exchange->arena.held_bytes;
     cases->held_bytes += call->bytes;
     bool fits = make_room(cases); /* while the call counts as open, so that this leaves it undecided */
     call->ended = true;
+    if (!fits || call->candidate_count == 0)
+        waiting_remove(cases, call);
     if (!fits)
         call_shed(cases, call);
-    else if (!is_open_question(call))
+    else if (!call->is_waiting)
         call_decide(cases, call);
+    else if (!is_open_question(call) && call_is_sign_of_work(call->candidates[0], call))
+        turn_touch(cases, call->candidates[0]);
     release(call);
 }
 
-/* A stream that is opened in order to be told things, as MCP's is, may never end. */
-static bool is_subscription(const struct exchange *exchange)
+bool call_is_subscription(const struct held_call *call)
 {
-    const struct message *request = exchange->request;
-    return only_asks(request) && (message_is_event_stream(exchange->response) ||
-                                  slice_contains(message_header(request, "accept"), S("text/event-stream")));
+    const struct message *request = call->exchange->request;
+    return message_is_websocket(request) ||
+           (only_asks(request) &&
+            (message_is_event_stream(call->exchange->response) ||
+             slice_contains(message_header(request, "accept"), S("text/event-stream"))));
 }
 
 static bool is_worth_waiting_for(const struct cases *cases, const struct held_call *call)
 {
     if (!call->ended) {
         int64_t patience_ns = only_asks(call->exchange->request) ? WORK_PAUSE_NS : LONGEST_WAIT_NS;
-        return !is_subscription(call->exchange) && !has_passed(cases, patience_ns, call->began_ns);
+        return !call_is_subscription(call) && !has_passed(cases, patience_ns, call->began_ns);
     }
     for (size_t i = 0; i < call->candidate_count; i++)
         if (call->candidates[i]->phase == TURN_OPEN)
@@ -178,9 +194,8 @@ void turn_close_claims(struct cases *cases, struct held_turn *turn)
 {
     EACH (claim, turn->claims) {
         struct held_call *call = *claim;
-        if (call->exchange && call->ended)
-            call_decide(cases, call);
-        else if (call->exchange)
+        waiting_decide_through(cases, call);
+        if (call->exchange)
             withdraw(call, turn);
         release(call);
     }

@@ -68,12 +68,14 @@ struct cases *cases_new(const struct cases_options *options)
     memcpy(cases->counters, counters, sizeof(counters));
     for (size_t phase = 0; phase < COUNT_OF(cases->turns); phase++)
         TAILQ_INIT(&cases->turns[phase]);
+    TAILQ_INIT(&cases->waiting);
     return cases;
 }
 
 void cases_free(struct cases *cases)
 {
     assert(cases->held_bytes == 0);
+    map_free(&cases->waiting_by_serial);
     map_free(&cases->traces);
     map_free(&cases->by_name);
     map_free(&cases->by_wider_name);
@@ -92,6 +94,7 @@ void cases_tick(struct cases *cases, int64_t now_ns)
 {
     /* Not the latest time so far: one packet stamped years ahead would then stop the clock. */
     cases->now_ns = now_ns;
+    waiting_decide_ripe(cases);
     turns_age(cases);
     settle_due_cases(cases);
 }
@@ -101,8 +104,8 @@ void cases_finish(struct cases *cases, bool damaged)
     assert(TAILQ_EMPTY(&cases->turns[TURN_OPEN]));
     /* What these turns went on to do, we will never see. */
     struct held_turn *turn;
-    TAILQ_FOREACH(turn, &cases->turns[TURN_WORKING], link)
-    turn->has_gap |= damaged || !turn->response || turn->response->unfinished;
+    TAILQ_FOREACH (turn, &cases->turns[TURN_WORKING], link)
+        turn->has_gap |= damaged || !turn->response || turn->response->unfinished;
     settle_all_cases(cases);
 }
 

@@ -10,6 +10,7 @@
     X(turns, "turns", NULL) \
     X(calls, "calls", NULL) \
     X(cases, "cases", NULL) \
+    X(call_placed_by_content, "calls were given to one of several open turns by their content", NULL) \
     X(call_placed_by_time, "calls were given to a turn by their time alone, and may be another's", \
       "have the agent pass each turn's traceparent header on to its calls") \
     X(call_without_turn, "calls belong to no turn that was seen, so replay skips them", \

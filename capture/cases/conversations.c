@@ -104,6 +104,18 @@ static struct held_case *open_case(struct cases *cases, struct held_turn *turn, 
     return held;
 }
 
+static struct held_turn *last_turn_of(const struct held_case *held)
+{
+    return held && held->turns.count ? held->turns.items[held->turns.count - 1] : NULL;
+}
+
+struct held_turn *conversation_previous_turn(const struct cases *cases, struct held_turn *turn)
+{
+    if (turn->owner)
+        return turn->previous;
+    return turn->request->ended_ns ? last_turn_of(look_up(cases, request_mark(turn))) : NULL;
+}
+
 void conversation_join(struct cases *cases, struct held_turn *turn)
 {
     struct conversation_mark asked = request_mark(turn), answered = find_mark(turn, turn->response);
@@ -119,6 +131,7 @@ void conversation_join(struct cases *cases, struct held_turn *turn)
         add_name(cases, held, name.id);
     if (asked.rank && asked.rank < name.rank && !slice_equal(asked.id, name.id))
         set_wider_name(cases, held, asked);
+    turn->previous = last_turn_of(held);
     *list_push(&held->c->arena, &held->turns) = turn;
     held->active_ns = cases->now_ns;
     turn->owner = held;
@@ -133,8 +146,7 @@ bool conversation_has_open_turn(struct cases *cases, const struct held_case *hel
     if (held->names.count == 0)
         return false;
     struct held_turn *turn;
-    TAILQ_FOREACH(turn, &cases->turns[TURN_OPEN], link)
-    {
+    TAILQ_FOREACH (turn, &cases->turns[TURN_OPEN], link) {
         if (turn->request->ended_ns) {
             if (look_up(cases, request_mark(turn)) == held)
                 return true;

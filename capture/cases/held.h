@@ -2,8 +2,9 @@
  * What the files of this folder share: turns, calls and cases while they are held.
  *
  * A call notes, as it begins, the turns that could have made it. If that leaves no question it moves to its
- * turn as it ends. Otherwise it waits until one of those turns is about to be handed over, when there is
- * most to go by. A turn joins its case as it ends, since the response may be the first to name it.
+ * turn as it ends. Otherwise it waits until those turns have answered, when there is most to go by, and
+ * is then placed by its content. A turn joins its case as it ends, since the response may be the first to
+ * name it.
  */
 #pragma once
 
@@ -20,6 +21,8 @@
 #define AFTERMATH_NS (2 * NS_PER_SECOND)
 /* A turn that goes on working after its answer is taken to be done after this long without a call. */
 #define WORK_PAUSE_NS (30 * NS_PER_SECOND)
+/* How long a call, or a settled case, waits for a rival turn to end. */
+#define RIVAL_WAIT_NS (60 * NS_PER_SECOND)
 /* What takes longer than this is a subscription or a hang, and nothing waits for it. */
 #define LONGEST_WAIT_NS (600 * NS_PER_SECOND)
 
@@ -48,7 +51,11 @@ struct held_call {
     size_t bytes;
     bool unknown_trace; /* it has a trace id that no turn had */
     enum lead lead;
-    size_t references; /* one for each candidate, and one until it has ended */
+    struct reading *reading; /* once ended, if its content may be needed */
+    bool is_waiting;
+    TAILQ_ENTRY(held_call) link;
+    size_t candidates_done; /* so many are known to have finished */
+    size_t references;      /* one for each candidate, and one until it has ended */
     size_t candidate_count;
     struct held_turn *candidates[];
 };
@@ -56,6 +63,7 @@ struct held_call {
 struct placed_call {
     struct call call;
     uint64_t serial;
+    struct reading *reading;
     bool uncontested; /* no earlier call of its turn can be missing */
 };
 
@@ -83,6 +91,9 @@ struct held_turn {
     LIST(struct held_call *) claims; /* every call that it is or was a candidate for */
     bool contested;                  /* one of them had another candidate too */
     bool has_gap, has_uncertain_call;
+    bool confused; /* it may have another's model call, or lack its own */
+    struct trail *trail;
+    struct held_turn *previous; /* in its conversation; set as it ends */
 
     bool request_searched;
     struct conversation_mark request_mark;
@@ -131,6 +142,9 @@ struct cases {
     size_t turns_in_aftermath;
     int64_t turns_changed_ns; /* when one last began or ended */
     int64_t untraced_call_ns; /* when a call last began that no trace id led to a turn */
+    TAILQ_HEAD(, held_call) waiting;
+    struct map waiting_by_serial;
+    bool works_while_waiting; /* a turn has made a call while its model had yet to answer */
     struct map traces;
     bool passes_traces_on; /* a call has had its turn's trace id */
     bool answers_early;    /* a turn has gone on working after an answer other than 202 */
@@ -177,6 +191,13 @@ static inline bool only_asks(const struct message *request)
     return slice_is_one_of(request->method, "GET HEAD OPTIONS");
 }
 
+/* Agents make a call right after the turn arrives or the previous call returns. */
+static inline int64_t last_event_before(const struct held_turn *turn, int64_t time_ns)
+{
+    return turn->placed_ns > turn->started_ns && turn->placed_ns <= time_ns ? turn->placed_ns
+                                                                            : turn->started_ns;
+}
+
 /* turns.c */
 struct held_turn *turn_begin(struct cases *cases, const struct exchange *exchange);
 void turn_end(struct cases *cases, struct held_turn *turn, struct exchange *exchange);
@@ -197,12 +218,38 @@ bool turn_awaits_calls(const struct cases *cases, const struct held_turn *turn);
 /* Decides what calls the turn may have made, and gives up its claim to those that are still open. */
 void turn_close_claims(struct cases *cases, struct held_turn *turn);
 
+/* A stream that is opened in order to be told things, as MCP's is, may never end. */
+bool call_is_subscription(const struct held_call *call);
+
+/* waiting.c */
+void waiting_add(struct cases *cases, struct held_call *call);
+void waiting_remove(struct cases *cases, struct held_call *call);
+/* Decides the calls that have nothing more to wait for. */
+void waiting_decide_ripe(struct cases *cases);
+/* Decides every call up to and including this one. */
+void waiting_decide_through(struct cases *cases, const struct held_call *call);
+
+/* content.c */
+struct shortlist {
+    size_t count;  /* at least one */
+    bool evidence; /* the call points to them; otherwise the others were only ruled out */
+};
+
+/* Moves the candidates that best explain the call to the front. */
+struct shortlist content_narrow(struct cases *cases, struct held_call *call);
+
+/* twins.c: which of the first `count` candidates gets the call, if each of the others can have a twin of it.
+ */
+struct held_turn *twins_share_out(const struct cases *cases, struct held_call *call, size_t count);
+
 /* placement.c: both take the exchange off a call that has ended. */
 void call_decide(struct cases *cases, struct held_call *call);
 void call_shed(struct cases *cases, struct held_call *call);
+bool call_is_sign_of_work(const struct held_turn *turn, const struct held_call *call);
 
 /* conversations.c */
 void conversation_join(struct cases *cases, struct held_turn *turn);
+struct held_turn *conversation_previous_turn(const struct cases *cases, struct held_turn *turn);
 bool conversation_has_open_turn(struct cases *cases, const struct held_case *held);
 void conversation_forget(struct cases *cases, struct held_case *held);
 /* Gives `c` an id for want of a conversation, from where and when its first exchange began. */

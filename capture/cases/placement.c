@@ -8,24 +8,17 @@ struct choice {
 
 /*
  * An agent that passes trace ids on would have used a traced turn's. That leaves the turns that came
- * without one, for which it may have started a trace of its own.
+ * without one, for which it may have started a trace of its own. False if there are none.
  */
-static void rule_out_by_trace(const struct cases *cases, struct held_call *call)
+static bool keep_untraced(struct held_call *call)
 {
-    if (!call->unknown_trace || !cases->passes_traces_on)
-        return;
     size_t kept = 0;
     for (size_t i = 0; i < call->candidate_count; i++)
         if (!call->candidates[i]->trace)
             call->candidates[kept++] = call->candidates[i];
-    call->candidate_count = kept;
-}
-
-/* Agents make a call right after the turn arrives or the previous call returns. */
-static int64_t last_event_before(const struct held_turn *turn, int64_t time_ns)
-{
-    return turn->placed_ns > turn->started_ns && turn->placed_ns <= time_ns ? turn->placed_ns
-                                                                            : turn->started_ns;
+    if (kept)
+        call->candidate_count = kept;
+    return kept;
 }
 
 static bool is_likelier(const struct held_turn *a, const struct held_turn *b, int64_t call_ns)
@@ -58,17 +51,43 @@ static struct choice choose_in_aftermath(struct cases *cases, const struct held_
     return (struct choice){turn, PLACED_BY_TIME};
 }
 
+static struct choice choose_by_content(struct cases *cases, struct held_call *call, size_t count)
+{
+    struct held_turn *turn = count == 1 ? call->candidates[0] : twins_share_out(cases, call, count);
+    if (turn && !(turn->confused && call->kind == CALL_WRITE)) {
+        call->candidate_count = count;
+        return (struct choice){turn, PLACED_BY_CONTENT};
+    }
+    /* What follows from a guess is a guess, between all the turns that it may have misled. */
+    size_t doubted = count;
+    for (size_t i = count; turn && i < call->candidate_count; i++)
+        if (call->candidates[i]->confused)
+            call->candidates[doubted++] = call->candidates[i];
+    call->candidate_count = doubted;
+    for (size_t i = 0; i < count; i++)
+        call->candidates[i]->confused |= call->kind == CALL_MODEL;
+    if (turn)
+        turn->has_uncertain_call = true;
+    return (struct choice){turn ? turn : likeliest_by_time(call), PLACED_BY_TIME};
+}
+
 static struct choice choose(struct cases *cases, struct held_call *call)
 {
-    rule_out_by_trace(cases, call);
     if (call->candidate_count == 0)
         return (struct choice){0};
+    if (call->unknown_trace && cases->passes_traces_on) {
+        struct shortlist best = call->reading ? content_narrow(cases, call) : (struct shortlist){0};
+        if (best.evidence && call->lead != LEAD_AFTERMATH)
+            return choose_by_content(cases, call, best.count);
+        if (!keep_untraced(call))
+            return (struct choice){0};
+    }
     if (call->lead == LEAD_AFTERMATH)
         return choose_in_aftermath(cases, call);
     if (call->candidate_count == 1)
         return (struct choice){call->candidates[0],
                                call->lead == LEAD_TRACE ? PLACED_BY_TRACE : PLACED_BY_ONLY_TURN};
-    return (struct choice){likeliest_by_time(call), PLACED_BY_TIME};
+    return choose_by_content(cases, call, content_narrow(cases, call).count);
 }
 
 static bool is_surely_in_its_case(const struct held_call *call, enum placement how)
@@ -83,7 +102,7 @@ static bool is_surely_in_its_case(const struct held_call *call, enum placement h
 }
 
 /* A stream that a turn opened and left behind is none. */
-static bool is_sign_of_work(const struct held_turn *turn, const struct held_call *call)
+bool call_is_sign_of_work(const struct held_turn *turn, const struct held_call *call)
 {
     return call->kind != CALL_TELEMETRY &&
            (turn->phase == TURN_WORKING || call->exchange->request->started_ns >= turn->ended_ns);
@@ -96,7 +115,8 @@ static void place(struct cases *cases, const struct held_call *call, struct choi
     *list_push(&turn->arena, &turn->calls) = (struct placed_call){
         .call = {exchange->request, exchange->response, .kind = call->kind, .placed = choice.how},
         .serial = call->serial,
-        .uncontested = choice.how == PLACED_BY_TRACE || !turn->contested,
+        .reading = call->reading,
+        .uncontested = choice.how == PLACED_BY_TRACE || (choice.how != PLACED_BY_TIME && !turn->confused),
     };
     arena_absorb(&turn->arena, &exchange->arena);
     turn->bytes += call->bytes;
@@ -108,9 +128,11 @@ static void place(struct cases *cases, const struct held_call *call, struct choi
         tally(cases, CASES_call_placed_by_time);
         return;
     }
+    if (choice.how == PLACED_BY_CONTENT)
+        tally(cases, CASES_call_placed_by_content);
     if (choice.how == PLACED_BY_TRACE || call->kind == CALL_MODEL)
         agent_address_add(&cases->blind_spots, exchange->client);
-    if (is_sign_of_work(turn, call))
+    if (call_is_sign_of_work(turn, call))
         turn_touch(cases, turn);
 }
 

@@ -65,7 +65,7 @@ TEST(a_trace_leads_to_its_turn_until_the_case_settles)
     wait_ms(SETTLE_MS + 1000);
     make_write("too-late", 1);
     answer(b, 200, "");
-    assert_text(cases_at_finish(), "a(late:trace) | b() | -(too-late)");
+    assert_text(cases_at_finish(), "a(late:trace) | b() !uncertain-call | -(too-late)");
 }
 
 TEST(turns_that_share_a_trace_get_the_calls_made_while_they_were_open)
@@ -87,7 +87,8 @@ TEST(an_unknown_trace_is_not_the_open_turns_once_traces_are_passed_on)
     struct exchange *b = begin_turn("b", 0, "");
     make_write("new-root", 8);
     answer(b, 200, "");
-    assert_text(cases_at_finish(), "a(own:trace) | b(new-root:only-turn) | -(before-we-knew after)");
+    assert_text(cases_at_finish(),
+                "a(own:trace) !uncertain-call | b(new-root:only-turn) | -(before-we-knew after)");
     assert_int_equal(counted(CASES_call_without_turn), 2);
 }
 

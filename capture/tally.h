@@ -29,9 +29,10 @@
     X(connections_idle, "connections were forgotten after a long silence", NULL) \
     X(connections_shed, "connections were given up to bound memory", "capture less traffic on this host") \
     X(connections_http, "connections carried HTTP/1", NULL) \
+    X(connections_http2, "connections carried HTTP/2", NULL) \
     X(connections_tls, "connections carried TLS, which was not read", \
       "capture a plain leg, such as the one to a sidecar or gateway") \
-    X(connections_other, "connections carried neither HTTP/1 nor TLS", NULL) \
+    X(connections_other, "connections carried neither HTTP nor TLS", NULL) \
     X(tcp_bytes, "bytes of TCP data were captured", NULL) \
     X(tcp_repeated, "bytes came again, or after they had been given up", NULL) \
     X(tcp_after_reset, "bytes were sent on a connection that had been reset", NULL) \
@@ -41,6 +42,19 @@
     X(tcp_jumps, "connections jumped too far in sequence to be followed", FIX_CAPTURE_LOSS) \
     X(unreadable_bytes, "bytes were in a protocol that is not read", NULL) \
     X(http_skipped, "bytes on HTTP connections were part of no readable message", FIX_CAPTURE_LOSS) \
+    X(http2_midway, "HTTP/2 connections were joined too late to be read", \
+      "start the capture before the agent, or have it connect again") \
+    X(http2_unread, "bytes of HTTP/2 came after a gap or a late start, and could not be read", \
+      "start the capture before the agent, and look for kernel drops") \
+    X(http2_heads_lost, "HTTP/2 heads or trailers could not be decoded", FIX_CAPTURE_LOSS) \
+    X(http2_heads_malformed, "HTTP/2 heads or trailers were malformed, or over 256 KiB", "check their sender") \
+    X(http2_streams_shed, "HTTP/2 streams were given up because 4,096 newer ones were open", FIX_CAPTURE_LOSS) \
+    X(http2_tunnels, "tunnels inside HTTP/2 were kept without their content", \
+      "have the client open WebSockets and proxy tunnels over HTTP/1.1") \
+    X(http2_resets, "HTTP/2 streams were reset or turned away", NULL) \
+    X(http2_pushes, "HTTP/2 streams were pushed by a server, and not kept", NULL) \
+    X(http2_stray_bytes, "bytes of HTTP/2 data were on streams that were pushed, reset or lost", NULL) \
+    X(websockets, "WebSockets were opened", NULL) \
     X(exchanges, "exchanges were read", NULL) \
     X(requests_unanswered, "requests had no response when their connection or the capture ended", NULL) \
     X(requests_unpaired, "requests lost their response, or it could not be told from another's", \

@@ -9,12 +9,15 @@
 #include "capture/stream/protocols.h"
 
 #include "core/base/clock.h"
+#include "core/wire/sse.h"
 
 #include <sys/queue.h>
 
 #define TRIAL_NS (2 * NS_PER_SECOND)
 
 enum { MAX_PIPELINED = 4096, MAX_TUNNEL_DEPTH = 4 };
+
+enum upgrade { UPGRADE_OTHER, UPGRADE_HTTP2, UPGRADE_WEBSOCKET };
 
 struct open_exchange {
     STAILQ_ENTRY(open_exchange) link;
@@ -47,7 +50,9 @@ struct pairing {
     bool loss_reported;        /* for this input */
 
     bool switching, tunnel;
-    struct stream *successor; /* the protocol switched to */
+    enum upgrade upgrade;
+    struct open_exchange *upgraded; /* goes on in the next protocol */
+    struct stream *successor;       /* the protocol switched to */
 };
 
 #define count(p, name) tally_of((p)->context.output->tally, name)
@@ -155,6 +160,15 @@ static enum http1_sequel on_request_head(void *user, struct message *m)
     return HTTP1_AS_FRAMED;
 }
 
+static enum upgrade upgrade_of(const struct message *response)
+{
+    if (response->status != 101)
+        return UPGRADE_OTHER;
+    if (slice_equal_nocase(message_header(response, "upgrade"), S("h2c")))
+        return UPGRADE_HTTP2;
+    return message_is_websocket(response) ? UPGRADE_WEBSOCKET : UPGRADE_OTHER;
+}
+
 static enum http1_sequel on_response_head(void *user, struct message *m)
 {
     struct pairing *p = user;
@@ -172,6 +186,8 @@ static enum http1_sequel on_response_head(void *user, struct message *m)
         note_loss(p);
     }
     p->tunnel = m->status / 100 == 2 && slice_equal(method, S("CONNECT"));
+    p->upgrade = upgrade_of(m);
+    report_lasting(&p->context, message_is_event_stream(m));
     p->switching = p->tunnel || m->status == 101;
     return p->switching ? HTTP1_SWITCHED : slice_equal(method, S("HEAD")) ? HTTP1_NO_BODY : HTTP1_AS_FRAMED;
 }
@@ -184,6 +200,10 @@ static void keep_message(struct pairing *p, enum side side, struct arena *arena)
     open->held_bytes += arena->held_bytes;
     p->held_bytes += arena->held_bytes;
     arena_absorb(&open->exchange->arena, arena);
+    if (side == SERVER && p->upgrade != UPGRADE_OTHER) {
+        p->upgraded = open;
+        return;
+    }
     if (side == CLIENT || !open->needs_trial) {
         settle(p, open, side, report_end);
         return;
@@ -203,6 +223,7 @@ static void on_response(void *user, struct message *m UNUSED, struct arena *aren
 {
     struct pairing *p = user;
     p->in_response = false;
+    report_lasting(&p->context, false);
     keep_message(p, SERVER, arena);
 }
 
@@ -242,6 +263,16 @@ static void end_side(struct pairing *p, enum side side, bool orderly)
     stop_waiting(p, &count(p, requests_unanswered));
 }
 
+/* NULL if it is to a protocol that we do not read. */
+static struct stream *follow_upgrade(struct pairing *p, const struct stream_context *context)
+{
+    AUTO_FREE struct open_exchange *open = TAKE(p->upgraded);
+    struct exchange *exchange = open ? open->exchange : NULL;
+    if (p->upgrade == UPGRADE_HTTP2)
+        return stream_http2(context, exchange);
+    return exchange ? stream_websocket(context, exchange) : NULL;
+}
+
 static void switch_protocol(struct pairing *p)
 {
     end_side(p, CLIENT, false);
@@ -249,8 +280,11 @@ static void switch_protocol(struct pairing *p)
     struct stream_context context = p->context;
     context.opened_ns = p->now_ns;
     context.depth++;
-    p->successor = p->tunnel && context.depth < MAX_TUNNEL_DEPTH ? stream_sniff(&context)
-                                                                 : stream_opaque(&context, UNREADABLE_OTHER);
+    p->successor = follow_upgrade(p, &context);
+    if (!p->successor)
+        p->successor = p->tunnel && context.depth < MAX_TUNNEL_DEPTH
+                           ? stream_sniff(&context)
+                           : stream_opaque(&context, UNREADABLE_OTHER);
     if (p->ended[CLIENT])
         p->successor->ops->end(p->successor, CLIENT, false, p->now_ns);
 }

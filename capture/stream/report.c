@@ -16,6 +16,12 @@ void report_unreadable(const struct stream_context *context, enum unreadable_kin
     out->events->on_unreadable(out->user, context->ends[CLIENT], context->ends[SERVER], kind, now_ns);
 }
 
+void report_lasting(const struct stream_context *context, bool lasting)
+{
+    if (context->lasting)
+        *context->lasting = lasting;
+}
+
 void report_begin(const struct stream_context *context, struct exchange *exchange)
 {
     if (!exchange->request->host.len)

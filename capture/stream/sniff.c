@@ -3,12 +3,22 @@
  * it looks again at the start of each packet: a connection may be joined in the middle of a body, or open
  * with a proxy's preamble.
  */
+#include "capture/stream/http2_frames.h"
 #include "capture/stream/protocols.h"
 #include "core/base/buffer.h"
 #include "core/base/reader.h"
 #include "core/wire/start_line.h"
 
-enum finding { TOO_SOON, NOTHING, HTTP1_REQUEST, HTTP1_RESPONSE, HTTP2_PREFACE, TLS_RECORD };
+enum finding {
+    TOO_SOON,
+    NOTHING,
+    HTTP1_REQUEST,
+    HTTP1_RESPONSE,
+    HTTP2_PREFACE,
+    HTTP2_SETTINGS,
+    HTTP2_MIDWAY,
+    TLS_RECORD
+};
 
 struct sniffer {
     struct stream stream;
@@ -21,6 +31,7 @@ struct sniffer {
     int64_t opening_ns;
 
     bool saw_gap, saw_unknown;
+    bool missed[2]; /* some of that side's bytes */
     bool ended[2];
     int64_t last_ns;
 };
@@ -39,9 +50,21 @@ static enum finding find_tls(struct slice bytes)
     return major == MAJOR && minor <= LAST_MINOR && len <= MAX_RECORD_BYTES ? TLS_RECORD : NOTHING;
 }
 
+/* A server may send its settings before the client's preface. */
+static enum finding find_http2(struct slice bytes)
+{
+    if (bytes.len < FRAME_HEADER_BYTES)
+        return TOO_SOON;
+    if (frames_open_server(bytes))
+        return HTTP2_SETTINGS;
+    return frames_look(bytes) == FRAMES_NONE ? NOTHING : HTTP2_MIDWAY;
+}
+
 /* The first `searched` bytes are known to hold no line feed. */
 static enum finding find_protocol(struct slice bytes, size_t searched)
 {
+    if (bytes.ptr[0] == 0) /* as in the length of any frame under 64 KiB */
+        return find_http2(bytes);
     if (!could_be_start_line(bytes))
         return find_tls(bytes);
     if (slice_find_byte(slice_from(bytes, searched), '\n') == NOT_FOUND)
@@ -60,14 +83,30 @@ static enum side inner_side(const struct sniffer *s, enum side side)
     return s->swapped ? other_side(side) : side;
 }
 
+static struct stream *begin_http2(const struct sniffer *s, const struct stream_context *context,
+                                  enum finding finding, enum side from, int64_t now_ns)
+{
+    if (s->saw_unknown)
+        report_loss(context, context->opened_ns, s->last_ns);
+    if (finding != HTTP2_PREFACE && (finding == HTTP2_MIDWAY || from == CLIENT || s->missed[SERVER]))
+        return stream_http2_midway(context);
+    struct stream *stream = stream_http2(context, NULL);
+    if (s->missed[inner_side(s, SERVER)])
+        stream->ops->gap(stream, SERVER, 1, now_ns);
+    return stream;
+}
+
 static void choose(struct sniffer *s, enum finding finding, enum side from, int64_t now_ns)
 {
-    s->swapped = finding != TLS_RECORD && from != (finding == HTTP1_RESPONSE ? SERVER : CLIENT);
+    s->swapped =
+        from == CLIENT ? finding == HTTP1_RESPONSE : finding == HTTP1_REQUEST || finding == HTTP2_PREFACE;
     struct stream_context context = s->context;
     context.ends[CLIENT] = s->context.ends[inner_side(s, CLIENT)];
     context.ends[SERVER] = s->context.ends[inner_side(s, SERVER)];
-    if (finding == TLS_RECORD || finding == HTTP2_PREFACE) {
-        s->chosen = stream_opaque(&context, finding == TLS_RECORD ? UNREADABLE_TLS : UNREADABLE_OTHER);
+    if (finding == TLS_RECORD) {
+        s->chosen = stream_opaque(&context, UNREADABLE_TLS);
+    } else if (finding == HTTP2_PREFACE || finding == HTTP2_SETTINGS || finding == HTTP2_MIDWAY) {
+        s->chosen = begin_http2(s, &context, finding, from, now_ns);
     } else {
         if (s->saw_unknown)
             report_loss(&context, context.opened_ns, s->last_ns);
@@ -78,9 +117,9 @@ static void choose(struct sniffer *s, enum finding finding, enum side from, int6
             s->chosen->ops->end(s->chosen, inner_side(s, side), false, now_ns);
 }
 
-static void pass_unknown(struct sniffer *s, size_t len, int64_t now_ns)
+static void pass_unknown(struct sniffer *s, enum side from, size_t len, int64_t now_ns)
 {
-    s->saw_unknown = true;
+    s->saw_unknown = s->missed[from] = true;
     s->last_ns = now_ns;
     report_unreadable(&s->context, UNREADABLE_OTHER, len, now_ns);
 }
@@ -88,7 +127,7 @@ static void pass_unknown(struct sniffer *s, size_t len, int64_t now_ns)
 static void give_up_opening(struct sniffer *s)
 {
     if (s->opening.len)
-        pass_unknown(s, s->opening.len, s->opening_ns);
+        pass_unknown(s, s->opening_side, s->opening.len, s->opening_ns);
     buffer_free(&s->opening);
 }
 
@@ -111,7 +150,7 @@ static void sniff(struct sniffer *s, enum side from, struct slice bytes, int64_t
         give_up_opening(s);
         sniff(s, from, bytes, now_ns);
     } else if (finding == NOTHING) {
-        pass_unknown(s, bytes.len, now_ns);
+        pass_unknown(s, from, bytes.len, now_ns);
     } else {
         choose(s, finding, from, now_ns);
         if (earlier)
@@ -145,7 +184,7 @@ static void gap(struct stream *stream, enum side from, uint64_t lost, int64_t no
         return;
     }
     give_up_opening(s);
-    s->saw_gap = true;
+    s->saw_gap = s->missed[from] = true;
     report_loss(&s->context, s->last_ns, now_ns);
     s->last_ns = now_ns;
 }

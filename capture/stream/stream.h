@@ -63,6 +63,7 @@ struct stream_context {
     struct endpoint ends[2]; /* by side */
     int64_t opened_ns;
     int64_t *wake_ns; /* set it to be woken then; 0 for never */
+    bool *lasting;    /* set it to outlast a long silence; may be NULL */
     unsigned depth;   /* how many protocols lie under this one */
 };
 

@@ -60,6 +60,7 @@ static struct stream *stream_of(struct connection *c)
 {
     if (!c->stream) {
         c->context.wake_ns = &c->wake_ns;
+        c->context.lasting = &c->lasting;
         c->stream = stream_sniff(&c->context);
     }
     return c->stream;

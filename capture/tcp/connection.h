@@ -26,6 +26,7 @@ struct connection {
     uint8_t opening_len;
     char opening[OPENING_BYTES]; /* the client's first bytes, to tell a repeat from a new connection */
     int64_t delivered_ns, last_packet_ns, wake_ns;
+    bool lasting; /* its stream asks to outlast TCP_IDLE_NS */
 };
 
 /* False if the segment is from a later connection between the same ports, or too far off to follow. */

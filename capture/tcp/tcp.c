@@ -88,15 +88,24 @@ static void forget(struct tcp *tcp, struct entry *e)
     free(e);
 }
 
-/* Returns how many were silent for that long. */
+static bool may_stay_silent(const struct tcp *tcp, const struct connection *c)
+{
+    return c->lasting && !c->closed && tcp->now_ns - c->last_packet_ns < TCP_LASTING_IDLE_NS;
+}
+
+/* Returns how many were silent for that long. With no silence asked for, none is spared. */
 static size_t forget_silent(struct tcp *tcp, struct entry_list *list, int64_t silence_ns)
 {
     size_t forgotten = 0;
     for (struct entry *e = TAILQ_FIRST(list), *next; e && tcp->now_ns - e->touched_ns >= silence_ns;
          e = next) {
         next = TAILQ_NEXT(e, by_age);
-        forget(tcp, e);
-        forgotten++;
+        if (silence_ns && may_stay_silent(tcp, &e->connection)) {
+            make_youngest(tcp, e, list);
+        } else {
+            forget(tcp, e);
+            forgotten++;
+        }
     }
     return forgotten;
 }

@@ -162,6 +162,14 @@ static bool stack_codings(struct coding_stack *stack, const struct message *m, s
     return true;
 }
 
+bool message_has_coding(const struct message *m)
+{
+    struct coding_stack stack = {0};
+    stack_codings(&stack, m, S("content-encoding"));
+    stack_codings(&stack, m, S("transfer-encoding"));
+    return stack.count;
+}
+
 static enum coding_result decode_in_place(const struct message *m, struct buffer *body)
 {
     struct coding_stack stack = {0};

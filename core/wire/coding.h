@@ -16,6 +16,8 @@ enum coding_result {
 /* Undoes the one coding called `name`, in any letter case. `out` starts empty. */
 enum coding_result coding_decode(struct slice name, struct slice coded, struct buffer *out);
 
+bool message_has_coding(const struct message *m);
+
 /*
  * Sets `m->body` to `sent` without the codings that its headers list, or else `m->omitted`. Only an
  * unfinished message may end in the middle of a coding. Leaves `sent` empty and freed.

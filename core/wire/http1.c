@@ -5,6 +5,7 @@
 #include "core/wire/http1.h"
 
 #include "core/wire/coding.h"
+#include "core/wire/cues.h"
 #include "core/wire/start_line.h"
 
 #include <assert.h>
@@ -32,6 +33,8 @@ struct http1_reader {
     size_t section_bytes; /* read so far of the head, or of the trailers */
     struct buffer field, body;
     struct slice field_name;
+    struct cue_track cues;
+    int64_t now_ns;
     uint64_t span_left; /* of the current chunk, or of a body with a stated length */
     bool until_close;
     char last_byte; /* of a line of fields or of chunk framing */
@@ -82,6 +85,7 @@ static int on_headers_complete(llhttp_t *parser)
     if (r->direction == HTTP1_REQUESTS)
         request_resolve_target(&r->arena, m);
     r->phase = IN_BODY;
+    r->cues = cues_begin(&r->arena, m);
     r->sequel = r->events->on_head(r->user, m);
     if (r->sequel != HTTP1_AS_FRAMED || m->status / 100 == 1 || m->status == 204 || m->status == 304)
         return SKIP_BODY;
@@ -110,6 +114,7 @@ static int on_body(llhttp_t *parser, const char *at, size_t len)
         if (!r->body.ptr)
             buffer_reserve(&r->body, r->span_left < MAX_RESERVED_BYTES ? r->span_left : MAX_RESERVED_BYTES);
         buffer_add(&r->body, slice_at(at, len));
+        cues_add_bytes(&r->cues, slice_at(at, len), 0, r->now_ns);
     }
     if (!r->until_close)
         r->span_left -= len;
@@ -182,6 +187,7 @@ static void end_message(struct http1_reader *r, bool whole, int64_t now_ns)
     m->ended_ns = now_ns;
     if (!m->omitted.len)
         message_decode_body(&r->arena, m, &r->body);
+    cues_end(&r->cues);
     r->phase = r->sequel == HTTP1_SWITCHED ? SWITCHED : SEEKING;
     r->aligned = whole;
     r->events->on_message(r->user, m, &r->arena);
@@ -261,6 +267,7 @@ static size_t seek(struct http1_reader *r, struct slice bytes, int64_t now_ns)
 static size_t parse(struct http1_reader *r, struct slice bytes, int64_t now_ns)
 {
     enum phase before = r->phase;
+    r->now_ns = now_ns;
     llhttp_errno_t status = llhttp_execute(&r->parser, bytes.ptr, bytes.len);
     size_t used = status == HPE_OK ? bytes.len : (size_t)(llhttp_get_error_pos(&r->parser) - bytes.ptr);
     r->section_bytes += used;

@@ -190,6 +190,11 @@ bool websocket_too_large(const struct websocket_reader *reader)
     return reader->state == TOO_LARGE;
 }
 
+bool websocket_in_message(const struct websocket_reader *reader)
+{
+    return reader->message_start || reader->header_len;
+}
+
 size_t websocket_held_bytes(const struct websocket_reader *reader)
 {
     return reader->data.capacity + reader->control.capacity + (reader->inflater.state ? INFLATER_BYTES : 0);

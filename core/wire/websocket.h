@@ -22,6 +22,8 @@ void websocket_reader_free(struct websocket_reader *reader);
 MUST_CHECK bool websocket_feed(struct websocket_reader *reader, struct slice bytes);
 /* Which of the two it was. */
 bool websocket_too_large(const struct websocket_reader *reader);
+/* Whether a message has begun and not ended. */
+bool websocket_in_message(const struct websocket_reader *reader);
 size_t websocket_held_bytes(const struct websocket_reader *reader);
 
 /* One uncompressed frame. A client must mask, and a server must not. */

@@ -187,7 +187,7 @@ TEST(other_protocols_are_named_and_counted)
     assert_tally(tap, unreadable_bytes, 49);
     assert_true(port_set_has(&tap->output.tls_ports, 8080));
     assert_tally(check("cGET key\r\n|s$1\r\nx\r\n", "other; "), connections_other, 1);
-    assert_tally(check("cPRI * HTTP/2.0\r\n\r\nSM\r\n\r\n", "other; "), connections_http, 0);
+    assert_tally(check("cPRI * HTTP/2.0\r\n\r\nSM\r\n\r\n", ""), connections_http2, 1);
 }
 
 TEST(an_upgrade_or_tunnel_hands_the_connection_on)

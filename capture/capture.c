@@ -2,6 +2,7 @@
 
 #include "capture/cases/cases.h"
 #include "capture/intake.h"
+#include "capture/keylog/keylog.h"
 #include "capture/source/source.h"
 #include "capture/traffic.h"
 #include "core/base/clock.h"
@@ -17,6 +18,7 @@ struct capture {
     struct source *source; /* of packets, or else */
     struct intake *intake; /* of whole exchanges */
     struct traffic *traffic;
+    struct keylogs *keylogs;
     struct cases *cases;
     struct arena arena;
     LIST(struct counter) account;
@@ -88,6 +90,34 @@ static bool open_source(struct capture *capture, struct error *err)
     return capture->source || capture->intake;
 }
 
+static void tick_if_due(struct capture *capture);
+
+static void tick_while_waiting(void *capture)
+{
+    tick_if_due(capture);
+}
+
+static void add_secrets(void *tls, struct slice key_log)
+{
+    tls_add_secrets(tls, key_log);
+}
+
+static bool open_keylogs(struct capture *capture, struct error *err)
+{
+    struct keylogs_options options = {
+        .paths = capture->options.keylogs,
+        .count = capture->options.keylog_count,
+        .live = capture->options.interface != NULL,
+        .tls = traffic_tls(capture->traffic),
+        .source = capture->source,
+        .while_waiting = tick_while_waiting,
+        .user = capture,
+    };
+    source_on_secrets(capture->source, add_secrets, options.tls);
+    capture->keylogs = keylogs_open(&options, err);
+    return capture->keylogs != NULL;
+}
+
 struct capture *capture_open(const struct capture_options *options, struct error *err)
 {
     struct capture *capture = must_alloc(sizeof(*capture));
@@ -103,7 +133,7 @@ struct capture *capture_open(const struct capture_options *options, struct error
     capture->traffic = traffic_new(&cases_events, capture->cases);
     if (options->interface)
         add_host_addresses(capture->cases);
-    if (!open_source(capture, err))
+    if (!open_source(capture, err) || (capture->source && !open_keylogs(capture, err)))
         capture_close(TAKE(capture));
     return capture;
 }
@@ -112,6 +142,7 @@ void capture_close(struct capture *capture)
 {
     if (!capture)
         return;
+    keylogs_close(capture->keylogs);
     traffic_free(capture->traffic);
     cases_free(capture->cases);
     if (capture->source)
@@ -154,6 +185,8 @@ static void tick_if_due(struct capture *capture)
     if (capture->refused || now_ns < capture->next_tick_ns)
         return;
     capture->next_tick_ns = now_ns + TICK_MS * NS_PER_MS;
+    if (capture->keylogs)
+        keylogs_read(capture->keylogs);
     struct capture_progress progress = capture_progress(capture);
     capture->refused = !capture->events->on_tick(capture->user, &progress, &capture->refusal);
 }
@@ -181,7 +214,7 @@ static bool read_packets(struct capture *capture, struct error *err)
 {
     while (!capture->refused) {
         struct packet packet;
-        switch (source_next(capture->source, &packet, err)) {
+        switch (keylogs_next_packet(capture->keylogs, &packet, err)) {
         case SOURCE_PACKET:
             take_packet(capture, &packet);
             break;
@@ -240,7 +273,8 @@ static struct slice name_ports(struct arena *arena, const struct capture *captur
 }
 
 #define TLS_FIX \
-    "capture where the traffic is plain HTTP, such as between the proxy that ends TLS and the agent"
+    "give --keylog the secrets, or capture where the traffic is plain HTTP, such as between the proxy " \
+    "that ends TLS and the agent"
 
 bool capture_check_found_turns(const struct capture *capture, struct error *err)
 {
@@ -259,7 +293,8 @@ bool capture_check_found_turns(const struct capture *capture, struct error *err)
     struct slice tls = name_ports(&arena, capture, PORT_TLS);
 
     if (options->port && traffic_port_carried(capture->traffic, options->port, PORT_TLS)) {
-        error_set(err, "the traffic to port %u %s is TLS, which cannot be read", options->port, where);
+        error_set(err, "the traffic to port %u %s is TLS, which could not be decrypted", options->port,
+                  where);
         return fail_hint(err, TLS_FIX "%s%s", http.len ? "; HTTP was seen on " : "", http.ptr);
     }
     if (options->port)
@@ -290,4 +325,9 @@ struct counters capture_counters(struct capture *capture)
         EACH (counter, stages[stage])
             *list_push(&capture->arena, &capture->account) = *counter;
     return (struct counters){capture->account.items, capture->account.count};
+}
+
+struct undecrypted_list capture_undecrypted(const struct capture *capture)
+{
+    return tls_undecrypted(traffic_tls(capture->traffic));
 }

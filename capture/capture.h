@@ -2,6 +2,7 @@
  * to a mirror. */
 #pragma once
 
+#include "capture/tls/tls.h"
 #include "core/base/counter.h"
 #include "core/base/error.h"
 #include "core/base/key.h"
@@ -13,6 +14,8 @@ struct capture_options {
     int64_t settle_ns;                     /* how long a case must be quiet before it is whole */
     uint64_t max_held_bytes;               /* of unsettled cases; past it, whole cases are shed */
     const struct key *key;                 /* for case ids; borrowed until capture_close() */
+    const char *const *keylogs;            /* the paths of TLS key logs; borrowed likewise */
+    size_t keylog_count;
 };
 
 struct capture_progress {
@@ -55,3 +58,5 @@ MUST_CHECK bool capture_check_found_turns(const struct capture *capture, struct 
 struct capture_progress capture_progress(const struct capture *capture);
 /* Those of every stage, from packets to cases. Valid until the next call. */
 struct counters capture_counters(struct capture *capture);
+/* The TLS connections behind the counters named tls_, by server. Valid until the run goes on. */
+struct undecrypted_list capture_undecrypted(const struct capture *capture);

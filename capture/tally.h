@@ -30,8 +30,18 @@
     X(connections_shed, "connections were given up to bound memory", "capture less traffic on this host") \
     X(connections_http, "connections carried HTTP/1", NULL) \
     X(connections_http2, "connections carried HTTP/2", NULL) \
-    X(connections_tls, "connections carried TLS, which was not read", \
-      "capture a plain leg, such as the one to a sidecar or gateway") \
+    X(connections_tls, "connections carried TLS", NULL) \
+    X(tls_no_key, "TLS connections had no secret in a key log", \
+      "have the agent log its TLS keys and give --keylog the file, or capture a plain leg; see docs/tls.md") \
+    X(tls_handshake_missed, "TLS connections were joined midway, or lost part of their handshake", \
+      "start the capture before the agent connects, and look for kernel drops") \
+    X(tls_unsupported, "TLS connections used a version or cipher that is not read", \
+      "use TLS 1.2 or 1.3 with AES-GCM, ChaCha20-Poly1305 or AES-CBC") \
+    X(tls_bad_record, "TLS connections had records that the logged secret does not open", \
+      "check that the key log is the agent's own and unedited, and that the capture is undamaged") \
+    X(tls_skipped, "bytes were in TLS records that were not captured whole", FIX_CAPTURE_LOSS) \
+    X(tls_secrets_forgotten, "logged TLS sessions were forgotten, unused, to bound memory", NULL) \
+    X(tunnels, "CONNECT tunnels were opened through a proxy", NULL) \
     X(connections_other, "connections carried neither HTTP nor TLS", NULL) \
     X(tcp_bytes, "bytes of TCP data were captured", NULL) \
     X(tcp_repeated, "bytes came again, or after they had been given up", NULL) \

@@ -1,6 +1,7 @@
 #include "capture/traffic.h"
 
 #include "capture/tcp/tcp.h"
+#include "capture/tls/tls.h"
 
 enum { MAX_CONNECTIONS = 128 * 1024, MAX_HELD_BYTES = 512 * 1024 * 1024 };
 
@@ -17,6 +18,7 @@ struct traffic *traffic_new(const struct exchange_events *events, void *user)
     tally_init(&traffic->tally);
     traffic->output = (struct stream_output){.events = events, .user = user, .tally = &traffic->tally};
     traffic->fragments = fragments_new(&traffic->tally);
+    traffic->output.tls = tls_new(&traffic->tally);
     traffic->tcp = tcp_new(&traffic->output, (struct tcp_limits){MAX_CONNECTIONS, MAX_HELD_BYTES});
     return traffic;
 }
@@ -27,6 +29,7 @@ void traffic_free(struct traffic *traffic)
         return;
     tcp_free(traffic->tcp);
     fragments_free(traffic->fragments);
+    tls_free(traffic->output.tls);
     free(traffic);
 }
 
@@ -61,6 +64,11 @@ void traffic_finish(struct traffic *traffic)
 {
     fragments_finish(traffic->fragments);
     tcp_finish(traffic->tcp);
+}
+
+struct tls *traffic_tls(const struct traffic *traffic)
+{
+    return traffic->output.tls;
 }
 
 struct counters traffic_counters(const struct traffic *traffic)

@@ -19,6 +19,9 @@ void traffic_tick(struct traffic *traffic, int64_t now_ns);
 /* No more packets will come: every open exchange ends. */
 void traffic_finish(struct traffic *traffic);
 
+/* Takes the secrets, and knows which connections had none. */
+struct tls *traffic_tls(const struct traffic *traffic);
+
 struct counters traffic_counters(const struct traffic *traffic);
 
 enum port_use { PORT_HTTP, PORT_TLS };

@@ -30,6 +30,11 @@ const struct option_def capturing_options[] = {
      .type = OPTION_PORT,
      .field = offsetof(struct capturing_args, port),
      .help = "The port that the agent listens on. Requests to it are turns, and all others are calls"},
+    {.name = "keylog",
+     .value = "FILE",
+     .type = OPTION_TEXTS,
+     .field = offsetof(struct capturing_args, keylogs),
+     .help = "A log of TLS secrets, as SSLKEYLOGFILE makes. It is followed as it grows and rotates"},
     {.name = "settle",
      .value = "TIME",
      .type = OPTION_DURATION,
@@ -97,6 +102,8 @@ struct capturing *capturing_open(const struct capturing_args *args, const struct
         .settle_ns = args->settle_ns,
         .max_held_bytes = args->memory_bytes,
         .key = &capturing->key,
+        .keylogs = args->keylogs.items,
+        .keylog_count = args->keylogs.count,
     };
     capturing->capture = capture_open(&options, err);
     if (!capturing->capture)

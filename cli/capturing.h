@@ -8,6 +8,7 @@
 struct capturing_args {
     const char *interface, *file, *listen;
     uint16_t port;
+    word_list keylogs;
     int64_t settle_ns;
     uint64_t memory_bytes;
 };

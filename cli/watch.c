@@ -154,6 +154,8 @@ static enum exit_status watch(const struct invocation *call, struct watch *w, co
         .user = w,
     };
     *list_push(call->arena, &setup.inputs) = args->capturing.file;
+    EACH (keylog, args->capturing.keylogs)
+        *list_push(call->arena, &setup.inputs) = *keylog;
     struct error err;
     interrupts_catch(NULL);
     /* First, so that no traffic is missed while the agent starts. */

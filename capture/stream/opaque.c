@@ -40,12 +40,7 @@ static void release(struct stream *stream)
 struct stream *stream_opaque(const struct stream_context *context, enum unreadable_kind kind)
 {
     static const struct stream_ops ops = {feed, gap, end, wake, held_bytes, release};
-    if (kind == UNREADABLE_TLS) {
-        tally_of(context->output->tally, connections_tls)++;
-        port_set_add(&context->output->tls_ports, context->ends[SERVER].port);
-    } else {
-        tally_of(context->output->tally, connections_other)++;
-    }
+    tally_of(context->output->tally, connections_other)++;
     struct opaque *o = must_alloc(sizeof(*o));
     *o = (struct opaque){{&ops}, *context, kind};
     return &o->stream;

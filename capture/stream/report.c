@@ -22,11 +22,34 @@ void report_lasting(const struct stream_context *context, bool lasting)
         *context->lasting = lasting;
 }
 
+static void announce(const struct stream_context *context, struct exchange *exchange)
+{
+    struct message *request = exchange->request;
+    if (context->secure && slice_equal(request->scheme, S("http")))
+        request->scheme = S("https");
+    if (!request->host.len)
+        request->host = context->server_name.len ? arena_copy(&exchange->arena, context->server_name)
+                                                 : endpoint_text(&exchange->arena, exchange->server);
+    context->output->events->on_begin(context->output->user, exchange);
+}
+
+/* With a path, CONNECT opens a WebSocket over HTTP/2 instead (RFC 8441). */
+static bool asks_for_tunnel(const struct message *request)
+{
+    return slice_equal(request->method, S("CONNECT")) && !slice_starts_with(request->target, S("/"));
+}
+
+/* A tunnel is only the way to other exchanges. Its request is an exchange if it fails, or hides them. */
+static bool opened_tunnel(const struct exchange *exchange)
+{
+    const struct message *request = exchange->request, *response = exchange->response;
+    return response && response->status / 100 == 2 && !request->body.len && !request->omitted.len;
+}
+
 void report_begin(const struct stream_context *context, struct exchange *exchange)
 {
-    if (!exchange->request->host.len)
-        exchange->request->host = endpoint_text(&exchange->arena, exchange->server);
-    context->output->events->on_begin(context->output->user, exchange);
+    if (!asks_for_tunnel(exchange->request))
+        announce(context, exchange);
 }
 
 static void count_flaws(struct tally *tally, const struct message *m)
@@ -40,6 +63,14 @@ static void count_flaws(struct tally *tally, const struct message *m)
 void report_end(const struct stream_context *context, struct exchange *exchange)
 {
     const struct stream_output *out = context->output;
+    if (asks_for_tunnel(exchange->request)) {
+        if (opened_tunnel(exchange)) {
+            tally_of(out->tally, tunnels)++;
+            exchange_free(exchange);
+            return;
+        }
+        announce(context, exchange);
+    }
     tally_of(out->tally, exchanges)++;
     count_flaws(out->tally, exchange->request);
     if (exchange->response)

@@ -5,6 +5,7 @@
  */
 #include "capture/stream/http2_frames.h"
 #include "capture/stream/protocols.h"
+#include "capture/tls/tls.h"
 #include "core/base/buffer.h"
 #include "core/base/reader.h"
 #include "core/wire/start_line.h"
@@ -104,7 +105,7 @@ static void choose(struct sniffer *s, enum finding finding, enum side from, int6
     context.ends[CLIENT] = s->context.ends[inner_side(s, CLIENT)];
     context.ends[SERVER] = s->context.ends[inner_side(s, SERVER)];
     if (finding == TLS_RECORD) {
-        s->chosen = stream_opaque(&context, UNREADABLE_TLS);
+        s->chosen = stream_tls(&context);
     } else if (finding == HTTP2_PREFACE || finding == HTTP2_SETTINGS || finding == HTTP2_MIDWAY) {
         s->chosen = begin_http2(s, &context, finding, from, now_ns);
     } else {

@@ -54,6 +54,7 @@ struct stream_output {
     const struct exchange_events *events;
     void *user;
     struct tally *tally;
+    struct tls *tls;
     struct port_set http_ports, tls_ports;
 };
 
@@ -62,9 +63,11 @@ struct stream_context {
     struct stream_output *output;
     struct endpoint ends[2]; /* by side */
     int64_t opened_ns;
-    int64_t *wake_ns; /* set it to be woken then; 0 for never */
-    bool *lasting;    /* set it to outlast a long silence; may be NULL */
-    unsigned depth;   /* how many protocols lie under this one */
+    int64_t *wake_ns;         /* set it to be woken then; 0 for never */
+    bool *lasting;            /* set it to outlast a long silence; may be NULL */
+    unsigned depth;           /* how many protocols lie under this one */
+    bool secure;              /* one of them is TLS */
+    struct slice server_name; /* as the nearest of them gave it, or empty; that stream owns the text */
 };
 
 /* A stream that tells the protocol by its first bytes. If they show that the sides are swapped, it copes. */

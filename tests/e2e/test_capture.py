@@ -298,7 +298,7 @@ class Files(harness.Scratch):
         said = self.capture("--port", AGENT)
         self.assertEqual([case.get("doubts") for case in read_cases(self.out)], [None, ["gap"], ["undecrypted"], None])
         account = next(record for record in read_records(self.out) if record.get("stage") == "capture")
-        for name in ["tcp_gap", "case_with_gap", "connections_tls", "case_with_undecrypted_call"]:
+        for name in ["tcp_gap", "case_with_gap", "tls_handshake_missed", "case_with_undecrypted_call"]:
             self.assertRegex(said, rf"\({name}\)\n +hint: ")
             self.assertGreater(account["counters"][name], 0)
 

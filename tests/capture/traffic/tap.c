@@ -108,6 +108,7 @@ struct tap *tap_limited(struct tcp_limits limits)
     struct tap *tap = arena_new(test_arena(), struct tap);
     tally_init(&tap->tally);
     tap->output = (struct stream_output){.events = &events, .user = tap, .tally = &tap->tally};
+    tap->output.tls = tls_new(&tap->tally);
     tap->tcp = tcp_new(&tap->output, limits);
     return tap;
 }
@@ -133,6 +134,7 @@ struct slice tap_finish(struct tap *tap)
 {
     tcp_finish(tap->tcp);
     tcp_free(TAKE(tap->tcp));
+    tls_free(TAKE(tap->output.tls));
     assert_int_equal(tap->open_exchanges, 0);
     if (tap->last) {
         arena_absorb(test_arena(), &tap->last->arena);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "capture/tcp/tcp.h"
+#include "capture/tls/tls.h"
 #include "tests/support/support.h"
 
 typedef LIST(struct segment) segment_list;

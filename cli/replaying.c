@@ -73,7 +73,7 @@ bool replaying_check(const struct invocation *call, const struct replaying_args 
     }
     EACH (line, args->headers) {
         struct header header = header_of(*line);
-        if (!strchr(*line, ':') || !header_is_sendable(&header)) {
+        if (header.name.len == slice_of(*line).len || !header_is_sendable(&header)) {
             error_set(
                 err,
                 "--header needs one line with a name and a value, and cannot set host, length or coding");

@@ -69,6 +69,27 @@ TEST(a_file_that_cannot_be_read_says_why)
     assert_error(&err, "Is a directory", false);
 }
 
+static void keep_secrets(void *user, struct slice key_log)
+{
+    buffer_add(user, key_log);
+}
+
+TEST(embedded_secrets_come_before_the_packets_that_follow_them)
+{
+    struct error err;
+    struct packet packet;
+    AUTO_BUFFER struct buffer secrets = {0};
+    struct source *source = open_bytes(test_file("fuzz/corpus/savefile/two-sections"), &err);
+    source_on_secrets(source, keep_secrets, &secrets);
+    for (size_t i = 0; i < 6; i++) {
+        assert_int_equal(source_next(source, &packet, &err), SOURCE_PACKET);
+        assert_text(packet.bytes, i % 3 ? "hi" : "hello");
+        assert_text(buffer_slice(&secrets), i < 3 ? "keys\n" : "keys\nkeys\n");
+    }
+    assert_int_equal(source_next(source, &packet, &err), SOURCE_END);
+    source_close(source);
+}
+
 TEST(a_pipe_is_read_as_it_comes_and_can_be_stopped)
 {
     int ends[2];
@@ -81,6 +102,13 @@ TEST(a_pipe_is_read_as_it_comes_and_can_be_stopped)
     struct source *source = source_open_file("-", &err);
     assert_int_equal(source_next(source, &packet, &err), SOURCE_PACKET);
     assert_int_equal(source_progress(source).total_bytes, 0);
+    assert_int_equal(source_next(source, &packet, &err), SOURCE_IDLE);
+    for (size_t i = 0; i < sizeof(RECORD) - 1; i++) {
+        assert_int_equal(source_seen_until_ns(source), 1000002000);
+        assert_int_equal(write(ends[1], &RECORD[i], 1), 1);
+        assert_int_equal(source_next(source, &packet, &err),
+                         i < sizeof(RECORD) - 2 ? SOURCE_IDLE : SOURCE_PACKET);
+    }
     source_stop(source);
     assert_int_equal(source_next(source, &packet, &err), SOURCE_END);
     source_close(source);
@@ -228,6 +256,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_truncated_file_gives_what_came_before_the_damage),
         cmocka_unit_test(a_file_that_cannot_be_read_says_why),
+        cmocka_unit_test(embedded_secrets_come_before_the_packets_that_follow_them),
         cmocka_unit_test(a_pipe_is_read_as_it_comes_and_can_be_stopped),
         cmocka_unit_test(a_large_request_sent_just_before_the_stop_is_whole),
         cmocka_unit_test(what_overflows_the_ring_is_counted),

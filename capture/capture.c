@@ -65,7 +65,7 @@ static void add_host_addresses(struct cases *cases)
 
 static bool open_file(struct capture *capture, struct error *err)
 {
-    struct infile *in = infile_open(capture->options.file, err);
+    struct infile *in = infile_open(capture->options.files[0], err);
     enum import_format format;
     if (!in || !intake_format_of(in, &format, err)) {
         infile_close(in);
@@ -85,9 +85,21 @@ static bool open_source(struct capture *capture, struct error *err)
         capture->intake = intake_open_mirror(options->listen, options->max_held_bytes, capture->cases, err);
     else if (options->interface)
         capture->source = source_open_live(options->interface, err);
+    else if (source_is_series(options->files, options->file_count))
+        capture->source = source_open_series(options->files, options->file_count, err);
     else
         return open_file(capture, err);
     return capture->source || capture->intake;
+}
+
+static bool set_filter(struct capture *capture, struct error *err)
+{
+    if (!capture->options.filter)
+        return true;
+    if (capture->source)
+        return source_set_filter(capture->source, capture->options.filter, err);
+    error_set(err, "--filter chooses packets, and this source has none");
+    return fail_hint(err, "leave it out, or use it with -i or with a pcap or pcapng file");
 }
 
 static void tick_if_due(struct capture *capture);
@@ -133,7 +145,8 @@ struct capture *capture_open(const struct capture_options *options, struct error
     capture->traffic = traffic_new(&cases_events, capture->cases);
     if (options->interface)
         add_host_addresses(capture->cases);
-    if (!open_source(capture, err) || (capture->source && !open_keylogs(capture, err)))
+    if (!open_source(capture, err) || !set_filter(capture, err) ||
+        (capture->source && !open_keylogs(capture, err)))
         capture_close(TAKE(capture));
     return capture;
 }
@@ -287,8 +300,11 @@ bool capture_check_found_turns(const struct capture *capture, struct error *err)
         return fail_hint(err, "point the proxy's mirror at that address; from another host, name one that it "
                               "can reach, such as --listen 0.0.0.0:PORT");
     }
-    const char *where = options->interface ? arena_printf(&arena, "on %s", options->interface).ptr
-                                           : arena_printf(&arena, "in %s", options->file).ptr;
+    const char *where =
+        options->interface ? arena_printf(&arena, "on %s", options->interface).ptr
+                           : arena_printf(&arena, "in %s%s", options->files[0],
+                                          options->file_count > 1 ? " and the other files" : "")
+                                 .ptr;
     struct slice http = name_ports(&arena, capture, PORT_HTTP);
     struct slice tls = name_ports(&arena, capture, PORT_TLS);
 

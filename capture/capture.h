@@ -9,12 +9,15 @@
 #include "core/case/case.h"
 
 struct capture_options {
-    const char *interface, *file, *listen; /* exactly one */
-    uint16_t port;                         /* the agent's; with 0, every exchange is a turn */
-    int64_t settle_ns;                     /* how long a case must be quiet before it is whole */
-    uint64_t max_held_bytes;               /* of unsettled cases; past it, whole cases are shed */
-    const struct key *key;                 /* for case ids; borrowed until capture_close() */
-    const char *const *keylogs;            /* the paths of TLS key logs; borrowed likewise */
+    const char *interface, *listen; /* exactly one of these and the files */
+    const char *const *files;
+    size_t file_count;
+    const char *filter;         /* in BPF, or NULL */
+    uint16_t port;              /* the agent's; with 0, every exchange is a turn */
+    int64_t settle_ns;          /* how long a case must be quiet before it is whole */
+    uint64_t max_held_bytes;    /* of unsettled cases; past it, whole cases are shed */
+    const struct key *key;      /* for case ids; borrowed until capture_close() */
+    const char *const *keylogs; /* the paths of TLS key logs; borrowed likewise */
     size_t keylog_count;
 };
 

@@ -109,10 +109,14 @@ static enum exit_status capture_with_key(const struct capture_args *args, const 
         capturing_open(&args->capturing, &key->key, args->no_redact ? CASES_RAW : CASES_REDACTED, &err);
     if (!capturing)
         return report_error(&err);
-    const char *inputs[] = {args->capturing.file, key->path};
+    AUTO_ARENA struct arena arena = {0};
+    word_list inputs = {0};
+    *list_push(&arena, &inputs) = key->path;
+    EACH (file, args->capturing.files)
+        *list_push(&arena, &inputs) = *file;
     struct store_target target = {
-        .inputs = inputs,
-        .input_count = COUNT_OF(inputs),
+        .inputs = inputs.items,
+        .input_count = inputs.count,
         .redacted = !args->no_redact,
         .key_id = slice_of(key->key.id),
     };

@@ -17,14 +17,21 @@ const struct option_def capturing_options[] = {
     {.name = "read",
      .letter = 'r',
      .value = "FILE",
-     .type = OPTION_TEXT,
-     .field = offsetof(struct capturing_args, file),
-     .help = "A pcap, pcapng, HAR or GoReplay file to read, or - for standard input"},
+     .type = OPTION_TEXTS,
+     .greedy = true,
+     .field = offsetof(struct capturing_args, files),
+     .help = "A pcap, pcapng, HAR or GoReplay file to read, or - for standard input. Several pcap or pcapng "
+             "files, or a folder of them, are read as one capture"},
     {.name = "listen",
      .value = "ADDR",
      .type = OPTION_TEXT,
      .field = offsetof(struct capturing_args, listen),
      .help = "Take the requests that a proxy mirrors to HOST:PORT, or to a PORT on loopback"},
+    {.name = "filter",
+     .value = "BPF",
+     .type = OPTION_TEXT,
+     .field = offsetof(struct capturing_args, filter),
+     .help = "Read only the packets that match, as in tcpdump. It must let the agent's calls through too"},
     {.name = "port",
      .value = "N",
      .type = OPTION_PORT,
@@ -60,12 +67,12 @@ struct capturing {
 
 static bool check_args(const struct capturing_args *args, struct error *err)
 {
-    if (args->listen && (args->interface || args->file)) {
+    if (args->listen && (args->interface || args->files.count)) {
         error_set(err, "both --listen and %s were given", args->interface ? "-i" : "-r");
         return fail_hint(err, "give one source of traffic");
     }
-    if (!args->listen && !args->interface == !args->file) {
-        error_set(err, args->file ? "both -i and -r were given" : "no source of traffic was given");
+    if (!args->listen && !args->interface == !args->files.count) {
+        error_set(err, args->files.count ? "both -i and -r were given" : "no source of traffic was given");
         return fail_hint(err, "use either -i INTERFACE to listen, such as -i any, or -r FILE to read a "
                               "capture, or --listen PORT to take copies from a proxy");
     }
@@ -96,7 +103,9 @@ struct capturing *capturing_open(const struct capturing_args *args, const struct
     capturing->redactor = privacy == CASES_REDACTED ? redactor_new(key) : NULL;
     struct capture_options options = {
         .interface = args->interface,
-        .file = args->file,
+        .files = args->files.items,
+        .file_count = args->files.count,
+        .filter = args->filter,
         .listen = args->listen,
         .port = args->port,
         .settle_ns = args->settle_ns,

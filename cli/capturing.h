@@ -6,7 +6,8 @@
 #include "core/store/store.h"
 
 struct capturing_args {
-    const char *interface, *file, *listen;
+    const char *interface, *listen, *filter;
+    word_list files;
     uint16_t port;
     word_list keylogs;
     int64_t settle_ns;

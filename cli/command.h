@@ -26,6 +26,7 @@ struct option_def {
     char letter;       /* or 0 */
     const char *value; /* what --help calls the value: "FILE" */
     enum option_type type;
+    bool greedy;  /* OPTION_TEXTS: also takes the words up to the next option, as a shell expands them */
     size_t field; /* its offset in the group's struct */
     const char *const *choices;
     const char *preset; /* the default, as a user would type it */

@@ -122,6 +122,8 @@ static bool take_value(struct parser *p, const struct option_def *option, void *
     }
     map_put(&p->given, slice_of(option->name), field);
     const char *wanted = set_value(p->call->arena, option, field, value);
+    while (option->greedy && *p->words && **p->words != '-')
+        *list_push(p->call->arena, (word_list *)field) = *p->words++;
     return !wanted || fail(err, "--%s takes %s, not '%s'", option->name, wanted, value);
 }
 

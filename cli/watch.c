@@ -153,7 +153,8 @@ static enum exit_status watch(const struct invocation *call, struct watch *w, co
         .should_abandon = should_abandon,
         .user = w,
     };
-    *list_push(call->arena, &setup.inputs) = args->capturing.file;
+    EACH (file, args->capturing.files)
+        *list_push(call->arena, &setup.inputs) = *file;
     EACH (keylog, args->capturing.keylogs)
         *list_push(call->arena, &setup.inputs) = *keylog;
     struct error err;

@@ -112,8 +112,7 @@ class Links(harness.Scratch):
         return case
 
     def counters(self):
-        return {counter["name"]: counter["value"] for record in read_records(self.out)
-                for counter in record.get("counters", [])}
+        return next(record["counters"] for record in read_records(self.out) if record.get("stage") == "capture")
 
     def test_every_link_and_tunnel(self):
         for name, (link, wrap) in WRAPPINGS.items():

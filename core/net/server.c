@@ -1,3 +1,4 @@
+#include "core/base/map.h"
 #include "core/net/net.h"
 #include "core/net/session.h"
 #include "core/net/tls.h"
@@ -26,6 +27,8 @@ struct server {
     bool keeps_timing;
     TAILQ_HEAD(, connection) connections;
     uint8_t http_ports[(UINT16_MAX + 1) / 8]; /* a bit for each port on which HTTP has been spoken */
+    struct map trusted; /* the addresses at which a client has accepted our certificate */
+    struct arena arena;
 };
 
 static void mark_http_port(struct server *server, uint16_t port)
@@ -36,6 +39,23 @@ static void mark_http_port(struct server *server, uint16_t port)
 static bool is_http_port(const struct server *server, uint16_t port)
 {
     return server->http_ports[port / 8] >> port % 8 & 1;
+}
+
+static void mark_trusted(struct connection *c)
+{
+    struct server *server = c->server;
+    if (!map_get(&server->trusted, c->address))
+        map_put(&server->trusted, arena_copy(&server->arena, c->address), server);
+}
+
+/*
+ * Some clients, Node among them, judge the certificate after the handshake and then just hang up. A pool that
+ * drops a spare connection looks the same, but it has sent requests on others.
+ */
+static bool has_spurned_tls(const struct connection *c)
+{
+    return link_tls_failed(c->link) ||
+           (link_tls(c->link) && !c->heard && !map_get(&c->server->trusted, c->address));
 }
 
 static void refuse(struct connection *c, const char *what)
@@ -155,6 +175,8 @@ static void open_session(struct connection *c)
 static void on_bytes(void *user, struct slice bytes)
 {
     struct connection *c = user;
+    if (!c->heard && link_tls(c->link))
+        mark_trusted(c);
     c->heard = true;
     if (c->session) {
         bool was_tunnelled = c->tunnelled;
@@ -171,7 +193,7 @@ static void on_bytes(void *user, struct slice bytes)
 static void on_end(void *user, bool orderly)
 {
     struct connection *c = user;
-    if (link_tls_failed(c->link))
+    if (has_spurned_tls(c))
         refuse(c, "TLS that could not be agreed; the client may trust only certificates of its own");
     else if (c->session)
         session_end(c->session, orderly);
@@ -251,5 +273,7 @@ void server_free(struct server *server)
         session_free(TAKE(c->session));
         link_close(c->link);
     }
+    map_free(&server->trusted);
+    arena_free(&server->arena);
     free(server);
 }

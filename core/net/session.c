@@ -6,6 +6,7 @@
 #include "core/wire/sse.h"
 
 #define NEVER INT64_MAX
+#define LAST_WORD_NS (1000 * NS_PER_MS)
 
 void session_init(struct session *s, const struct session_ops *ops, const struct session_setup *setup)
 {
@@ -105,17 +106,34 @@ static bool has_parts_left(const struct dialogue *d)
     return d->unsaid.len || d->parts_said < d->script->messages.count;
 }
 
-static int64_t next_part_due_ns(const struct dialogue *d)
+static int64_t last_active_ns(const struct dialogue *d)
 {
-    if (!d->script || d->said_all || d->over || !has_parts_left(d))
+    return d->heard_ns > d->said_ns ? d->heard_ns : d->said_ns;
+}
+
+/*
+ * Once a gRPC call has its status, the client drops what it had yet to send, and one message too many would
+ * go unseen. So the status waits for the client to finish, or to fall silent.
+ */
+static int64_t end_due_ns(const struct dialogue *d)
+{
+    bool may_say_more = d->session->setup.is_server && !d->heard_all && message_is_grpc(d->heard);
+    return may_say_more ? last_active_ns(d) + LAST_WORD_NS : 0;
+}
+
+/* When the next part is to be said, or else the end. */
+static int64_t next_due_ns(const struct dialogue *d)
+{
+    if (!d->script || d->said_all || d->over)
         return NEVER;
+    if (!has_parts_left(d))
+        return end_due_ns(d);
     const struct session_setup *setup = &d->session->setup;
     struct cue cue =
         d->parts_said < d->script->cues.count ? d->script->cues.items[d->parts_said] : (struct cue){0};
     if (cue.after <= d->parts_heard || d->heard_all)
         return setup->keeps_timing ? d->said_ns + cue.delay_ns : 0;
-    return setup->patience_ns ? (d->heard_ns > d->said_ns ? d->heard_ns : d->said_ns) + setup->patience_ns
-                              : NEVER;
+    return setup->patience_ns ? last_active_ns(d) + setup->patience_ns : NEVER;
 }
 
 static void say_next_part(struct dialogue *d)
@@ -138,14 +156,12 @@ static void say_next_part(struct dialogue *d)
 
 void dialogue_advance(struct dialogue *d)
 {
-    if (!d->script || d->said_all || d->over)
-        return;
     int64_t now_ns = clock_monotonic_ns();
-    while (next_part_due_ns(d) <= now_ns) {
+    while (next_due_ns(d) <= now_ns && has_parts_left(d)) {
         say_next_part(d);
         d->said_ns = now_ns;
     }
-    if (has_parts_left(d) || d->over)
+    if (next_due_ns(d) > now_ns)
         return;
     /* What was recorded without an end is left open. */
     d->said_all = true;
@@ -191,7 +207,7 @@ static void settle(struct session *s)
     int64_t first_due_ns = NEVER;
     for (struct dialogue *d = TAILQ_FIRST(&s->dialogues), *next; d; d = next) {
         next = TAILQ_NEXT(d, entry);
-        int64_t due_ns = next_part_due_ns(d);
+        int64_t due_ns = next_due_ns(d);
         first_due_ns = due_ns < first_due_ns ? due_ns : first_due_ns;
         if (!d->over)
             continue;

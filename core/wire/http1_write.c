@@ -79,6 +79,8 @@ void http1_write_request(struct buffer *out, const struct message *request)
     write_word(out, request->host.len ? request->host : S("localhost"));
     buffer_add(out, S("\r\n"));
     write_headers(out, request->headers);
+    if (message_is_websocket(request) && !message_header(request, "sec-websocket-version").ptr)
+        buffer_add(out, S("sec-websocket-version: 13\r\n"));
     /* The key only guards against caches, and there is none on the way. */
     if (message_is_websocket(request))
         buffer_add(out, S(UPGRADE "sec-websocket-key: dW5kZXJzdHVkeSBkcml2ZQ==\r\n\r\n"));

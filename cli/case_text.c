@@ -1,10 +1,12 @@
 #include "cli/case_text.h"
 
+#include "cli/grpc_text.h"
 #include "cli/spoken.h"
 #include "cli/verdict_text.h"
 #include "core/base/clock.h"
 #include "core/base/utf8.h"
 #include "core/wire/dialect.h"
+#include "core/wire/grpc.h"
 
 #include <time.h>
 
@@ -13,6 +15,7 @@ enum {
     MAX_SPEECH_BYTES = 4000,
     MAX_ACTION_BYTES = 2000,
     MAX_ASIDE_BYTES = 160,
+    MAX_PARTS = 20,
 };
 
 struct page {
@@ -90,6 +93,49 @@ static void print_body(const struct page *page, enum style style, struct slice b
         fprintf(page->to, "(%s, not text)\n", size_text(body.len).text);
 }
 
+static bool has_parts(const struct message *request, const struct message *response)
+{
+    return message_is_grpc(request) || request->messages.count || (response && response->messages.count);
+}
+
+/* The gRPC or WebSocket messages of one side. */
+static slice_list part_texts(struct arena *arena, const struct message *m)
+{
+    slice_list texts = {0};
+    if (!m)
+        return texts;
+    for (struct slice rest = message_is_grpc(m) ? m->body : S(""), part;
+         (part = grpc_next_message(&rest)).len;)
+        *list_push(arena, &texts) = grpc_message_text(arena, part);
+    EACH (part, m->messages)
+        *list_push(arena, &texts) =
+            part->type == SOCKET_CLOSE ? arena_printf(arena, "close %u %.*s", part->code, FMT(part->body))
+            : part->type == SOCKET_TEXT
+                ? part->body
+                : arena_printf(arena, "(%s, not text)", size_text(part->body.len).text);
+    return texts;
+}
+
+/* Both sides' messages, in the order that the client's cues give. */
+static void print_parts(const struct page *page, const struct message *request,
+                        const struct message *response)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    slice_list sent = part_texts(&scratch, request), got = part_texts(&scratch, response);
+    size_t total = sent.count + got.count, shown = page->full ? total : min_size(total, MAX_PARTS);
+    for (size_t i = 0, j = 0; i + j < shown;) {
+        bool waits = i < request->cues.count && request->cues.items[i].after > j;
+        bool outgoing = j == got.count || (i < sent.count && !waits);
+        struct slice text = outgoing ? sent.items[i++] : got.items[j++];
+        print_label(page, STYLE_PLAIN, "");
+        print_passage(page, STYLE_PLAIN, arena_printf(&scratch, "%s %.*s", outgoing ? "→" : "←", FMT(text)),
+                      MAX_ACTION_BYTES);
+    }
+    if (shown < total)
+        print_body(page, STYLE_DIM, arena_printf(&scratch, "… (%zu more with --full)", total - shown),
+                   MAX_ASIDE_BYTES);
+}
+
 static void print_headers(const struct page *page, header_list headers)
 {
     EACH (header, headers) {
@@ -133,6 +179,11 @@ static void print_exchange(FILE *to, enum style style, const struct message *req
         print_styled(to, response->status >= 400 ? STYLE_BAD : STYLE_DIM, "  %d", response->status);
     else
         print_text(to, STYLE_BAD, S("  no response"));
+    struct slice grpc_status = response ? grpc_status_text(response) : S("");
+    if (grpc_status.len && !slice_equal(grpc_status, S("0"))) {
+        print_text(to, STYLE_BAD, S("  grpc-status "));
+        print_text(to, STYLE_BAD, grpc_status);
+    }
     if (response && request->started_ns > 0 && response->ended_ns >= request->started_ns)
         print_styled(to, STYLE_DIM, "  %s", duration_text(response->ended_ns - request->started_ns).text);
     print_flaws(to, "request", request);
@@ -164,8 +215,12 @@ static void print_call(const struct page *page, const struct call *call)
     if (page->full) {
         print_whole(page, "  sent", call->request);
         print_whole(page, "  got", call->response);
-        return;
     }
+    bool in_parts = has_parts(call->request, call->response);
+    if (in_parts && (action || page->full))
+        print_parts(page, call->request, call->response);
+    if (in_parts || page->full)
+        return;
     if (action)
         print_body(page, STYLE_PLAIN, call->request->body, MAX_ACTION_BYTES);
     if (call->response && call->response->status >= 400)
@@ -197,12 +252,17 @@ static void print_turn(const struct page *page, const struct turn *turn, size_t 
         print_text(page->to, STYLE_BOLD, S("calls that belong to no turn"));
     }
     fputc('\n', page->to);
-    print_speech(page, "customer", turn->request);
+    bool in_parts = turn->request && has_parts(turn->request, turn->response);
+    if (in_parts)
+        print_parts(page, turn->request, turn->response);
+    else
+        print_speech(page, "customer", turn->request);
     if (page->full)
         print_whole(page, "  sent", turn->request);
     EACH (call, turn->calls)
         print_call(page, call);
-    print_speech(page, "agent", turn->response);
+    if (!in_parts)
+        print_speech(page, "agent", turn->response);
     if (page->full)
         print_whole(page, "  got", turn->response);
 }

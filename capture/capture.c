@@ -27,15 +27,18 @@ struct capture {
     void *user;
     bool refused; /* an event failed */
     struct error refusal;
-    uint64_t packets;
+    uint64_t packets, exchanges_kept, cases_without_baseline;
     int64_t next_tick_ns;
 };
 
 static void hand_over(void *user, struct agent_case *c)
 {
     struct capture *capture = user;
-    if (capture->intake && !intake_has_baseline(capture->intake))
+    if (capture->intake && !intake_has_baseline(capture->intake)) {
         case_add_doubt(c, S(DOUBT_NO_BASELINE));
+        capture->cases_without_baseline++;
+    }
+    capture->exchanges_kept += case_exchange_count(c);
     if (capture->refused)
         case_free(c);
     else
@@ -143,6 +146,8 @@ struct capture *capture_open(const struct capture_options *options, struct error
         .user = capture,
     });
     capture->traffic = traffic_new(&cases_events, capture->cases);
+    *traffic_unread(capture->traffic) =
+        (struct unread){.is_agents = cases_is_outbound, .user = capture->cases};
     if (options->interface)
         add_host_addresses(capture->cases);
     if (!open_source(capture, err) || !set_filter(capture, err) ||
@@ -332,10 +337,17 @@ bool capture_check_found_turns(const struct capture *capture, struct error *err)
 
 struct counters capture_counters(struct capture *capture)
 {
+    const struct counter own[] = {
+        {"exchanges_kept", "exchanges are in the cases", NULL, capture->exchanges_kept},
+        {"case_without_baseline",
+         "cases show none of the agent's calls, so replay can only list what is proposed",
+         "for a verdict, capture the agent's calls too, and give --port", capture->cases_without_baseline},
+    };
     struct counters stages[] = {capture->intake ? intake_counters(capture->intake)
                                                 : source_counters(capture->source),
                                 capture->intake ? (struct counters){0} : traffic_counters(capture->traffic),
-                                cases_counters(capture->cases)};
+                                cases_counters(capture->cases),
+                                {own, COUNT_OF(own)}};
     capture->account.count = 0;
     for (size_t stage = 0; stage < COUNT_OF(stages); stage++)
         EACH (counter, stages[stage])
@@ -346,4 +358,12 @@ struct counters capture_counters(struct capture *capture)
 struct undecrypted_list capture_undecrypted(const struct capture *capture)
 {
     return tls_undecrypted(traffic_tls(capture->traffic));
+}
+
+unread_list capture_unread(struct capture *capture)
+{
+    unread_list all = {0};
+    EACH (row, traffic_unread(capture->traffic)->servers)
+        *list_push(&capture->arena, &all) = *row;
+    return all;
 }

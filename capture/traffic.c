@@ -30,6 +30,7 @@ void traffic_free(struct traffic *traffic)
     tcp_free(traffic->tcp);
     fragments_free(traffic->fragments);
     tls_free(traffic->output.tls);
+    arena_free(&traffic->output.unread.arena);
     free(traffic);
 }
 
@@ -74,6 +75,11 @@ struct tls *traffic_tls(const struct traffic *traffic)
 struct counters traffic_counters(const struct traffic *traffic)
 {
     return (struct counters){traffic->tally.items, TALLY_COUNT};
+}
+
+struct unread *traffic_unread(struct traffic *traffic)
+{
+    return &traffic->output.unread;
 }
 
 bool traffic_port_carried(const struct traffic *traffic, uint16_t port, enum port_use use)

@@ -3,6 +3,7 @@
 
 #include "capture/exchange.h"
 #include "capture/packet/packet.h"
+#include "capture/unread.h"
 #include "core/base/counter.h"
 
 struct traffic;
@@ -23,6 +24,9 @@ void traffic_finish(struct traffic *traffic);
 struct tls *traffic_tls(const struct traffic *traffic);
 
 struct counters traffic_counters(const struct traffic *traffic);
+
+/* Set its `is_agents` before the first packet. A connection is listed once it has ended. */
+struct unread *traffic_unread(struct traffic *traffic);
 
 enum port_use { PORT_HTTP, PORT_TLS };
 

@@ -1,5 +1,6 @@
 #include "cli/capturing.h"
 
+#include "cli/account.h"
 #include "cli/progress.h"
 #include "cli/terminal.h"
 #include "redact/redact.h"
@@ -171,21 +172,30 @@ bool capturing_check_found_turns(const struct capturing *capturing, struct error
     return capture_check_found_turns(capturing->capture, err);
 }
 
+/* A record a line. */
+static void write_accounts(struct capturing *capturing, struct buffer *out)
+{
+    account_write(out, "capture", capture_counters(capturing->capture), capture_unread(capturing->capture));
+    buffer_add_byte(out, '\n');
+    if (capturing->redactor)
+        account_write(out, "redact", redactor_counters(capturing->redactor), (unread_list){0});
+}
+
 bool capturing_store_account(struct capturing *capturing, struct store_writer *writer, struct error *err)
 {
-    return store_append_counters(writer, "capture", capture_counters(capturing->capture), err) &&
-           (!capturing->redactor ||
-            store_append_counters(writer, "redact", redactor_counters(capturing->redactor), err));
+    AUTO_BUFFER struct buffer records = {0};
+    write_accounts(capturing, &records);
+    for (struct slice rest = buffer_slice(&records); rest.len;)
+        if (!store_append_record(writer, slice_cut_line(&rest), err))
+            return false;
+    return true;
 }
 
 void capturing_print_summary(struct capturing *capturing)
 {
-    struct capture_progress total = capture_progress(capturing->capture);
+    AUTO_BUFFER struct buffer records = {0};
+    write_accounts(capturing, &records);
     progress_clear();
-    fprintf(stderr, "captured %s case%s: %s turn%s and %s call%s\n", count_text(total.cases).text,
-            plural(total.cases), count_text(total.turns).text, plural(total.turns),
-            count_text(total.calls).text, plural(total.calls));
-    print_losses(stderr, capture_counters(capturing->capture));
-    if (capturing->redactor)
-        print_losses(stderr, redactor_counters(capturing->redactor));
+    for (struct slice rest = buffer_slice(&records); rest.len;)
+        account_print(stderr, slice_cut_line(&rest));
 }

@@ -46,5 +46,5 @@ MUST_CHECK bool capturing_check_found_turns(const struct capturing *capturing, s
 /* Keeps every counter in the fixture, so that its readers can tell what it may lack. */
 MUST_CHECK bool capturing_store_account(struct capturing *capturing, struct store_writer *writer,
                                         struct error *err);
-/* On standard error: the totals, then each loss by name with its fix. */
+/* On standard error: the totals, each loss by name with its fix, and what could not be read. */
 void capturing_print_summary(struct capturing *capturing);

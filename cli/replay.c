@@ -2,6 +2,7 @@
 #include "cli/inputs.h"
 #include "cli/interrupt.h"
 #include "cli/replaying.h"
+#include "core/base/json.h"
 
 struct replay_args {
     uint16_t port;
@@ -42,6 +43,21 @@ static bool play_all(const struct replay_args *args, struct replaying *r, struct
     return inputs_intact(inputs, err);
 }
 
+/* What the capture missed, the run misses too. The counters of an earlier replay are not this one's. */
+static bool copy_accounts(const struct inputs *inputs, struct store_writer *writer, struct error *err)
+{
+    EACH (input, inputs->list) {
+        slice_list accounts = store_accounts(input->reader);
+        EACH (account, accounts) {
+            AUTO_ARENA struct arena scratch = {0};
+            struct slice stage = json_text(&scratch, json_get(json_parse(&scratch, *account, NULL), "stage"));
+            if (slice_is_one_of(stage, "capture redact watch") && !store_append_record(writer, *account, err))
+                return false;
+        }
+    }
+    return true;
+}
+
 static bool is_interrupted(void *user UNUSED)
 {
     return interrupts_seen() > 0;
@@ -77,6 +93,7 @@ static enum exit_status replay_with_key(const struct invocation *call, struct in
     r.progress =
         progress_start("replaying", "cases", args->ids.count ? args->ids.count : inputs_case_count(inputs));
     bool whole = play_all(args, &r, inputs, TAKE(first), &err);
+    whole = copy_accounts(inputs, r.writer, whole ? &err : &finish_err) && whole;
     bool finished = replaying_finish(&r, &finish_err);
     if (!whole || !finished) {
         enum exit_status status = report_error(whole ? &finish_err : &err);

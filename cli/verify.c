@@ -1,8 +1,21 @@
+#include "cli/account.h"
 #include "cli/commands.h"
 #include "cli/progress.h"
 #include "cli/terminal.h"
 #include "core/base/codec.h"
 #include "core/store/store.h"
+
+struct verify_args {
+    bool account;
+};
+
+static const struct option_def verify_options[] = {
+    {.name = "account",
+     .type = OPTION_FLAG,
+     .field = offsetof(struct verify_args, account),
+     .help = "Also print what the capture took in, lost and could not read"},
+    {0},
+};
 
 static void read_through(struct store_reader *reader)
 {
@@ -62,7 +75,7 @@ static enum exit_status worse(enum exit_status a, enum exit_status b)
     return a > b ? a : b;
 }
 
-static enum exit_status verify_path(const char *path)
+static enum exit_status verify_path(const struct verify_args *args, const char *path)
 {
     struct error err;
     AUTO_STORE_READER struct store_reader *reader = store_open(path, &err);
@@ -71,11 +84,17 @@ static enum exit_status verify_path(const char *path)
     bool is_folder = strcmp(store_file(reader, 0), path) != 0;
     if (!is_folder) {
         read_through(reader);
-        return print_findings(path, reader);
+        enum exit_status status = print_findings(path, reader);
+        slice_list accounts = args->account ? store_accounts(reader) : (slice_list){0};
+        EACH (account, accounts)
+            account_print(stdout, *account);
+        if (args->account && accounts.count == 0)
+            puts("it keeps no account of its capture");
+        return status;
     }
     enum exit_status status = EXIT_FINE;
     for (size_t i = 0; store_file(reader, i); i++)
-        status = worse(status, verify_path(store_file(reader, i)));
+        status = worse(status, verify_path(args, store_file(reader, i)));
     return status;
 }
 
@@ -89,14 +108,14 @@ static enum exit_status run_verify(const struct invocation *call)
     }
     enum exit_status status = EXIT_FINE;
     EACH (path, call->operands)
-        status = worse(status, verify_path(*path));
+        status = worse(status, verify_path(call->args, *path));
     return status;
 }
 
 const struct command verify_command = {
     .name = "verify",
     .summary = "Check that fixtures and runs are as they were written",
-    .usage = "FILE...",
+    .usage = "FILE... [--account]",
     .description =
         "Reads every case, and checks each frame against the hash chain and the chain against its "
         "seal. Exits with 0 only if every file is intact and sealed, and with 1 if one is damaged, "
@@ -105,6 +124,8 @@ const struct command verify_command = {
         "the seal that this prints somewhere else.",
     .examples = "understudy verify run.jsonl.zst\n"
                 "understudy verify fixtures/",
+    .groups = (const struct option_group[]){{verify_options, 0}, {0}},
+    .args_size = sizeof(struct verify_args),
     .takes_operands = true,
     .run = run_verify,
 };

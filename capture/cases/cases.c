@@ -90,6 +90,13 @@ void cases_add_agent_address(struct cases *cases, struct endpoint host)
     agent_address_add(&cases->blind_spots, host);
 }
 
+bool cases_is_outbound(void *user, struct endpoint client, struct endpoint server)
+{
+    const struct cases *cases = user;
+    return server.port != cases->options.port && client.port != cases->options.port &&
+           may_be_from_agent(&cases->blind_spots, client);
+}
+
 void cases_tick(struct cases *cases, int64_t now_ns)
 {
     /* Not the latest time so far: one packet stamped years ahead would then stop the clock. */

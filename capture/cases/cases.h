@@ -20,6 +20,7 @@
     X(call_shed, "calls were dropped because open turns had filled the memory", "raise --memory") \
     X(case_shed, "cases were dropped because unsettled cases had filled the memory", \
       "raise --memory, or shorten --settle") \
+    X(case_shed_exchanges, "turns and calls were in those cases", NULL) \
     X(case_settled_early, "single turns were stored before --settle had passed, to make room", \
       "raise --memory if the agent goes on working after it has answered") \
     X(case_with_gap, "cases may lack an exchange or a body, and cannot be judged", \
@@ -59,6 +60,8 @@ extern const struct exchange_events cases_events;
 
 /* Says that the agent may make calls from this address. The port does not matter. */
 void cases_add_agent_address(struct cases *cases, struct endpoint host);
+/* Whether the agent may have opened this connection. `user` is the `struct cases`. */
+bool cases_is_outbound(void *user, struct endpoint client, struct endpoint server);
 /* Lets time pass, and hands over the cases that have settled. */
 void cases_tick(struct cases *cases, int64_t now_ns);
 /* Hands over every case. All exchanges must have ended. `damaged`: the input broke off early. */

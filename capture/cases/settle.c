@@ -89,6 +89,8 @@ static void let_go(struct cases *cases, struct held_case *held, enum fate fate)
         turn_forget(cases, *turn);
         move_turn(held->c, *turn);
     }
+    if (fate == SHED)
+        cases->counters[CASES_case_shed_exchanges].value += case_exchange_count(held->c);
     tally(cases, fate == HAND_OVER ? CASES_cases : CASES_case_shed);
     if (fate == HAND_OVER)
         cases->options.on_case(cases->options.user, held->c);

@@ -33,6 +33,8 @@ struct sniffer {
 
     bool saw_gap, saw_unknown;
     bool missed[2]; /* some of that side's bytes */
+    uint64_t unknown_bytes;
+    const char *guess; /* at their protocol */
     bool ended[2];
     int64_t last_ns;
 };
@@ -97,10 +99,18 @@ static struct stream *begin_http2(const struct sniffer *s, const struct stream_c
     return stream;
 }
 
+static void list_as_unread(const struct sniffer *s)
+{
+    unread_add(&s->context.output->unread, s->context.ends[CLIENT], s->context.ends[SERVER], s->guess,
+               s->unknown_bytes);
+}
+
 static void choose(struct sniffer *s, enum finding finding, enum side from, int64_t now_ns)
 {
     s->swapped =
         from == CLIENT ? finding == HTTP1_RESPONSE : finding == HTTP1_REQUEST || finding == HTTP2_PREFACE;
+    if (finding == TLS_RECORD && s->guess) /* databases and mail turn to TLS after a greeting */
+        list_as_unread(s);
     struct stream_context context = s->context;
     context.ends[CLIENT] = s->context.ends[inner_side(s, CLIENT)];
     context.ends[SERVER] = s->context.ends[inner_side(s, SERVER)];
@@ -122,7 +132,7 @@ static void pass_unknown(struct sniffer *s, enum side from, size_t len, int64_t 
 {
     s->saw_unknown = s->missed[from] = true;
     s->last_ns = now_ns;
-    report_unreadable(&s->context, UNREADABLE_OTHER, len, now_ns);
+    report_unreadable(&s->context, UNREADABLE_OTHER, bytes.len, now_ns);
 }
 
 static void give_up_opening(struct sniffer *s)
@@ -200,8 +210,10 @@ static void end(struct stream *stream, enum side from, bool orderly, int64_t now
     s->ended[from] = true;
     if (from == s->opening_side)
         give_up_opening(s);
-    if (s->ended[other_side(from)] && s->saw_unknown)
+    if (s->ended[other_side(from)] && s->saw_unknown) {
         tally_of(s->context.output->tally, connections_other)++;
+        list_as_unread(s);
+    }
 }
 
 static void wake(struct stream *stream, int64_t now_ns)

@@ -6,6 +6,7 @@
 
 #include "capture/exchange.h"
 #include "capture/tally.h"
+#include "capture/unread.h"
 
 #include <limits.h>
 
@@ -55,6 +56,7 @@ struct stream_output {
     void *user;
     struct tally *tally;
     struct tls *tls;
+    struct unread unread;
     struct port_set http_ports, tls_ports;
 };
 

@@ -57,6 +57,14 @@ void case_borrow_surrogates(struct agent_case *c, const struct agent_case *from)
         *list_push(&c->arena, &c->surrogates) = *surrogate;
 }
 
+size_t case_exchange_count(const struct agent_case *c)
+{
+    size_t count = 0;
+    EACH (turn, c->turns)
+        count += (turn->request != NULL) + turn->calls.count;
+    return count;
+}
+
 int64_t case_started_ns(const struct agent_case *c)
 {
     EACH (turn, c->turns) {

@@ -117,6 +117,8 @@ void case_add_doubt(struct agent_case *c, struct slice doubt);
 bool case_has_doubt(const struct agent_case *c, struct slice doubt);
 /* Sets the surrogates of `c` to those of `from`, which must outlive it. */
 void case_borrow_surrogates(struct agent_case *c, const struct agent_case *from);
+/* Its turns that have a request, and its calls. */
+size_t case_exchange_count(const struct agent_case *c);
 /* When its first message started, or 0. */
 int64_t case_started_ns(const struct agent_case *c);
 

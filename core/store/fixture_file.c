@@ -153,6 +153,8 @@ static bool read_record(struct fixture_file *file, struct slice line, struct age
         return file->too_new;
     if (slice_equal_nocase(type, S("header")))
         return read_header(file, record, err);
+    if (!file->too_new && slice_equal_nocase(type, S("account")))
+        note_account(file->frames.findings, record->raw);
     if (file->too_new || !slice_equal_nocase(type, S("case")))
         return true;
     *c = case_from_json(record, err);

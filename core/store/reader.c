@@ -229,6 +229,11 @@ const struct error *store_damage(const struct store_reader *r, size_t index)
     return index < r->findings.damage.count ? &r->findings.damage.items[index] : NULL;
 }
 
+slice_list store_accounts(const struct store_reader *r)
+{
+    return r->findings.accounts;
+}
+
 const char *store_file(const struct store_reader *r, size_t index)
 {
     return index < r->paths.count ? r->paths.items[index] : NULL;

@@ -70,6 +70,9 @@ MUST_CHECK bool store_select(struct store_reader *r, struct slice id, struct err
 /* How many cases the seals promise, for progress; 0 if that is not known. */
 uint64_t store_case_count(const struct store_reader *r);
 
+/* The account records read so far, as JSON. A look-up through the index may pass them by. */
+slice_list store_accounts(const struct store_reader *r);
+
 /* The path of each of its files in turn, and then NULL. */
 const char *store_file(const struct store_reader *r, size_t index);
 

@@ -1,0 +1,141 @@
+#include "cli/account.h"
+
+#include "cli/terminal.h"
+#include "core/base/json.h"
+
+#include <inttypes.h>
+
+enum { MAX_SERVERS_PRINTED = 12 };
+
+static void write_text(struct buffer *out, const char *key, struct slice text)
+{
+    json_write_key(out, key);
+    json_write_string(out, text);
+}
+
+static void write_count(struct buffer *out, const char *key, uint64_t count)
+{
+    json_write_key(out, key);
+    buffer_printf(out, "%" PRIu64, count);
+}
+
+/* With their words, so that a reader needs no table of every release's counters. */
+static void write_losses(struct buffer *out, struct counters counters)
+{
+    buffer_add(out, S(",\"losses\":["));
+    EACH (counter, counters) {
+        if (!counter->fix || !counter->value)
+            continue;
+        json_write_comma(out);
+        buffer_add_byte(out, '{');
+        write_text(out, "name", slice_of(counter->name));
+        write_count(out, "count", counter->value);
+        write_text(out, "meaning", slice_of(counter->meaning));
+        write_text(out, "fix", slice_of(counter->fix));
+        buffer_add_byte(out, '}');
+    }
+    buffer_add_byte(out, ']');
+}
+
+static void write_unread(struct buffer *out, unread_list unread)
+{
+    buffer_add(out, S(",\"unread\":["));
+    EACH (row, unread) {
+        json_write_comma(out);
+        buffer_add_byte(out, '{');
+        write_text(out, "server", row->server);
+        write_text(out, "protocol", slice_of(row->protocol));
+        write_count(out, "connections", row->connections);
+        if (row->reason)
+            write_text(out, "reason", slice_of(row->reason));
+        else
+            write_count(out, "bytes", row->bytes);
+        buffer_add_byte(out, '}');
+    }
+    buffer_add_byte(out, ']');
+}
+
+void account_write(struct buffer *out, const char *stage, struct counters counters, unread_list unread)
+{
+    buffer_add(out, S("{\"type\":\"account\""));
+    write_text(out, "stage", slice_of(stage));
+    buffer_add(out, S(",\"counters\":{"));
+    EACH (counter, counters)
+        write_count(out, counter->name, counter->value);
+    buffer_add_byte(out, '}');
+    write_losses(out, counters);
+    write_unread(out, unread);
+    buffer_add_byte(out, '}');
+}
+
+static uint64_t count_at(const struct json *object, const char *key)
+{
+    int64_t count = 0;
+    return json_to_int(json_get(object, key), &count) && count > 0 ? (uint64_t)count : 0;
+}
+
+/* Safe to print, since the record may come from any file. */
+static const char *text_at(struct arena *arena, const struct json *object, const char *key)
+{
+    AUTO_BUFFER struct buffer visible = {0};
+    make_visible(&visible, json_text(arena, json_get(object, key)));
+    return arena_copy(arena, buffer_slice(&visible)).ptr;
+}
+
+static const char *counted(struct arena *arena, const struct json *object, const char *key, const char *noun)
+{
+    uint64_t count = count_at(object, key);
+    return arena_printf(arena, "%s %s%s", count_text(count).text, noun, plural(count)).ptr;
+}
+
+static void print_totals(FILE *to, struct arena *arena, const struct json *counters)
+{
+    fprintf(to, "captured %s: %s and %s\n  from ", counted(arena, counters, "cases", "case"),
+            counted(arena, counters, "turns", "turn"), counted(arena, counters, "calls", "call"));
+    if (json_get(counters, "packets"))
+        fprintf(to, "%s, ", counted(arena, counters, "packets", "packet"));
+    if (json_get(counters, "kernel_drops"))
+        fprintf(to, "%s, ", counted(arena, counters, "kernel_drops", "kernel drop"));
+    uint64_t entries = count_at(counters, "entries");
+    if (json_get(counters, "entries"))
+        fprintf(to, "%s %s", count_text(entries).text, entries == 1 ? "entry" : "entries");
+    else
+        fputs(counted(arena, counters, "connections", "connection"), to);
+    fprintf(to, " and %s", counted(arena, counters, "exchanges", "exchange"));
+    uint64_t read = count_at(counters, "exchanges"), kept = count_at(counters, "exchanges_kept");
+    if (json_get(counters, "exchanges_kept") && kept < read)
+        fprintf(to, ", of which %s left out", count_text(read - kept).text);
+    fputc('\n', to);
+}
+
+static void print_unread(FILE *to, struct arena *arena, const struct json *list)
+{
+    size_t printed = 0;
+    EACH_JSON (row, list) {
+        if (printed == 0)
+            fputs("not read, so whatever the agent does there is in no case:\n", to);
+        if (printed++ == MAX_SERVERS_PRINTED) {
+            fprintf(to, "  and %u more, which the fixture's account lists\n",
+                    list->count - MAX_SERVERS_PRINTED);
+            return;
+        }
+        fprintf(to, "  %-28s %-11s %s, %s\n", text_at(arena, row, "server"), text_at(arena, row, "protocol"),
+                counted(arena, row, "connections", "connection"),
+                json_get(row, "reason") ? text_at(arena, row, "reason")
+                                        : size_text(count_at(row, "bytes")).text);
+    }
+}
+
+void account_print(FILE *to, struct slice record)
+{
+    AUTO_ARENA struct arena arena = {0};
+    const struct json *account = json_parse(&arena, record, NULL);
+    if (json_path(account, "counters.exchanges"))
+        print_totals(to, &arena, json_get(account, "counters"));
+    EACH_JSON (loss, json_get(account, "losses")) {
+        struct counter counter = {text_at(&arena, loss, "name"), text_at(&arena, loss, "meaning"),
+                                  text_at(&arena, loss, "fix"), count_at(loss, "count")};
+        print_losses(to, (struct counters){&counter, 1});
+    }
+    print_unread(to, &arena, json_get(account, "unread"));
+}

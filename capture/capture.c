@@ -365,5 +365,9 @@ unread_list capture_unread(struct capture *capture)
     unread_list all = {0};
     EACH (row, traffic_unread(capture->traffic)->servers)
         *list_push(&capture->arena, &all) = *row;
+    struct undecrypted_list undecrypted = capture_undecrypted(capture);
+    EACH (row, undecrypted)
+        *list_push(&capture->arena, &all) =
+            (struct unread_server){row->server, "TLS", row->reason.name, .connections = row->reason.value};
     return all;
 }

@@ -62,7 +62,7 @@ MUST_CHECK bool capture_check_found_turns(const struct capture *capture, struct 
 struct capture_progress capture_progress(const struct capture *capture);
 /* Those of every stage, from packets to cases. Valid until the next call. */
 struct counters capture_counters(struct capture *capture);
-/* What the agent talks to that could not be read. Valid until capture_close(). */
+/* What the agent talks to that could not be read. Valid until the next packet. */
 unread_list capture_unread(struct capture *capture);
 /* The TLS connections behind the counters named tls_, by server. Valid until the run goes on. */
 struct undecrypted_list capture_undecrypted(const struct capture *capture);

@@ -128,8 +128,11 @@ static void choose(struct sniffer *s, enum finding finding, enum side from, int6
             s->chosen->ops->end(s->chosen, inner_side(s, side), false, now_ns);
 }
 
-static void pass_unknown(struct sniffer *s, enum side from, size_t len, int64_t now_ns)
+static void pass_unknown(struct sniffer *s, enum side from, struct slice bytes, int64_t now_ns)
 {
+    if (!s->saw_unknown)
+        s->guess = protocol_by_opening(bytes);
+    s->unknown_bytes += bytes.len;
     s->saw_unknown = s->missed[from] = true;
     s->last_ns = now_ns;
     report_unreadable(&s->context, UNREADABLE_OTHER, bytes.len, now_ns);
@@ -138,7 +141,7 @@ static void pass_unknown(struct sniffer *s, enum side from, size_t len, int64_t 
 static void give_up_opening(struct sniffer *s)
 {
     if (s->opening.len)
-        pass_unknown(s, s->opening_side, s->opening.len, s->opening_ns);
+        pass_unknown(s, s->opening_side, buffer_slice(&s->opening), s->opening_ns);
     buffer_free(&s->opening);
 }
 
@@ -161,7 +164,7 @@ static void sniff(struct sniffer *s, enum side from, struct slice bytes, int64_t
         give_up_opening(s);
         sniff(s, from, bytes, now_ns);
     } else if (finding == NOTHING) {
-        pass_unknown(s, from, bytes.len, now_ns);
+        pass_unknown(s, from, bytes, now_ns);
     } else {
         choose(s, finding, from, now_ns);
         if (earlier)

@@ -30,7 +30,7 @@ static size_t token_start(struct slice protocol)
 }
 
 /* A browser can set no other header on a WebSocket, so tokens travel among its subprotocols. */
-bool open_subprotocols(struct tree *t, struct node *node)
+static bool open_subprotocols(struct tree *t, struct node *node)
 {
     bool announced = false;
     for (struct slice rest = node->text; rest.len;) {
@@ -42,4 +42,57 @@ bool open_subprotocols(struct tree *t, struct node *node)
         announced = start == protocol.len && announces_token(protocol);
     }
     return true;
+}
+
+/* Protocol alone fills these, and a chance match with a postcode or a name would break them. */
+static bool header_is_impersonal(struct slice name)
+{
+    static const struct slice names[] = {
+        S_INIT("accept"),
+        S_INIT("accept-encoding"),
+        S_INIT("connection"),
+        S_INIT("content-encoding"),
+        S_INIT("content-length"),
+        S_INIT("content-type"),
+        S_INIT("date"),
+        S_INIT("expires"),
+        S_INIT("grpc-accept-encoding"),
+        S_INIT("grpc-encoding"),
+        S_INIT("grpc-status"),
+        S_INIT("grpc-timeout"),
+        S_INIT("grpc-trace-bin"),
+        S_INIT("host"),
+        S_INIT("keep-alive"),
+        S_INIT("last-modified"),
+        S_INIT("sec-websocket-accept"),
+        S_INIT("sec-websocket-extensions"),
+        S_INIT("sec-websocket-key"),
+        S_INIT("sec-websocket-version"),
+        S_INIT("traceparent"),
+        S_INIT("transfer-encoding"),
+    };
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (name.len == names[i].len && slice_equal_nocase(name, names[i]))
+            return true;
+    return false;
+}
+
+/* gRPC's binary metadata. */
+static bool open_binary_values(struct tree *t, struct node *node)
+{
+    read_base64(t, node, open_protobuf);
+    return true;
+}
+
+struct node *tree_read_header(struct tree *t, struct slice name, struct slice value)
+{
+    if (header_is_impersonal(name))
+        return NULL;
+    if (slice_equal_nocase(name, S("sec-websocket-protocol")))
+        return tree_read_as(t, value, SUBJECT_UNKNOWN, open_subprotocols);
+    bool is_binary = slice_ends_with_nocase(name, S("-bin"));
+    struct node *key =
+        tree_read(t, slice_head(name, name.len - (is_binary ? strlen("-bin") : 0)), ROLE_LABEL);
+    struct field field = {field_of_key(t, key, SUBJECT_UNKNOWN).role};
+    return is_binary ? tree_read_field(t, value, field, open_binary_values) : tree_read(t, value, field.role);
 }

@@ -3,7 +3,7 @@
  * it still gives its field names and escapes. Whatever is not punctuation becomes a part.
  */
 #include "core/base/json.h"
-#include "redact/tree.h"
+#include "redact/deltas.h"
 
 #define SPACE " \t\r\n"
 
@@ -14,7 +14,7 @@ struct json_reader {
     struct node *node;
     struct slice text;
     size_t at;
-    struct claim *claims; /* those still to come */
+    const struct claim *claims; /* those still to come */
     size_t claim_count;
 };
 
@@ -69,14 +69,53 @@ static void note_key(struct json_reader *r, struct frame *f, struct node *key)
         f->bare_name_role = ROLE_PERSON;
 }
 
+struct slice json_bracket(struct slice text)
+{
+    size_t depth = 0;
+    for (size_t at = 0; at < text.len; at++) {
+        char c = text.ptr[at];
+        if (c == '"')
+            at = string_end(text, at + 1, c);
+        else if (c == '{' || c == '[')
+            depth++;
+        else if ((c == '}' || c == ']') && --depth == 0)
+            return slice_head(text, at + 1);
+    }
+    return text;
+}
+
+/* The claim on the value at `start`, which is then a part; or NULL. */
+static const struct claim *take_claim(struct json_reader *r, const char *start, enum encoding encoding)
+{
+    if (r->claim_count == 0 || r->claims->raw.ptr != start)
+        return NULL;
+    part_attach(r->t, r->node, r->claims->raw, encoding, r->claims->node);
+    r->claim_count--;
+    return r->claims++;
+}
+
+/* Takes the bracket that comes next, if it has a reader of its own. */
+static bool take_bracket(struct json_reader *r, const struct frame *f)
+{
+    struct slice rest = slice_from(r->text, r->at);
+    const struct claim *claim = take_claim(r, rest.ptr, ENCODING_NONE);
+    if (claim) {
+        r->at += claim->raw.len;
+        return true;
+    }
+    if (!is_logprobs_key(f->key))
+        return false;
+    struct slice raw = json_bracket(rest);
+    part_attach(r->t, r->node, raw, ENCODING_NONE, tree_read_as(r->t, raw, SUBJECT_UNKNOWN, open_logprobs));
+    r->at += raw.len;
+    return true;
+}
+
 static void add_string(struct json_reader *r, struct frame *f, struct slice raw)
 {
-    size_t part = part_reserve(r->t, r->node, raw, ENCODING_JSON);
-    if (r->claim_count && r->claims->content == raw.ptr) {
-        r->claims++->part = part;
-        r->claim_count--;
+    if (take_claim(r, raw.ptr, ENCODING_JSON))
         return;
-    }
+    size_t part = part_reserve(r->t, r->node, raw, ENCODING_JSON);
     if (f->next.role == ROLE_BARE_NAME && f->bare_name == NOT_FOUND)
         f->bare_name = part;
     else
@@ -125,7 +164,8 @@ static void read_brackets(struct json_reader *r, struct field field, unsigned de
     while (r->at < r->text.len && !r->node->uninspectable) {
         char c = r->text.ptr[r->at];
         if (c == '{' || c == '[') {
-            read_brackets(r, f.next, depth + 1);
+            if (!take_bracket(r, &f))
+                read_brackets(r, f.next, depth + 1);
         } else if (c == '}' || c == ']') {
             r->at++;
             break;
@@ -159,7 +199,8 @@ static size_t find_json(struct slice text, size_t at)
     return text.len;
 }
 
-void add_json_parts(struct tree *t, struct node *node, struct slice text, struct claim *claims, size_t count)
+void add_json_parts(struct tree *t, struct node *node, struct slice text, const struct claim *claims,
+                    size_t count)
 {
     struct json_reader r = {t, node, text, .claims = claims, .claim_count = count};
     while (r.at < text.len && !node->uninspectable) {
@@ -170,6 +211,7 @@ void add_json_parts(struct tree *t, struct node *node, struct slice text, struct
         if (start < text.len)
             read_brackets(&r, node->field, 0);
     }
+    node->uninspectable |= r.claim_count > 0; /* two readers disagree on where a delta is */
 }
 
 bool open_json(struct tree *t, struct node *node)

@@ -1,6 +1,7 @@
 #include "redact/redact.h"
 
 #include "core/base/utf8.h"
+#include "core/wire/protobuf.h"
 #include "core/wire/sse.h"
 #include "core/wire/url.h"
 #include "redact/tree.h"
@@ -17,6 +18,7 @@ struct place {
     struct slice *text;
     struct node *node;
     struct message *body_of; /* NULL for a target or a header */
+    struct slice stand_in;   /* for a text that cannot be inspected */
 };
 
 /* One case on its way through the two passes. */
@@ -34,11 +36,11 @@ struct redactor *redactor_new(const struct key *key)
     r->key = *key;
     for (enum kind kind = 0; kind < KIND_COUNT; kind++)
         r->counters[kind] = kinds[kind].counter;
-    r->counters[COUNT_OMITTED_BODIES] =
-        (struct counter){"body_uninspectable", "bodies were left out, since redaction cannot inspect them",
-                         "only UTF-8 text within the nesting limits is kept: see docs/redaction.md"};
+    r->counters[COUNT_OMITTED_BODIES] = (struct counter){
+        "body_uninspectable", "bodies were left out, since redaction cannot inspect them",
+        "only UTF-8 text and Protocol Buffers, within limits, are kept: see docs/redaction.md"};
     r->counters[COUNT_OMITTED_FIELDS] = (struct counter){
-        "field_uninspectable", "targets or header values were left out, being nested too deeply",
+        "field_uninspectable", "targets or header values were left out, being opaque or nested too deeply",
         "see the limits in docs/redaction.md"};
     return r;
 }
@@ -69,55 +71,25 @@ static void job_end(struct job *job)
     arena_free(&job->arena);
 }
 
-static void add_place(struct job *job, struct slice *text, struct node *node, struct message *body_of)
+static struct place *add_place(struct job *job, struct slice *text, struct node *node,
+                               struct message *body_of)
 {
     struct place *place = list_push(&job->arena, &job->places);
     place->text = text;
     place->node = node;
     place->body_of = body_of;
+    return place;
 }
 
-/* Protocol alone fills these, and a chance match with a postcode or a name would break them. */
-static bool header_is_impersonal(struct slice name)
+static void read_headers(struct job *job, header_list headers)
 {
-    static const struct slice names[] = {
-        S_INIT("accept"),
-        S_INIT("accept-encoding"),
-        S_INIT("connection"),
-        S_INIT("content-encoding"),
-        S_INIT("content-length"),
-        S_INIT("content-type"),
-        S_INIT("date"),
-        S_INIT("expires"),
-        S_INIT("host"),
-        S_INIT("keep-alive"),
-        S_INIT("last-modified"),
-        S_INIT("sec-websocket-accept"),
-        S_INIT("sec-websocket-extensions"),
-        S_INIT("sec-websocket-key"),
-        S_INIT("sec-websocket-version"),
-        S_INIT("traceparent"),
-        S_INIT("transfer-encoding"),
-    };
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (name.len == names[i].len && slice_equal_nocase(name, names[i]))
-            return true;
-    return false;
-}
-
-static struct node *read_header(struct tree *t, const struct header *header)
-{
-    if (slice_equal_nocase(header->name, S("sec-websocket-protocol")))
-        return tree_read_as(t, header->value, SUBJECT_UNKNOWN, open_subprotocols);
-    struct node *name = tree_read(t, header->name, ROLE_LABEL);
-    return tree_read(t, header->value, field_of_key(t, name, SUBJECT_UNKNOWN).role);
-}
-
-static void read_headers(struct job *job, header_list *headers)
-{
-    EACH (header, *headers)
-        if (!header_is_impersonal(header->name))
-            add_place(job, &header->value, read_header(&job->tree, header), NULL);
+    EACH (header, headers) {
+        struct node *node = tree_read_header(&job->tree, header->name, header->value);
+        /* A gRPC client fails the call on binary metadata that is not base64. */
+        if (node)
+            add_place(job, &header->value, node, NULL)->stand_in =
+                slice_ends_with_nocase(header->name, S("-bin")) ? S("") : S("/" OMITTED_UNINSPECTABLE);
+    }
 }
 
 /* A body that was cut off may end in the middle of a character. */
@@ -136,16 +108,46 @@ static bool looks_like_event_stream(struct slice body)
     return slice_starts_with(body, S("data:")) || slice_starts_with(body, S("event:"));
 }
 
-/* NULL for a binary body. */
-static struct node *read_body(struct job *job, const struct message *m, enum subject subject)
+static bool looks_like_json_stream(struct slice body)
 {
+    struct slice rest = body, line = slice_trim(slice_cut_line(&rest));
+    if (slice_starts_with(line, S("[")))
+        return slice_contains(slice_head(body, 64), S("\"candidates\""));
+    slice_skip(&line, S("\x1e"));
+    return slice_starts_with(line, S("{")) && slice_ends_with(line, S("}")) && slice_trim(rest).len;
+}
+
+/* How a body of this media type is opened, if it holds Protocol Buffers; else NULL. */
+static open_container *binary_container(struct slice type)
+{
+    struct slice base = slice_cut(&type, '+');
+    if (slice_is_one_of(base, "application/grpc application/grpc-web application/connect"))
+        return open_grpc;
+    if (slice_equal_nocase(base, S("application/grpc-web-text")))
+        return open_grpc_text;
+    if (slice_is_one_of(type, "proto protobuf") ||
+        (!type.len && slice_is_one_of(base, "application/x-protobuf application/protobuf application/proto "
+                                            "application/x-google-protobuf application/vnd.google.protobuf")))
+        return open_protobuf;
+    return NULL;
+}
+
+/* NULL for a body of no kind that we can read. */
+static struct node *read_body(struct job *job, struct message *m, enum subject subject)
+{
+    open_container *container = binary_container(message_media_type(m));
+    if (container == open_grpc && !grpc_inflate(&job->knowledge.c->arena, m))
+        return NULL;
+    if (container)
+        return tree_read_as(&job->tree, m->body, SUBJECT_UNKNOWN, container);
     if (!is_text(m->body))
         return NULL;
-    open_container *container = NULL;
     if (message_is_event_stream(m) || looks_like_event_stream(m->body))
         container = open_event_stream;
     else if (slice_equal_nocase(message_media_type(m), S("application/x-www-form-urlencoded")))
         container = open_form;
+    else if (looks_like_json_stream(m->body))
+        container = open_json_stream;
     /*
      * The path says whose "name" this is. That reading only teaches: the body is rewritten without it, or
      * it would differ from its own copy in the model's history.
@@ -156,18 +158,31 @@ static struct node *read_body(struct job *job, const struct message *m, enum sub
                      : tree_read(&job->tree, m->body, ROLE_TEXT);
 }
 
+static bool is_protobuf(const struct socket_message *message)
+{
+    return message->type == SOCKET_BINARY && protobuf_is_message(message->body);
+}
+
 static void read_socket_messages(struct job *job, struct message *m)
 {
     size_t count = m->messages.count;
+    struct socket_message *messages = m->messages.items;
     struct slice *texts = arena_array(&job->arena, struct slice, count);
     struct node **nodes = arena_array(&job->arena, struct node *, count);
-    for (size_t i = 0; i < count; i++)
-        if (is_text(m->messages.items[i].body))
-            texts[i] = m->messages.items[i].body;
+    for (size_t i = 0; i < count; i++) {
+        struct slice body = messages[i].body;
+        if (!is_protobuf(&messages[i]) && slice_find_byte(body, '\0') == NOT_FOUND && utf8_is_valid(body))
+            texts[i] = body;
+    }
     tree_read_series(&job->tree, texts, nodes, count);
-    for (size_t i = 0; i < count; i++)
-        if (m->messages.items[i].body.len)
-            add_place(job, &m->messages.items[i].body, texts[i].len ? nodes[i] : NULL, m);
+    for (size_t i = 0; i < count; i++) {
+        struct slice *body = &messages[i].body;
+        if (texts[i].len < body->len)
+            nodes[i] = is_protobuf(&messages[i])
+                           ? tree_read_as(&job->tree, *body, SUBJECT_UNKNOWN, open_protobuf)
+                           : NULL;
+        add_place(job, body, nodes[i], m);
+    }
 }
 
 static void read_message(struct job *job, struct message *m, enum subject subject)
@@ -176,9 +191,10 @@ static void read_message(struct job *job, struct message *m, enum subject subjec
         return;
     *m = *message_borrow(&job->knowledge.c->arena, m); /* its lists may be shared, as text may */
     if (m->target.len)
-        add_place(job, &m->target, tree_read(&job->tree, m->target, ROLE_TEXT), NULL);
-    read_headers(job, &m->headers);
-    read_headers(job, &m->trailers);
+        add_place(job, &m->target, tree_read(&job->tree, m->target, ROLE_TEXT), NULL)->stand_in =
+            S("/" OMITTED_UNINSPECTABLE);
+    read_headers(job, m->headers);
+    read_headers(job, m->trailers);
     if (m->body.len)
         add_place(job, &m->body, read_body(job, m, subject), m);
     if (m->messages.count)
@@ -199,14 +215,12 @@ static void rewrite(struct job *job, const struct place *place)
         /* A shared node may borrow its text from decoded bytes, which do not outlive the job. */
         if (place->node->edits.count)
             *place->text = text;
-    } else if (place->body_of) {
-        *place->text = S("");
-        place->body_of->omitted = S(OMITTED_UNINSPECTABLE);
-        job->r->counters[COUNT_OMITTED_BODIES].value++;
-    } else {
-        *place->text = S("/" OMITTED_UNINSPECTABLE);
-        job->r->counters[COUNT_OMITTED_FIELDS].value++;
+        return;
     }
+    *place->text = place->stand_in;
+    if (place->body_of)
+        place->body_of->omitted = S(OMITTED_UNINSPECTABLE);
+    job->r->counters[place->body_of ? COUNT_OMITTED_BODIES : COUNT_OMITTED_FIELDS].value++;
 }
 
 void redact_case(struct redactor *r, struct agent_case *c)

@@ -1,7 +1,5 @@
 #include "redact/tree.h"
 
-#include "core/base/utf8.h"
-
 /* Known by their content alone, so that a text is redacted alike wherever it is quoted. The first that fits
  * wins. */
 static open_container *const containers[] = {
@@ -31,14 +29,14 @@ static struct scan scan_of(struct tree *t, struct node *node)
     return (struct scan){t->k, node->text, node->field.role, &node->findings};
 }
 
-static struct node *read_node(struct tree *t, struct slice text, struct field field, open_container *known)
+struct node *tree_read_field(struct tree *t, struct slice text, struct field field, open_container *container)
 {
     struct node *node = arena_new(t->arena, struct node);
     *node = (struct node){.text = text, .field = field, .uninspectable = t->depth == MAX_NESTING};
     if (node->uninspectable)
         return node;
     t->depth++;
-    node->is_container = known && known(t, node);
+    node->is_container = container && container(t, node);
     if (!node->is_container && !is_opaque(node) && may_be_container(text))
         for (size_t i = 0; i < COUNT_OF(containers) && !node->is_container; i++)
             node->is_container = containers[i](t, node);
@@ -54,7 +52,7 @@ struct node *tree_read(struct tree *t, struct slice text, enum role role)
 {
     struct node *node = map_get(&t->by_text[role], text);
     if (!node) {
-        node = read_node(t, text, (struct field){role}, NULL);
+        node = tree_read_field(t, text, (struct field){role}, NULL);
         map_put(&t->by_text[role], text, node);
     }
     return node;
@@ -62,7 +60,7 @@ struct node *tree_read(struct tree *t, struct slice text, enum role role)
 
 struct node *tree_read_as(struct tree *t, struct slice text, enum subject subject, open_container *container)
 {
-    return read_node(t, text, (struct field){ROLE_TEXT, subject}, container);
+    return tree_read_field(t, text, (struct field){ROLE_TEXT, subject}, container);
 }
 
 void tree_free(struct tree *t)
@@ -91,7 +89,6 @@ struct node *part_read(struct tree *t, struct node *parent, size_t index, enum r
             map_put(&t->by_json_text[role], part->raw, node);
     }
     part->node = node;
-    part->window = (struct span){0, node->text.len};
     parent->uninspectable |= node->uninspectable;
     return node;
 }
@@ -100,6 +97,15 @@ struct node *part_add(struct tree *t, struct node *parent, struct slice raw, enu
                       enum role role)
 {
     return part_read(t, parent, part_reserve(t, parent, raw, encoding), role);
+}
+
+struct part *part_attach(struct tree *t, struct node *parent, struct slice raw, enum encoding encoding,
+                         struct node *child)
+{
+    size_t index = part_reserve(t, parent, raw, encoding);
+    parent->parts.items[index].node = child;
+    parent->uninspectable |= child->uninspectable;
+    return &parent->parts.items[index];
 }
 
 struct field field_of_key(struct tree *t, struct node *key, enum subject within)
@@ -142,71 +148,57 @@ static void settle_text(struct tree *t, struct node *node)
     }
 }
 
-static size_t first_edit_past(const struct node *node, size_t offset)
+void node_replace(struct tree *t, struct node *node, struct slice old, struct slice text)
 {
-    size_t low = 0, high = node->edits.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (node->edits.items[middle].span.end > offset)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
+    size_t start = (size_t)(old.ptr - node->text.ptr);
+    *list_push(t->arena, &node->edits) = (struct edit){{start, start + old.len}, arena_copy(t->arena, text)};
 }
 
-/* A replacement that spans several deltas is cut where the original was, and the last takes what is left. */
-static struct edit clip(struct edit edit, struct span window)
+void node_lift_edits(struct tree *t, struct node *parent, const struct part *part)
 {
-    struct span span = {max_size(edit.span.start, window.start), min_size(edit.span.end, window.end)};
-    size_t from = utf8_head(edit.text, span.start - edit.span.start).len;
-    size_t to =
-        span.end == edit.span.end ? edit.text.len : utf8_head(edit.text, span.end - edit.span.start).len;
-    return (struct edit){{span.start - window.start, span.end - window.start},
-                         slice_between(edit.text, from, to)};
-}
-
-static void lift_edits(struct tree *t, struct node *parent, const struct part *part)
-{
-    const struct node *child = part->node;
     size_t base = (size_t)(part->raw.ptr - parent->text.ptr);
     struct offset_map map = {part->encoding, part->raw};
     struct buffer *encoded = &t->k->scratch;
-    for (size_t i = first_edit_past(child, part->window.start);
-         i < child->edits.count && child->edits.items[i].span.start < part->window.end; i++) {
-        struct edit edit = clip(child->edits.items[i], part->window);
-        size_t start = raw_offset(&map, edit.span.start);
-        size_t end = raw_offset(&map, edit.span.end);
+    EACH (edit, part->node->edits) {
+        size_t start = raw_offset(&map, edit->span.start);
+        size_t end = raw_offset(&map, edit->span.end);
         encoded->len = 0;
-        encoding_write(encoded, part->encoding, edit.text, slice_between(part->raw, start, end));
-        if (!slice_equal(buffer_slice(encoded), edit.text))
-            edit.text = arena_copy(t->arena, buffer_slice(encoded));
-        *list_push(t->arena, &parent->edits) = (struct edit){{base + start, base + end}, edit.text};
+        encoding_write(encoded, part->encoding, edit->text, slice_between(part->raw, start, end));
+        struct slice text = buffer_slice(encoded);
+        text = slice_equal(text, edit->text) ? edit->text : arena_copy(t->arena, text);
+        *list_push(t->arena, &parent->edits) = (struct edit){{base + start, base + end}, text};
     }
 }
 
-static void settle(struct tree *t, struct node *node)
+static void settle_parts(struct tree *t, struct node *node)
 {
-    node->settled = true;
-    if (!node->is_container)
-        settle_text(t, node);
-    EACH (part, node->parts) {
-        if (!part->node->settled)
-            settle(t, part->node);
-        if (part->node->edits.count && part->raw.len)
-            lift_edits(t, node, part);
+    EACH (part, node->parts)
+        if (node_changes(t, part->node))
+            node_lift_edits(t, node, part);
+}
+
+bool node_changes(struct tree *t, struct node *node)
+{
+    if (!node->settled) {
+        node->settled = true;
+        (node->settle ? node->settle : node->is_container ? settle_parts : settle_text)(t, node);
     }
+    return node->edits.count > 0;
+}
+
+size_t node_rewritten_len(const struct node *settled)
+{
+    size_t len = settled->text.len;
+    EACH (edit, settled->edits)
+        len = len + edit->text.len - (edit->span.end - edit->span.start);
+    return len;
 }
 
 struct slice tree_rewrite(struct tree *t, struct node *node, struct arena *arena)
 {
-    if (!node->settled)
-        settle(t, node);
-    if (node->edits.count == 0)
+    if (!node_changes(t, node))
         return node->text;
-    size_t len = node->text.len;
-    EACH (edit, node->edits)
-        len = len + edit->text.len - (edit->span.end - edit->span.start);
+    size_t len = node_rewritten_len(node);
     struct buffer out = {.ptr = arena_bytes(arena, len), .capacity = len};
     size_t copied = 0;
     EACH (edit, node->edits) {

@@ -10,11 +10,13 @@
 
 enum { MAX_NESTING = 24, MAX_PARTS = 4 * 1000 * 1000 };
 
+struct tree;
+
 struct part {
     struct slice raw; /* within the container's text */
     enum encoding encoding;
+    uint8_t prefix_len; /* of the length that stands just before `raw`, in a binary container */
     struct node *node;
-    struct span window; /* what `raw` decodes to in the node's text: all of it, but for a stream's delta */
 };
 
 struct edit {
@@ -29,6 +31,9 @@ struct node {
     bool uninspectable;
     LIST(struct part) parts; /* in order */
     finding_list findings;
+    /* Makes the edits, if they are not simply those of its findings or its parts. */
+    void (*settle)(struct tree *t, struct node *node);
+    void *state; /* for `settle` */
     bool settled;
     LIST(struct edit) edits;    /* in order, once settled */
     struct field *field_within; /* if this is a key: its meaning by subject, as far as asked for */
@@ -50,6 +55,8 @@ typedef bool open_container(struct tree *t, struct node *node);
 struct node *tree_read(struct tree *t, struct slice text, enum role role);
 /* The same with knowledge from outside the text: what it describes, or which container it is (or NULL). */
 struct node *tree_read_as(struct tree *t, struct slice text, enum subject subject, open_container *container);
+struct node *tree_read_field(struct tree *t, struct slice text, struct field field,
+                             open_container *container);
 /* The node's text, redacted, once all is read. Borrows it if nothing changes. */
 struct slice tree_rewrite(struct tree *t, struct node *node, struct arena *arena);
 void tree_free(struct tree *t);
@@ -61,21 +68,43 @@ size_t part_reserve(struct tree *t, struct node *parent, struct slice raw, enum 
 struct node *part_read(struct tree *t, struct node *parent, size_t index, enum role role);
 struct node *part_add(struct tree *t, struct node *parent, struct slice raw, enum encoding encoding,
                       enum role role);
+/* Appends a part that is already read. */
+struct part *part_attach(struct tree *t, struct node *parent, struct slice raw, enum encoding encoding,
+                         struct node *child);
 /* The field that a key names. */
 struct field field_of_key(struct tree *t, struct node *key, enum subject within);
 
-open_container open_json, open_urls, open_target, open_form, open_likely_form, open_percent_escapes,
-    open_backslash_escapes, open_event_stream, open_subprotocols;
+/* For a `settle` function. Edits are added in order. */
 
+/* Whether redaction changes the node. Call it only when all is read. */
+bool node_changes(struct tree *t, struct node *node);
+size_t node_rewritten_len(const struct node *settled);
+/* `old` is within the node's text. Copies `text`. */
+void node_replace(struct tree *t, struct node *node, struct slice old, struct slice text);
+/* Adds the edits of a settled part. */
+void node_lift_edits(struct tree *t, struct node *parent, const struct part *part);
+
+open_container open_json, open_urls, open_target, open_form, open_likely_form, open_percent_escapes,
+    open_backslash_escapes, open_event_stream, open_json_stream, open_logprobs, open_protobuf, open_grpc,
+    open_grpc_text;
+
+/* Leaves a gRPC body as whole messages, none compressed. False if it cannot. */
+MUST_CHECK bool grpc_inflate(struct arena *arena, struct message *m);
+/* NULL if protocol alone fills the header. */
+struct node *tree_read_header(struct tree *t, struct slice name, struct slice value);
 /* Reads messages that may each hold a piece of one text, into a node for each. */
 void tree_read_series(struct tree *t, const struct slice *texts, struct node **nodes, size_t count);
+/* Makes `node` the base64 of a container. It is uninspectable if it is not. */
+void read_base64(struct tree *t, struct node *node, open_container *container);
 
-/* A string that the JSON reader only reserves a part for, since it is one piece of a longer text. */
+/* A value that is read already, as one piece of a longer text: the inside of a string, or a bracket whole. */
 struct claim {
-    const char *content; /* just inside its opening quote */
-    size_t channel;
-    size_t part; /* set by the reader; NOT_FOUND until then */
+    struct slice raw;
+    struct node *node;
 };
 
 /* Adds the parts of `text`, a stretch of the node's: any JSON in it, and the prose around that. */
-void add_json_parts(struct tree *t, struct node *node, struct slice text, struct claim *claims, size_t count);
+void add_json_parts(struct tree *t, struct node *node, struct slice text, const struct claim *claims,
+                    size_t count);
+/* The bracket that starts `text`, up to the one that closes it or else to the end. */
+struct slice json_bracket(struct slice text);

@@ -1,0 +1,19 @@
+/* A text that comes in pieces. It is joined, redacted, and cut into as many pieces again. */
+#pragma once
+
+#include "core/base/json.h"
+#include "redact/tree.h"
+
+struct deltas;
+
+struct deltas *deltas_new(struct tree *t);
+/* The node of the next piece. `holder` becomes uninspectable if the whole turns out to be. */
+struct node *deltas_add(struct tree *t, struct deltas *d, struct slice text, struct node *holder);
+/* Learns from the whole, once every piece is added. */
+void deltas_read(struct tree *t, struct deltas *d);
+
+/* Log probabilities spell a model's text a second time, token by token. */
+bool is_logprobs_key(struct slice key);
+/* Adds the tokens of `value` to `tokens`. NULL if it has none. */
+struct node *logprobs_read(struct tree *t, const struct json *value, struct deltas *tokens,
+                           struct node *holder);

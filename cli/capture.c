@@ -1,5 +1,6 @@
 #include "cli/capturing.h"
 #include "cli/commands.h"
+#include "cli/config.h"
 #include "cli/interrupt.h"
 #include "cli/key.h"
 #include "cli/output.h"
@@ -10,6 +11,7 @@
 #include <signal.h>
 
 struct capture_args {
+    struct config_args config;
     struct capturing_args capturing;
     struct output_args output;
     struct key_args key;
@@ -155,6 +157,7 @@ static const struct option_group groups[] = {
     {capturing_options, offsetof(struct capture_args, capturing)},
     {output_options, offsetof(struct capture_args, output)},
     {key_options, offsetof(struct capture_args, key)},
+    {config_options, offsetof(struct capture_args, config)},
     {own_options, 0},
     {0},
 };

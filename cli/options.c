@@ -1,5 +1,6 @@
 #include "cli/options.h"
 
+#include "cli/config.h"
 #include "core/base/clock.h"
 #include "core/base/map.h"
 #include "core/case/case.h"
@@ -59,9 +60,7 @@ static bool size_parse(struct slice text, uint64_t *bytes)
     return false;
 }
 
-/* Returns NULL, or what the value should have been. */
-static const char *set_value(struct arena *arena, const struct option_def *option, void *field,
-                             const char *value)
+const char *option_set(struct arena *arena, const struct option_def *option, void *field, const char *value)
 {
     struct slice text = slice_of(value);
     uint64_t number;
@@ -100,10 +99,10 @@ struct parser {
     struct map given;   /* by name */
 };
 
-static void *field_of(const struct parser *p, const struct option_group *group,
-                      const struct option_def *option)
+void *option_field(const struct invocation *call, const struct option_group *group,
+                   const struct option_def *option)
 {
-    return (char *)p->call->args + group->offset + option->field;
+    return (char *)call->args + group->offset + option->field;
 }
 
 /* `value` is what was attached to the option's own word, or NULL. */
@@ -121,7 +120,7 @@ static bool take_value(struct parser *p, const struct option_def *option, void *
             return fail(err, "--%s is given twice, and takes one value", option->name);
     }
     map_put(&p->given, slice_of(option->name), field);
-    const char *wanted = set_value(p->call->arena, option, field, value);
+    const char *wanted = option_set(p->call->arena, option, field, value);
     while (option->greedy && *p->words && **p->words != '-')
         *list_push(p->call->arena, (word_list *)field) = *p->words++;
     return !wanted || fail(err, "--%s takes %s, not '%s'", option->name, wanted, value);
@@ -140,7 +139,7 @@ static bool take_option(struct parser *p, const char *word, struct error *err)
     bool lacks_a_dash = !is_long && nearest.name && nearest.distance == 0;
     EACH_OPTION (group, option, p->command)
         if (is_long ? slice_equal(name, slice_of(option->name)) : word[1] == option->letter && !lacks_a_dash)
-            return take_value(p, option, field_of(p, group, option), value, err);
+            return take_value(p, option, option_field(p->call, group, option), value, err);
     error_set(err, "%s has no option %s%.*s", p->command->name, is_long ? "--" : "-", FMT(name));
     if (nearest.name)
         error_hint(err, "did you mean --%s?", nearest.name);
@@ -173,10 +172,11 @@ bool parse_options(const struct command *command, char *const *words, struct inv
 {
     struct parser p = {.command = command, .call = call, .words = words};
     call->args = arena_alloc(call->arena, command->args_size);
-    bool parsed = take_words(&p, err);
+    bool parsed = take_words(&p, err) && config_apply(command, call, &p.given, err);
     EACH_OPTION (group, option, command) {
         if (option->preset && !map_get(&p.given, slice_of(option->name))) {
-            const char *wanted = set_value(call->arena, option, field_of(&p, group, option), option->preset);
+            const char *wanted =
+                option_set(call->arena, option, option_field(call, group, option), option->preset);
             assert(!wanted);
         }
     }

@@ -9,6 +9,11 @@ MUST_CHECK bool parse_options(const struct command *command, char *const *words,
 /* Whether -h or --help stands before any "--". */
 bool asks_for_help(char *const *words);
 
+void *option_field(const struct invocation *call, const struct option_group *group,
+                   const struct option_def *option);
+/* Borrows `value`. Returns NULL, or what the value should have been. */
+const char *option_set(struct arena *arena, const struct option_def *option, void *field, const char *value);
+
 /* Declares `group` and `option`, which walk every option of a command. */
 #define EACH_OPTION(group, option, command) \
     for (const struct option_group *group = (command)->groups; group && group->options; group++) \

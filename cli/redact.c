@@ -1,6 +1,7 @@
 /* understudy redact: the same redaction that cases get, as a filter. */
 #include "redact/redact.h"
 #include "cli/commands.h"
+#include "cli/config.h"
 #include "cli/key.h"
 #include "core/base/json.h"
 
@@ -12,6 +13,7 @@
 enum { READ_BYTES = 64 * 1024 };
 
 struct redact_args {
+    struct config_args config;
     struct key_args key;
     bool by_line;
 };
@@ -143,6 +145,7 @@ const struct command redact_command = {
                 "tail -f agent.log | understudy redact --by-line",
     .groups = (const struct option_group[]){{redact_options, 0},
                                             {key_options, offsetof(struct redact_args, key)},
+                                            {config_options, offsetof(struct redact_args, config)},
                                             {0}},
     .args_size = sizeof(struct redact_args),
     .run = run_redact,

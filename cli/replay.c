@@ -1,10 +1,12 @@
 #include "cli/commands.h"
+#include "cli/config.h"
 #include "cli/inputs.h"
 #include "cli/interrupt.h"
 #include "cli/replaying.h"
 #include "core/base/json.h"
 
 struct replay_args {
+    struct config_args config;
     uint16_t port;
     word_list ids;
     bool allow_raw;
@@ -140,6 +142,7 @@ static const struct option_group groups[] = {
     {output_options, offsetof(struct replay_args, output)},
     {replaying_options, offsetof(struct replay_args, replaying)},
     {key_options, offsetof(struct replay_args, key)},
+    {config_options, offsetof(struct replay_args, config)},
     {0},
 };
 

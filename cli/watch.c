@@ -1,6 +1,7 @@
 /* Capture runs on a thread of its own and only ever pushes to a queue, so the candidate cannot hold it up. */
 #include "cli/capturing.h"
 #include "cli/commands.h"
+#include "cli/config.h"
 #include "cli/interrupt.h"
 #include "cli/replaying.h"
 #include "cli/terminal.h"
@@ -14,6 +15,7 @@
 #define IDLE_NS (20 * NS_PER_MS)
 
 struct watch_args {
+    struct config_args config;
     struct capturing_args capturing;
     uint16_t agent_port;
     uint64_t queue_bytes;
@@ -234,6 +236,7 @@ static const struct option_group groups[] = {
     {own_options, 0},
     {replaying_options, offsetof(struct watch_args, replaying)},
     {key_options, offsetof(struct watch_args, key)},
+    {config_options, offsetof(struct watch_args, config)},
     {0},
 };
 

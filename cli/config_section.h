@@ -1,0 +1,34 @@
+/* What the reader of one section of the configuration works with. */
+#pragma once
+
+#include "cli/config.h"
+#include "core/base/yaml.h"
+
+struct config {
+    const char *path;
+    const struct command *command;
+    struct invocation *call;
+    const struct map *flags; /* the options on the command line, by name */
+    struct map filled;       /* those that the file has set */
+    uint16_t capture_port, agent_port;
+};
+
+/* `section` is a map. A reader checks all of it, whether or not the command uses it. */
+typedef bool read_section(struct config *config, const struct yaml *section, struct error *err);
+
+read_section read_capture_section, read_agent_section;
+/* Once every section is read. */
+void settle_agent_port(struct config *config);
+
+/* Whether `key` is `name`, in any letter case, with underscores or dashes. */
+bool config_key_is(struct slice key, const char *name);
+/* A path in the file, as seen from the working directory. */
+const char *config_path(const struct config *config, const char *path);
+/* Puts the file and the place of `node` before the error, and returns false. */
+bool config_blame(const struct config *config, const struct yaml *node, struct error *err);
+/* Refuses the key of `member`, and names the nearest of `known`, which ends in NULL. */
+bool config_refuse_key(const struct config *config, const struct yaml *member, const char *const *known,
+                       struct error *err);
+/* Fails if two members of the map are one key in different spellings. */
+MUST_CHECK bool config_check_once(const struct config *config, const struct yaml *map,
+                                  const struct yaml *member, struct error *err);

@@ -10,6 +10,9 @@
 
 #include <sys/queue.h>
 
+/* How long a response that crossed the client's reset may take to arrive. */
+#define CROSSING_NS NS_PER_SECOND
+
 enum { MAX_OPEN_STREAMS = 4096 };
 
 struct half {
@@ -20,7 +23,9 @@ struct half {
 };
 
 struct open_stream {
-    TAILQ_ENTRY(open_stream) link;
+    TAILQ_ENTRY(open_stream) link, among_cancelled;
+    bool cancelled; /* by the client */
+    int64_t cancelled_ns;
     uint32_t id;
     struct exchange *exchange;
     struct half halves[2]; /* by side */
@@ -34,6 +39,7 @@ struct http2 {
     bool over[2]; /* that side has ended or is adrift */
     struct map by_id;
     TAILQ_HEAD(stream_list, open_stream) streams; /* by rising id */
+    struct stream_list cancelled;                 /* oldest first */
     uint32_t newest_id;
     size_t held_bytes;
     int64_t heard_ns[2], now_ns;
@@ -79,6 +85,8 @@ static struct exchange *forget(struct http2 *h, struct open_stream *s)
     h->held_bytes -= s->held_bytes;
     map_remove(&h->by_id, id_key(&s->id));
     TAILQ_REMOVE(&h->streams, s, link);
+    if (s->cancelled)
+        TAILQ_REMOVE(&h->cancelled, s, among_cancelled);
     buffer_free(&s->halves[CLIENT].body);
     buffer_free(&s->halves[SERVER].body);
     free(s);
@@ -124,7 +132,8 @@ static void end_half(struct http2 *h, struct open_stream *s, enum side side, enu
     if (ending == LOST)
         omit_body(half, S(OMITTED_GAP));
     m->unfinished = ending != WHOLE && !has_stated_length(half);
-    m->ended_ns = h->now_ns;
+    bool only_waited = s->cancelled && ending != WHOLE && m->started_ns <= s->cancelled_ns;
+    m->ended_ns = only_waited ? s->cancelled_ns : h->now_ns;
     if (!m->omitted.len)
         message_decode_body(&s->exchange->arena, m, &half->body);
     cues_end(&half->cues);
@@ -273,14 +282,30 @@ static void on_end_stream(struct frame_reader *from, uint32_t id)
     settle(from->user, s);
 }
 
+static void plan_wake(struct http2 *h)
+{
+    const struct open_stream *oldest = TAILQ_FIRST(&h->cancelled);
+    if (oldest)
+        *h->context.wake_ns = oldest->cancelled_ns + CROSSING_NS;
+}
+
 static void on_reset(struct frame_reader *from, uint32_t id)
 {
     struct http2 *h = from->user;
     struct open_stream *s = map_get(&h->by_id, id_key(&id));
-    if (!s)
+    if (!s || s->cancelled)
         return;
     count(h, http2_resets)++;
-    end_stream(h, s, CUT_OFF);
+    end_half(h, s, CLIENT, CUT_OFF);
+    if (side_of(from) == SERVER) {
+        end_half(h, s, SERVER, CUT_OFF);
+    } else {
+        s->cancelled = true;
+        s->cancelled_ns = h->now_ns;
+        TAILQ_INSERT_TAIL(&h->cancelled, s, among_cancelled);
+        plan_wake(h);
+    }
+    settle(h, s);
 }
 
 /* The server will answer no stream after `last_id`. A client's GOAWAY speaks only of pushed streams. */
@@ -353,8 +378,16 @@ static void end(struct stream *stream, enum side from, bool orderly UNUSED, int6
     end_side(h, from, CUT_OFF);
 }
 
-static void wake(struct stream *stream UNUSED, int64_t now_ns UNUSED)
+static void wake(struct stream *stream, int64_t now_ns)
 {
+    struct http2 *h = (struct http2 *)stream;
+    h->now_ns = now_ns;
+    for (struct open_stream *s = TAILQ_FIRST(&h->cancelled), *next;
+         s && now_ns - s->cancelled_ns >= CROSSING_NS; s = next) {
+        next = TAILQ_NEXT(s, among_cancelled);
+        end_stream(h, s, CUT_OFF);
+    }
+    plan_wake(h);
 }
 
 static size_t held_bytes(const struct stream *stream)
@@ -386,6 +419,7 @@ static struct http2 *http2_new(const struct stream_context *context)
     h->stream.ops = &ops;
     h->context = *context;
     TAILQ_INIT(&h->streams);
+    TAILQ_INIT(&h->cancelled);
     for (enum side side = CLIENT; side <= SERVER; side++) {
         frames_init(&h->readers[side], side == CLIENT, &events, h);
         h->heard_ns[side] = context->opened_ns;

@@ -1,6 +1,6 @@
 /*
  * Every exchange that begins ends, and all are the same however the bytes are split. The input is a series of
- * pieces: a byte whose low bit is the side and whose next bit marks the piece as lost, a length, and the
+ * pieces: a byte of flags (1 from the server, 2 lost, 4 after a pause), a length, and the
  * bytes.
  */
 #include "capture/stream/protocols.h"
@@ -63,12 +63,15 @@ static struct buffer transcribe(struct slice input, size_t step)
     struct tally tally;
     tally_init(&tally);
     struct stream_output output = {.events = &events, .user = &t, .tally = &tally};
-    struct stream *stream = stream_http2(&(struct stream_context){.output = &output}, NULL);
-    int64_t now_ns = 0;
+    int64_t now_ns = 0, wake_ns = 0;
+    struct stream *stream =
+        stream_http2(&(struct stream_context){.output = &output, .wake_ns = &wake_ns}, NULL);
     for (struct reader r = reader_of(input); r.rest.len; now_ns += 3 * NS_PER_MS) {
         uint8_t kind = read_u8(&r);
         enum side from = kind & 1 ? SERVER : CLIENT;
         struct slice bytes = read_bytes(&r, read_u8(&r));
+        if (kind & 4)
+            stream->ops->wake(stream, now_ns += NS_PER_SECOND);
         if (kind & 2)
             stream->ops->gap(stream, from, bytes.len, now_ns);
         else

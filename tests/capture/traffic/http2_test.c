@@ -177,6 +177,7 @@ TEST(resets_and_goaway_end_only_their_own_streams)
         data(&p, SERVER, id, 0, S("x"));
         send_bytes(&p, CLIENT, frame(NGHTTP2_RST_STREAM, 0, id, S("\0\0\0\10")));
     }
+    p.talk.now_ns += 2 * NS_PER_SECOND;
     headers(&p, SERVER, 1, END, "late=still decoded");
     send_bytes(&p, CLIENT, frame(NGHTTP2_GOAWAY, 0, 0, S("\0\0\0\0\0\0\0\0")));
     send_bytes(&p, SERVER, frame(NGHTTP2_GOAWAY, 0, 0, S("\0\0\0\5\0\0\0\0bye")));
@@ -184,6 +185,15 @@ TEST(resets_and_goaway_end_only_their_own_streams)
     finish(&p, "/s 200 [x] unfinished; /s 200 [x]; /s; /s 201; ");
     assert_tally(p.tap, http2_resets, 3);
     assert_tally(p.tap, requests_unanswered, 1);
+}
+
+TEST(a_response_that_crossed_the_clients_reset_is_kept)
+{
+    struct peers p = peers_after("");
+    headers(&p, CLIENT, 1, END, POST("/s"));
+    send_bytes(&p, CLIENT, frame(NGHTTP2_RST_STREAM, 0, 1, S("\0\0\0\10")));
+    headers(&p, SERVER, 1, END, OK);
+    finish(&p, "/s 200; ");
 }
 
 TEST(the_header_table_may_shrink_and_grow_up_to_the_limit)
@@ -355,6 +365,7 @@ int main(void)
         cmocka_unit_test(an_upgraded_request_is_answered_on_the_first_stream),
         cmocka_unit_test(a_response_of_trailers_only_keeps_them_as_headers),
         cmocka_unit_test(resets_and_goaway_end_only_their_own_streams),
+        cmocka_unit_test(a_response_that_crossed_the_clients_reset_is_kept),
         cmocka_unit_test(the_header_table_may_shrink_and_grow_up_to_the_limit),
         cmocka_unit_test(a_gap_within_data_costs_that_body_alone),
         cmocka_unit_test(a_gap_within_a_head_spoils_later_heads_but_not_open_bodies),

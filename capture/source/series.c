@@ -141,10 +141,13 @@ static bool add_file(struct series *s, const char *path, bool in_folder, struct 
         infile_close(in);
         return false;
     }
-    if (!first_bytes.len || (in_folder && !source_recognises(first_bytes))) {
-        s->skipped.value += first_bytes.len > 0;
+    if (!source_recognises(first_bytes)) {
         infile_close(in);
-        return true;
+        s->skipped.value += first_bytes.len > 0;
+        if (in_folder || !first_bytes.len)
+            return true;
+        error_set(err, "%s is not a pcap or pcapng capture, so it cannot be one of several", path);
+        return fail_hint(err, "leave it out; read a HAR or GoReplay file alone");
     }
     struct source *source = source_open_infile(in, err);
     if (!source)

@@ -84,7 +84,7 @@ WRAPPINGS = {
 class Links(harness.Scratch):
     @classmethod
     def setUpClass(cls):
-        server = ThreadingHTTPServer(("127.0.0.1", PORT), Echo)
+        server = ThreadingHTTPServer(("", PORT), Echo)
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         cls.addClassCleanup(server.server_close)
         cls.addClassCleanup(server.shutdown)
@@ -129,7 +129,7 @@ class Links(harness.Scratch):
         self.assert_whole(packets_tunnelled=1, packets_quic=1, packets_udp=1, fragments_incomplete=1)
         self.assertIn("HTTP/3", said)
 
-    def test_fragments_shuffled_repeated_and_under_one_id(self):
+    def test_fragments_shuffled_or_repeated_or_all_under_one_id(self):
         for version in [4, 6]:
             packets = []
             for ident, (ns, packet) in enumerate(self.packets):
@@ -211,7 +211,10 @@ class Links(harness.Scratch):
             self.read(*words.split())
             self.assertEqual(self.assert_whole(files_skipped=int(words == "-r series")), expected)
         self.assertIn("series/notes is not a pcap", self.read("-r", "series/a", "series/notes", status=2))
+        self.assertIn("cannot be one of several", self.read("-r", "series/a", "-r", "-", status=2))
+        before = (series / "b").read_bytes()
         self.understudy("capture", "-r", "series/a", "series/b", "--force", "-o", "series/b", status=2)
+        self.assertEqual((series / "b").read_bytes(), before)
         (series / "c").write_bytes(pcap(RAW, self.packets[:4]) + b"\0")
         self.assertIn("series/c is truncated", self.read("-r", "series", status=2))
         self.assert_whole()
@@ -246,6 +249,34 @@ class Links(harness.Scratch):
         process.send_signal(signal.SIGINT)
         self.assertEqual(process.wait(30), 0)
         self.assert_whole(packets_udp=0)
+
+    def test_a_real_vxlan_device_whose_packets_are_fragmented_and_seen_twice(self):
+        peer = self.start("unshare", "--net", "sh", "-c", "echo; exec cat", stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE)
+        peer.stdout.readline()
+        inside = ["nsenter", "--net", "--target", str(peer.pid)]
+        subprocess.run(f"ip link add under type veth peer name under netns {peer.pid}".split(), check=True)
+        for prefix, own, other in [([], 1, 2), (inside, 2, 1)]:
+            script = f"""addr add 192.0.2.{own}/24 dev under
+                link set under mtu 600 up
+                link add over mtu 1500 type vxlan id 7 remote 192.0.2.{other} dstport 4789
+                addr add 10.0.0.{own}/24 dev over
+                link set over up
+                """
+            if subprocess.run([*prefix, "ip", "-batch", "-"], input=script, text=True).returncode:
+                self.skipTest("this kernel has no VXLAN")
+        self.addCleanup(subprocess.run, "ip link del over".split())
+        for interface in ["under", "any"]:
+            process = self.start(PROGRAM, "capture", "-i", interface, "--port", PORT, "--no-redact", "--force",
+                                 "-o", self.out, stderr=subprocess.PIPE, text=True)
+            self.assertTrue(any("capturing on" in line for line in process.stderr))
+            requests = [word for body in BODIES for word in ["--next", "-sSf", "--noproxy", "*", "--max-time", "20",
+                        "-H", "content-type: application/json", "-d", body, f"http://10.0.0.1:{PORT}/chat"]]
+            subprocess.run([*inside, "curl", *requests[1:]], check=True, stdout=subprocess.DEVNULL)
+            process.send_signal(signal.SIGINT)
+            self.assertEqual(process.wait(30), 0)
+            self.assert_whole()
+            self.assertGreater(self.counters()["packets_fragmented"], 0)
 
 
 if __name__ == "__main__":

@@ -116,6 +116,13 @@ static void write_entry(struct buffer *out, const struct json *entry, struct sli
     buffer_add_byte(out, '}');
 }
 
+static void drop(struct tree *t, struct node *node)
+{
+    node->edits.count = 0;
+    node_replace(t, node, node->text, S("null"));
+    t->logprobs_dropped++;
+}
+
 static void settle_logprobs(struct tree *t, struct node *node)
 {
     struct logprobs *l = node->state;
@@ -127,10 +134,8 @@ static void settle_logprobs(struct tree *t, struct node *node)
         write_entry(&entry, token->entry, tree_rewrite(t, token->piece, t->arena));
         node_replace(t, node, token->entry->raw, buffer_slice(&entry));
     }
-    if ((node->edits.count && !l->tokens_are_separate) || any_changes(t, l->asides)) {
-        node->edits.count = 0;
-        node_replace(t, node, node->text, S("null"));
-    }
+    if ((node->edits.count && !l->tokens_are_separate) || any_changes(t, l->asides))
+        drop(t, node);
 }
 
 struct node *logprobs_read(struct tree *t, const struct json *value, struct deltas *tokens,
@@ -153,14 +158,11 @@ struct node *logprobs_read(struct tree *t, const struct json *value, struct delt
     return node;
 }
 
-static void drop(struct tree *t, struct node *node)
-{
-    node_replace(t, node, node->text, S("null"));
-}
-
 /* Those of a whole reply, or those that were cut off and so cannot be read. */
 bool open_logprobs(struct tree *t, struct node *node)
 {
+    if (!slice_contains(node->text, S("token")))
+        return false;
     const struct json *value = json_parse(t->arena, node->text, NULL);
     if (!value) {
         node->settle = drop;

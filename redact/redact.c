@@ -6,7 +6,7 @@
 #include "core/wire/url.h"
 #include "redact/tree.h"
 
-enum { COUNT_OMITTED_BODIES = KIND_COUNT, COUNT_OMITTED_FIELDS, COUNTER_COUNT };
+enum { COUNT_OMITTED_BODIES = KIND_COUNT, COUNT_OMITTED_FIELDS, COUNT_DROPPED_LOGPROBS, COUNTER_COUNT };
 
 struct redactor {
     struct key key;
@@ -42,6 +42,9 @@ struct redactor *redactor_new(const struct key *key)
     r->counters[COUNT_OMITTED_FIELDS] = (struct counter){
         "field_uninspectable", "targets or header values were left out, being opaque or nested too deeply",
         "see the limits in docs/redaction.md"};
+    r->counters[COUNT_DROPPED_LOGPROBS] = (struct counter){
+        "logprobs_dropped", "lists of log probabilities became null, since they may spell personal data",
+        "see the streams in docs/redaction.md"};
     return r;
 }
 
@@ -66,6 +69,7 @@ static void job_start(struct job *job, struct redactor *r, struct agent_case *c)
 
 static void job_end(struct job *job)
 {
+    job->r->counters[COUNT_DROPPED_LOGPROBS].value += job->tree.logprobs_dropped;
     tree_free(&job->tree);
     knowledge_close(&job->knowledge);
     arena_free(&job->arena);

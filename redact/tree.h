@@ -46,6 +46,7 @@ struct tree {
     struct map by_text[ROLE_COUNT];
     struct map by_json_text[ROLE_COUNT]; /* spares decoding an escaped string again */
     unsigned depth;
+    uint64_t logprobs_dropped;
 };
 
 /* Fills a node's parts and returns true, or returns false if the text is not such a container. */

@@ -5,20 +5,25 @@
 #include "redact/redact.h"
 #include "tests/support/support.h"
 
-/* Redacts the case, and returns how many bodies or messages that left out. */
-static inline uint64_t redact_counting_omissions(struct agent_case *c)
+/* Redacts the case, and returns the value of one counter. */
+static inline uint64_t redact_counting(struct agent_case *c, const char *counter)
 {
     struct key key;
     key_from_secret(&key, S("a key for the tests alone"));
     struct redactor *redactor = redactor_new(&key);
     redact_case(redactor, c);
-    uint64_t omitted = 0;
+    uint64_t count = 0;
     struct counters counters = redactor_counters(redactor);
     for (size_t i = 0; i < counters.count; i++)
-        if (strcmp(counters.items[i].name, "body_uninspectable") == 0)
-            omitted = counters.items[i].value;
+        if (strcmp(counters.items[i].name, counter) == 0)
+            count = counters.items[i].value;
     redactor_free(redactor);
-    return omitted;
+    return count;
+}
+
+static inline uint64_t redact_counting_omissions(struct agent_case *c)
+{
+    return redact_counting(c, "body_uninspectable");
 }
 
 static inline struct slice field(struct slice json, const char *path)

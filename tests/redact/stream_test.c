@@ -130,6 +130,9 @@ TEST(tokens_of_whole_replies_and_whole_messages_spell_no_name)
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         assert_gone(redacted_reply(quoted(rows[i])), "oka|79,107,97");
+    AUTO_CASE struct agent_case *c = case_new();
+    test_add_turn(c, KNOWN, "")->response->body = quoted(rows[1]);
+    assert_int_equal(redact_counting(c, "logprobs_dropped"), 1);
 }
 
 int main(void)

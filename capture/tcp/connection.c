@@ -6,6 +6,7 @@
 #include "capture/tcp/connection.h"
 
 #include "capture/tcp/tcp.h"
+#include "core/base/map.h"
 
 /* No real window is wider, so a sequence number further off belongs to something else. */
 #define MAX_DISTANCE (INT64_C(256) * 1024 * 1024)
@@ -105,8 +106,8 @@ static void deliver(struct connection *c, enum side side, const struct piece *pi
     c->delivered_ns = max_i64(c->delivered_ns, piece->time_ns);
     if (fresh.len) {
         if (side == CLIENT && flow->next == flow->start) {
-            c->opening_len = (uint8_t)min_size(fresh.len, OPENING_BYTES);
-            memcpy(c->opening, fresh.ptr, c->opening_len);
+            c->opening = (struct opening){.len = fresh.len, .hash = hash_bytes(fresh)};
+            memcpy(c->opening.head, fresh.ptr, min_size(fresh.len, sizeof(c->opening.head)));
         }
         flow->next += (int64_t)fresh.len;
         struct stream *stream = stream_of(c);
@@ -293,9 +294,14 @@ void connection_take(struct connection *c, enum side from, const struct segment 
 
 static bool opens_differently(const struct connection *c, enum side from, const struct segment *segment)
 {
-    size_t len = min_size(c->opening_len, segment->payload.len);
-    return from == CLIENT && len && data_seq(segment) == (uint32_t)c->flows[CLIENT].start &&
-           memcmp(c->opening, segment->payload.ptr, len) != 0;
+    const struct opening *opening = &c->opening;
+    struct slice data = segment->payload;
+    if (from != CLIENT || !opening->len || data_seq(segment) != (uint32_t)c->flows[CLIENT].start)
+        return false;
+    if (data.len >= opening->len)
+        return hash_bytes(slice_head(data, opening->len)) != opening->hash;
+    return !slice_starts_with(slice_at(opening->head, sizeof(opening->head)),
+                              slice_head(data, sizeof(opening->head)));
 }
 
 bool connection_owns(const struct connection *c, enum side from, const struct segment *segment)
@@ -305,7 +311,7 @@ bool connection_owns(const struct connection *c, enum side from, const struct se
         return false;
     if (segment->flags & SEGMENT_SYN) {
         /* A refused SYN may be tried again as it was. Any other that comes again is a copy, however late. */
-        if (c->closed && c->reset && !c->opening_len && !(segment->flags & SEGMENT_ACK))
+        if (c->closed && c->reset && !c->opening.len && !(segment->flags & SEGMENT_ACK))
             return false;
         return flow->started ? data_seq(segment) == (uint32_t)flow->start : !c->closed;
     }

@@ -15,7 +15,12 @@ struct flow {
     int64_t overdue_ns; /* ...and when that was */
 };
 
-enum { OPENING_BYTES = 64 };
+/* The client's first data, to tell a copy from a new connection. A copy may be cut into other segments. */
+struct opening {
+    size_t len;
+    uint64_t hash;
+    char head[32];
+};
 
 /* Zero it, and set `context`. */
 struct connection {
@@ -23,8 +28,7 @@ struct connection {
     struct stream *stream; /* from the first data until the close */
     struct flow flows[2];
     bool closed, reset;
-    uint8_t opening_len;
-    char opening[OPENING_BYTES]; /* the client's first bytes, to tell a repeat from a new connection */
+    struct opening opening;
     int64_t delivered_ns, last_packet_ns, wake_ns;
     bool lasting; /* its stream asks to outlast TCP_IDLE_NS */
 };

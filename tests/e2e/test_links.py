@@ -129,6 +129,14 @@ class Links(harness.Scratch):
         self.assert_whole(packets_tunnelled=1, packets_quic=1, packets_udp=1, fragments_incomplete=1)
         self.assertIn("HTTP/3", said)
 
+    def test_quic_from_the_agent_casts_doubt_on_its_case(self):
+        self.read_bytes(pcap(RAW, self.packets))
+        self.assertNotIn("doubts", self.assert_whole())
+        quic = ipv4(17, udp(443, b"\x40" * 30))
+        quic = quic[:12] + bytes([127, 0, 0, 1]) + quic[16:]
+        self.read_bytes(pcap(RAW, [(ns, packet) for ns, real in self.packets for packet in [real, quic]]))
+        self.assertIn("doubts", self.assert_whole())
+
     def test_fragments_shuffled_or_repeated_or_all_under_one_id(self):
         for version in [4, 6]:
             packets = []

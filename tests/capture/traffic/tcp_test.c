@@ -132,6 +132,23 @@ TEST(a_port_pair_may_be_used_again)
     }
 }
 
+TEST(a_late_copy_of_a_connection_is_not_read_again_however_it_is_cut)
+{
+    static const char *const scripts[] = {ROUND("a"), "cGET /|ca HTTP/1.1\r\n\r\n|s" REPLY("a"), ROUND("b")};
+    for (size_t i = 0; i < COUNT_OF(scripts); i++) {
+        struct tap *tap = tap_new();
+        struct talk talk = talk_open(40000, 1);
+        talk_say(&talk, ROUND("a"));
+        talk_close(&talk);
+        tap_take(tap, &talk);
+        talk = talk_open(40000, 1);
+        talk_say(&talk, scripts[i]);
+        talk_close(&talk);
+        assert_text(play(tap, &talk), i < 2 ? "/a 200 [a]; " : "/a 200 [a]; /b 200 [b]; ");
+        assert_tally(tap, connections, i < 2 ? 1 : 2);
+    }
+}
+
 TEST(a_reset_ends_the_exchange_at_once)
 {
     struct tap *tap = tap_new();
@@ -250,6 +267,7 @@ int main(void)
         cmocka_unit_test(data_may_ride_on_the_syn_or_be_captured_before_it),
         cmocka_unit_test(a_request_seen_only_as_a_late_retransmission_is_not_stuck_behind_its_response),
         cmocka_unit_test(a_port_pair_may_be_used_again),
+        cmocka_unit_test(a_late_copy_of_a_connection_is_not_read_again_however_it_is_cut),
         cmocka_unit_test(a_reset_ends_the_exchange_at_once),
         cmocka_unit_test(what_a_short_snapshot_cut_off_is_a_gap),
         cmocka_unit_test(bytes_from_before_the_point_of_joining_are_counted),

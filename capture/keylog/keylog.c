@@ -19,7 +19,7 @@ struct keylogs {
     struct arena arena;
     LIST(struct tail *) tails;
     bool in_wait;
-    bool holds_packets; /* the source is one that drops what we do not take */
+    bool holds_packets; /* an interface, or the writer of a pipe, drops what we do not take */
     STAILQ_HEAD(, waiting_packet) waiting;
     size_t waiting_bytes;
     enum source_status after_waiting; /* SOURCE_IDLE unless the source stopped during a wait */
@@ -112,7 +112,7 @@ struct keylogs *keylogs_open(const struct keylogs_options *options, struct error
 {
     struct keylogs *logs = must_alloc(sizeof(*logs));
     logs->options = *options;
-    logs->holds_packets = options->live && options->count;
+    logs->holds_packets = options->count && !source_progress(options->source).total_bytes;
     logs->after_waiting = SOURCE_IDLE;
     STAILQ_INIT(&logs->waiting);
     for (size_t i = 0; i < options->count; i++) {

@@ -50,6 +50,7 @@ struct pairing {
     bool loss_reported;        /* for this input */
 
     bool switching, tunnel;
+    struct buffer tunnel_host;
     enum upgrade upgrade;
     struct open_exchange *upgraded; /* goes on in the next protocol */
     struct stream *successor;       /* the protocol switched to */
@@ -186,6 +187,8 @@ static enum http1_sequel on_response_head(void *user, struct message *m)
         note_loss(p);
     }
     p->tunnel = m->status / 100 == 2 && slice_equal(method, S("CONNECT"));
+    if (open && p->tunnel)
+        buffer_add(&p->tunnel_host, open->exchange->request->host);
     p->upgrade = upgrade_of(m);
     report_lasting(&p->context, message_is_event_stream(m));
     p->switching = p->tunnel || m->status == 101;
@@ -280,6 +283,10 @@ static void switch_protocol(struct pairing *p)
     struct stream_context context = p->context;
     context.opened_ns = p->now_ns;
     context.depth++;
+    if (p->tunnel) {
+        context.server_name = buffer_slice(&p->tunnel_host);
+        context.secure = false; /* TLS to the proxy ends there */
+    }
     p->successor = follow_upgrade(p, &context);
     if (!p->successor)
         p->successor = p->tunnel && context.depth < MAX_TUNNEL_DEPTH
@@ -366,6 +373,7 @@ static void release(struct stream *stream)
     }
     if (p->successor)
         p->successor->ops->release(p->successor);
+    buffer_free(&p->tunnel_host);
     free(p);
 }
 

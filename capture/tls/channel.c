@@ -64,9 +64,9 @@ static bool find_key(struct channel *channel, enum epoch epoch, int64_t now_ns, 
                                                    kind_for(channel, epoch), session->secret_len);
         if (secret)
             return record_key_set(key, session, channel->side, secret);
-        channel->impatient = channel->impatient || !tls->on_miss || !tls->on_miss(tls->miss_user, now_ns);
         if (channel->impatient)
             return false;
+        channel->impatient = !tls->on_miss || !tls->on_miss(tls->miss_user, now_ns);
     }
 }
 

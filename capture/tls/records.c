@@ -283,9 +283,10 @@ bool take_record(struct tls_connection *c, enum side from, struct slice record, 
         if (content.type == CHANGE_CIPHER_SPEC && c->agreed)
             d->unread = 0; /* only the handshake came before */
         take_content(c, from, content, now_ns);
-    } else if (c->agreed && d->unread) { /* a gap hid the ChangeCipherSpec */
+    } else if (c->agreed && d->channel.maybe_passed) { /* a gap hid the ChangeCipherSpec */
+        uint64_t maybe_passed = d->channel.maybe_passed;
         change_cipher(c, from);
-        d->channel.maybe_passed = d->unread / session_overhead(&c->session);
+        d->channel.maybe_passed = maybe_passed;
         return take_sealed(c, from, record, now_ns);
     } else if (from == SERVER || c->early != EARLY_REFUSED) {
         abandon(c, TALLY_tls_handshake_missed, record.len, now_ns);

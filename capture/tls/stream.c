@@ -16,13 +16,19 @@ static bool is_header(struct slice bytes)
            bytes.ptr[1] == MAJOR_VERSION && record_len(bytes) <= MAX_RECORD_BYTES;
 }
 
-/* Strict enough that ciphertext passes once in 60 MB, and then its tag gives it away. */
-static bool is_worth_trying(const struct direction *d, struct slice bytes)
+static bool may_start_with(struct slice bytes, struct slice prefix)
 {
-    if (d->channel.epoch == EPOCH_PLAIN && slice_starts_with(bytes, change_cipher_header))
+    return bytes.ptr[0] == prefix.ptr[0] && slice_starts_with(bytes, slice_head(prefix, bytes.len));
+}
+
+/* Strict enough that ciphertext passes once in 60 MB, and then its tag gives it away. */
+static bool may_begin_record(const struct direction *d, struct slice bytes)
+{
+    if (d->channel.epoch == EPOCH_PLAIN && may_start_with(bytes, change_cipher_header))
         return true;
-    return slice_starts_with(bytes, S("\x17\x03\x03")) && record_len(bytes) >= MIN_SEALED_BYTES &&
-           record_len(bytes) <= MAX_RECORD_BYTES;
+    return may_start_with(bytes, S("\x17\x03\x03")) &&
+           (bytes.len < RECORD_HEADER_BYTES ||
+            (record_len(bytes) >= MIN_SEALED_BYTES && record_len(bytes) <= MAX_RECORD_BYTES));
 }
 
 static void lose_place(struct direction *d, uint64_t len, int64_t now_ns)
@@ -37,7 +43,7 @@ static size_t hunt(struct tls_connection *c, enum side from, struct slice bytes,
 {
     struct direction *d = &c->directions[from];
     size_t junk = 0;
-    while (bytes.len - junk >= RECORD_HEADER_BYTES && !is_worth_trying(d, slice_from(bytes, junk)))
+    while (junk < bytes.len && !may_begin_record(d, slice_from(bytes, junk)))
         junk++;
     if (!junk) {
         if (bytes.len < record_len(bytes))
@@ -70,7 +76,7 @@ static enum side true_side(const struct tls_connection *c, enum side side)
 static struct slice take_records(struct tls_connection *c, enum side from, struct slice bytes, int64_t now_ns)
 {
     struct direction *d = &c->directions[from];
-    while (bytes.len >= RECORD_HEADER_BYTES && !d->abandoned) {
+    while (bytes.len >= (d->hunting ? 1 : RECORD_HEADER_BYTES) && !d->abandoned) {
         size_t len = record_len(bytes);
         if (d->hunting) {
             len = hunt(c, from, bytes, now_ns);

@@ -254,6 +254,7 @@ class Pcap:
     def tls(self, client, server):
         hello = b"\x03\x03" + bytes(32) + b"\x00\x00\x02\x13\x01\x01\x00"
         self.send(client, server, b"\x16\x03\x01" + struct.pack(">HI", len(hello) + 4, 1 << 24 | len(hello)) + hello)
+        self.send(server, client, b"\x17\x03\x03\x00\x20" + bytes(32))
 
     def bytes(self):
         return b"".join(self.parts)

@@ -196,8 +196,8 @@ TEST(an_upgrade_or_tunnel_hands_the_connection_on)
 #define CONNECT "cCONNECT b.test:443 HTTP/1.1\r\n\r\n|"
     check(UPGRADE "sHTTP/1.1 101 OK\r\n\r\nframe|" ROUND("a"), "/ws 101; other; ");
     check(UPGRADE "s" REPLY("n") "|" ROUND("a"), "/ws 200 [n]; /a 200 [a]; ");
-    check(CONNECT "sHTTP/1.1 200 OK\r\n\r\n|c\x16\x03\x01\x01\x01", "b.test:443 200; tls; ");
-    check(CONNECT "sHTTP/1.1 200 OK\r\n\r\n|" ROUND("a"), "b.test:443 200; /a 200 [a]; ");
+    check(CONNECT "sHTTP/1.1 200 OK\r\n\r\n|c\x16\x03\x01\x01\x01", "tls; ");
+    check(CONNECT "sHTTP/1.1 200 OK\r\n\r\n|" ROUND("a"), "/a 200 [a]; ");
     check(CONNECT "sHTTP/1.1 407 No\r\nContent-Length: 1\r\n\r\nn", "b.test:443 407 [n]; ");
 }
 

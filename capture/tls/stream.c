@@ -80,9 +80,13 @@ static struct slice take_records(struct tls_connection *c, enum side from, struc
         size_t len = record_len(bytes);
         if (d->hunting) {
             len = hunt(c, from, bytes, now_ns);
+        } else if (!is_header(bytes) && !c->greeted) {
+            abandon(c, TALLY_tls_handshake_missed, 0, now_ns);
+            break;
         } else if (!is_header(bytes)) {
-            note_undecrypted(c, c->greeted ? TALLY_tls_bad_record : TALLY_tls_handshake_missed, 0, now_ns);
-            lose_place(d, len = 1, now_ns);
+            note_undecrypted(c, TALLY_tls_bad_record, 0, now_ns);
+            lose_place(d, 0, now_ns);
+            continue;
         } else if (len <= bytes.len) {
             take_record(c, from, slice_head(bytes, len), now_ns);
         }

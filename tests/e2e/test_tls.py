@@ -199,6 +199,8 @@ class Files(Base):
                          [("/a", "ok")])
         for count, name in [(1, "bad_record"), (2, "no_key"), (1, "handshake_missed"), (1, "unsupported")]:
             self.assertRegex(self.said, rf" {count} TLS connections .*\(tls_{name}\)")
+        for server in ["wrong.test", "keyless.test", "10.0.0.2:443", "old.test"]:
+            self.assertIn(server, self.said)
 
     def test_key_logs_are_read_as_people_save_them(self):
         flights = self.talk().ask("/a").flights
@@ -326,6 +328,8 @@ class Tools(Base):
 
 
 class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+
     def do_POST(self):
         self.server.act(self.path)
         self.wfile.write(response("ok"))
@@ -346,11 +350,12 @@ class Live(Base):
     def setUp(self):
         super().setUp()
         self.keylog.unlink()
-        client, server = contexts(keylog=self.folder / "aside.log")
+        self.client, server = contexts(keylog=self.folder / "aside.log")
         self.aside = open(self.folder / "aside.log")
         self.addCleanup(self.aside.close)
         self.serve(8443, lambda path: None, server)
-        self.serve(8080, lambda path: post(http.client.HTTPSConnection("127.0.0.1", 8443, context=client), path))
+        self.agent = self.serve(
+            8080, lambda path: post(http.client.HTTPSConnection("127.0.0.1", 8443, context=self.client), path))
         self.process = self.start(PROGRAM, "capture", "-i", "lo", "--port", 8080, "--keylog", self.keylog, "--settle",
                                   "100ms", "-o", self.out, stderr=subprocess.PIPE, text=True)
         self.assertIn("capturing on lo", self.process.stderr.readline())
@@ -363,6 +368,7 @@ class Live(Base):
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         self.addCleanup(server.server_close)
         self.addCleanup(server.shutdown)
+        return server
 
     def turn(self, target):
         """Returns the secrets of the call that it caused."""
@@ -404,6 +410,17 @@ class Live(Base):
             log(old, "/still-in-the-old-file")
         self.assertEqual(self.finish(), {target: ([target], None) for target in [
             "/first", "/truncated", "/appended", "/renamed", "/still-in-the-old-file"]})
+
+    def test_a_secret_that_misses_the_wait_still_opens_the_rest_of_its_connection(self):
+        kept = http.client.HTTPSConnection("127.0.0.1", 8443, context=self.client)
+        self.addCleanup(kept.close)
+        self.agent.act = lambda path: kept.request("POST", path) or kept.getresponse().read()
+        secrets = self.turn("/a")
+        time.sleep(4)
+        self.keylog.write_text(secrets)
+        time.sleep(0.5)
+        self.turn("/b")
+        self.assertEqual(self.finish(), {"/a": ([], ["undecrypted"]), "/b": (["/b"], None)})
 
     def test_a_secret_that_never_comes_casts_doubt(self):
         self.turn("/a")

@@ -2,6 +2,8 @@
 #include "capture/tls/shared.h"
 #include "tests/support/support.h"
 
+#include <stdio.h>
+
 static bool knows(struct tls *tls, uint32_t session)
 {
     uint8_t random[RANDOM_BYTES] = {0};

@@ -184,7 +184,8 @@ TEST(other_protocols_are_named_and_counted)
 {
     struct tap *tap = check("c\x16\x03|c\x01\x01\x01hello|s" REPLY("a"), "tls; ");
     assert_tally(tap, connections_tls, 1);
-    assert_tally(tap, unreadable_bytes, 49);
+    assert_tally(tap, unreadable_bytes, 39);
+    assert_tally(tap, tls_skipped, 10);
     assert_true(port_set_has(&tap->output.tls_ports, 8080));
     assert_tally(check("cGET key\r\n|s$1\r\nx\r\n", "other; "), connections_other, 1);
     assert_tally(check("cPRI * HTTP/2.0\r\n\r\nSM\r\n\r\n", ""), connections_http2, 1);

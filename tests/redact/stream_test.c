@@ -123,8 +123,8 @@ TEST(tokens_of_whole_replies_and_whole_messages_spell_no_name)
     static const char *const rows[] = {
         "{'choices':[{'logprobs':{'content':[{'token':'Oka','bytes':[79,107,97]},{'token':'for'}]}}]}",
         "{'choices':[{'logprobs':{'tokens':['Oka','for'],'top_logprobs':[{'Oka':-1},{'for':-1}]}}]}",
-        "{'logprobsResult':{'topCandidates':[{'candidates':[{'token':'Oka'}]}],"
-        "'chosenCandidates':[{'token':'Oka','tokenId':7},{'token':'for'}]}}",
+        ("{'logprobsResult':{'topCandidates':[{'candidates':[{'token':'Oka'}]}],"
+         "'chosenCandidates':[{'token':'Oka','tokenId':7},{'token':'for'}]}}"),
         "{'choices':[{'logprobs':{'content':[{'token':'Oka','bytes':[79,107,97]},{'tok",
         "{'message':{'content':'for Okafor'}}\n{'message':{'content':'ok'}}\n",
     };

@@ -18,7 +18,7 @@ from harness import PROGRAM, read_cases, read_records, wait_until
 
 AGENT, WORLD = 8080, 9000
 EMAIL = "ana.rossi@example.test"
-TEXT = "größe 東 🙂 ".encode() * 2000
+TEXT = f"{EMAIL} ".encode() + "größe 東 🙂 ".encode() * 2000
 CODED = {
     "gzip": gzip.compress(TEXT),
     "deflate": zlib.compress(TEXT),
@@ -192,6 +192,27 @@ class Live(harness.Scratch):
         self.assertEqual((unknown["omitted"], unknown.get("body", "")), ("undecodable", ""))
         self.assertIn("bodies_undecodable", said)
         self.assertIn("not redacted", said)
+
+    def test_every_coding_gives_the_same_redacted_content(self):
+        self.serve(World, WORLD)
+        self.capture()
+        for coding in CODED:
+            self.assertEqual(self.curl(f"http://127.0.0.1:{WORLD}/{coding}").wait(), 0)
+        self.finish()
+        *known, unknown = [case["turns"][0]["response"].get("body", "") for case in read_cases(self.out)]
+        self.assertEqual([body.partition(" ")[2] for body in known], [TEXT.decode().partition(" ")[2]] * 4)
+        self.assertEqual(unknown, "")
+        self.assertNotIn("rossi", harness.fixture_text(self.out))
+
+    def test_a_large_request_in_offloaded_packets_is_whole(self):
+        self.serve(World, WORLD)
+        self.capture("--no-redact")
+        asked = json.dumps({"messages": [{"role": "user", "content": os.urandom(150_000).hex()}]})
+        (self.folder / "asked").write_text(asked)
+        self.assertEqual(self.curl(f"http://127.0.0.1:{WORLD}/v1/chat/completions", "-d", "@asked").wait(), 0)
+        self.finish()
+        [case] = read_cases(self.out)
+        self.assertTrue(case["turns"][0]["request"]["body"] == asked)
 
     def test_the_wrong_port_is_told_the_right_one(self):
         self.serve_agent()

@@ -81,6 +81,14 @@ static bool open_file(struct capture *capture, struct error *err)
     return capture->source || capture->intake;
 }
 
+static void open_series(struct capture *capture, struct error *err)
+{
+    const struct capture_options *options = &capture->options;
+    capture->intake = intake_open_series(options->files, options->file_count, options->port, capture->cases);
+    if (!capture->intake)
+        capture->source = source_open_series(options->files, options->file_count, err);
+}
+
 static bool open_source(struct capture *capture, struct error *err)
 {
     const struct capture_options *options = &capture->options;
@@ -89,7 +97,7 @@ static bool open_source(struct capture *capture, struct error *err)
     else if (options->interface)
         capture->source = source_open_live(options->interface, err);
     else if (source_is_series(options->files, options->file_count))
-        capture->source = source_open_series(options->files, options->file_count, err);
+        open_series(capture, err);
     else
         return open_file(capture, err);
     return capture->source || capture->intake;

@@ -3,15 +3,19 @@
 #include "capture/mirror/mirror.h"
 #include "core/base/clock.h"
 
+#include <dirent.h>
 #include <poll.h>
 #include <stdatomic.h>
+#include <sys/stat.h>
 
 struct intake {
     struct cases *cases;
     atomic_bool stopping;
-    struct mirror *mirror; /* or else the other two */
+    struct mirror *mirror; /* or else all the rest */
     struct infile *in;
     struct import *import;
+    struct arena arena;
+    slice_list later_paths;
 };
 
 bool intake_format_of(struct infile *in, enum import_format *format, struct error *err)
@@ -46,6 +50,68 @@ struct intake *intake_open_file(struct infile *in, enum import_format format, ui
     return intake;
 }
 
+static bool is_regular(const char *path)
+{
+    struct stat info;
+    return stat(path, &info) == 0 && S_ISREG(info.st_mode);
+}
+
+static void add_path(struct arena *arena, slice_list *paths, const char *path)
+{
+    DIR *folder = opendir(path);
+    if (!folder) {
+        *list_push(arena, paths) = arena_copy(arena, slice_of(path));
+        return;
+    }
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        struct slice inside = arena_printf(arena, "%s/%s", path, entry->d_name);
+        if (entry->d_name[0] != '.' && is_regular(inside.ptr))
+            *list_push(arena, paths) = inside;
+    }
+    closedir(folder);
+}
+
+/* GoReplay numbers its files without padding. The last comes first, so that the next is popped. */
+static int by_falling_version(const void *a, const void *b)
+{
+    return strverscmp(((const struct slice *)b)->ptr, ((const struct slice *)a)->ptr);
+}
+
+static struct infile *open_import(const char *path, enum import_format *format, struct error *err)
+{
+    struct infile *in = infile_open(path, err);
+    bool readable = in && intake_format_of(in, format, err);
+    if (readable && *format != IMPORT_NONE)
+        return in;
+    if (readable) {
+        error_set(err, "%s is neither HAR nor a GoReplay file, unlike the files before it", path);
+        error_hint(err, "leave it out, or read it in a capture of its own");
+    }
+    infile_close(in);
+    return NULL;
+}
+
+struct intake *intake_open_series(const char *const *paths, size_t count, uint16_t port, struct cases *cases)
+{
+    AUTO_ARENA struct arena arena = {0};
+    slice_list all = {0};
+    for (size_t i = 0; i < count; i++)
+        add_path(&arena, &all, paths[i]);
+    if (all.count == 0)
+        return NULL;
+    qsort(all.items, all.count, sizeof(*all.items), by_falling_version);
+    const char *first = all.items[--all.count].ptr;
+    enum import_format format;
+    /* A look into a pipe would take its bytes from the reader of packets, which also reports any error. */
+    struct infile *in = is_regular(first) ? open_import(first, &format, &(struct error){0}) : NULL;
+    if (!in)
+        return NULL;
+    struct intake *intake = intake_open_file(in, format, port, cases);
+    intake->later_paths = all;
+    arena_absorb(&intake->arena, &arena);
+    return intake;
+}
+
 struct intake *intake_open_mirror(const char *address, uint64_t max_held_bytes, struct cases *cases,
                                   struct error *err)
 {
@@ -65,7 +131,24 @@ void intake_close(struct intake *intake)
     mirror_close(intake->mirror);
     import_free(intake->import);
     infile_close(intake->in);
+    arena_free(&intake->arena);
     free(intake);
+}
+
+static enum intake_status open_next(struct intake *intake, struct error *err)
+{
+    if (intake->later_paths.count == 0)
+        return INTAKE_END;
+    enum import_format format = IMPORT_NONE;
+    struct infile *in =
+        open_import(intake->later_paths.items[intake->later_paths.count - 1].ptr, &format, err);
+    if (!in)
+        return INTAKE_FAILED;
+    intake->later_paths.count--;
+    infile_close(intake->in);
+    intake->in = in;
+    import_begin_file(intake->import, format);
+    return INTAKE_MORE;
 }
 
 static enum intake_status read_some(struct intake *intake, int wait_ms, struct error *err)
@@ -84,7 +167,7 @@ static enum intake_status read_some(struct intake *intake, int wait_ms, struct e
         return INTAKE_FAILED;
     }
     infile_skip(intake->in, bytes.len);
-    return status == INFILE_END ? INTAKE_END : INTAKE_MORE;
+    return status == INFILE_END ? open_next(intake, err) : INTAKE_MORE;
 }
 
 static bool take_copy(struct intake *intake, int wait_ms)
@@ -119,7 +202,7 @@ void intake_stop(struct intake *intake)
 void intake_finish(struct intake *intake)
 {
     if (intake->import) {
-        import_finish(intake->import);
+        import_finish(intake->import, intake->later_paths.count > 0);
         return;
     }
     mirror_stop(intake->mirror);

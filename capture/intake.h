@@ -9,9 +9,11 @@ struct intake;
 
 /* Looks at the first bytes, and consumes none. IMPORT_NONE is for the reader of packets to judge. */
 MUST_CHECK bool intake_format_of(struct infile *in, enum import_format *format, struct error *err);
-/* Takes `in`. Both borrow `cases`. */
+/* Takes `in`. Each of these borrows `cases`. */
 struct intake *intake_open_file(struct infile *in, enum import_format format, uint16_t port,
                                 struct cases *cases);
+/* Files and folders, read as one in the order of their names. NULL unless the first is in such a format. */
+struct intake *intake_open_series(const char *const *paths, size_t count, uint16_t port, struct cases *cases);
 MUST_CHECK struct intake *intake_open_mirror(const char *address, uint64_t max_held_bytes,
                                              struct cases *cases, struct error *err);
 /* Takes NULL. */

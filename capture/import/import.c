@@ -61,13 +61,13 @@ bool import_end_file(struct import *import, struct error *err)
     return whole;
 }
 
-void import_finish(struct import *import)
+void import_finish(struct import *import, bool files_remain)
 {
     struct timeline *t = &import->timeline;
     int64_t read_until_ns = t->last_start_ns;
     goreplay_finish(&import->goreplay, t);
     /* A turn's entry holds its answer and yet comes before its calls, so it would pass for whole. */
-    if (import->format != IMPORT_NONE)
+    if (files_remain || import->format != IMPORT_NONE)
         timeline_doubt(t, read_until_ns, t->last_end_ns);
     timeline_drain(t);
 }

@@ -35,9 +35,10 @@ void import_begin_file(struct import *import, enum import_format format);
 /* An error names the entry and its line, but not the file. After one, only import_finish() may follow. */
 MUST_CHECK bool import_feed(struct import *import, struct slice bytes, struct error *err);
 MUST_CHECK bool import_end_file(struct import *import, struct error *err);
-/* Tells of all that still waits. If a file was left unfinished, what it may have gone on to hold is a loss.
+/* Tells of all that still waits. If a file was left unread or unfinished, what it may have gone on to hold is
+ * a loss.
  */
-void import_finish(struct import *import);
+void import_finish(struct import *import, bool files_remain);
 
 /* Whether any exchange so far was one that the agent made. Without one, its actions are unknown. */
 bool import_has_calls(const struct import *import);

@@ -60,6 +60,37 @@ TEST(any_bytes_survive_in_any_field)
     }
 }
 
+TEST(socket_messages_cues_and_http2_come_back)
+{
+    AUTO_CASE struct agent_case *c = case_new();
+    struct message *sent = test_add_turn(c, "", "")->request;
+    const struct socket_message messages[] = {{SOCKET_TEXT, 0, S_INIT("hi")},
+                                              {SOCKET_BINARY, 0, S_INIT("\xff\0")},
+                                              {SOCKET_CLOSE, 1001, S_INIT("bye")}};
+    const struct cue cues[] = {{0, 1}, {0, 1}, {250000000, 2}};
+    sent->http2 = true;
+    for (size_t i = 0; i < COUNT_OF(messages); i++) {
+        *list_push(&c->arena, &sent->messages) = messages[i];
+        *list_push(&c->arena, &sent->cues) = cues[i];
+    }
+    struct slice line = encode(c);
+    assert_true(slice_contains(line, S("\"cues\":[[0,0,1],[2,250,2]]")));
+
+    struct error err;
+    AUTO_CASE struct agent_case *back = decode(line, &err);
+    const struct message *m = back->turns.items[0].request;
+    assert_true(m->http2);
+    assert_int_equal(m->messages.count, COUNT_OF(messages));
+    assert_int_equal(m->cues.count, COUNT_OF(cues));
+    for (size_t i = 0; i < COUNT_OF(messages); i++) {
+        assert_int_equal(m->messages.items[i].type, messages[i].type);
+        assert_int_equal(m->messages.items[i].code, messages[i].code);
+        assert_slice(m->messages.items[i].body, messages[i].body);
+        assert_int_equal(m->cues.items[i].delay_ns, cues[i].delay_ns);
+        assert_int_equal(m->cues.items[i].after, cues[i].after);
+    }
+}
+
 TEST(what_is_absent_or_unknown_is_read_with_caution)
 {
     struct error err;
@@ -112,6 +143,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(format_1_comes_back_byte_for_byte),
         cmocka_unit_test(any_bytes_survive_in_any_field),
+        cmocka_unit_test(socket_messages_cues_and_http2_come_back),
         cmocka_unit_test(what_is_absent_or_unknown_is_read_with_caution),
         cmocka_unit_test(a_field_that_cannot_be_read_is_named),
     };

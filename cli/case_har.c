@@ -154,7 +154,8 @@ static void write_socket_messages(struct buffer *out, const struct entry *e)
     static const size_t opcodes[] = {[SOCKET_TEXT] = 1, [SOCKET_BINARY] = 2, [SOCKET_CLOSE] = 8};
     const struct message *sides[] = {e->request, e->response};
     size_t done[] = {0, 0};
-    int64_t time_us[] = {e->started_ns / 1000, e->started_ns / 1000};
+    int64_t answered_ns = e->response->started_ns > 0 ? e->response->started_ns : e->started_ns;
+    int64_t time_us[] = {e->started_ns / 1000, answered_ns / 1000};
     write_raw(out, "_webSocketMessages", "[");
     while (done[0] < sides[0]->messages.count || done[1] < sides[1]->messages.count) {
         size_t side = done[1] < sides[1]->messages.count &&

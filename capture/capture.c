@@ -149,6 +149,7 @@ struct capture *capture_open(const struct capture_options *options, struct error
         .port = options->listen ? 0 : options->port, /* all that is mirrored is a turn */
         .settle_ns = options->settle_ns,
         .max_held_bytes = options->max_held_bytes,
+        .rules = options->rules,
         .key = options->key,
         .on_case = hand_over,
         .user = capture,

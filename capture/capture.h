@@ -2,6 +2,7 @@
  * to a mirror. */
 #pragma once
 
+#include "capture/rules.h"
 #include "capture/tls/tls.h"
 #include "capture/unread.h"
 #include "core/base/counter.h"
@@ -13,10 +14,11 @@ struct capture_options {
     const char *interface, *listen; /* exactly one of these and the files */
     const char *const *files;
     size_t file_count;
-    const char *filter;         /* in BPF, or NULL */
-    uint16_t port;              /* the agent's; with 0, every exchange is a turn */
-    int64_t settle_ns;          /* how long a case must be quiet before it is whole */
-    uint64_t max_held_bytes;    /* of unsettled cases; past it, whole cases are shed */
+    const char *filter;      /* in BPF, or NULL */
+    uint16_t port;           /* the agent's; with 0, every exchange is a turn */
+    int64_t settle_ns;       /* how long a case must be quiet before it is whole */
+    uint64_t max_held_bytes; /* of unsettled cases; past it, whole cases are shed */
+    struct capture_rules rules;
     const struct key *key;      /* for case ids; borrowed until capture_close() */
     const char *const *keylogs; /* the paths of TLS key logs; borrowed likewise */
     size_t keylog_count;

@@ -55,6 +55,45 @@ const struct option_def capturing_options[] = {
      .field = offsetof(struct capturing_args, memory_bytes),
      .preset = "1G",
      .help = "The most to hold in conversations that are not over. Past it, whole cases are shed"},
+    {.name = "host",
+     .value = "GLOB",
+     .type = OPTION_TEXTS,
+     .field = offsetof(struct capturing_args, hosts),
+     .help = "Keep only calls to such hosts; without --port, only such exchanges"},
+    {.name = "skip-host",
+     .value = "GLOB",
+     .type = OPTION_TEXTS,
+     .field = offsetof(struct capturing_args, skipped_hosts),
+     .help = "Leave out turns and calls to such hosts"},
+    {.name = "path",
+     .value = "GLOB",
+     .type = OPTION_TEXTS,
+     .field = offsetof(struct capturing_args, paths),
+     .help = "Keep only turns with such paths, and their calls"},
+    {.name = "skip-path",
+     .value = "GLOB",
+     .type = OPTION_TEXTS,
+     .field = offsetof(struct capturing_args, skipped_paths),
+     .help = "Leave out turns and calls with such paths"},
+    {.name = "keep-health-checks",
+     .type = OPTION_FLAG,
+     .field = offsetof(struct capturing_args, keep_health_checks),
+     .help = "Keep the GET and HEAD health checks that reach --port"},
+    {.name = "sample",
+     .value = "SHARE",
+     .type = OPTION_TEXT,
+     .field = offsetof(struct capturing_args, sample),
+     .help = "Keep this share of whole conversations, such as 0.1 or 10%"},
+    {.name = "trace-header",
+     .value = "NAME",
+     .type = OPTION_TEXT,
+     .field = offsetof(struct capturing_args, trace_header),
+     .help = "A header that the agent passes on from a turn to its calls, besides traceparent and B3"},
+    {.name = "conversation",
+     .value = "NAME",
+     .type = OPTION_TEXT,
+     .field = offsetof(struct capturing_args, conversation),
+     .help = "The field, header or cookie that holds a conversation's id"},
     {0},
 };
 
@@ -84,6 +123,44 @@ static bool check_args(const struct capturing_args *args, struct error *err)
     return true;
 }
 
+static bool read_sample(const char *text, double *share, struct error *err)
+{
+    char *end;
+    *share = strtod(text, &end);
+    bool percent = *end == '%';
+    *share /= percent ? 100 : 1;
+    if (!end[percent] && *share > 0 && *share <= 1)
+        return true;
+    error_set(err, "--sample must be above 0 and at most 1, or 100%%");
+    return fail_hint(err, "give a share such as 0.1 or 10%%");
+}
+
+static bool check_paths(const char *option, word_list globs, struct error *err)
+{
+    EACH (glob, globs) {
+        if (**glob != '/' && **glob != '*') {
+            error_set(err, "--%s has a pattern that no path can match", option);
+            return fail_hint(err, "start it with / or *, as in '/chat*'");
+        }
+    }
+    return true;
+}
+
+static bool read_rules(const struct capturing_args *args, struct capture_rules *rules, struct error *err)
+{
+    *rules = (struct capture_rules){
+        .hosts = {args->hosts.items, args->hosts.count},
+        .paths = {args->paths.items, args->paths.count},
+        .skipped_hosts = {args->skipped_hosts.items, args->skipped_hosts.count},
+        .skipped_paths = {args->skipped_paths.items, args->skipped_paths.count},
+        .keep_health_checks = args->keep_health_checks,
+        .trace_header = args->trace_header,
+        .conversation = args->conversation,
+    };
+    return check_paths("path", args->paths, err) && check_paths("skip-path", args->skipped_paths, err) &&
+           (!args->sample || read_sample(args->sample, &rules->sample, err));
+}
+
 /* The limit alone would not do: the kernel ignores it when it pipes dumps to a program. */
 static bool forbid_core_dumps(struct error *err)
 {
@@ -97,7 +174,8 @@ static bool forbid_core_dumps(struct error *err)
 struct capturing *capturing_open(const struct capturing_args *args, const struct key *key,
                                  enum privacy privacy, struct error *err)
 {
-    if (!check_args(args, err) || !forbid_core_dumps(err))
+    struct capture_rules rules;
+    if (!check_args(args, err) || !read_rules(args, &rules, err) || !forbid_core_dumps(err))
         return NULL;
     struct capturing *capturing = must_alloc(sizeof(*capturing));
     capturing->key = *key;
@@ -111,6 +189,7 @@ struct capturing *capturing_open(const struct capturing_args *args, const struct
         .port = args->port,
         .settle_ns = args->settle_ns,
         .max_held_bytes = args->memory_bytes,
+        .rules = rules,
         .key = &capturing->key,
         .keylogs = args->keylogs.items,
         .keylog_count = args->keylogs.count,

@@ -12,6 +12,9 @@ struct capturing_args {
     word_list keylogs;
     int64_t settle_ns;
     uint64_t memory_bytes;
+    word_list hosts, skipped_hosts, paths, skipped_paths;
+    bool keep_health_checks;
+    const char *sample, *trace_header, *conversation;
 };
 
 /* Fills a `struct capturing_args`. */

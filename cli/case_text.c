@@ -273,6 +273,7 @@ static const char *explain_doubt(struct slice doubt)
         {DOUBT_GAP, ": an exchange that may belong here was lost"},
         {DOUBT_UNCERTAIN_CALL, ": an action may belong to another case, or be missing here"},
         {DOUBT_MISSING_BEGINNING, ": the conversation began before its first turn here"},
+        {DOUBT_FILTERED, ": a filter left out an action, a model call or an earlier turn"},
         {DOUBT_UNDECRYPTED, ": the agent made calls that could not be read"},
     };
     for (size_t i = 0; i < COUNT_OF(meanings); i++)

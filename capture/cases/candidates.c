@@ -5,18 +5,22 @@
 #include "core/case/classify.h"
 #include "core/wire/sse.h"
 
+#include <xxhash.h>
+
 typedef LIST(struct held_turn *) turn_set;
 
 struct search {
     struct arena scratch;
-    turn_set found;
+    const struct message *request;
+    turn_set found, probes;
     const struct trace *trace; /* if set, only its turns will do */
 };
 
 static void consider(struct search *search, struct held_turn *turn)
 {
+    turn_set *set = is_probe(turn) && !search->trace ? &search->probes : &search->found;
     if (!search->trace || turn->trace == search->trace)
-        *list_push(&search->scratch, &search->found) = turn;
+        *list_push(&search->scratch, set) = turn;
 }
 
 static bool is_dormant(const struct cases *cases, const struct held_turn *turn)
@@ -44,7 +48,34 @@ static void find_in_aftermath(const struct cases *cases, struct search *search)
         consider(search, turn);
 }
 
-static enum lead find_candidates(const struct cases *cases, struct search *search)
+/* A poll only watches: while a job is at work, the calls are the job's. */
+static void drop_polls(turn_set *found)
+{
+    if (found->count == 0 || found->items[0]->phase != TURN_WORKING)
+        return;
+    size_t kept = 1;
+    for (size_t i = 1; i < found->count; i++)
+        if (!found->items[i]->is_poll)
+            found->items[kept++] = found->items[i];
+    found->count = kept;
+}
+
+/* A health check may look at what the agent depends on. What it looks at shows when nothing else is going on.
+ */
+static bool is_for_a_probe(struct cases *cases, const struct search *search)
+{
+    const struct message *request = search->request;
+    if (search->probes.count == 0 || !only_asks(request))
+        return false;
+    uint64_t route = XXH3_64bits_withSeed(request->target.ptr, request->target.len,
+                                          XXH3_64bits(request->host.ptr, request->host.len));
+    uint64_t *slot = &cases->probe_routes[route % PROBE_ROUTE_SLOTS];
+    if (search->found.count == 0)
+        *slot = route;
+    return *slot == route || is_health_check(request);
+}
+
+static enum lead find_candidates(struct cases *cases, struct search *search)
 {
     const struct trace *trace = search->trace;
     if (trace) {
@@ -56,6 +87,9 @@ static enum lead find_candidates(const struct cases *cases, struct search *searc
         return LEAD_TRACE;
     }
     find_busy(cases, search);
+    drop_polls(&search->found);
+    if (is_for_a_probe(cases, search))
+        search->found = (turn_set){search->probes.items, 1, 1};
     if (search->found.count)
         return LEAD_BUSY;
     find_in_aftermath(cases, search);
@@ -94,8 +128,9 @@ static bool needs_reading(const struct held_call *call)
 struct held_call *call_begin(struct cases *cases, struct exchange *exchange)
 {
     uint8_t id[TRACE_ID_BYTES];
-    bool traced = trace_id_read(exchange->request, id);
-    struct search search = {.trace = traced ? map_get(&cases->traces, slice_at(id, sizeof(id))) : NULL};
+    bool traced = trace_id_read(cases, exchange->request, id);
+    struct search search = {.request = exchange->request,
+                            .trace = traced ? map_get(&cases->traces, slice_at(id, sizeof(id))) : NULL};
     cases->passes_traces_on |= search.trace != NULL;
     bool inbound = !search.trace && is_inbound(&cases->blind_spots, exchange->client, exchange->server);
     enum lead lead = inbound ? LEAD_BUSY : find_candidates(cases, &search);

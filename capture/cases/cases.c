@@ -77,6 +77,7 @@ void cases_free(struct cases *cases)
     assert(cases->held_bytes == 0);
     map_free(&cases->waiting_by_serial);
     map_free(&cases->traces);
+    map_free(&cases->handles);
     map_free(&cases->by_name);
     map_free(&cases->by_wider_name);
     agenda_free(&cases->agenda);

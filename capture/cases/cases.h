@@ -2,6 +2,7 @@
 #pragma once
 
 #include "capture/exchange.h"
+#include "capture/rules.h"
 #include "core/base/counter.h"
 #include "core/base/key.h"
 #include "core/case/case.h"
@@ -17,6 +18,17 @@
       "if the agent made them for a turn, have it pass that turn's traceparent header on") \
     X(call_before_any_turn, "exchanges with other ports were dropped while the agent's port had seen none", \
       "check --port") \
+    X(turn_health_check, "health checks were left out", "--keep-health-checks keeps them") \
+    X(turn_superseded_poll, "polls that found a job still running, and were repeated, were left out", NULL) \
+    X(turn_filtered_by_host, "turns were left out for their host", "see --host and --skip-host") \
+    X(turn_filtered_by_path, "turns were left out for their path", "see --path and --skip-path") \
+    X(call_filtered_by_host, "calls were left out for their host", "see --host and --skip-host") \
+    X(call_filtered_by_path, "calls were left out for their path", "see --skip-path") \
+    X(call_of_filtered_turn, "calls were left out with their turn", "see the turns left out above") \
+    X(case_not_sampled, "cases were left out of the sample", "raise --sample") \
+    X(case_cut_by_filter, \
+      "cases lack an action, a model call or an earlier turn that a filter left out, and cannot be judged", \
+      "filter only reads, telemetry and whole conversations") \
     X(call_shed, "calls were dropped because open turns had filled the memory", "raise --memory") \
     X(case_shed, "cases were dropped because unsettled cases had filled the memory", \
       "raise --memory, or shorten --settle") \
@@ -43,6 +55,7 @@ struct cases_options {
     uint16_t port; /* the agent's; with 0, every exchange is a turn */
     int64_t settle_ns;
     uint64_t max_held_bytes;
+    struct capture_rules rules;
     const struct key *key; /* borrowed */
     /* Takes the case. The same events always give the same cases in the same order. */
     void (*on_case)(void *user, struct agent_case *c);

@@ -19,27 +19,31 @@ static uint64_t set_id(const struct cases *cases, struct agent_case *c, const ch
     return read_be(&r, CASE_ID_BYTES);
 }
 
-void name_case_alone(struct cases *cases, struct agent_case *c, struct endpoint client, int64_t started_ns)
+uint64_t name_case_alone(struct cases *cases, struct agent_case *c, struct endpoint client,
+                         int64_t started_ns)
 {
     /* Pipelined requests share all but the serial. */
     uint64_t parts[] = {0, 0, client.port, (uint64_t)started_ns, ++cases->serial};
     memcpy(parts, client.address, sizeof(client.address));
-    set_id(cases, c, "lone case id", slice_at(parts, sizeof(parts)));
+    return set_id(cases, c, "lone case id", slice_at(parts, sizeof(parts)));
 }
 
-static struct conversation_mark find_mark(struct held_turn *turn, const struct message *m)
+static struct conversation_mark find_mark(const struct cases *cases, struct held_turn *turn,
+                                          const struct message *m)
 {
     AUTO_ARENA struct arena scratch = {0};
-    struct conversation_mark mark = conversation_find(&scratch, m);
+    struct conversation_mark mark = conversation_find_named(&scratch, m, cases->options.rules.conversation);
+    if (!mark.rank && m == turn->response)
+        mark = conversation_find_created(&scratch, turn->request, m);
     if (mark.rank)
         mark.id = arena_copy(&turn->arena, mark.id);
     return mark;
 }
 
-static struct conversation_mark request_mark(struct held_turn *turn)
+static struct conversation_mark request_mark(const struct cases *cases, struct held_turn *turn)
 {
     if (!turn->request_searched)
-        turn->request_mark = find_mark(turn, turn->request);
+        turn->request_mark = find_mark(cases, turn, turn->request);
     turn->request_searched = true;
     return turn->request_mark;
 }
@@ -86,14 +90,28 @@ static bool carries_name(const struct held_turn *turn, struct slice name)
     return slice_equal(turn->request_mark.id, name);
 }
 
-static struct held_case *open_case(struct cases *cases, struct held_turn *turn, struct conversation_mark name)
+/* Of the conversations that open alike, only the first can have the id that follows from its opening. */
+static uint64_t name_by_ties(struct cases *cases, struct agent_case *c, const struct held_turn *turn,
+                             const struct ties *ties)
+{
+    if (!ties->opening.len && !ties->cookie.len)
+        return name_case_alone(cases, c, turn->client, turn->started_ns);
+    uint64_t id = set_id(cases, c, "case id by ties", ties->opening.len ? ties->opening : ties->cookie);
+    if (beginnings_was_gone(&cases->beginnings, id))
+        name_case_alone(cases, c, turn->client, turn->started_ns);
+    beginnings_note_gone(&cases->beginnings, id);
+    return id;
+}
+
+static struct held_case *open_case(struct cases *cases, struct held_turn *turn, struct conversation_mark name,
+                                   const struct ties *ties)
 {
     struct agent_case *c = case_new();
     struct held_case *held = arena_new(&c->arena, struct held_case);
     held->c = c;
     held->appointment.serial = turn->serial;
     if (!name.rank) {
-        name_case_alone(cases, c, turn->client, turn->started_ns);
+        held->id = name_by_ties(cases, c, turn, ties);
         return held;
     }
     held->id = set_id(cases, c, "case id", name.id);
@@ -113,42 +131,57 @@ struct held_turn *conversation_previous_turn(const struct cases *cases, struct h
 {
     if (turn->owner)
         return turn->previous;
-    return turn->request->ended_ns ? last_turn_of(look_up(cases, request_mark(turn))) : NULL;
+    return turn->request->ended_ns ? last_turn_of(look_up(cases, request_mark(cases, turn))) : NULL;
+}
+
+static void enter(struct cases *cases, struct held_case *held, struct held_turn *turn)
+{
+    turn->previous = last_turn_of(held);
+    *list_push(&held->c->arena, &held->turns) = turn;
+    held->active_ns = cases->now_ns;
+    turn->owner = held;
 }
 
 void conversation_join(struct cases *cases, struct held_turn *turn)
 {
-    struct conversation_mark asked = request_mark(turn), answered = find_mark(turn, turn->response);
+    if (is_probe(turn)) {
+        enter(cases, open_case(cases, turn, (struct conversation_mark){0}, &(struct ties){0}), turn);
+        return;
+    }
+    struct conversation_mark asked = request_mark(cases, turn),
+                             answered = find_mark(cases, turn, turn->response);
     /* The server has the last word: a client may send anything before it has been given an id. */
     struct conversation_mark name = answered.rank >= asked.rank ? answered : asked;
     struct held_case *held = look_up(cases, name);
     if (!held && asked.rank == answered.rank)
         held = look_up(cases, asked); /* some servers give a new id with each answer */
+    AUTO_ARENA struct arena scratch = {0};
+    struct ties ties = handles_read(cases, &scratch, turn, name.rank);
     if (!held)
-        held = open_case(cases, turn, name);
+        held = ties.earlier ? ties.earlier->owner : open_case(cases, turn, name, &ties);
 
     if (name.rank && !slice_equal(name.id, held->wider_name.id))
         add_name(cases, held, name.id);
     if (asked.rank && asked.rank < name.rank && !slice_equal(asked.id, name.id))
         set_wider_name(cases, held, asked);
-    turn->previous = last_turn_of(held);
-    *list_push(&held->c->arena, &held->turns) = turn;
-    held->active_ns = cases->now_ns;
-    turn->owner = held;
+    enter(cases, held, turn);
+    handles_issue(cases, &scratch, turn, &ties);
 
     bool cut_off = turn->request->omitted.len || (turn->response && turn->response->omitted.len);
-    if (!name.rank && cut_off) /* it may be a turn of any conversation */
+    if (!name.rank && !ties.earlier && cut_off) /* it may be a turn of any conversation */
         spans_add(&cases->blind_spots.lost_turns, (struct span){turn->started_ns, turn->ended_ns});
 }
 
 bool conversation_has_open_turn(struct cases *cases, const struct held_case *held)
 {
-    if (held->names.count == 0)
+    if (held->names.count == 0 && !held->has_handles)
         return false;
     struct held_turn *turn;
     TAILQ_FOREACH (turn, &cases->turns[TURN_OPEN], link) {
         if (turn->request->ended_ns) {
-            if (look_up(cases, request_mark(turn)) == held)
+            const struct held_turn *earlier =
+                held->has_handles ? handles_find_issuer(cases, turn->request) : NULL;
+            if (look_up(cases, request_mark(cases, turn)) == held || (earlier && earlier->owner == held))
                 return true;
         } else if (turn->started_ns < time_after(held->active_ns, cases->options.settle_ns) &&
                    !has_passed(cases, UPLOAD_WAIT_NS, turn->started_ns)) {

@@ -26,7 +26,10 @@
 /* What takes longer than this is a subscription or a hang, and nothing waits for it. */
 #define LONGEST_WAIT_NS (600 * NS_PER_SECOND)
 
-enum { TRACE_ID_BYTES = 16, CASE_ID_BYTES = 8, MAX_AGENT_ADDRESSES = 256 };
+enum { TRACE_ID_BYTES = 16, CASE_ID_BYTES = 8, MAX_AGENT_ADDRESSES = 256, PROBE_ROUTE_SLOTS = 64 };
+
+/* In place of the counter that says why an exchange is left out. */
+#define KEPT CASES_turns
 
 /* The turns that came with one trace id. */
 struct trace {
@@ -93,6 +96,10 @@ struct held_turn {
     bool has_gap, has_uncertain_call;
     bool confused; /* it may have another's model call, or lack its own */
     struct trail *trail;
+    enum cases_counter left_out;
+    bool is_poll;  /* it asks after what an earlier turn issued */
+    bool finished; /* a poll has said that its work is over */
+    LIST(struct handle *) handles;
     struct held_turn *previous; /* in its conversation; set as it ends */
 
     bool request_searched;
@@ -109,6 +116,7 @@ struct held_case {
     struct appointment appointment; /* first, so that one leads to the other */
     struct agent_case *c;           /* its arena holds this struct */
     uint64_t id;
+    bool has_handles; /* a later turn may lead back to it, even if it has no name */
     LIST(struct held_turn *) turns;
     slice_list names; /* of its conversation; none for a turn on its own */
     struct conversation_mark wider_name;
@@ -149,10 +157,13 @@ struct cases {
     bool passes_traces_on; /* a call has had its turn's trace id */
     bool answers_early;    /* a turn has gone on working after an answer other than 202 */
 
-    struct map by_name, by_wider_name;
+    uint64_t probe_routes[PROBE_ROUTE_SLOTS]; /* hashes of the calls that health checks make */
+
+    struct map by_name, by_wider_name, handles;
     struct agenda agenda;
 
     struct agent_case *strays; /* calls without a turn, gathered into a case */
+    uint64_t strays_id;
     int64_t strays_due_ns;
     size_t stray_bytes;
 
@@ -186,6 +197,11 @@ static inline bool was_overtaken(const struct message *request, int64_t event_ns
     return event_ns > time_after(request->started_ns, NS_PER_MS);
 }
 
+static inline bool is_probe(const struct held_turn *turn)
+{
+    return turn->left_out == CASES_turn_health_check;
+}
+
 static inline bool only_asks(const struct message *request)
 {
     return slice_is_one_of(request->method, "GET HEAD OPTIONS");
@@ -208,7 +224,39 @@ void turn_touch(struct cases *cases, struct held_turn *turn);
 void turns_age(struct cases *cases);
 /* Takes the turn out of every list. Its arena is then the caller's. */
 void turn_forget(struct cases *cases, struct held_turn *turn);
-bool trace_id_read(const struct message *request, uint8_t id[TRACE_ID_BYTES]);
+
+/* trace_id.c */
+bool trace_id_read(const struct cases *cases, const struct message *request, uint8_t id[TRACE_ID_BYTES]);
+
+/* filters.c: the first two give KEPT, or the reason to leave it out. */
+enum cases_counter filter_turn(const struct cases *cases, const struct message *request);
+enum cases_counter filter_call(const struct cases *cases, const struct message *request);
+bool is_health_check(const struct message *request);
+bool is_in_sample(const struct cases *cases, uint64_t id);
+/* Whether what is kept of it could mislead. Its turns must be in order. */
+bool case_is_cut_by_filter(const struct cases *cases, const struct held_case *held);
+
+/* handles.c */
+struct ties {
+    struct held_turn *earlier; /* the turn that this one leads back to, or NULL */
+    struct slice cookie;       /* the first that its response sets */
+    struct slice opening;      /* the same for every turn of a conversation that sends its history */
+    uint64_t history;          /* what the next such turn will show, or 0 */
+};
+
+/* Of a turn that has ended. If it names its conversation, only jobs matter. Borrows from `arena`. */
+struct ties handles_read(struct cases *cases, struct arena *arena, const struct held_turn *turn,
+                         bool is_named);
+/* Once the turn has joined its case. */
+void handles_issue(struct cases *cases, struct arena *arena, struct held_turn *turn, const struct ties *ties);
+void handles_forget(struct cases *cases, struct held_turn *turn);
+/* The turn that issued what this request asks after, or NULL. */
+struct held_turn *handles_find_job(const struct cases *cases, const struct message *request);
+/* The same, or the one that set its cookie. */
+struct held_turn *handles_find_issuer(const struct cases *cases, const struct message *request);
+enum job_state { JOB_UNKNOWN, JOB_RUNNING, JOB_OVER };
+/* What the answer to a poll says. `response` may be NULL. */
+enum job_state job_state_read(const struct message *response);
 
 /* candidates.c */
 struct held_call *call_begin(struct cases *cases, struct exchange *exchange);
@@ -253,7 +301,8 @@ struct held_turn *conversation_previous_turn(const struct cases *cases, struct h
 bool conversation_has_open_turn(struct cases *cases, const struct held_case *held);
 void conversation_forget(struct cases *cases, struct held_case *held);
 /* Gives `c` an id for want of a conversation, from where and when its first exchange began. */
-void name_case_alone(struct cases *cases, struct agent_case *c, struct endpoint client, int64_t started_ns);
+uint64_t name_case_alone(struct cases *cases, struct agent_case *c, struct endpoint client,
+                         int64_t started_ns);
 
 /* settle.c */
 void schedule_case(struct cases *cases, struct held_case *held);

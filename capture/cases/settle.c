@@ -14,7 +14,8 @@ void schedule_case(struct cases *cases, struct held_case *held)
 {
     /* Only a trace id could lead anything more to a lone turn that is done. */
     const struct held_turn *turn = held->turns.items[0];
-    bool closed = held->names.count == 0 && turn->phase == TURN_DONE && !turn->trace;
+    bool closed = held->names.count == 0 && !held->has_handles && turn->phase == TURN_DONE &&
+                  (!turn->trace || is_probe(turn));
     agenda_set(&cases->agenda, &held->appointment,
                time_after(held->active_ns, closed ? 0 : cases->options.settle_ns));
 }
@@ -55,6 +56,7 @@ static void add_doubts(struct cases *cases, const struct held_case *held)
         uncertain |= (*turn)->has_uncertain_call;
     struct agent_case *c = held->c;
     doubt_if(cases, c, case_has_gap(&cases->blind_spots, held), DOUBT_GAP, CASES_case_with_gap);
+    doubt_if(cases, c, case_is_cut_by_filter(cases, held), DOUBT_FILTERED, CASES_case_cut_by_filter);
     doubt_if(cases, c, uncertain, DOUBT_UNCERTAIN_CALL, CASES_case_with_uncertain_call);
     doubt_if(cases, c, beginning_is_missing(&cases->beginnings, held), DOUBT_MISSING_BEGINNING,
              CASES_case_without_beginning);
@@ -62,40 +64,56 @@ static void add_doubts(struct cases *cases, const struct held_case *held)
              CASES_case_with_undecrypted_call);
 }
 
-static void move_turn(struct agent_case *c, struct held_turn *held)
+/* Counts what does not. */
+static bool passes(struct cases *cases, enum cases_counter left_out)
 {
+    if (left_out != KEPT)
+        tally(cases, left_out);
+    return left_out == KEPT;
+}
+
+static void move_turn(struct cases *cases, struct agent_case *c, struct held_turn *held)
+{
+    if (!passes(cases, held->left_out)) {
+        cases->counters[CASES_call_of_filtered_turn].value += held->calls.count;
+        return;
+    }
     struct turn *turn = list_push(&c->arena, &c->turns);
     turn->request = held->request;
     turn->response = held->response;
     if (held->calls.count)
         qsort(held->calls.items, held->calls.count, sizeof(*held->calls.items), compare_calls);
     EACH (placed, held->calls)
-        *list_push(&c->arena, &turn->calls) = placed->call;
-    arena_absorb(&c->arena, &held->arena);
+        if (passes(cases, filter_call(cases, placed->call.request)))
+            *list_push(&c->arena, &turn->calls) = placed->call;
 }
 
 enum fate { HAND_OVER, SHED };
 
 static void let_go(struct cases *cases, struct held_case *held, enum fate fate)
 {
+    struct agent_case *c = held->c;
     qsort(held->turns.items, held->turns.count, sizeof(*held->turns.items), compare_turns);
     EACH (turn, held->turns)
         turn_close_claims(cases, *turn);
-    if (fate == HAND_OVER)
+    EACH (turn, held->turns)
+        move_turn(cases, c, *turn);
+    bool wanted =
+        c->turns.count && passes(cases, is_in_sample(cases, held->id) ? KEPT : CASES_case_not_sampled);
+    if (wanted && fate == HAND_OVER)
         add_doubts(cases, held);
     agenda_remove(&cases->agenda, &held->appointment);
     conversation_forget(cases, held);
     EACH (turn, held->turns) {
         turn_forget(cases, *turn);
-        move_turn(held->c, *turn);
+        arena_absorb(&c->arena, &(*turn)->arena);
     }
-    if (fate == SHED)
-        cases->counters[CASES_case_shed_exchanges].value += case_exchange_count(held->c);
-    tally(cases, fate == HAND_OVER ? CASES_cases : CASES_case_shed);
-    if (fate == HAND_OVER)
-        cases->options.on_case(cases->options.user, held->c);
+    if (wanted)
+        tally(cases, fate == HAND_OVER ? CASES_cases : CASES_case_shed);
+    if (wanted && fate == HAND_OVER)
+        cases->options.on_case(cases->options.user, c);
     else
-        case_free(held->c);
+        case_free(c);
 }
 
 /* Until then the port may be the wrong one, and the agent's own turns would be stored as calls. */
@@ -114,7 +132,10 @@ static void let_strays_go(struct cases *cases)
     bool keep = has_seen_a_turn(cases);
     cases->counters[keep ? CASES_call_without_turn : CASES_call_before_any_turn].value +=
         c->turns.items->calls.count;
-    if (keep) {
+    if (keep && !is_in_sample(cases, cases->strays_id)) {
+        tally(cases, CASES_case_not_sampled);
+        case_free(c);
+    } else if (keep) {
         tally(cases, CASES_cases);
         cases->options.on_case(cases->options.user, c);
     } else {
@@ -125,10 +146,15 @@ static void let_strays_go(struct cases *cases)
 void add_stray_call(struct cases *cases, const struct held_call *call)
 {
     struct exchange *exchange = call->exchange;
+    if (!passes(cases, filter_call(cases, exchange->request))) {
+        cases->held_bytes -= call->bytes;
+        return;
+    }
     if (!cases->strays) {
         cases->strays = case_new();
         cases->strays_due_ns = time_after(cases->now_ns, cases->options.settle_ns);
-        name_case_alone(cases, cases->strays, exchange->client, exchange->request->started_ns);
+        cases->strays_id =
+            name_case_alone(cases, cases->strays, exchange->client, exchange->request->started_ns);
         (void)list_push(&cases->strays->arena, &cases->strays->turns);
     }
     struct agent_case *c = cases->strays;
@@ -175,8 +201,12 @@ void settle_all_cases(struct cases *cases)
 /* A lone turn that has answered is only held in case of late calls. Half a conversation is of no use. */
 static bool is_whole_already(const struct cases *cases, const struct held_case *held)
 {
-    const struct held_turn *turn = held->turns.items[0];
-    return held->names.count == 0 && turn->phase != TURN_WORKING && !turn_awaits_calls(cases, turn);
+    if (held->names.count)
+        return false;
+    EACH (turn, held->turns)
+        if ((*turn)->phase == TURN_WORKING || turn_awaits_calls(cases, *turn))
+            return false;
+    return true;
 }
 
 bool make_room(struct cases *cases)

@@ -4,28 +4,10 @@
 /* More turns than this in their aftermath would cost memory and say nothing about who made a call. */
 enum { MAX_TURNS_IN_AFTERMATH = 256 };
 
-/* W3C Trace Context: "00-<trace id>-<parent id>-<flags>". An id of zeros is no id. */
-bool trace_id_read(const struct message *request, uint8_t id[TRACE_ID_BYTES])
-{
-    struct slice rest = message_header(request, "traceparent");
-    struct slice version = slice_cut(&rest, '-'), digits = slice_cut(&rest, '-');
-    if (version.len != 2 || digits.len != 2 * (size_t)TRACE_ID_BYTES)
-        return false;
-    int any = 0;
-    for (size_t i = 0; i < TRACE_ID_BYTES; i++) {
-        int high = hex_value(digits.ptr[2 * i]), low = hex_value(digits.ptr[2 * i + 1]);
-        if (high < 0 || low < 0)
-            return false;
-        id[i] = (uint8_t)(high << 4 | low);
-        any |= id[i];
-    }
-    return any;
-}
-
 static void join_trace(struct cases *cases, struct held_turn *turn)
 {
     uint8_t id[TRACE_ID_BYTES];
-    if (!cases->options.port || !trace_id_read(turn->request, id))
+    if (!cases->options.port || !trace_id_read(cases, turn->request, id))
         return;
     struct trace *trace = map_get(&cases->traces, slice_at(id, sizeof(id)));
     if (!trace) {
@@ -72,8 +54,11 @@ struct held_turn *turn_begin(struct cases *cases, const struct exchange *exchang
         .started_ns = exchange->request->started_ns,
         .active_ns = cases->now_ns,
         .has_gap = was_overtaken(exchange->request, cases->untraced_call_ns),
+        .left_out = filter_turn(cases, exchange->request),
+        .is_poll = only_asks(exchange->request) && handles_find_job(cases, exchange->request),
     };
-    cases->turns_changed_ns = cases->now_ns;
+    if (!is_probe(turn))
+        cases->turns_changed_ns = cases->now_ns;
     tally(cases, CASES_turns);
     turn_set_phase(cases, turn, TURN_OPEN);
     join_trace(cases, turn);
@@ -83,12 +68,12 @@ struct held_turn *turn_begin(struct cases *cases, const struct exchange *exchang
 
 static enum turn_phase phase_after_answer(const struct cases *cases, const struct held_turn *turn)
 {
-    if (!cases->options.port)
+    if (!cases->options.port || is_probe(turn))
         return TURN_DONE;
     /* A client that hangs up does not stop the agent. */
     if (!turn->response || turn->response->unfinished)
         return only_asks(turn->request) ? TURN_IN_AFTERMATH : TURN_WORKING;
-    if (only_asks(turn->request) && turn->claims.count == 0)
+    if (turn->is_poll || (only_asks(turn->request) && turn->claims.count == 0))
         return TURN_IN_AFTERMATH; /* a poll is answered 202 as well */
     int status = turn->response->status;
     bool acknowledged =
@@ -96,11 +81,33 @@ static enum turn_phase phase_after_answer(const struct cases *cases, const struc
     return acknowledged ? TURN_WORKING : TURN_IN_AFTERMATH;
 }
 
+/* Or a job that is over would rival every call of the next 30 seconds. */
+static void note_poll(struct cases *cases, const struct held_turn *poll)
+{
+    struct held_turn *issuer = handles_find_job(cases, poll->request);
+    if (!issuer || issuer->phase != TURN_WORKING || job_state_read(poll->response) != JOB_OVER)
+        return;
+    issuer->finished = true;
+    issuer->active_ns = cases->now_ns;
+    turn_set_phase(cases, issuer, TURN_IN_AFTERMATH);
+}
+
+/* That a job was still running is a matter of timing, which a replay cannot repeat. */
+static void supersede_poll(struct held_turn *earlier, const struct held_turn *poll)
+{
+    if (earlier && earlier->is_poll && earlier->left_out == KEPT && earlier->claims.count == 0 &&
+        slice_equal(earlier->request->target, poll->request->target) &&
+        job_state_read(earlier->response) == JOB_RUNNING)
+        earlier->left_out = CASES_turn_superseded_poll;
+}
+
 void turn_end(struct cases *cases, struct held_turn *turn, struct exchange *exchange)
 {
     turn->response = exchange->response;
     turn->ended_ns = turn->response ? turn->response->ended_ns : cases->now_ns;
-    turn->active_ns = cases->turns_changed_ns = cases->now_ns;
+    turn->active_ns = cases->now_ns;
+    if (!is_probe(turn))
+        cases->turns_changed_ns = cases->now_ns;
     size_t bytes = exchange->arena.held_bytes + sizeof(*turn) + sizeof(struct held_case);
     turn->bytes += bytes;
     cases->held_bytes += bytes;
@@ -108,7 +115,11 @@ void turn_end(struct cases *cases, struct held_turn *turn, struct exchange *exch
     exchange_free(exchange);
 
     turn_set_phase(cases, turn, phase_after_answer(cases, turn));
+    if (turn->is_poll)
+        note_poll(cases, turn);
     conversation_join(cases, turn);
+    if (turn->is_poll)
+        supersede_poll(turn->previous, turn);
     beginnings_read_history(&cases->beginnings, turn);
     schedule_case(cases, turn->owner);
     make_room(cases);
@@ -117,7 +128,8 @@ void turn_end(struct cases *cases, struct held_turn *turn, struct exchange *exch
 void turn_touch(struct cases *cases, struct held_turn *turn)
 {
     /* Or a poller on the same host would keep the last turn working for ever. */
-    if (turn->owner && has_passed(cases, LONGEST_WAIT_NS, turn->ended_ns))
+    if (turn->owner &&
+        (turn->finished || is_probe(turn) || has_passed(cases, LONGEST_WAIT_NS, turn->ended_ns)))
         return;
     turn->active_ns = cases->now_ns;
     if (!turn->owner)
@@ -149,5 +161,6 @@ void turn_forget(struct cases *cases, struct held_turn *turn)
 {
     turn_set_phase(cases, turn, TURN_DONE);
     leave_trace(cases, turn);
+    handles_forget(cases, turn);
     cases->held_bytes -= turn->bytes;
 }

@@ -73,8 +73,10 @@ static void add_stream(struct arena *arena, value_list *values, struct slice res
             if (piece->kind == VALUE_FIELD && !slice_equal(piece->text, S("[DONE]")))
                 join_by_name(fields, *piece);
     }
-    for (struct joined *field = fields; field < fields + MAX_STREAM_FIELDS && field->text.len; field++)
+    for (struct joined *field = fields; field < fields + MAX_STREAM_FIELDS && field->text.len; field++) {
         add(arena, values, (struct value){field->name, buffer_move(&field->text, arena), VALUE_FIELD});
+        buffer_free(&field->text);
+    }
 }
 
 static void add_body(struct arena *arena, value_list *values, const struct message *m)

@@ -36,6 +36,7 @@ struct turn {
 #define DOUBT_GAP "gap"                       /* an exchange that may be this case's was lost */
 #define DOUBT_UNCERTAIN_CALL "uncertain-call" /* an action may belong to another case, or be missing here */
 #define DOUBT_MISSING_BEGINNING "missing-beginning" /* the conversation began before its first turn here */
+#define DOUBT_FILTERED "filtered"       /* a filter left out an action, a model call or an earlier turn */
 #define DOUBT_NO_BASELINE "no-baseline" /* only requests were mirrored: production's calls are unknown */
 #define DOUBT_UNDECRYPTED "undecrypted" /* the agent made calls that could not be read */
 

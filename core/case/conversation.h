@@ -15,5 +15,12 @@ struct conversation_mark {
 /* The narrowest id in a turn's request or response. `m` may be NULL. Borrows from `m` or `arena`. */
 struct conversation_mark conversation_find(struct arena *arena, const struct message *m);
 
-/* The same without its rank. */
+/* The same, but a field, header or cookie called `name` outranks all others. `name` may be NULL. */
+struct conversation_mark conversation_find_named(struct arena *arena, const struct message *m,
+                                                 const char *name);
+/* The plain "id" in the answer to a request such as POST /conversations. `response` may be NULL. */
+struct conversation_mark conversation_find_created(struct arena *arena, const struct message *request,
+                                                   const struct message *response);
+
+/* conversation_find() without the rank. */
 struct slice conversation_id(struct arena *arena, const struct message *m);

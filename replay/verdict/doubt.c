@@ -12,6 +12,7 @@ static const struct {
     {DOUBT_UNCERTAIN_CALL,
      "an action of production's could not be placed in its conversation with certainty"},
     {DOUBT_MISSING_BEGINNING, "the conversation began before its first recorded turn"},
+    {DOUBT_FILTERED, "a capture filter left out an action, a model call or an earlier turn"},
     {DOUBT_NO_BASELINE, "no baseline: only the requests were mirrored"},
     {DOUBT_UNDECRYPTED, "production made calls that the capture could not decrypt"},
 };

@@ -1,5 +1,7 @@
 #include "tests/capture/cases/scene.h"
 
+#include <stdio.h>
+
 static struct scene {
     struct arena arena;
     struct key key;
@@ -45,7 +47,7 @@ int scene_tear_down(void **state UNUSED)
     return 0;
 }
 
-void scene_restart(uint16_t port, uint64_t max_held_bytes)
+static void restart(uint16_t port, uint64_t max_held_bytes, struct capture_rules rules)
 {
     scene_tear_down(NULL);
     key_from_secret(&scene.key, S("a key for the tests alone"));
@@ -54,9 +56,20 @@ void scene_restart(uint16_t port, uint64_t max_held_bytes)
         .port = port,
         .settle_ns = SETTLE_MS * NS_PER_MS,
         .max_held_bytes = max_held_bytes,
+        .rules = rules,
         .key = &scene.key,
         .on_case = tell,
     });
+}
+
+void scene_restart(uint16_t port, uint64_t max_held_bytes)
+{
+    restart(port, max_held_bytes, (struct capture_rules){0});
+}
+
+void scene_set_rules(struct capture_rules rules)
+{
+    restart(AGENT_PORT, UINT64_MAX, rules);
 }
 
 int scene_set_up(void **state UNUSED)
@@ -89,38 +102,79 @@ void wait_ms(int64_t ms)
     }
 }
 
-static struct exchange *begin(struct exchange *exchange, const char *line, int trace, const char *body)
+static void add_header(struct arena *arena, struct message *m, const char *header)
+{
+    struct slice value = arena_copy(arena, slice_of(header)), name = slice_cut(&value, ':');
+    if (header)
+        message_add_header(arena, m, name, slice_trim(value));
+}
+
+static const char *traceparent(int trace)
+{
+    return trace ? arena_printf(&scene.arena, "Traceparent: 00-%032x-%016x-01", trace, scene.client_port).ptr
+                 : NULL;
+}
+
+static struct exchange *begin(struct exchange *exchange, const char *line, const char *header,
+                              const char *body)
 {
     wait_ms(1);
     struct message *request = exchange->request = test_request(&exchange->arena, line, body);
     request->started_ns = request->ended_ns = scene.now_ns;
-    if (trace)
-        message_add_header(&exchange->arena, request, S("Traceparent"),
-                           arena_printf(&exchange->arena, "00-%032x-%016x-01", trace, scene.client_port));
+    add_header(&exchange->arena, request, header);
     cases_events.on_begin(scene.engine, exchange);
     return exchange;
 }
 
+struct exchange *begin_turn_with(const char *line, const char *header, const char *body)
+{
+    return begin(exchange_new(scene_host(2, ++scene.client_port), scene_host(1, AGENT_PORT)), line, header,
+                 body);
+}
+
+struct exchange *begin_call_with(const char *line, const char *header, const char *body)
+{
+    return begin(exchange_new(scene_host(1, ++scene.client_port), scene_host(9, 80)), line, header, body);
+}
+
 struct exchange *begin_turn(const char *name, int trace, const char *body)
 {
-    struct exchange *exchange = exchange_new(scene_host(2, ++scene.client_port), scene_host(1, AGENT_PORT));
-    return begin(exchange, arena_printf(&exchange->arena, "POST http://agent.test/%s", name).ptr, trace,
-                 body);
+    return begin_turn_with(arena_printf(&scene.arena, "POST http://agent.test/%s", name).ptr,
+                           traceparent(trace), body);
 }
 
 struct exchange *begin_call(const char *line, int trace, const char *body)
 {
-    return begin(exchange_new(scene_host(1, ++scene.client_port), scene_host(9, 80)), line, trace, body);
+    return begin_call_with(line, traceparent(trace), body);
 }
 
-void answer(struct exchange *exchange, int status, const char *body)
+void answer_with(struct exchange *exchange, int status, const char *header, const char *body)
 {
     wait_ms(1);
     if (status) {
         exchange->response = test_response(&exchange->arena, status, body);
         exchange->response->started_ns = exchange->response->ended_ns = scene.now_ns;
+        add_header(&exchange->arena, exchange->response, header);
     }
     cases_events.on_end(scene.engine, exchange);
+}
+
+void answer(struct exchange *exchange, int status, const char *body)
+{
+    answer_with(exchange, status, NULL, body);
+}
+
+const char *json(const char *format, ...)
+{
+    enum { MAX_BYTES = 1024 };
+    char *text = arena_bytes(&scene.arena, MAX_BYTES);
+    va_list args;
+    va_start(args, format);
+    assert_in_range(vsnprintf(text, MAX_BYTES, format, args), 0, MAX_BYTES - 1);
+    va_end(args);
+    for (char *quote = text; (quote = strchr(quote, '\''));)
+        *quote = '"';
+    return text;
 }
 
 void make_write(const char *name, int trace)

@@ -14,6 +14,9 @@ int scene_tear_down(void **state);
 /* Starts again with another port and memory limit. */
 void scene_restart(uint16_t port, uint64_t max_held_bytes);
 
+/* Starts again with these rules, whose text must last. */
+void scene_set_rules(struct capture_rules rules);
+
 struct cases *scene_engine(void);
 int64_t scene_now_ns(void);
 /* 10.0.0.HOST. The agent is host 1 and its customers host 2. */
@@ -25,8 +28,15 @@ void wait_ms(int64_t ms);
 struct exchange *begin_turn(const char *name, int trace, const char *body);
 /* `line` is "POST http://shop.test/refund". */
 struct exchange *begin_call(const char *line, int trace, const char *body);
+/* `line` is as for a call. `header` is "Name: value", or NULL. */
+struct exchange *begin_turn_with(const char *line, const char *header, const char *body);
+struct exchange *begin_call_with(const char *line, const char *header, const char *body);
+void answer_with(struct exchange *exchange, int status, const char *header, const char *body);
 /* A status of 0 is no response. */
 void answer(struct exchange *exchange, int status, const char *body);
+
+/* Formats, and turns each ' into ". */
+PRINTF_LIKE(1) const char *json(const char *format, ...);
 
 /* Whole calls: POST /NAME, GET /NAME, and a model call with these messages. */
 void make_write(const char *name, int trace);

@@ -6,6 +6,8 @@
 #include "core/wire/start_line.h"
 #include "core/wire/url.h"
 
+#include <math.h>
+
 enum { OPCODE_TEXT = 1, OPCODE_BINARY = 2, OPCODE_CLOSE = 8 };
 
 /* Keeps every sum of a time and a duration within 64 bits. */
@@ -27,11 +29,22 @@ static struct slice kept_text_at(struct reading *r, const struct json *object, c
     return arena_copy(r->arena, text_at(r, object, key));
 }
 
+/* Takes a number in quotes too. NAN for any other text. */
+static double number_at(struct reading *r, const struct json *object, const char *key, double if_absent)
+{
+    struct slice text = arena_copy(&r->scratch, slice_trim(text_at(r, object, key)));
+    char *end;
+    double number = strtod(text.ptr, &end);
+    if (text.len == 0)
+        return if_absent;
+    return *end ? (double)NAN : number;
+}
+
 /* In units of `unit_ns`, up to `most_ns`. HAR writes -1 for what it does not know, which gives 0. */
 static int64_t time_at(struct reading *r, const struct json *object, const char *key, int64_t unit_ns,
                        int64_t most_ns)
 {
-    double ns = strtod(arena_copy(&r->scratch, text_at(r, object, key)).ptr, NULL) * (double)unit_ns;
+    double ns = number_at(r, object, key, 0) * (double)unit_ns;
     if (ns >= (double)most_ns)
         return most_ns;
     return ns > 0 ? (int64_t)(ns + 0.5) : 0;
@@ -41,6 +54,12 @@ static bool is_positive(struct slice digits)
 {
     uint64_t value = 0;
     return slice_to_u64(digits, &value) && value > 0;
+}
+
+static void omit(struct message *m, struct slice reason)
+{
+    m->omitted = reason;
+    m->body = S("");
 }
 
 static void read_headers(struct reading *r, const struct json *list, header_list *headers)
@@ -80,7 +99,7 @@ static void read_text(struct reading *r, const struct json *content, struct mess
     else
         m->omitted = S(OMITTED_CODING);
     if (m->body.len > MAX_BODY_BYTES)
-        m->omitted = S(OMITTED_TOO_LARGE);
+        omit(m, S(OMITTED_TOO_LARGE));
 }
 
 /* The format does not say whether params are still encoded. Chrome leaves them so, and the others do not. */
@@ -150,6 +169,17 @@ static bool is_cut(struct reading *r, const struct json *content, const struct m
     return may_be && slice_to_u64(message_header(m, "content-length"), &size) && size > m->body.len;
 }
 
+/* Redaction never looks at a reason, so no text from a file may become one. */
+static struct slice known_reason(struct slice stated)
+{
+    static const char *const reasons[] = {OMITTED_GAP, OMITTED_TOO_LARGE, OMITTED_CODING,
+                                          OMITTED_UNINSPECTABLE};
+    for (size_t i = 0; i < COUNT_OF(reasons); i++)
+        if (slice_equal(stated, slice_of(reasons[i])))
+            return slice_of(reasons[i]);
+    return S(OMITTED_NOT_EXPORTED);
+}
+
 static void read_body(struct reading *r, const struct json *from, const struct json *content,
                       struct message *m)
 {
@@ -158,12 +188,12 @@ static void read_body(struct reading *r, const struct json *from, const struct j
         read_text(r, content, m);
     else if (json_first(params))
         read_params(r, params, m);
-    if (json_get(from, "_omitted"))
-        m->omitted = kept_text_at(r, from, "_omitted"); /* our own export, whose sizes are exact */
-    else if (!m->omitted.len && (m->body.len ? is_cut(r, content, m) : had_body(r, from, content, m)))
-        m->omitted = S(OMITTED_NOT_EXPORTED);
-    if (m->omitted.len)
-        m->body = S("");
+    /* Our own export always says, since redaction leaves its Content-Length behind. */
+    if (text_at(r, from, "_omitted").len)
+        omit(m, known_reason(text_at(r, from, "_omitted")));
+    else if (!json_get(from, "_omitted") && !m->omitted.len &&
+             (m->body.len ? is_cut(r, content, m) : had_body(r, from, content, m)))
+        omit(m, S(OMITTED_NOT_EXPORTED));
 }
 
 static struct message *read_head(struct reading *r, const struct json *from, const struct json *content)
@@ -210,8 +240,8 @@ static void read_socket_messages(struct reading *r, const struct json *list, con
     int64_t last_ns[] = {sides[0]->started_ns, sides[1]->started_ns};
     EACH_JSON (item, list) {
         struct slice type = text_at(r, item, "type"), data = text_at(r, item, "data");
-        int64_t opcode = OPCODE_TEXT, code = 0;
-        (void)json_to_int(json_get(item, "opcode"), &opcode);
+        double opcode = number_at(r, item, "opcode", OPCODE_TEXT);
+        int64_t code = 0;
         (void)json_to_int(json_get(item, "_code"), &code);
         if (!slice_is_one_of(type, "send receive") ||
             (opcode != OPCODE_TEXT && opcode != OPCODE_BINARY && opcode != OPCODE_CLOSE))
@@ -222,7 +252,7 @@ static void read_socket_messages(struct reading *r, const struct json *list, con
         if (opcode != OPCODE_BINARY)
             buffer_add(&body, data);
         else if (!base64_decode(&body, data))
-            m->omitted = S(OMITTED_CODING);
+            omit(m, S(OMITTED_CODING));
         enum socket_message_type kind = opcode == OPCODE_TEXT ? SOCKET_TEXT : SOCKET_BINARY;
         *list_push(r->arena, &m->messages) = (struct socket_message){
             opcode == OPCODE_CLOSE ? SOCKET_CLOSE : kind, (uint16_t)code, buffer_move(&body, r->arena)};
@@ -269,24 +299,34 @@ static bool is_http(struct slice url)
     return slice_is_one_of(slice_head(url, colon), "http https ws wss");
 }
 
+static bool is_word(struct slice text)
+{
+    for (size_t i = 0; i < text.len; i++)
+        if (!is_alnum(text.ptr[i]) && text.ptr[i] != '-' && text.ptr[i] != '_')
+            return false;
+    return true;
+}
+
 static bool read_entry(struct reading *r, struct timeline *timeline, const struct json *entry,
                        struct error *err)
 {
     const struct json *request = json_get(entry, "request"), *response = json_get(entry, "response");
     struct slice url = slice_trim(text_at(r, request, "url"));
     struct slice started = slice_trim(text_at(r, entry, "startedDateTime"));
-    struct slice status_text = text_at(r, response, "status");
     int64_t started_ns = 0;
-    uint64_t status = 0;
     if (!url.len || !text_at(r, request, "method").len)
         return fail(err, "it needs a request with a method and a url");
+    if (!is_word(text_at(r, request, "method")))
+        return fail(err, "its request.method must be one word, such as POST");
     if (!started.len || time_scan(started, &started_ns) != started.len || started_ns < 0 ||
         started_ns > LATEST_NS)
         return fail(err, "its startedDateTime must be a time such as 2026-01-31T09:30:00.000Z");
     /* Status 0 or -1 is how exporters say that no response came. */
-    if (status_text.len && !slice_equal(status_text, S("-1")) &&
-        (!slice_to_u64(status_text, &status) || (status && status < 100) || status > 999))
+    double status = number_at(r, response, "status", 0);
+    if (!(status == 0 || status == -1 || (status >= 100 && status <= 999)))
         return fail(err, "its response.status must have three digits, or be 0");
+    if (isnan(number_at(r, entry, "time", 0)))
+        return fail(err, "its time must be a number of milliseconds");
     counted(timeline, entries)++;
     if (!is_http(url)) {
         counted(timeline, entries_not_http)++;
@@ -295,7 +335,7 @@ static bool read_entry(struct reading *r, struct timeline *timeline, const struc
     struct exchange *exchange = exchange_new((struct endpoint){0}, (struct endpoint){0});
     r->arena = &exchange->arena;
     exchange->request = read_request(r, request, url);
-    exchange->response = status ? read_response(r, response, (int)status, exchange->request) : NULL;
+    exchange->response = status > 0 ? read_response(r, response, (int)status, exchange->request) : NULL;
     exchange->server.port =
         server_port(text_at(r, entry, "_kind"), exchange->request, timeline->options.port);
     set_times(r, entry, started_ns, exchange);

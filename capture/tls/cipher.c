@@ -1,7 +1,5 @@
 #include "capture/tls/cipher.h"
 
-#include "core/base/reader.h"
-
 #include <openssl/core_names.h>
 #include <openssl/kdf.h>
 #include <openssl/ssl.h>
@@ -220,12 +218,12 @@ static void write_prefix(uint8_t prefix[PREFIX_BYTES], uint64_t seq, struct slic
 static bool open_aead(const struct record_key *key, const struct session *session, uint64_t seq,
                       struct slice record, uint8_t *room, size_t *len)
 {
-    struct reader r = reader_of(slice_from(record, RECORD_HEADER_BYTES));
-    struct slice explicit = read_bytes(&r, explicit_nonce_len(session));
-    struct slice sealed = read_bytes(&r, r.rest.len - TAG_BYTES);
+    size_t start = RECORD_HEADER_BYTES + explicit_nonce_len(session), end = record.len - TAG_BYTES;
+    struct slice explicit = slice_between(record, RECORD_HEADER_BYTES, start);
+    struct slice sealed = slice_between(record, start, end);
     uint8_t prefix[PREFIX_BYTES], nonce[NONCE_BYTES], tag[TAG_BYTES];
     write_prefix(prefix, seq, record, sealed.len);
-    memcpy(tag, r.rest.ptr, TAG_BYTES);
+    memcpy(tag, record.ptr + end, TAG_BYTES);
     memcpy(nonce, key->iv, NONCE_BYTES);
     for (size_t i = 0; i < SEQ_BYTES; i++)
         nonce[SALT_BYTES + i] ^= explicit.len ? bytes_of(explicit)[i] : prefix[i];

@@ -277,9 +277,7 @@ bool take_record(struct tls_connection *c, enum side from, struct slice record, 
     }
     if (d->channel.epoch != EPOCH_PLAIN) /* what TLS 1.3 still sends in the clear means nothing */
         return (d->channel.session.tls13 && !is_data) || take_sealed(c, from, record, now_ns);
-    if (!c->greeted && (content.type != HANDSHAKE || from != CLIENT)) {
-        abandon(c, TALLY_tls_handshake_missed, record.len, now_ns);
-    } else if (!is_data) {
+    if (c->greeted ? !is_data : content.type == HANDSHAKE && from == CLIENT) {
         if (content.type == CHANGE_CIPHER_SPEC && c->agreed)
             d->unread = 0; /* only the handshake came before */
         take_content(c, from, content, now_ns);

@@ -26,6 +26,7 @@
     X(call_filtered_by_path, "calls were left out for their path", "see --skip-path") \
     X(call_of_filtered_turn, "calls were left out with their turn", "see the turns left out above") \
     X(case_not_sampled, "cases were left out of the sample", "raise --sample") \
+    X(case_not_sampled_exchanges, "turns and calls were in those cases", NULL) \
     X(case_cut_by_filter, \
       "cases lack an action, a model call or an earlier turn that a filter left out, and cannot be judged", \
       "filter only reads, telemetry and whole conversations") \

@@ -110,6 +110,9 @@ static void let_go(struct cases *cases, struct held_case *held, enum fate fate)
     }
     if (wanted)
         tally(cases, fate == HAND_OVER ? CASES_cases : CASES_case_shed);
+    if (!wanted || fate == SHED)
+        cases->counters[wanted ? CASES_case_shed_exchanges : CASES_case_not_sampled_exchanges].value +=
+            case_exchange_count(c);
     if (wanted && fate == HAND_OVER)
         cases->options.on_case(cases->options.user, c);
     else
@@ -134,6 +137,7 @@ static void let_strays_go(struct cases *cases)
         c->turns.items->calls.count;
     if (keep && !is_in_sample(cases, cases->strays_id)) {
         tally(cases, CASES_case_not_sampled);
+        cases->counters[CASES_case_not_sampled_exchanges].value += case_exchange_count(c);
         case_free(c);
     } else if (keep) {
         tally(cases, CASES_cases);

@@ -291,6 +291,10 @@ class Account(Sources):
         self.assertEqual((counters["exchanges_kept"], counters["case_shed_exchanges"]), (kept, 103 - kept))
         self.assertIn(f"103 exchanges, of which {103 - kept} left out", said)
         self.assertIn("--memory", next(loss for loss in self.account()["losses"] if loss["name"] == "case_shed")["fix"])
+        self.read(har([*entries, entry(30, "http://agent.test:8080/healthz")]), "--port", 8080, "--sample", 0.5)
+        kept = len(self.turns())
+        self.assert_counts(exchanges=101, exchanges_kept=kept, turn_health_check=1,
+                           case_not_sampled_exchanges=100 - kept)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import shutil
 import signal
 import subprocess
 import threading
+import time
 import urllib.request
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -93,6 +94,7 @@ class Watch(harness.Scratch):
         self.assertIn("shed", process.stderr.readline())
         process.send_signal(signal.SIGTERM)
         self.assertIn("interrupt again", process.stderr.readline())
+        time.sleep(0.1)  # or the second signal is taken for an echo of the first
         self.finish(process, 1)
         account = self.account()
         self.assertGreater(account["cases_shed"], 0)

@@ -54,21 +54,22 @@ static struct choice choose_in_aftermath(struct cases *cases, const struct held_
 static struct choice choose_by_content(struct cases *cases, struct held_call *call, size_t count)
 {
     struct held_turn *turn = count == 1 ? call->candidates[0] : twins_share_out(cases, call, count);
-    if (turn && !(turn->confused && call->kind == CALL_WRITE)) {
+    bool found = count == 1 || turn;
+    if (found && !(turn->confused && call->kind == CALL_WRITE)) {
         call->candidate_count = count;
         return (struct choice){turn, PLACED_BY_CONTENT};
     }
     /* What follows from a guess is a guess, between all the turns that it may have misled. */
     size_t doubted = count;
-    for (size_t i = count; turn && i < call->candidate_count; i++)
+    for (size_t i = count; found && i < call->candidate_count; i++)
         if (call->candidates[i]->confused)
             call->candidates[doubted++] = call->candidates[i];
     call->candidate_count = doubted;
     for (size_t i = 0; i < count; i++)
         call->candidates[i]->confused |= call->kind == CALL_MODEL;
-    if (turn)
+    if (found)
         turn->has_uncertain_call = true;
-    return (struct choice){turn ? turn : likeliest_by_time(call), PLACED_BY_TIME};
+    return (struct choice){found ? turn : likeliest_by_time(call), PLACED_BY_TIME};
 }
 
 static struct choice choose(struct cases *cases, struct held_call *call)

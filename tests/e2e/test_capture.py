@@ -158,10 +158,14 @@ class Live(harness.Scratch):
             self.assertIn(f'"content": "{order}"', case["turns"][0]["calls"][0]["request"]["body"])
             self.assertNotIn("doubts", case)
 
-    def test_overlapping_turns_without_a_trace_are_marked(self):
-        cases, said = self.overlap([None, None])
-        self.assertEqual([case["doubts"] for case in cases], [["uncertain-call"]] * 2)
-        self.assertRegex(said, r"6 .*\(call_placed_by_time\)\n.*traceparent")
+    def test_overlapping_turns_without_a_trace_keep_their_own_calls_by_content(self):
+        cases, _ = self.overlap([None, None])
+        self.assertEqual([outline(case) for case in cases], [[calls_for(1)], [calls_for(2)]])
+        for order, case in zip("12", cases):
+            calls = case["turns"][0]["calls"]
+            self.assertIn(f'"content": "{order}"', calls[0]["request"]["body"])
+            self.assertEqual([call["placed"] for call in calls], ["content"] * 3)
+            self.assertNotIn("doubts", case)
 
     def test_a_settled_case_reaches_the_disk_while_a_stream_stays_open(self):
         self.serve_agent()

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "redact/encodings.h"
+#include "redact/containers/encodings.h"
 #include "redact/scan.h"
 
 enum { MAX_NESTING = 24, MAX_PARTS = 4 * 1000 * 1000 };

@@ -3,7 +3,7 @@
  * it still gives its field names and escapes. Whatever is not punctuation becomes a part.
  */
 #include "core/base/json.h"
-#include "redact/deltas.h"
+#include "redact/containers/deltas.h"
 
 #define SPACE " \t\r\n"
 

@@ -2,7 +2,7 @@
  * Log probabilities. Their tokens are redacted as one text. A token that changes is written again, with its
  * bytes, and loses its id and its alternatives, which would spell the original.
  */
-#include "redact/deltas.h"
+#include "redact/containers/deltas.h"
 
 typedef LIST(struct node *) node_list;
 

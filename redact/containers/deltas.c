@@ -1,4 +1,4 @@
-#include "redact/deltas.h"
+#include "redact/containers/deltas.h"
 
 #include "core/base/utf8.h"
 

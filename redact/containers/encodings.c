@@ -1,4 +1,4 @@
-#include "redact/encodings.h"
+#include "redact/containers/encodings.h"
 
 #include "core/base/json.h"
 #include "core/base/utf8.h"

@@ -1,7 +1,7 @@
 /* Streams of events. A model's deltas are joined before they are read, since a value can span several. */
 #include "core/wire/dialect.h"
 #include "core/wire/sse.h"
-#include "redact/deltas.h"
+#include "redact/containers/deltas.h"
 
 enum { MAX_CHOICES = 128 };
 

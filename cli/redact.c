@@ -2,7 +2,9 @@
 #include "redact/redact.h"
 #include "cli/commands.h"
 #include "cli/config.h"
+#include "cli/explain.h"
 #include "cli/key.h"
+#include "cli/terminal.h"
 #include "core/base/json.h"
 
 #include <errno.h>
@@ -15,8 +17,11 @@ enum { READ_BYTES = 64 * 1024 };
 struct redact_args {
     struct config_args config;
     struct key_args key;
-    bool by_line;
+    bool by_line, explain;
+    int format;
 };
+
+enum { FORMAT_TEXT, FORMAT_JSON };
 
 enum layout { LAYOUT_UNDECIDED, LAYOUT_LINES, LAYOUT_DOCUMENT };
 
@@ -26,6 +31,7 @@ struct filter {
     struct buffer pending; /* read, and not yet written */
     size_t searched;       /* so much of it holds no line feed */
     size_t lines_written;
+    const struct redact_args *args;
 };
 
 static void write_redacted(struct filter *f, struct slice text)
@@ -34,7 +40,11 @@ static void write_redacted(struct filter *f, struct slice text)
     size_t len = text.len;
     while (len && (text.ptr[len - 1] == '\n' || text.ptr[len - 1] == '\r'))
         len--;
-    redact_text(f->redactor, slice_head(text, len), &out);
+    if (f->args->explain)
+        redact_and_explain(f->redactor, slice_head(text, len), f->lines_written + 1,
+                           f->args->format == FORMAT_JSON, &out);
+    else
+        redact_text(f->redactor, slice_head(text, len), &out);
     buffer_add(&out, slice_from(text, len));
     if (out.len)
         fwrite(out.ptr, 1, out.len, stdout);
@@ -101,7 +111,7 @@ static bool check_nothing_omitted(const struct redactor *redactor, struct error 
         if (c->fix && c->value) {
             error_set(err,
                       "%" PRIu64
-                      " of the texts on standard input could not be inspected, and a marker took their place",
+                      " of the texts on standard input could not be redacted, and a marker took their place",
                       c->value);
             return fail_hint(err, "%s", c->fix);
         }
@@ -118,8 +128,11 @@ static enum exit_status run_redact(const struct invocation *call)
         return report_error(&err);
     prctl(PR_SET_DUMPABLE, 0); /* a core dump would hold raw text */
     struct filter filter = {redactor_new(&loaded.key), args->by_line ? LAYOUT_LINES : LAYOUT_UNDECIDED};
+    filter.args = args;
     key_wipe(&loaded.key);
     bool done = run_filter(&filter, &err) && check_nothing_omitted(filter.redactor, &err);
+    if (args->explain && args->format == FORMAT_TEXT)
+        print_counters(stderr, redactor_counters(filter.redactor));
     buffer_free(&filter.pending);
     redactor_free(filter.redactor);
     return done ? EXIT_FINE : report_error(&err);
@@ -130,6 +143,17 @@ static const struct option_def redact_options[] = {
      .type = OPTION_FLAG,
      .field = offsetof(struct redact_args, by_line),
      .help = "Redact each line by itself, as it arrives, even if the input is not JSON Lines"},
+    {.name = "explain",
+     .type = OPTION_FLAG,
+     .field = offsetof(struct redact_args, explain),
+     .help = "List on standard error what was replaced, where and by which rule. Raw values are never shown"},
+    {.name = "format",
+     .value = "FORMAT",
+     .type = OPTION_CHOICE,
+     .field = offsetof(struct redact_args, format),
+     .choices = (const char *const[]){"text", "json", NULL},
+     .preset = "text",
+     .help = "The form of that list"},
     {0},
 };
 
@@ -142,6 +166,7 @@ const struct command redact_command = {
         "If the first line is JSON, each line is redacted by itself and gives one line. Any other "
         "input is one text, so that a name learned anywhere in it is replaced everywhere.",
     .examples = "understudy redact < chats.jsonl > shareable.jsonl\n"
+                "understudy redact --explain < chats.jsonl > /dev/null\n"
                 "tail -f agent.log | understudy redact --by-line",
     .groups = (const struct option_group[]){{redact_options, 0},
                                             {key_options, offsetof(struct redact_args, key)},

@@ -11,6 +11,7 @@ struct value {
     struct slice canonical;
     struct slice original; /* the first spelling seen */
     bool spreads;
+    bool kept; /* a mention was left on purpose, so the last pass does not look for it */
     /* Chosen on first use, or listed by the case. A surrogate is its own. */
     struct value *surrogate;
 };

@@ -192,10 +192,12 @@ void mention_names(struct scan *s)
         sight_in_word(s, &all, word);
     for (size_t i = 0; i < all.count; i++) {
         const struct sighting *seen = &all.items[i];
-        if (is_month_of_date(s->text, seen->span))
-            continue;
-        if ((i > 0 && form_one_name(s->text, seen - 1, seen)) ||
-            (i + 1 < all.count && form_one_name(s->text, seen, seen + 1)) || is_name_by_itself(s->text, seen))
+        if (!is_month_of_date(s->text, seen->span) &&
+            ((i > 0 && form_one_name(s->text, seen - 1, seen)) ||
+             (i + 1 < all.count && form_one_name(s->text, seen, seen + 1)) ||
+             is_name_by_itself(s->text, seen)))
             scan_add(s, seen->span, seen->value);
+        else if (seen->span.start == seen->word.start && seen->span.end == seen->word.end)
+            seen->value->kept = true;
     }
 }

@@ -4,13 +4,22 @@
 #include "core/wire/protobuf.h"
 #include "core/wire/sse.h"
 #include "core/wire/url.h"
+#include "redact/audit.h"
+#include "redact/explain.h"
 #include "redact/tree.h"
 
-enum { COUNT_OMITTED_BODIES = KIND_COUNT, COUNT_OMITTED_FIELDS, COUNT_DROPPED_LOGPROBS, COUNTER_COUNT };
+enum {
+    COUNT_OMITTED_BODIES = KIND_COUNT,
+    COUNT_OMITTED_FIELDS,
+    COUNT_DROPPED_LOGPROBS,
+    COUNT_RESIDUES,
+    COUNTER_COUNT
+};
 
 struct redactor {
     struct key key;
     struct counter counters[COUNTER_COUNT];
+    const struct explainer *explainer;
 };
 
 /* A place in the case, and what was read from it. */
@@ -45,6 +54,10 @@ struct redactor *redactor_new(const struct key *key)
     r->counters[COUNT_DROPPED_LOGPROBS] = (struct counter){
         "logprobs_dropped", "lists of log probabilities became null, since they may spell personal data",
         "see the streams in docs/redaction.md"};
+    r->counters[COUNT_RESIDUES] = (struct counter){
+        "raw_value_remained",
+        "bodies, targets or header values were left out, since a personal value was still in them afterwards",
+        "they hold it in a form that redaction does not rewrite: see the last pass in docs/redaction.md"};
     return r;
 }
 
@@ -58,6 +71,11 @@ void redactor_free(struct redactor *r)
 struct counters redactor_counters(const struct redactor *r)
 {
     return (struct counters){r->counters, COUNTER_COUNT};
+}
+
+void redactor_explain_to(struct redactor *r, const struct explainer *explainer)
+{
+    r->explainer = explainer;
 }
 
 static void job_start(struct job *job, struct redactor *r, struct agent_case *c)
@@ -212,6 +230,14 @@ static void read_exchange(struct job *job, struct message *request, struct messa
     read_message(job, response, subject);
 }
 
+static void leave_out(struct job *job, const struct place *place, struct slice why, size_t counter)
+{
+    *place->text = place->stand_in;
+    if (place->body_of)
+        place->body_of->omitted = why;
+    job->r->counters[counter].value++;
+}
+
 static void rewrite(struct job *job, const struct place *place)
 {
     if (place->node && !place->node->uninspectable) {
@@ -219,12 +245,39 @@ static void rewrite(struct job *job, const struct place *place)
         /* A shared node may borrow its text from decoded bytes, which do not outlive the job. */
         if (place->node->edits.count)
             *place->text = text;
+        if (job->r->explainer && place->body_of)
+            explain_tree(place->node, job->r->explainer);
         return;
     }
-    *place->text = place->stand_in;
-    if (place->body_of)
-        place->body_of->omitted = S(OMITTED_UNINSPECTABLE);
-    job->r->counters[place->body_of ? COUNT_OMITTED_BODIES : COUNT_OMITTED_FIELDS].value++;
+    leave_out(job, place, S(OMITTED_UNINSPECTABLE),
+              place->body_of ? COUNT_OMITTED_BODIES : COUNT_OMITTED_FIELDS);
+}
+
+/* All that was learned and meant to go wherever it stands. A town or a key may spell a name. */
+static void brief_audit(struct job *job, struct audit *audit)
+{
+    const struct map_entry *entry;
+    for (enum family family = 0; family < FAMILY_COUNT; family++) {
+        for (size_t cursor = 0; (entry = map_next(&job->knowledge.values[family], &cursor));) {
+            const struct value *v = entry->value;
+            if (v->spreads && !v->kept && !value_is_surrogate(v))
+                audit_add(audit, v->original, family == FAMILY_WORD);
+        }
+    }
+    for (size_t cursor = 0; (entry = map_next(&job->tree.by_text[ROLE_LABEL], &cursor));)
+        if (!node_changes(&job->tree, entry->value))
+            audit_allow(audit, entry->key);
+}
+
+static void audit_places(struct job *job)
+{
+    AUTO(audit_free) struct audit audit = {0};
+    brief_audit(job, &audit);
+    EACH (place, job->places) {
+        bool is_body = place->body_of && place->text == &place->body_of->body;
+        if (audit_finds(&audit, *place->text) || (is_body && audit_finds_in_stream(&audit, place->body_of)))
+            leave_out(job, place, S(OMITTED_RESIDUE), COUNT_RESIDUES);
+    }
 }
 
 void redact_case(struct redactor *r, struct agent_case *c)
@@ -238,6 +291,7 @@ void redact_case(struct redactor *r, struct agent_case *c)
     }
     EACH (place, job.places)
         rewrite(&job, place);
+    audit_places(&job);
     job_end(&job);
     c->redacted = true;
     c->key_id = arena_copy(&c->arena, slice_of(r->key.id));
@@ -249,5 +303,8 @@ void redact_text(struct redactor *r, struct slice text, struct buffer *out)
     struct message message = {.body = text};
     list_push(&c->arena, &c->turns)->response = &message;
     redact_case(r, c);
-    buffer_add(out, message.omitted.len ? S("{\"omitted\":\"" OMITTED_UNINSPECTABLE "\"}") : message.body);
+    if (message.omitted.len)
+        buffer_printf(out, "{\"omitted\":\"%.*s\"}", FMT(message.omitted));
+    else
+        buffer_add(out, message.body);
 }

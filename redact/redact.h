@@ -25,3 +25,18 @@ void redact_case(struct redactor *r, struct agent_case *c);
 void redact_text(struct redactor *r, struct slice text, struct buffer *out);
 
 struct counters redactor_counters(const struct redactor *r);
+
+/* One value replaced. It says nothing of the raw text but where it was. */
+struct explanation {
+    size_t offset; /* of the value, or of the encoded part that holds it */
+    const char *kind, *rule;
+    struct slice surrogate;
+};
+
+struct explainer {
+    void (*on_finding)(void *user, const struct explanation *found);
+    void *user;
+};
+
+/* Has each replacement in a body reported, in order. Borrows `explainer`; NULL ends it. */
+void redactor_explain_to(struct redactor *r, const struct explainer *explainer);

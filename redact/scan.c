@@ -7,17 +7,18 @@ enum start { STARTS_WITH_DIGIT = 1, STARTS_WITH_LETTER = 2, STARTS_WITH_EITHER =
 static const struct detector {
     void (*detect)(struct scan *s, struct span word);
     enum start start;
+    const char *rule; /* for --explain; "form" if it is left out */
 } detectors[] = {
-    {detect_email, STARTS_WITH_EITHER}, {detect_handle, STARTS_WITH_DIGIT},
+    {detect_email, STARTS_WITH_EITHER}, {detect_handle, STARTS_WITH_DIGIT, "handle"},
     {detect_card, STARTS_WITH_DIGIT},   {detect_phone, STARTS_WITH_DIGIT},
     {detect_street, STARTS_WITH_DIGIT}, {detect_birth_date, STARTS_WITH_LETTER},
-    {detect_token, STARTS_WITH_LETTER}, {detect_labelled, STARTS_WITH_LETTER},
+    {detect_token, STARTS_WITH_LETTER}, {detect_labelled, STARTS_WITH_LETTER, "label"},
 };
 
 void scan_add(struct scan *s, struct span span, struct value *value)
 {
     if (value)
-        *list_push(s->k->arena, s->findings) = (struct finding){span, value};
+        *list_push(s->k->arena, s->findings) = (struct finding){span, value, s->rule};
 }
 
 void scan_learn(struct scan *s, enum kind kind, struct span span)
@@ -48,13 +49,16 @@ static void recall(struct scan *s, struct span word)
 
 void scan_for_new_values(struct scan *s)
 {
+    s->rule = "field";
     if (read_as(s, s->role, (struct span){0, s->text.len}))
         return;
     for (struct span word = {0}; next_word(s->text, &word);) {
         enum start start = is_digit(s->text.ptr[word.start]) ? STARTS_WITH_DIGIT : STARTS_WITH_LETTER;
-        for (const struct detector *d = detectors; d < detectors + COUNT_OF(detectors); d++)
+        for (const struct detector *d = detectors; d < detectors + COUNT_OF(detectors); d++) {
+            s->rule = d->rule ? d->rule : "form";
             if (d->start & start)
                 d->detect(s, word);
+        }
         if (s->k->listed.count)
             recall(s, word);
     }
@@ -82,6 +86,8 @@ static void mention_wholes(struct scan *s, struct span word)
             struct span span = {at, walk.at};
             if ((at == word.start || v->kind == KIND_PHONE) && !is_part_of_amount(s->text, span, v))
                 longest = (struct finding){span, v};
+            else
+                v->kept = true;
         }
         scan_add(s, longest.span, longest.value);
     }
@@ -89,6 +95,7 @@ static void mention_wholes(struct scan *s, struct span word)
 
 void scan_for_mentions(struct scan *s)
 {
+    s->rule = "mention";
     struct written_date written;
     for (struct span word = {0}; next_word(s->text, &word);) {
         mention_wholes(s, word);

@@ -7,6 +7,7 @@
 struct finding {
     struct span span;
     struct value *value;
+    const char *rule; /* that found it, for --explain */
 };
 
 typedef LIST(struct finding) finding_list;
@@ -16,6 +17,7 @@ struct scan {
     struct slice text;
     enum role role;
     finding_list *findings; /* in no order; they may overlap */
+    const char *rule;       /* now at work */
 };
 
 /* The first pass: learns what the field, the form of the text or a listed tag gives away. */

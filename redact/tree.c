@@ -144,7 +144,7 @@ static void settle_text(struct tree *t, struct node *node)
         if (value_is_surrogate(found->value))
             continue;
         struct slice text = knowledge_replace(t->k, found->value, span_text(node->text, found->span));
-        *list_push(t->arena, &node->edits) = (struct edit){found->span, text};
+        *list_push(t->arena, &node->edits) = (struct edit){found->span, text, found};
     }
 }
 

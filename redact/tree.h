@@ -22,6 +22,7 @@ struct part {
 struct edit {
     struct span span;
     struct slice text;
+    const struct finding *finding; /* NULL unless the node is plain text */
 };
 
 struct node {

@@ -16,6 +16,7 @@ typedef LIST(struct header) header_list;
 #define OMITTED_TOO_LARGE "too-large"         /* past MAX_BODY_BYTES, before or after decoding */
 #define OMITTED_CODING "undecodable"          /* an unknown or broken content coding */
 #define OMITTED_NOT_EXPORTED "not-exported"   /* the tool that wrote a file left it out, or cut it */
+#define OMITTED_RESIDUE "raw-value-remained"  /* a personal value was still in it after redaction */
 #define OMITTED_UNINSPECTABLE "uninspectable" /* redaction cannot tell what it holds */
 
 /* When one part of a stream was sent: a server-sent event, a gRPC message or a WebSocket message. */

@@ -108,6 +108,21 @@ static void print_totals(FILE *to, struct arena *arena, const struct json *count
     fputc('\n', to);
 }
 
+/* Distinct values, each counted once in every case that holds it. */
+static void print_kinds(FILE *to, const struct json *counters)
+{
+    const char *lead = "redacted: ";
+    EACH_JSON (counter, counters) {
+        struct slice kind = counter->key;
+        int64_t count;
+        if (!slice_skip(&kind, S("redacted_")) || !json_to_int(counter, &count) || count <= 0)
+            continue;
+        print_styled(to, STYLE_PLAIN, "%s%.*s %s", lead, FMT(kind), count_text((uint64_t)count).text);
+        lead = ", ";
+    }
+    fputs(lead[0] == ',' ? "\n" : "redacted: nothing personal was found\n", to);
+}
+
 static void print_unread(FILE *to, struct arena *arena, const struct json *list)
 {
     size_t printed = 0;
@@ -132,6 +147,8 @@ void account_print(FILE *to, struct slice record)
     const struct json *account = json_parse(&arena, record, NULL);
     if (json_path(account, "counters.exchanges"))
         print_totals(to, &arena, json_get(account, "counters"));
+    if (slice_equal(json_text(&arena, json_get(account, "stage")), S("redact")))
+        print_kinds(to, json_get(account, "counters"));
     EACH_JSON (loss, json_get(account, "losses")) {
         struct counter counter = {text_at(&arena, loss, "name"), text_at(&arena, loss, "meaning"),
                                   text_at(&arena, loss, "fix"), count_at(loss, "count")};

@@ -1,5 +1,6 @@
 """The redact filter, and where its key comes from."""
 import json
+import subprocess
 
 import harness
 
@@ -27,6 +28,33 @@ class Redact(harness.Scratch):
         self.env["XDG_STATE_HOME"] = str(self.folder)
         self.assertEqual(self.understudy("redact", input=LINE).stdout, self.understudy("redact", input=LINE).stdout)
         self.assertEqual((self.folder / "understudy/key").stat().st_mode & 0o777, 0o600)
+
+    def test_a_key_made_by_several_at_once_is_one_key(self):
+        env = {**self.env, "XDG_STATE_HOME": str(self.folder / "state")}
+        del env["UNDERSTUDY_KEY"]
+        racers = [self.start(harness.PROGRAM, "redact", env=env, text=True, stdin=subprocess.PIPE,
+                             stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) for _ in range(8)]
+        outputs = {racer.communicate("ana@mail.test\n")[0] for racer in racers}
+        self.assertEqual(len(outputs), 1)
+        self.assertIn(".example", outputs.pop())
+
+    def test_an_endless_line_is_refused(self):
+        done = self.understudy("redact", input="{}\n" + "x" * (65 << 20), status=2)
+        self.assertIn("line 2", done.stderr)
+        self.assertEqual(done.stdout, "{}\n")
+
+    def test_explain_says_what_where_and_why_but_never_the_value(self):
+        lines = '{}\n{"first_name":"Amelia","log":[{"amelia@mail.test":"x"},"é amelia"]}\n'
+        done = self.understudy("redact", "--explain", "--format", "json", input=lines)
+        self.assertEqual(done.stdout, self.understudy("redact", input=lines).stdout)
+        found = [json.loads(line) for line in done.stderr.splitlines()]
+        self.assertEqual(found[0], {"line": 2, "column": 16, "path": ".first_name", "kind": "name", "rule": "field",
+                                    "surrogate": json.loads(done.stdout.splitlines()[1])["first_name"]})
+        self.assertEqual([(f["column"], f["path"]) for f in found[1:]],
+                         [(33, ".log[0]"), (40, ".log[0]"), (59, ".log[1]")])
+        text = self.understudy("redact", "--explain", input="Dear all,\nwrite to amelia@mail.test").stderr
+        self.assertIn("2:17  email_domain by", text)
+        self.assertNotIn("amelia", (text + done.stderr).lower())
 
     def test_short_key_is_refused(self):
         self.env["UNDERSTUDY_KEY"] = "abc"

@@ -49,7 +49,7 @@ const struct option_def capturing_options[] = {
      .field = offsetof(struct capturing_args, settle_ns),
      .preset = "5m",
      .help = "How long a conversation must be quiet before it counts as over"},
-    {.name = "memory",
+    {.name = "max-memory",
      .value = "SIZE",
      .type = OPTION_SIZE,
      .field = offsetof(struct capturing_args, memory_bytes),
@@ -117,7 +117,7 @@ static bool check_args(const struct capturing_args *args, struct error *err)
                               "capture, or --listen PORT to take copies from a proxy");
     }
     if (args->memory_bytes == 0) {
-        error_set(err, "--memory 0 leaves no room for any case");
+        error_set(err, "--max-memory 0 leaves no room for any case");
         return fail_hint(err, "give a size such as 512M");
     }
     return true;

@@ -30,12 +30,12 @@
     X(case_cut_by_filter, \
       "cases lack an action, a model call or an earlier turn that a filter left out, and cannot be judged", \
       "filter only reads, telemetry and whole conversations") \
-    X(call_shed, "calls were dropped because open turns had filled the memory", "raise --memory") \
+    X(call_shed, "calls were dropped because open turns had filled the memory", "raise --max-memory") \
     X(case_shed, "cases were dropped because unsettled cases had filled the memory", \
-      "raise --memory, or shorten --settle") \
+      "raise --max-memory, or shorten --settle") \
     X(case_shed_exchanges, "turns and calls were in those cases", NULL) \
     X(case_settled_early, "single turns were stored before --settle had passed, to make room", \
-      "raise --memory if the agent goes on working after it has answered") \
+      "raise --max-memory if the agent goes on working after it has answered") \
     X(case_with_gap, "cases may lack an exchange or a body, and cannot be judged", \
       "see the losses above; start capturing before the traffic, and stop after it") \
     X(case_with_uncertain_call, "cases may hold another's action or lack their own, and cannot be judged", \

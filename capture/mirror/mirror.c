@@ -18,7 +18,7 @@
       "raise the limit on open files, or have the proxy keep its connections alive") \
     X(exchanges, "requests were mirrored", NULL) \
     X(requests_shed, "requests were answered and dropped, because too many were waiting", \
-      "raise --memory, or mirror a smaller share") \
+      "raise --max-memory, or mirror a smaller share") \
     X(messages_unfinished, "requests were cut off", NULL) \
     X(bodies_omitted, "bodies were omitted for being over 64 MiB, or in an unknown or broken coding", \
       "keep bulk transfers out of the mirror")

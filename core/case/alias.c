@@ -201,7 +201,7 @@ struct lesson {
     struct arena *arena, *scratch;
     alias_list *aliases;
     const struct agent_case *recorded;
-    const struct message *response;
+    const struct turn *turn;
     struct slice conversation;
 };
 
@@ -209,7 +209,8 @@ struct lesson {
 static void learn(struct lesson *l, struct slice field, struct slice recorded, struct slice candidate)
 {
     if (recorded.len && !slice_equal(recorded, candidate) && !alias_find(l->aliases, recorded) &&
-        (slice_equal(recorded, l->conversation) || !case_had_received(l->recorded, l->response, recorded)))
+        (slice_equal(recorded, l->conversation) ||
+         !case_had_received(l->recorded, l->turn->response, recorded)))
         alias_add(l->arena, l->aliases, (struct alias){field, recorded, candidate});
 }
 
@@ -220,19 +221,26 @@ static bool names_an_id(struct slice name)
            slice_ends_with(name, S("ID")) || slice_ends_with_nocase(name, S("token"));
 }
 
-/* For fields that have numbers and no names. */
-static bool is_minted_id(struct slice text)
+/* Whatever its field is called, a word that the agent gave out and a later turn sent back is an id. */
+static bool is_sent_back(const struct lesson *l, struct slice text)
 {
-    struct slice rest = text, before;
-    struct minted found = minted_next(&rest, S(""), &before);
-    return found.text.len == text.len && (found.kind == MINTED_UUID || found.kind == MINTED_TOKEN);
+    size_t digits = 0;
+    for (size_t i = 0; i < text.len; i++)
+        digits += is_digit(text.ptr[i]);
+    if (digits == 0 || text.len < DISTINCTIVE_LEN || slice_contains(text, S(" ")))
+        return false;
+    const struct turn *end = l->recorded->turns.items + l->recorded->turns.count;
+    for (const struct turn *later = l->turn + 1; later < end; later++)
+        if (message_holds(later->request, text))
+            return true;
+    return false;
 }
 
 static bool learn_from_field(void *user, const struct document_change *change)
 {
     struct lesson *l = user;
     struct slice recorded = json_text(l->scratch, change->before);
-    if (names_an_id(change->key) || is_minted_id(recorded) || slice_equal(recorded, l->conversation))
+    if (names_an_id(change->key) || is_sent_back(l, recorded) || slice_equal(recorded, l->conversation))
         learn(l, change->key, recorded, json_text(l->scratch, change->after));
     return true;
 }
@@ -246,7 +254,8 @@ static void learn_from_header(struct lesson *l, struct header recorded, struct h
             learn(l, name, old, new);
     } else if (slice_equal_nocase(recorded.name, S("location"))) {
         learn(l, S(""), target_last_segment(recorded.value), target_last_segment(candidate.value));
-    } else if (names_an_id(recorded.name) && !is_per_request_field(recorded.name)) {
+    } else if ((names_an_id(recorded.name) && !is_per_request_field(recorded.name)) ||
+               is_sent_back(l, recorded.value)) {
         learn(l, recorded.name, recorded.value, candidate.value);
     }
 }
@@ -257,8 +266,7 @@ void alias_learn_from_turn(struct arena *arena, alias_list *aliases, const struc
     if (!turn->response || !candidate_response)
         return;
     AUTO_ARENA struct arena scratch = {0};
-    struct lesson l = {arena,    &scratch,       aliases,
-                       recorded, turn->response, conversation_id(&scratch, turn->response)};
+    struct lesson l = {arena, &scratch, aliases, recorded, turn, conversation_id(&scratch, turn->response)};
     if (slice_equal(l.conversation, conversation_id(&scratch, turn->request)))
         l.conversation = (struct slice){0}; /* the client chose it, or an earlier turn taught it */
     document_diff(&scratch, document_of_body(&scratch, turn->response),

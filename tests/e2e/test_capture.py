@@ -331,7 +331,7 @@ class Files(harness.Scratch):
     def test_small_exchanges_on_one_connection_do_not_pile_up(self):
         for _ in range(5000):
             self.pcap.turn(None)
-        said = self.capture("--port", AGENT, "--memory", "2M", "--no-redact")
+        said = self.capture("--port", AGENT, "--max-memory", "2M", "--no-redact")
         self.assertNotIn("hint", said)
         self.assertEqual(len({case["id"] for case in read_cases(self.out)}), 5000)
 
@@ -371,7 +371,7 @@ class Files(harness.Scratch):
             (["-i", "lo", "-r", "in.pcap", "-o", "out"], "both -i and -r"),
             (["-r", "absent.pcap", "-o", "out"], "cannot open absent.pcap"),
             (["-r", "in.pcap"], "no output"),
-            (["-r", "in.pcap", "--memory", "0", "-o", "out"], "no room"),
+            (["-r", "in.pcap", "--max-memory", "0", "-o", "out"], "no room"),
         ]:
             self.assertIn(message, self.understudy("capture", *options, status=2).stderr)
 

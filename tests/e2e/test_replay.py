@@ -51,7 +51,7 @@ class Replay(harness.Scratch):
         (self.folder / "cases.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
 
     def arguments(self, *options, flaw="none", source="cases.jsonl", out="run.zst", quiet="100ms"):
-        return ["replay", source, "--port", 8080, "--quiet", quiet, *options, "--force", "-o", out,
+        return ["replay", source, "--port", 8080, "--quiet-time", quiet, *options, "--force", "-o", out,
                 "--", "/usr/bin/python3", "agent.py", 8080, flaw]
 
     def replay(self, *options, status=0, **how):

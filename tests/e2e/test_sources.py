@@ -238,7 +238,8 @@ class Mirror(Sources):
         self.assert_counts(connections=3, connections_refused=1, exchanges=2)
 
     def test_copies_are_answered_while_the_output_is_stuck(self):
-        process = self.start(harness.PROGRAM, "capture", "--listen", 9000, "--memory", "2M", "--no-redact", "-o", "-",
+        process = self.start(harness.PROGRAM, "capture", "--listen", 9000, "--max-memory", "2M",
+                             "--no-redact", "-o", "-",
                              stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
         harness.wait_for_port(9000)
         post(9000, base64.b64encode(os.urandom(300_000)).decode())
@@ -253,7 +254,8 @@ class Mirror(Sources):
 
     def test_watch_gives_a_copy_no_verdict(self):
         shutil.copy(Path(__file__).with_name("scripted_agent.py"), self.folder / "agent.py")
-        process, said = self.listen("watch", "--listen", 9000, "--agent-port", 8080, "--quiet", "50ms", "-o", "run",
+        process, said = self.listen("watch", "--listen", 9000, "--agent-port", 8080, "--quiet-time", "50ms",
+                                    "-o", "run",
                                     "--", *AGENT)
         self.assertIn("127.0.0.1:9000", said)
         post(9000, {"message": "hello"})
@@ -278,19 +280,20 @@ class Account(Sources):
         self.assertRegex(said, r"127.0.0.1:7000 +Redis +2 connections")
         self.assertEqual(self.account()["unread"],
                          [{"server": "127.0.0.1:7000", "protocol": "Redis", "connections": 2, "bytes": 28}])
-        self.understudy("replay", "out", "--port", 8080, "--quiet", "50ms", "-o", "run", "--", *AGENT)
+        self.understudy("replay", "out", "--port", 8080, "--quiet-time", "50ms", "-o", "run", "--", *AGENT)
         self.assertEqual(self.account("run"), self.account())
         self.assertIn("127.0.0.1:7000", self.understudy("verify", "--account", "run").stdout)
 
     def test_what_came_in_is_kept_or_counted(self):
         entries = [entry(i / 10, "http://agent.test:8080/", as_json({"chat_id": f"c{i}", "text": "x" * 20_000}))
                    for i in range(100)]
-        said = self.read(har(entries + refund_turn(20)), "--port", 8080, "--memory", "300K", "--no-redact")
+        said = self.read(har(entries + refund_turn(20)), "--port", 8080, "--max-memory", "300K", "--no-redact")
         counters = self.account()["counters"]
         kept = sum(1 + len(turn["calls"]) for turn in self.turns())
         self.assertEqual((counters["exchanges_kept"], counters["case_shed_exchanges"]), (kept, 103 - kept))
         self.assertIn(f"103 exchanges, of which {103 - kept} left out", said)
-        self.assertIn("--memory", next(loss for loss in self.account()["losses"] if loss["name"] == "case_shed")["fix"])
+        shed = next(loss for loss in self.account()["losses"] if loss["name"] == "case_shed")
+        self.assertIn("--max-memory", shed["fix"])
         self.read(har([*entries, entry(30, "http://agent.test:8080/healthz")]), "--port", 8080, "--sample", 0.5)
         kept = len(self.turns())
         self.assert_counts(exchanges=101, exchanges_kept=kept, turn_health_check=1,

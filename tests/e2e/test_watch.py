@@ -54,7 +54,7 @@ class Watch(harness.Scratch):
     def watch(self, flaw, *options, settle="200ms"):
         process = self.start(
             harness.PROGRAM, "watch", "-i", "lo", "--port", 8080, "--agent-port", 8081, "--settle", settle,
-            "--quiet", "50ms", "--env", f"SHOP_URL={self.env['SHOP_URL']}", *options, "-o", "run.zst",
+            "--quiet-time", "50ms", "--env", f"SHOP_URL={self.env['SHOP_URL']}", *options, "-o", "run.zst",
             "--", *AGENT, 8081, flaw, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
         self.assertIn("watching", process.stderr.readline())
         return process

@@ -37,6 +37,17 @@ TEST(a_short_id_is_replaced_only_under_its_own_name)
     assert_text(sent(&aliases, "POST http://a.test/chats/7?page=7", "")->target, "/chats/1?page=7");
 }
 
+TEST(what_a_later_turn_sends_back_is_an_id_under_any_name)
+{
+    AUTO_CASE struct agent_case *c = case_new();
+    test_add_turn(c, "{}", "{\"ref\":\"TK-1001\",\"offer\":\"SAVE-10\"}");
+    test_add_turn(c, "{\"ref\":\"TK-1001\"}", "{}");
+    alias_list aliases =
+        learned(c, test_response(test_arena(), 200, "{\"ref\":\"TK-1\",\"offer\":\"SAVE-50\"}"));
+    assert_int_equal(aliases.count, 1);
+    assert_text(aliases.items[0].candidate, "TK-1");
+}
+
 TEST(an_id_that_production_looked_up_is_no_alias)
 {
     AUTO_CASE struct agent_case *c = case_new();
@@ -64,6 +75,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_issued_id_is_replaced_wherever_it_stands),
         cmocka_unit_test(a_short_id_is_replaced_only_under_its_own_name),
+        cmocka_unit_test(what_a_later_turn_sends_back_is_an_id_under_any_name),
         cmocka_unit_test(an_id_that_production_looked_up_is_no_alias),
         cmocka_unit_test(cookies_and_locations_are_followed),
     };

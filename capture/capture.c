@@ -27,9 +27,16 @@ struct capture {
     void *user;
     bool refused; /* an event failed */
     struct error refusal;
-    uint64_t packets, exchanges_kept, cases_without_baseline;
+    uint64_t packets, exchanges_kept, cases_without_baseline, cases_behind_filter;
     int64_t next_tick_ns;
 };
+
+/* What BPF drops leaves no trace, so the only sign is an agent that seems never to call anything. */
+static bool filter_may_hide_calls(const struct capture *capture)
+{
+    return capture->options.filter && capture->options.port &&
+           !cases_counters(capture->cases).items[CASES_calls].value;
+}
 
 static void hand_over(void *user, struct agent_case *c)
 {
@@ -37,6 +44,10 @@ static void hand_over(void *user, struct agent_case *c)
     if (capture->intake && !intake_has_baseline(capture->intake)) {
         case_add_doubt(c, S(DOUBT_NO_BASELINE));
         capture->cases_without_baseline++;
+    }
+    if (filter_may_hide_calls(capture)) {
+        case_add_doubt(c, S(DOUBT_FILTERED));
+        capture->cases_behind_filter++;
     }
     capture->exchanges_kept += case_exchange_count(c);
     if (capture->refused)
@@ -351,6 +362,12 @@ struct counters capture_counters(struct capture *capture)
         {"case_without_baseline",
          "cases show none of the agent's calls, so replay can only list what is proposed",
          "for a verdict, capture the agent's calls too, and give --port", capture->cases_without_baseline},
+        {"case_behind_packet_filter", "cases cannot be judged, because --filter has let no call through",
+         "say what to leave out, as in 'not port 5432', rather than what to keep",
+         capture->cases_behind_filter},
+        {"packet_filters", "packet filter was in use, and any call that it hid is in no case",
+         "check that --filter lets all of the agent's calls through",
+         capture->options.filter && capture->options.port},
     };
     struct counters stages[] = {capture->intake ? intake_counters(capture->intake)
                                                 : source_counters(capture->source),

@@ -17,6 +17,7 @@ struct exchange {
     struct message *request;  /* never NULL; its host is the server's address if it names none */
     struct message *response; /* the final one; NULL if none came, or none could be told to be its own */
     struct endpoint client, server;
+    bool refused;     /* the server promised that it did nothing with the request */
     void *owner_data; /* the receiver's, from on_begin() on */
 };
 

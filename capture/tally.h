@@ -65,6 +65,8 @@
     X(http2_pushes, "HTTP/2 streams were pushed by a server, and not kept", NULL) \
     X(http2_stray_bytes, "bytes of HTTP/2 data were on streams that were pushed, reset or lost", NULL) \
     X(websockets, "WebSockets were opened", NULL) \
+    X(websockets_midway, "WebSockets were joined too late to be read", \
+      "start the capture before the agent, or have it connect again") \
     X(exchanges, "exchanges were read", NULL) \
     X(requests_unanswered, "requests had no response when their connection or the capture ended", NULL) \
     X(requests_unpaired, "requests lost their response, or it could not be told from another's", \

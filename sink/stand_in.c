@@ -146,7 +146,9 @@ static struct message *made_up(struct arena *arena, const struct call *call, siz
     answer->status = 200;
     if (message_is_websocket(call->request)) {
         answer->status = 101;
-        answer->unfinished = true;
+        /* Or an agent that awaits a message would hang, and its extra action would pass for a timeout. */
+        enum { NORMAL_CLOSURE = 1000 };
+        *list_push(arena, &answer->messages) = (struct socket_message){SOCKET_CLOSE, NORMAL_CLOSURE, S("")};
         message_add_header(arena, answer, S("upgrade"), S("websocket"));
         return answer;
     }

@@ -18,6 +18,7 @@
       "if the agent made them for a turn, have it pass that turn's traceparent header on") \
     X(call_before_any_turn, "exchanges with other ports were dropped while the agent's port had seen none", \
       "check --port") \
+    X(call_refused, "calls that a server turned away untouched, and were repeated, were left out", NULL) \
     X(turn_health_check, "health checks were left out", "--keep-health-checks keeps them") \
     X(turn_superseded_poll, "polls that found a job still running, and were repeated, were left out", NULL) \
     X(turn_filtered_by_host, "turns were left out for their host", "see --host and --skip-host") \

@@ -68,6 +68,7 @@ struct placed_call {
     uint64_t serial;
     struct reading *reading;
     bool uncontested; /* no earlier call of its turn can be missing */
+    bool refused;     /* as in struct exchange */
 };
 
 enum turn_phase { TURN_OPEN, TURN_WORKING, TURN_IN_AFTERMATH, TURN_DONE };

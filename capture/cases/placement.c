@@ -118,6 +118,7 @@ static void place(struct cases *cases, const struct held_call *call, struct choi
         .serial = call->serial,
         .reading = call->reading,
         .uncontested = choice.how == PLACED_BY_TRACE || (choice.how != PLACED_BY_TIME && !turn->confused),
+        .refused = exchange->refused,
     };
     arena_absorb(&turn->arena, &exchange->arena);
     turn->bytes += call->bytes;

@@ -72,6 +72,23 @@ static bool passes(struct cases *cases, enum cases_counter left_out)
     return left_out == KEPT;
 }
 
+/* One that was not sent again stays: it is the only sign of what the agent meant to do. */
+static bool was_refused_and_repeated(const struct held_turn *held, const struct placed_call *placed)
+{
+    enum { MAX_CALLS_BETWEEN = 256 };
+    const struct message *first = placed->call.request;
+    size_t later = held->calls.count - (size_t)(placed - held->calls.items) - 1;
+    for (size_t i = 1; placed->refused && i <= min_size(later, MAX_CALLS_BETWEEN); i++) {
+        const struct message *again = placed[i].call.request;
+        if (slice_equal(again->method, first->method) && slice_equal(again->host, first->host) &&
+            slice_equal(again->target, first->target) && !first->omitted.len &&
+            (first->unfinished ? slice_starts_with(again->body, first->body)
+                               : slice_equal(again->body, first->body)))
+            return true;
+    }
+    return false;
+}
+
 static void move_turn(struct cases *cases, struct agent_case *c, struct held_turn *held)
 {
     if (!passes(cases, held->left_out)) {
@@ -83,9 +100,12 @@ static void move_turn(struct cases *cases, struct agent_case *c, struct held_tur
     turn->response = held->response;
     if (held->calls.count)
         qsort(held->calls.items, held->calls.count, sizeof(*held->calls.items), compare_calls);
-    EACH (placed, held->calls)
-        if (passes(cases, filter_call(cases, placed->call.request)))
+    EACH (placed, held->calls) {
+        if (was_refused_and_repeated(held, placed))
+            tally(cases, CASES_call_refused);
+        else if (passes(cases, filter_call(cases, placed->call.request)))
             *list_push(&c->arena, &turn->calls) = placed->call;
+    }
 }
 
 enum fate { HAND_OVER, SHED };

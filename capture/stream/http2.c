@@ -289,7 +289,7 @@ static void plan_wake(struct http2 *h)
         *h->context.wake_ns = oldest->cancelled_ns + CROSSING_NS;
 }
 
-static void on_reset(struct frame_reader *from, uint32_t id)
+static void on_reset(struct frame_reader *from, uint32_t id, bool refused)
 {
     struct http2 *h = from->user;
     struct open_stream *s = map_get(&h->by_id, id_key(&id));
@@ -298,6 +298,7 @@ static void on_reset(struct frame_reader *from, uint32_t id)
     count(h, http2_resets)++;
     end_half(h, s, CLIENT, CUT_OFF);
     if (side_of(from) == SERVER) {
+        s->exchange->refused = refused && !s->exchange->response;
         end_half(h, s, SERVER, CUT_OFF);
     } else {
         s->cancelled = true;
@@ -318,6 +319,7 @@ static void on_goaway(struct frame_reader *from, uint32_t last_id)
          s = older) {
         older = TAILQ_PREV(s, stream_list, link);
         count(h, http2_resets)++;
+        s->exchange->refused = !s->exchange->response;
         end_stream(h, s, CUT_OFF);
     }
 }

@@ -46,6 +46,8 @@ static size_t prefix_len(struct frame frame)
         return pad_length + (frame.flags & NGHTTP2_FLAG_PRIORITY ? PRIORITY_BYTES : 0);
     case NGHTTP2_PUSH_PROMISE:
         return pad_length + ID_BYTES;
+    case NGHTTP2_RST_STREAM:
+        return CODE_BYTES;
     case NGHTTP2_GOAWAY:
         return ID_BYTES + CODE_BYTES;
     default:
@@ -105,8 +107,6 @@ static void end_frame_if_whole(struct frame_reader *r)
         end_block(r);
     else if (r->frame.type == NGHTTP2_DATA && r->frame.flags & NGHTTP2_FLAG_END_STREAM)
         r->events->on_end_stream(r, r->frame.id);
-    else if (r->frame.type == NGHTTP2_RST_STREAM)
-        r->events->on_reset(r, r->frame.id);
 }
 
 static void begin_frame(struct frame_reader *r, struct frame frame, struct reader prefix, int64_t now_ns)
@@ -122,6 +122,8 @@ static void begin_frame(struct frame_reader *r, struct frame frame, struct reade
     if (begins_block(frame)) {
         r->block = frame;
         fields_begin(&r->fields, now_ns);
+    } else if (frame.type == NGHTTP2_RST_STREAM) {
+        r->events->on_reset(r, frame.id, read_be32(&prefix) == NGHTTP2_REFUSED_STREAM);
     } else if (frame.type == NGHTTP2_GOAWAY) {
         r->events->on_goaway(r, read_id(&prefix));
     }

@@ -16,7 +16,7 @@ struct frame_events {
     void (*on_data)(struct frame_reader *from, uint32_t id, struct slice bytes);
     void (*on_data_lost)(struct frame_reader *from, uint32_t id);
     void (*on_end_stream)(struct frame_reader *from, uint32_t id);
-    void (*on_reset)(struct frame_reader *from, uint32_t id);
+    void (*on_reset)(struct frame_reader *from, uint32_t id, bool refused);
     void (*on_goaway)(struct frame_reader *from, uint32_t last_id);
     void (*on_push)(struct frame_reader *from);
 };

@@ -18,8 +18,8 @@ void report_unreadable(const struct stream_context *context, enum unreadable_kin
 
 void report_lasting(const struct stream_context *context, bool lasting)
 {
-    if (context->lasting)
-        *context->lasting = lasting;
+    if (context->lasting) /* TLS cannot be joined midway, so its keys must outlast an idle pool */
+        *context->lasting = lasting || context->secure;
 }
 
 static void announce(const struct stream_context *context, struct exchange *exchange)

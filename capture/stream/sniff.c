@@ -35,6 +35,8 @@ struct sniffer {
     bool missed[2]; /* some of that side's bytes */
     uint64_t unknown_bytes;
     const char *guess; /* at their protocol */
+    bool is_socket;    /* a WebSocket whose opening was missed */
+    enum side socket_client;
     bool ended[2];
     int64_t last_ns;
 };
@@ -128,10 +130,44 @@ static void choose(struct sniffer *s, enum finding finding, enum side from, int6
             s->chosen->ops->end(s->chosen, inner_side(s, side), false, now_ns);
 }
 
+/* Whether a packet is whole, masked WebSocket messages and nothing else (RFC 6455, 5.2). */
+static bool is_socket_message(struct slice packet)
+{
+    enum { FIN = 0x80, DEFLATED = 0x40, TEXT = 1, BINARY = 2, MASKED = 0x80, LEN16 = 126, MASK_BYTES = 4 };
+    struct reader r = reader_of(packet);
+    while (r.rest.len && !r.failed) {
+        unsigned kind = read_u8(&r) & ~(unsigned)DEFLATED, second = read_u8(&r);
+        if ((kind != (FIN | TEXT) && kind != (FIN | BINARY)) || second < MASKED || second - MASKED > LEN16)
+            return false;
+        size_t len = second - MASKED == LEN16 ? read_be16(&r) : second - MASKED;
+        read_bytes(&r, MASK_BYTES + len);
+    }
+    return !r.failed;
+}
+
+/* Only a client masks its frames. Whatever it sends may be an action, or a turn. */
+static void watch_for_socket(struct sniffer *s, enum side from, struct slice bytes, int64_t now_ns)
+{
+    if (!s->is_socket && is_socket_message(bytes)) {
+        s->is_socket = true;
+        s->socket_client = from;
+        s->guess = "WebSocket";
+        tally_of(s->context.output->tally, websockets_midway)++;
+    }
+    enum { CONTROL_FRAME = 0x08 };
+    if (!s->is_socket || from != s->socket_client || bytes.ptr[0] & CONTROL_FRAME)
+        return;
+    struct stream_context context = s->context;
+    context.ends[CLIENT] = s->context.ends[from];
+    context.ends[SERVER] = s->context.ends[other_side(from)];
+    report_loss(&context, now_ns, now_ns);
+}
+
 static void pass_unknown(struct sniffer *s, enum side from, struct slice bytes, int64_t now_ns)
 {
     if (!s->saw_unknown)
         s->guess = protocol_by_opening(bytes);
+    watch_for_socket(s, from, bytes, now_ns);
     s->unknown_bytes += bytes.len;
     s->saw_unknown = s->missed[from] = true;
     s->last_ns = now_ns;

@@ -11,7 +11,7 @@
 #define TCP_RETRANSMISSION_WAIT_NS (60 * NS_PER_SECOND)
 /* Longer than a client waits for a model that says nothing. */
 #define TCP_IDLE_NS (NS_PER_SECOND * 15 * 60)
-#define TCP_LASTING_IDLE_NS (NS_PER_SECOND * 24 * 60 * 60) /* for an open stream, and HTTP/2 */
+#define TCP_LASTING_IDLE_NS (NS_PER_SECOND * 24 * 60 * 60) /* for an open stream, HTTP/2 and TLS */
 /* A closed connection is remembered, so that a late repeat is not read as a new exchange. */
 #define TCP_LINGER_NS (60 * NS_PER_SECOND)
 

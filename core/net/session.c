@@ -121,6 +121,14 @@ static int64_t end_due_ns(const struct dialogue *d)
     return may_say_more ? last_active_ns(d) + LAST_WORD_NS : 0;
 }
 
+/* A socket with nothing to say but an uncued close hears the client out first. */
+static bool only_closes(const struct dialogue *d)
+{
+    const struct message *script = d->script;
+    return d->session->setup.is_server && !d->heard_all && script->messages.count == 1 &&
+           script->messages.items[0].type == SOCKET_CLOSE && script->cues.count == 0;
+}
+
 /* When the next part is to be said, or else the end. */
 static int64_t next_due_ns(const struct dialogue *d)
 {
@@ -128,6 +136,8 @@ static int64_t next_due_ns(const struct dialogue *d)
         return NEVER;
     if (!has_parts_left(d))
         return end_due_ns(d);
+    if (only_closes(d))
+        return last_active_ns(d) + LAST_WORD_NS;
     const struct session_setup *setup = &d->session->setup;
     struct cue cue =
         d->parts_said < d->script->cues.count ? d->script->cues.items[d->parts_said] : (struct cue){0};

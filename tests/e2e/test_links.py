@@ -245,6 +245,11 @@ class Links(harness.Scratch):
         self.assertIn("cannot use the filter 'tcp prot 80'",
                       self.read_bytes(content, "--filter", "tcp prot 80", status=2))
 
+    def test_a_filter_that_lets_no_call_through_casts_doubt(self):
+        content = pcap(ETHERNET, [(ns, ethernet(p)) for ns, p in self.packets])
+        self.assertIn("--filter has let no call through", self.read_bytes(content, "--filter", f"port {PORT}"))
+        self.assertIn("filtered", self.assert_whole(case_behind_packet_filter=1, packet_filters=1)["doubts"])
+
     def test_a_filter_on_an_interface(self):
         self.assertIn("cannot use the filter", self.read("-i", "lo", "--filter", "port", status=2))
         process = self.start(PROGRAM, "capture", "-i", "any", "--filter", "tcp", "--port", PORT, "--no-redact",

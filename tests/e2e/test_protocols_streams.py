@@ -68,6 +68,10 @@ class WebSocket(Replaying):
                  "fewer": task(["talk", url, [40]], HEARD, recorded), "new": task(["notify", url], None)}
         self.assert_outcomes(self.replay(turns, status=1), "changed")
 
+    def test_an_agent_that_waits_on_a_socket_that_production_never_opened(self):
+        case = self.replay({"new": task(["talk", "ws://live.test/pay"], None)}, "--timeout", "20s", status=1)["new"]
+        self.assertEqual(case["verdict"]["outcome"], "changed", case)
+
     def test_a_changed_message(self):
         self.assert_outcomes(self.replay(SOCKET_TURNS, "--env", "EXTRA=1", status=1), "changed")
 

@@ -162,10 +162,29 @@ TEST(a_server_may_both_give_ids_and_accept_them)
     assert_text(cases_at_finish(), "a1() a2(chat:only-turn) | chosen(chat:only-turn)");
 }
 
+static void be_refused(const char *body)
+{
+    struct exchange *call = begin_call("POST http://shop.test/refund", 0, body);
+    call->refused = true;
+    answer(call, 0, "");
+}
+
+TEST(a_refused_call_is_left_out_only_if_it_was_repeated)
+{
+    struct exchange *a = begin_turn("a", 0, "");
+    be_refused("order 7");
+    be_refused("order 8");
+    answer(begin_call("POST http://shop.test/refund", 0, "order 7"), 200, "");
+    answer(a, 200, "");
+    assert_text(cases_at_finish(), "a(refund:only-turn refund:only-turn)");
+    assert_int_equal(counted(CASES_call_refused), 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCENE_TEST(a_lost_call_touches_the_turns_that_were_open),
+        SCENE_TEST(a_refused_call_is_left_out_only_if_it_was_repeated),
         SCENE_TEST(a_lost_turn_touches_the_conversations_that_went_on_across_it),
         SCENE_TEST(an_exchange_that_is_reported_late_may_have_missed_its_own),
         SCENE_TEST(a_body_with_a_gap_marks_its_case_and_may_hide_a_conversation_id),

@@ -182,9 +182,20 @@ TEST(resets_and_goaway_end_only_their_own_streams)
     send_bytes(&p, CLIENT, frame(NGHTTP2_GOAWAY, 0, 0, S("\0\0\0\0\0\0\0\0")));
     send_bytes(&p, SERVER, frame(NGHTTP2_GOAWAY, 0, 0, S("\0\0\0\5\0\0\0\0bye")));
     headers(&p, SERVER, 5, END, ":status=201,late=still decoded");
-    finish(&p, "/s 200 [x] unfinished; /s 200 [x]; /s; /s 201; ");
+    finish(&p, "/s 200 [x] unfinished; /s 200 [x]; /s refused; /s 201; ");
     assert_tally(p.tap, http2_resets, 3);
     assert_tally(p.tap, requests_unanswered, 1);
+}
+
+TEST(only_refused_stream_promises_that_nothing_was_done)
+{
+    struct peers p = peers_after("");
+    p.split_seed = 1;
+    headers(&p, CLIENT, 1, END, POST("/a"));
+    send_bytes(&p, SERVER, frame(NGHTTP2_RST_STREAM, 0, 1, S("\0\0\0\7")));
+    headers(&p, CLIENT, 3, END, POST("/b"));
+    send_bytes(&p, SERVER, frame(NGHTTP2_RST_STREAM, 0, 3, S("\0\0\0\2")));
+    finish(&p, "/a refused; /b; ");
 }
 
 TEST(a_response_that_crossed_the_clients_reset_is_kept)
@@ -365,6 +376,7 @@ int main(void)
         cmocka_unit_test(an_upgraded_request_is_answered_on_the_first_stream),
         cmocka_unit_test(a_response_of_trailers_only_keeps_them_as_headers),
         cmocka_unit_test(resets_and_goaway_end_only_their_own_streams),
+        cmocka_unit_test(only_refused_stream_promises_that_nothing_was_done),
         cmocka_unit_test(a_response_that_crossed_the_clients_reset_is_kept),
         cmocka_unit_test(the_header_table_may_shrink_and_grow_up_to_the_limit),
         cmocka_unit_test(a_gap_within_data_costs_that_body_alone),

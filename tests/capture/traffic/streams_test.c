@@ -109,6 +109,33 @@ TEST(messages_count_together_towards_the_size_limit)
     assert_tally(check(&talk, "/ws 101 too-large unfinished; "), bodies_too_large, 1);
 }
 
+TEST(the_messages_of_a_socket_that_was_joined_midway_are_losses)
+{
+    struct talk talk = talk_after("s\x81\x02hi|c\x81\x8fmaskshort");
+    check(&talk, "other; ");
+
+    talk = talk_after("s\x81\x02hi");
+    say(&talk, CLIENT, (struct socket_message){SOCKET_TEXT, 0, S("pay 40")});
+    talk_say(&talk, "s\x81\x02ok|c\x89\x80ping");
+    assert_tally(check(&talk, "other; loss; other; "), websockets_midway, 1);
+}
+
+TEST(http1_outlasts_a_long_silence_only_inside_tls)
+{
+    for (int secure = 0; secure <= 1; secure++) {
+        struct tap *tap = tap_new();
+        bool lasting = false;
+        int64_t wake_ns = 0;
+        struct stream *stream = stream_sniff(&(struct stream_context){
+            .output = &tap->output, .wake_ns = &wake_ns, .lasting = &lasting, .secure = secure});
+        stream->ops->feed(stream, CLIENT, S(GET("/a")), 1);
+        stream->ops->feed(stream, SERVER, S(REPLY("a")), 2);
+        assert_int_equal(lasting, secure);
+        stream->ops->release(stream);
+        assert_text(tap_finish(tap), "/a 200 [a]; ");
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -118,6 +145,8 @@ int main(void)
         cmocka_unit_test(a_socket_that_is_open_or_cut_off_is_unfinished),
         cmocka_unit_test(a_side_with_a_gap_or_a_bad_frame_is_omitted),
         cmocka_unit_test(messages_count_together_towards_the_size_limit),
+        cmocka_unit_test(the_messages_of_a_socket_that_was_joined_midway_are_losses),
+        cmocka_unit_test(http1_outlasts_a_long_silence_only_inside_tls),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

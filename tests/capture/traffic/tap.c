@@ -75,6 +75,8 @@ static void on_end(void *user, struct exchange *exchange)
         buffer_printf(&tap->transcript, " %d", exchange->response->status);
         describe(&tap->transcript, exchange->response);
     }
+    if (exchange->refused)
+        buffer_add(&tap->transcript, S(" refused"));
     buffer_add(&tap->transcript, tap->last_event = S("; "));
     exchange_free(tap->last);
     tap->last = exchange;

@@ -44,7 +44,7 @@
     X(case_without_beginning, "cases began before their first captured turn, and cannot be judged", \
       "expected as a capture starts; if it goes on, lengthen --settle") \
     X(case_with_undecrypted_call, "cases overlap TLS traffic from the agent's host, and cannot be judged", \
-      "capture where the agent's calls are plain HTTP, such as on the way to a sidecar or gateway")
+      "give --keylog the agent's TLS secrets, or capture its plain leg to a sidecar or gateway")
 
 enum cases_counter {
 #define X(name, meaning, fix) CASES_##name,

@@ -14,15 +14,15 @@ struct args {
 };
 
 static const struct option_def options[] = {
-    {"force", 0, NULL, OPTION_FLAG, offsetof(struct args, force)},
-    {"output", 'o', "FILE", OPTION_TEXT, offsetof(struct args, output)},
-    {"case", 0, "ID", OPTION_TEXTS, offsetof(struct args, ids)},
-    {"format", 0, "NAME", OPTION_CHOICE, offsetof(struct args, format),
-     (const char *const[]){"text", "json", NULL}},
-    {"jobs", 0, "N", OPTION_COUNT, offsetof(struct args, jobs), .preset = "1"},
-    {"limit", 0, "SIZE", OPTION_SIZE, offsetof(struct args, limit_bytes)},
-    {"port", 0, "N", OPTION_PORT, offsetof(struct args, port)},
-    {"settle", 0, "T", OPTION_DURATION, offsetof(struct args, settle_ns), .preset = "5m"},
+    {"force", 0, NULL, OPTION_FLAG, .field = offsetof(struct args, force)},
+    {"output", 'o', "FILE", OPTION_TEXT, .field = offsetof(struct args, output)},
+    {"case", 0, "ID", OPTION_TEXTS, .field = offsetof(struct args, ids)},
+    {"format", 0, "NAME", OPTION_CHOICE, .field = offsetof(struct args, format),
+     .choices = (const char *const[]){"text", "json", NULL}},
+    {"jobs", 0, "N", OPTION_COUNT, .field = offsetof(struct args, jobs), .preset = "1"},
+    {"limit", 0, "SIZE", OPTION_SIZE, .field = offsetof(struct args, limit_bytes)},
+    {"port", 0, "N", OPTION_PORT, .field = offsetof(struct args, port)},
+    {"settle", 0, "T", OPTION_DURATION, .field = offsetof(struct args, settle_ns), .preset = "5m"},
     {0},
 };
 

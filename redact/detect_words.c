@@ -6,7 +6,7 @@ enum {
     MAX_MAILBOX_BYTES = 128,
     MAX_DOMAIN_BYTES = 255,
     MAX_KEPT_DIGITS = 4,
-    MIN_TOKEN_BYTES = 16,
+    MAX_UNSPACED_MAILBOX = 8,
     MAX_LABEL_BYTES = 40,
     MAX_LABELLED_BYTES = 4096,
 };
@@ -19,10 +19,24 @@ static size_t mailbox_start(struct slice text, size_t at_sign)
         at -= g.len;
         if (glyph_extends_word(g))
             start = at;
-        else if (!is_any_of(text.ptr[at], "._+-'") || start - at > 2)
+        else if (!is_any_of(text.ptr[at], "._+-'%") || start - at > 2)
             break;
     }
     return start;
+}
+
+static bool continues_label(struct glyph g, bool unspaced)
+{
+    return unspaced ? g.class == GLYPH_UNSPACED : glyph_extends_word(g);
+}
+
+/* Nothing marks where a mailbox starts in a script without spaces, so a few characters before it may go too.
+ */
+static size_t unspaced_mailbox_start(struct slice text, size_t at)
+{
+    for (int i = 0; i < MAX_UNSPACED_MAILBOX && glyph_before(text, at).class == GLYPH_UNSPACED; i++)
+        at -= glyph_before(text, at).len;
+    return at;
 }
 
 /* Where the last label that can be a top-level domain ends, or 0. */
@@ -31,9 +45,11 @@ static size_t domain_end(struct slice text, size_t start)
     size_t end = 0;
     for (size_t at = start; at - start < MAX_DOMAIN_BYTES;) {
         size_t label = at;
-        for (struct glyph g; glyph_extends_word(g = glyph_at(text, at)) || byte_at(text, at) == '-';)
+        bool unspaced =
+            glyph_at(text, start).class == GLYPH_UNSPACED && glyph_at(text, at).class == GLYPH_UNSPACED;
+        for (struct glyph g; continues_label(g = glyph_at(text, at), unspaced) || byte_at(text, at) == '-';)
             at += g.len;
-        size_t letters = letters_end(text, label);
+        size_t letters = unspaced ? at : letters_end(text, label);
         if (label > start && letters - label >= 2 && !is_digit(byte_at(text, letters)))
             end = letters;
         if (at == label || byte_at(text, at) != '.')
@@ -95,10 +111,10 @@ void detect_email(struct scan *s, struct span word)
     if (!domain.end ||
         slice_is_one_of(span_text(s->text, word_before(s->text, domain.end)), "png jpg jpeg gif svg webp"))
         return;
-    struct span mailbox = {mailbox_start(s->text, at_sign), at_sign};
     if (glyph_at(s->text, word.start).class == GLYPH_UNSPACED)
-        mailbox.start = at_sign;
-    learn_mailbox(s, mailbox);
+        scan_learn(s, KIND_MAILBOX, (struct span){unspaced_mailbox_start(s->text, word.end), word.end});
+    else
+        learn_mailbox(s, (struct span){mailbox_start(s->text, at_sign), at_sign});
     scan_learn(s, KIND_DOMAIN, domain);
 }
 
@@ -125,45 +141,6 @@ void detect_handle(struct scan *s, struct span word)
     struct span first = letters_before_underscore(s->text, given.start);
     if (first.end - first.start > 3 && could_be_name(span_text(s->text, first)))
         scan_learn(s, KIND_NAME, first);
-}
-
-static bool is_token_byte(char c)
-{
-    return is_alnum(c) || is_any_of(c, "-_.~+/=");
-}
-
-static struct span token_at(struct slice text, size_t start, bool base64)
-{
-    struct span token = {start, start};
-    for (char c; is_alnum(c = byte_at(text, token.end)) || (base64 ? is_token_byte(c) : is_any_of(c, "-_."));)
-        token.end++;
-    while (token.end > start && text.ptr[token.end - 1] == '.')
-        token.end--;
-    return token;
-}
-
-/* Keys that announce themselves, JSON Web Tokens, and whatever follows "Bearer". */
-void detect_token(struct scan *s, struct span word)
-{
-    static const struct slice prefixes[] = {
-        S_INIT("sk-"),   S_INIT("sk_live_"),    S_INIT("sk_test_"), S_INIT("rk_live_"), S_INIT("whsec_"),
-        S_INIT("ghp_"),  S_INIT("github_pat_"), S_INIT("gho_"),     S_INIT("ghs_"),     S_INIT("glpat-"),
-        S_INIT("xoxb-"), S_INIT("xoxp-"),       S_INIT("AKIA"),     S_INIT("AIza"),     S_INIT("eyJ"),
-    };
-    struct slice rest = slice_from(s->text, word.start);
-    /* Only the first word of a token starts one, so that no stretch is read twice. */
-    if (!is_any_of(rest.ptr[0], "srwgxAeBb") || is_any_of(byte_at(s->text, word.start - 1), "-_."))
-        return;
-    struct span token = {0};
-    if (slice_starts_with_nocase(rest, S("bearer ")))
-        token = token_at(s->text, word.end + 1, true);
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (rest.ptr[0] == prefixes[i].ptr[0] && slice_starts_with(rest, prefixes[i]))
-            token = token_at(s->text, word.start, false);
-    struct slice text = span_text(s->text, token);
-    bool is_plain_base64 = rest.ptr[0] == 'e' && !slice_contains(text, S("."));
-    if (text.len >= MIN_TOKEN_BYTES && !is_plain_base64 && (count_digits(text) || text.len >= 32))
-        scan_learn(s, KIND_CREDENTIAL, token);
 }
 
 /* Up to three capitalised words that no more prose follows directly. */

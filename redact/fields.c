@@ -18,41 +18,81 @@ static const struct {
 } rules[] = {
     {ROLE_NAME, ANY_SUBJECT,
      "firstname lastname middlename givenname givennames familyname surname forename maidenname nickname "
-     "preferredname fname lname nameoncard cardholder accountholder vorname nachname prenom apellido"},
+     "preferredname fname lname nameoncard cardholder accountholder vorname nachname prenom apellido "
+     "apellidos nombrecompleto familienname geburtsname nomdefamille nomcomplet cognome sobrenome "
+     "nomecompleto "
+     "voornaam achternaam imie nazwisko fornamn efternamn fornavn efternavn etunimi sukunimi namalengkap "
+     "namadepan namabelakang namapenuh hoten hovaten birthname"},
     {ROLE_PERSON, ANY_SUBJECT, "fullname legalname realname"},
     {ROLE_BARE_NAME, SUBJECT_UNKNOWN, "name displayname"},
-    {ROLE_NAME, SUBJECT_PERSON, "name names displayname fullname legalname realname"},
+    {ROLE_NAME, SUBJECT_PERSON,
+     "name names displayname fullname legalname realname nombre nom nome naam nama"},
     {ROLE_NAME, SUBJECT_NAME, "first last middle given family full formatted display text value"},
     {ROLE_PERSON, SUBJECT_ADDRESS, "name"},
     {ROLE_PERSON, SUBJECT_CARD, "name"},
     {ROLE_USERNAME, ANY_SUBJECT, "username screenname"},
     {ROLE_USERNAME, SUBJECT_PERSON, "login handle"},
-    {ROLE_EMAIL, ANY_SUBJECT, "email emails emailaddress"},
+    {ROLE_EMAIL, ANY_SUBJECT, "email emails emailaddress correo courriel"},
     {ROLE_PHONE, ANY_SUBJECT,
      "phone phones phonenumber phonenumbers phoneno telephone telephonenumber tel mobile mobilenumber "
      "mobileno "
-     "cell cellphone fax msisdn whatsapp contactnumber callerid waid"},
+     "cell cellphone fax msisdn whatsapp contactnumber callerid waid "
+     "telefon telefono telefone telefoon telefonnummer telefoonnummer handynummer celular movil cellulare "
+     "telepon "
+     "nohp nomorhp sodienthoai dienthoai"},
     {ROLE_PHONE, SUBJECT_PHONE, "number value home work national international"},
-    {ROLE_CARD, ANY_SUBJECT, "cardnumber cardno ccnumber ccnum pan"},
+    {ROLE_CARD, ANY_SUBJECT,
+     "cardnumber cardno cardnum ccnumber ccnum pan creditcard debitcard kartennummer kreditkartennummer "
+     "numerotarjeta numerodetarjeta numerocarte numerodecarte nomorkartu"},
+    {ROLE_CARD_EXPIRY, ANY_SUBJECT, "expmonth expirymonth expirationmonth ccexp cardexp"},
+    {ROLE_CARD_EXPIRY, SUBJECT_CARD,
+     "exp expiry expiration expires expdate expirydate expirationdate validthru month"},
     {ROLE_CARD, SUBJECT_CARD, "number"},
     {ROLE_STREET, ANY_SUBJECT,
-     "street streetaddress streetname streetnumber housenumber addressline addresslines streetline"},
+     "street streetaddress streetname streetnumber housenumber addressline addresslines streetline "
+     "strasse hausnummer straat huisnummer calle ulica"},
     {ROLE_STREET, SUBJECT_ADDRESS, "line lines unit apartment apt suite flat building number"},
-    {ROLE_ADDRESS, ANY_SUBJECT, "address addresses addr"},
+    {ROLE_ADDRESS, ANY_SUBJECT,
+     "address addresses addr adresse anschrift direccion domicilio indirizzo endereco morada adres alamat "
+     "diachi"},
     {ROLE_ADDRESS, SUBJECT_ADDRESS, "formatted full text value"},
-    {ROLE_POSTCODE, ANY_SUBJECT, "zip zipcode postcode postalcode postal plz"},
-    {ROLE_BIRTH_DATE, ANY_SUBJECT, "dob dateofbirth birthdate birthday born bornon"},
+    {ROLE_POSTCODE, ANY_SUBJECT,
+     "zip zipcode postcode postalcode postal plz postleitzahl codigopostal codepostal cep kodepos poskod "
+     "kodpocztowy postnummer eircode"},
+    {ROLE_BIRTH_DATE, ANY_SUBJECT,
+     "dob dateofbirth birthdate birthday born bornon geburtsdatum geburtstag fechanacimiento "
+     "fechadenacimiento "
+     "datenaissance datedenaissance datadinascita datanascimento datadenascimento geboortedatum "
+     "dataurodzenia "
+     "tanggallahir tarikhlahir ngaysinh"},
     {ROLE_IDENTIFIER, ANY_SUBJECT,
      "ssn socialsecuritynumber passport passportnumber passportno nationalid taxid nric iban "
      "bankaccountnumber "
-     "driverslicense driverlicense drivinglicence driverslicensenumber cvv cvc securitycode pin"},
+     "driverslicense driverlicense drivinglicence driverslicensenumber cvv cvc securitycode pin "
+     "cardverificationvalue cvn accountnumber accountno acctnumber acctno bankaccount kontonummer "
+     "rekeningnummer "
+     "nomorrekening norekening sotaikhoan driverslicence driverlicence drivinglicense driverlicensenumber "
+     "driverslicencenumber drivinglicencenumber drivinglicensenumber licensenumber licencenumber dlnumber "
+     "passportid pasaporte passeport passaporto paspor reisepassnummer passnummer hochieu socialsecurity "
+     "ssnlast "
+     "itin taxnumber taxidnumber tinnumber idnumber nationalidnumber identitynumber idcardnumber citizenid "
+     "governmentid personalnumber nino ninumber nationalinsurancenumber nhsnumber nhsno dni nie nif "
+     "codicefiscale "
+     "fiscalcode nir numerosecu steuerid steuernummer ausweisnummer bsn rijksregisternummer niss pesel "
+     "personnummer hetu henkilotunnus cpr cprnummer ppsn ppsnumber nricnumber nricno nricfin finnumber mykad "
+     "icnumber icno nokp nik ktp npwp thaiid philsys philsysnumber psn sss sssnumber sssno umid cccd cmnd "
+     "aadhaar cpf"},
+    {ROLE_IDENTIFIER, SUBJECT_PERSON, "tin fin ic pps"},
+    {ROLE_IDENTIFIER, SUBJECT_CARD, "verificationvalue csc cid"},
     {ROLE_IDENTIFIER, SUBJECT_DOCUMENT, "number value"},
     {ROLE_SECRET, SUBJECT_SECRET, "key value pass"},
+    {ROLE_SECRET, ANY_SUBJECT,
+     "passwort kennwort contrasena motdepasse senha wachtwoord haslo katasandi katalaluan matkhau"},
     {ROLE_COOKIES, ANY_SUBJECT, "cookie cookies"},
     {ROLE_SET_COOKIE, ANY_SUBJECT, "setcookie"},
     {ROLE_LABEL, ANY_SUBJECT,
      "city town locality state province region county country role type object model currency timezone color "
-     "colour month brand useragent"},
+     "colour month brand useragent version forwardedhost sku"},
 };
 
 /* A plural names the same subject. */
@@ -65,7 +105,9 @@ static const struct {
      "dependent driver employee guardian guest holder insured kin me member owner participant passenger "
      "patient "
      "payee payer people person policyholder profile recipient requester rider sender shopper spouse student "
-     "subscriber traveler traveller user visitor"},
+     "subscriber traveler traveller user visitor assignee submitter collaborator cliente kunde klant "
+     "pelanggan usuario "
+     "utilisateur pasajero passager"},
     {SUBJECT_THING,
      "agent airline airport app brand business category company event file function hotel "
      "merchant model organisation organization plan product project repo repository restaurant "
@@ -74,7 +116,8 @@ static const struct {
     {SUBJECT_ADDRESS, "address addresses addr shipping"},
     {SUBJECT_PHONE, "phone phonenumber telephone mobile"},
     {SUBJECT_CARD, "card"},
-    {SUBJECT_DOCUMENT, "passport licence ssn"},
+    {SUBJECT_DOCUMENT,
+     "passport licence ssn nationalid idcard driverslicense identitydocument taxid bankaccount"},
     {SUBJECT_SECRET, "auth credential password secret token apikey"},
 };
 

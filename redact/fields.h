@@ -13,12 +13,14 @@ enum role {
     ROLE_USERNAME,
     ROLE_PHONE,
     ROLE_CARD,
+    ROLE_CARD_EXPIRY,
     ROLE_STREET,
     ROLE_ADDRESS, /* postal if it looks so, else of a host or a mailbox */
     ROLE_POSTCODE,
     ROLE_BIRTH_DATE,
     ROLE_IDENTIFIER,
     ROLE_SECRET,
+    ROLE_PRIVATE_KEY, /* between the lines of its armour */
     ROLE_AUTHORIZATION,
     ROLE_COOKIES,
     ROLE_SET_COOKIE,

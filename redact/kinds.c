@@ -1,12 +1,10 @@
 #include "redact/kinds.h"
 
 #include "redact/dates.h"
+#include "redact/ids/ids.h"
 #include "redact/lexicon.h"
 
-/* After this many collisions a maker takes its shape to be used up, and widens it. */
-enum { PATIENCE = 24 };
-
-static unsigned roll(struct dice *dice, unsigned sides)
+unsigned roll(struct dice *dice, unsigned sides)
 {
     if (dice->used == sizeof(dice->pool)) {
         key_hash(dice->key, "surrogate dice", slice_at(dice->pool, sizeof(dice->pool)), dice->pool);
@@ -59,7 +57,7 @@ static void add_lookalike(struct buffer *out, struct dice *dice, struct slice te
     }
 }
 
-static void widen_if_crowded(struct buffer *out, struct dice *dice)
+void widen_if_crowded(struct buffer *out, struct dice *dice)
 {
     for (unsigned i = 0; i < dice->attempt / PATIENCE; i++)
         add_one_of(out, dice, "0123456789");
@@ -77,28 +75,6 @@ static void make_phone(struct buffer *out, struct dice *dice, struct slice origi
     for (int i = 0; i < PHONE_DIGITS; i++)
         add_one_of(out, dice, i ? "0123456789" : "23456789");
     widen_if_crowded(out, dice);
-}
-
-bool passes_luhn(struct slice digits)
-{
-    unsigned sum = 0;
-    for (size_t i = 0; i < digits.len; i++) {
-        unsigned digit = (unsigned)(digits.ptr[digits.len - 1 - i] - '0') << (i % 2);
-        sum += digit / 10 + digit % 10;
-    }
-    return sum % 10 == 0;
-}
-
-/* The first two digits stay, since they give the brand. */
-static void make_card(struct buffer *out, struct dice *dice, struct slice original)
-{
-    size_t start = out->len;
-    fold(out, original);
-    for (size_t i = start + 2; i < out->len; i++)
-        out->ptr[i] = (char)('0' + roll(dice, 10));
-    char *check = &out->ptr[out->len - 1];
-    for (*check = '0'; !passes_luhn(slice_from(buffer_slice(out), start));)
-        ++*check;
 }
 
 static void make_street(struct buffer *out, struct dice *dice, struct slice original)
@@ -159,6 +135,17 @@ static void spell_date(struct buffer *out, struct slice surrogate, struct slice 
     date_rewrite(out, original, &old, reversed ? swapped(new.date) : new.date);
 }
 
+static void make_identifier(struct buffer *out, struct dice *dice, struct slice original)
+{
+    if (!make_national_id(out, dice, original))
+        make_lookalike(out, dice, original);
+}
+
+static void spell_verbatim(struct buffer *out, struct slice surrogate, struct slice original UNUSED)
+{
+    buffer_add(out, surrogate);
+}
+
 static void spell_word(struct buffer *out, struct slice surrogate, struct slice original)
 {
     add_in_case(out, surrogate, letter_case_of(original));
@@ -217,6 +204,9 @@ const struct family_def families[FAMILY_COUNT] = {
     [FAMILY_WHOLE] = {"surrogate value", fold, spell_whole},
     [FAMILY_DATE] = {"surrogate date", canonical_date, spell_date},
     [FAMILY_DOMAIN] = {"surrogate domain", lower_case, spell_word},
+    [FAMILY_EXPIRY] = {"surrogate expiry", canonical_card_expiry, spell_verbatim},
+    [FAMILY_IP] = {"surrogate address", canonical_ip_address, spell_verbatim},
+    [FAMILY_BLOCK] = {"surrogate block", fold, spell_verbatim},
 };
 
 // clang-format off
@@ -233,7 +223,11 @@ const struct kind_def kinds[KIND_COUNT] = {
     [KIND_STREET] = KIND("street", FAMILY_WHOLE, make_street, street_spreads, "street addresses"),
     [KIND_POSTCODE] = KIND("postcode", FAMILY_WHOLE, make_lookalike, postcode_spreads, "postcodes"),
     [KIND_BIRTH_DATE] = KIND("birth_date", FAMILY_DATE, make_date, always, "birth dates"),
-    [KIND_IDENTIFIER] = KIND("identifier", FAMILY_WHOLE, make_lookalike, code_spreads, "personal numbers"),
+    [KIND_IDENTIFIER] = KIND("identifier", FAMILY_WHOLE, make_identifier, code_spreads, "personal numbers"),
     [KIND_CREDENTIAL] = KIND("credential", FAMILY_WHOLE, make_lookalike, code_spreads, "credentials"),
     [KIND_COOKIE] = KIND("cookie", FAMILY_WHOLE, make_lookalike, cookie_spreads, "cookies"),
+    [KIND_CARD_EXPIRY] = KIND("card_expiry", FAMILY_EXPIRY, make_card_expiry, NULL, "expiry dates of cards"),
+    [KIND_IBAN] = KIND("iban", FAMILY_WHOLE, make_iban, always, "IBANs"),
+    [KIND_IP_ADDRESS] = KIND("ip_address", FAMILY_IP, make_ip_address, NULL, "IP addresses"),
+    [KIND_PRIVATE_KEY] = KIND("private_key", FAMILY_BLOCK, make_private_key, NULL, "private keys"),
 };

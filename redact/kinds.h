@@ -17,13 +17,26 @@ enum kind {
     KIND_IDENTIFIER,
     KIND_CREDENTIAL,
     KIND_COOKIE,
+    KIND_CARD_EXPIRY,
+    KIND_IBAN,
+    KIND_IP_ADDRESS,
+    KIND_PRIVATE_KEY,
     KIND_COUNT
 };
 
 enum { PHONE_DIGITS = 7 };
 
 /* Values of one family are found the same way, and are one value if their canonical forms are equal. */
-enum family { FAMILY_WORD, FAMILY_WHOLE, FAMILY_DATE, FAMILY_DOMAIN, FAMILY_COUNT };
+enum family {
+    FAMILY_WORD,
+    FAMILY_WHOLE,
+    FAMILY_DATE,
+    FAMILY_DOMAIN,
+    FAMILY_EXPIRY,
+    FAMILY_IP,
+    FAMILY_BLOCK,
+    FAMILY_COUNT
+};
 
 /* Keyed randomness: the same key, value and attempt always give the same draws. */
 struct dice {
@@ -32,6 +45,14 @@ struct dice {
     size_t used;
     unsigned attempt; /* how many surrogates were already taken */
 };
+
+/* After this many collisions a maker takes its shape to be used up, and widens it. */
+enum { PATIENCE = 24 };
+
+/* Less than `sides`, which is at most 256. */
+unsigned roll(struct dice *dice, unsigned sides);
+/* Appends a digit for each time that patience ran out. */
+void widen_if_crowded(struct buffer *out, struct dice *dice);
 
 struct family_def {
     const char *purpose; /* of its keyed hashes */

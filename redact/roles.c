@@ -1,5 +1,6 @@
 /* Values that are known by the field they stand in. */
 #include "redact/dates.h"
+#include "redact/ids/ids.h"
 #include "redact/lexicon.h"
 #include "redact/scan.h"
 
@@ -122,25 +123,6 @@ static bool read_username(struct scan *s, struct span span)
     return false;
 }
 
-static bool read_identifier(struct scan *s, struct span span)
-{
-    struct slice value = span_text(s->text, span);
-    if (!count_digits(value) || value.len > 48)
-        return false;
-    scan_learn(s, KIND_IDENTIFIER, span);
-    return true;
-}
-
-static bool read_card(struct scan *s, struct span span)
-{
-    struct slice value = span_text(s->text, span);
-    size_t digits = count_digits(value);
-    if (digits < 12 || digits > 19 || has_letter(value))
-        return false;
-    scan_learn(s, KIND_CARD, span);
-    return true;
-}
-
 static bool read_postcode(struct scan *s, struct span span)
 {
     struct slice value = span_text(s->text, span);
@@ -253,6 +235,8 @@ static bool (*const readers[ROLE_COUNT])(struct scan *s, struct span span) = {
     [ROLE_PERSON] = read_person,
     [ROLE_USERNAME] = read_username,
     [ROLE_CARD] = read_card,
+    [ROLE_CARD_EXPIRY] = read_card_expiry,
+    [ROLE_PRIVATE_KEY] = read_private_key,
     [ROLE_STREET] = read_street,
     [ROLE_ADDRESS] = read_address,
     [ROLE_POSTCODE] = read_postcode,

@@ -1,6 +1,7 @@
 #include "redact/scan.h"
 
 #include "redact/dates.h"
+#include "redact/ids/ids.h"
 
 enum start { STARTS_WITH_DIGIT = 1, STARTS_WITH_LETTER = 2, STARTS_WITH_EITHER = 3 };
 
@@ -9,16 +10,30 @@ static const struct detector {
     enum start start;
     const char *rule; /* for --explain; "form" if it is left out */
 } detectors[] = {
-    {detect_email, STARTS_WITH_EITHER}, {detect_handle, STARTS_WITH_DIGIT, "handle"},
-    {detect_card, STARTS_WITH_DIGIT},   {detect_phone, STARTS_WITH_DIGIT},
-    {detect_street, STARTS_WITH_DIGIT}, {detect_birth_date, STARTS_WITH_LETTER},
-    {detect_token, STARTS_WITH_LETTER}, {detect_labelled, STARTS_WITH_LETTER, "label"},
+    {detect_email, STARTS_WITH_EITHER},
+    {detect_handle, STARTS_WITH_DIGIT, "handle"},
+    {detect_iban, STARTS_WITH_LETTER},
+    {detect_ip_address, STARTS_WITH_EITHER},
+    {detect_card, STARTS_WITH_DIGIT},
+    {detect_identifier, STARTS_WITH_EITHER},
+    {detect_phone, STARTS_WITH_DIGIT},
+    {detect_street, STARTS_WITH_DIGIT},
+    {detect_birth_date, STARTS_WITH_LETTER},
+    {detect_token, STARTS_WITH_LETTER},
+    {detect_announced_secret, STARTS_WITH_LETTER, "label"},
+    {detect_labelled, STARTS_WITH_LETTER, "label"},
 };
 
 void scan_add(struct scan *s, struct span span, struct value *value)
 {
     if (value)
         *list_push(s->k->arena, s->findings) = (struct finding){span, value, s->rule};
+}
+
+bool scan_covers(const struct scan *s, size_t at)
+{
+    const struct finding *last = s->findings->count ? &s->findings->items[s->findings->count - 1] : NULL;
+    return last && last->span.start <= at && at < last->span.end;
 }
 
 void scan_learn(struct scan *s, enum kind kind, struct span span)

@@ -29,6 +29,8 @@ void scan_for_mentions(struct scan *s);
 
 void scan_add(struct scan *s, struct span span, struct value *value);
 void scan_learn(struct scan *s, enum kind kind, struct span span);
+/* Whether the latest finding has taken in the byte at `at`. */
+bool scan_covers(const struct scan *s, size_t at);
 /* Learns each word of a person's name, apart from titles, particles and initials. */
 void scan_learn_name(struct scan *s, struct span span);
 
@@ -38,9 +40,7 @@ bool read_as(struct scan *s, enum role role, struct span span);
 /* A detector looks at one word, and around it for no more than a fixed number of words. */
 void detect_email(struct scan *s, struct span word);
 void detect_handle(struct scan *s, struct span word);
-void detect_token(struct scan *s, struct span word);
 void detect_labelled(struct scan *s, struct span word);
-void detect_card(struct scan *s, struct span word);
 void detect_phone(struct scan *s, struct span word);
 void detect_street(struct scan *s, struct span word);
 void detect_birth_date(struct scan *s, struct span word);

@@ -12,7 +12,7 @@ static bool is_opaque(const struct node *node)
     enum role role = node->field.role;
     bool is_json = slice_starts_with(node->text, S("{\"")) || slice_starts_with(node->text, S("[\""));
     return !is_json && (role == ROLE_SECRET || role == ROLE_AUTHORIZATION || role == ROLE_COOKIES ||
-                        role == ROLE_SET_COOKIE);
+                        role == ROLE_SET_COOKIE || role == ROLE_PRIVATE_KEY);
 }
 
 static bool may_be_container(struct slice text)
@@ -40,6 +40,7 @@ struct node *tree_read_field(struct tree *t, struct slice text, struct field fie
     if (!node->is_container && !is_opaque(node) && may_be_container(text))
         for (size_t i = 0; i < COUNT_OF(containers) && !node->is_container; i++)
             node->is_container = containers[i](t, node);
+    node->is_container = node->is_container || open_envelopes(t, node);
     t->depth--;
     if (!node->is_container) {
         struct scan scan = scan_of(t, node);

@@ -86,9 +86,9 @@ void node_replace(struct tree *t, struct node *node, struct slice old, struct sl
 /* Adds the edits of a settled part. */
 void node_lift_edits(struct tree *t, struct node *parent, const struct part *part);
 
-open_container open_json, open_urls, open_target, open_form, open_likely_form, open_percent_escapes,
-    open_backslash_escapes, open_event_stream, open_json_stream, open_logprobs, open_protobuf, open_grpc,
-    open_grpc_text;
+open_container open_envelopes, open_json, open_urls, open_target, open_form, open_likely_form,
+    open_percent_escapes, open_backslash_escapes, open_event_stream, open_json_stream, open_logprobs,
+    open_protobuf, open_grpc, open_grpc_text;
 
 /* Leaves a gRPC body as whole messages, none compressed. False if it cannot. */
 MUST_CHECK bool grpc_inflate(struct arena *arena, struct message *m);

@@ -1,5 +1,6 @@
 /* URLs, request targets and forms. */
 #include "core/wire/url.h"
+#include "redact/ids/ids.h"
 #include "redact/tree.h"
 
 enum { SHORTEST_KEY = 16 };
@@ -72,7 +73,8 @@ static void add_url(struct tree *t, struct node *node, struct slice url)
         part_add(t, node, password, ENCODING_PERCENT, ROLE_SECRET);
         host = slice_from(host, at_sign + 1);
     }
-    part_add(t, node, host, ENCODING_NONE, ROLE_TEXT);
+    /* Replay finds a call by its host, so an address stays here. */
+    part_add(t, node, host, ENCODING_NONE, is_ip_literal(host) ? ROLE_LABEL : ROLE_TEXT);
     add_target(t, node, target);
 }
 

@@ -1,0 +1,20 @@
+/* What the text around a number says about it. */
+#pragma once
+
+#include "redact/words.h"
+
+/* Whether a number is a part of something longer: a UUID, a decimal, "ORD-2024-0001", "card_4421486". */
+bool joins_previous(struct slice text, size_t start);
+bool joins_next(struct slice text, size_t end);
+
+/* The words that lead up to a value, back to the last number or word of business such as "order". */
+struct context {
+    char words[256]; /* folded, with a space on each side */
+    size_t len;
+    struct slice raw;
+    bool is_business; /* "order no. 12345678Z" */
+};
+
+void context_read(struct context *c, struct slice text, struct span value);
+/* `cues` are folded whole words or phrases, separated by "|". One in an unspaced script fits anywhere. */
+bool context_has(const struct context *c, const char *cues);

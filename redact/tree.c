@@ -138,11 +138,15 @@ static void settle_text(struct tree *t, struct node *node)
     if (node->findings.count > 1)
         qsort(node->findings.items, node->findings.count, sizeof(struct finding), compare_findings);
     size_t covered = 0;
+    bool in_surrogate = false;
     EACH (found, node->findings) {
+        /* A piece of a surrogate may look like a value of its own, and the last pass must not look for it. */
+        found->value->kept |= in_surrogate && found->span.end <= covered;
         if (found->span.start < covered)
             continue;
         covered = found->span.end;
-        if (value_is_surrogate(found->value))
+        in_surrogate = value_is_surrogate(found->value);
+        if (in_surrogate)
             continue;
         struct slice text = knowledge_replace(t->k, found->value, span_text(node->text, found->span));
         *list_push(t->arena, &node->edits) = (struct edit){found->span, text, found};

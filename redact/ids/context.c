@@ -27,6 +27,7 @@ static void add_word(struct context *c, struct slice word)
 {
     if (word.len > MAX_WORD_BYTES || c->len + word.len >= sizeof(c->words))
         return;
+    c->initials |= UINT32_C(1) << glyph_at(word, 0).folded % 32;
     for (size_t at = 0; at < word.len;) {
         struct glyph g = glyph_at(word, at);
         at += g.len;
@@ -98,6 +99,8 @@ bool context_has(const struct context *c, const char *cues)
 {
     for (struct slice rest = slice_of(cues); rest.len && c->len + c->raw.len > 1;) {
         struct slice cue = slice_cut(&rest, '|');
+        if (is_alpha(cue.ptr[0]) && !(c->initials >> cue.ptr[0] % 32 & 1))
+            continue;
         if (is_alpha(cue.ptr[0]) ? has_phrase(slice_at(c->words, c->len), cue) : slice_contains(c->raw, cue))
             return true;
     }

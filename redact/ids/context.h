@@ -11,6 +11,7 @@ bool joins_next(struct slice text, size_t end);
 struct context {
     char words[256]; /* folded, with a space on each side */
     size_t len;
+    uint32_t initials; /* a bit for each word's first letter: spares most cues a search */
     struct slice raw;
     bool is_business; /* "order no. 12345678Z" */
 };

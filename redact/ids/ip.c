@@ -86,9 +86,10 @@ static size_t ipv6_end(struct slice text, struct span word)
     while (end - word.start < INET6_ADDRSTRLEN &&
            (hex_value(byte_at(text, end)) >= 0 || byte_at(text, end) == ':'))
         end++;
-    if (is_alnum(byte_at(text, end)) || (byte_at(text, end) == '.' && is_digit(byte_at(text, end + 1))))
+    if (end <= word.end || is_alnum(byte_at(text, end)) ||
+        (byte_at(text, end) == '.' && is_digit(byte_at(text, end + 1))))
         return 0;
-    if (text.ptr[end - 1] == ':' && byte_at(text, end - 2) != ':')
+    if (byte_at(text, end - 1) == ':' && byte_at(text, end - 2) != ':')
         end--;
     /* Neither "Face::add" or "a[1::2]" in code, nor the tail of a key's fingerprint, "a3:1f:…". */
     struct slice found = slice_between(text, word.start, end);

@@ -1,6 +1,7 @@
 /* Where a known name is mentioned, and where the same letters are only a word, a month or a code. */
 #include "redact/dates.h"
 #include "redact/lexicon.h"
+#include "redact/names/model.h"
 #include "redact/scan.h"
 
 enum { LONGEST_CODE = 3, SHORTEST_COMPOUND = 5, LONGEST_COMPOUND = 32, LONGEST_UNSPACED_NAME = 6 };
@@ -171,7 +172,7 @@ static bool is_name_by_itself(struct slice text, const struct sighting *seen)
 {
     struct span span = seen->span;
     struct slice name = span_text(text, span);
-    bool ordinary = word_is(name, WORD_COMMON | WORD_NAMESAKE);
+    bool ordinary = word_is(name, WORD_COMMON | WORD_NAMESAKE) || flags_of(name) & LISTED_ORDINARY;
     if (span.start != seen->word.start || span.end != seen->word.end)
         return is_built_into_id(text, seen, ordinary);
     enum letter_case letter_case = letter_case_of(name);

@@ -2,6 +2,7 @@
 
 #include "redact/dates.h"
 #include "redact/ids/ids.h"
+#include "redact/names/prose.h"
 
 enum start { STARTS_WITH_DIGIT = 1, STARTS_WITH_LETTER = 2, STARTS_WITH_EITHER = 3 };
 
@@ -77,6 +78,7 @@ void scan_for_new_values(struct scan *s)
         if (s->k->listed.count)
             recall(s, word);
     }
+    detect_names_in_prose(s);
 }
 
 /* "787.50" and "78,750" are amounts, whatever postcode the case knows. */

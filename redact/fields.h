@@ -5,6 +5,7 @@
 
 enum role {
     ROLE_TEXT,
+    ROLE_SCRAP, /* a key, a host or a piece of a stream: one word here is no ground for a guess */
     ROLE_LABEL, /* a town, a type or a model: a word here is not somebody's name */
     ROLE_EMAIL,
     ROLE_BARE_NAME, /* of a person or a thing: only the fields beside it can tell */

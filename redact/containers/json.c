@@ -147,7 +147,7 @@ static void read_token(struct json_reader *r, struct frame *f, bool in_object)
     struct slice raw = slice_between(r->text, start, end);
     r->at = skip_any_of(r->text, min_size(end + quoted, r->text.len), SPACE);
     if (in_object && byte_at(r->text, r->at) == ':') {
-        note_key(r, f, part_add(r->t, r->node, raw, quoted ? ENCODING_JSON : ENCODING_NONE, ROLE_TEXT));
+        note_key(r, f, part_add(r->t, r->node, raw, quoted ? ENCODING_JSON : ENCODING_NONE, ROLE_SCRAP));
         return;
     }
     if (quoted)

@@ -40,7 +40,7 @@ static struct slice spelled_by(struct arena *arena, const struct json *bytes)
 
 static void add_aside(struct logprobs *l, node_list *asides, struct slice text)
 {
-    struct node *node = tree_read(l->t, text, ROLE_TEXT);
+    struct node *node = tree_read(l->t, text, ROLE_SCRAP);
     l->holder->uninspectable |= node->uninspectable;
     *list_push(l->t->arena, asides) = node;
 }

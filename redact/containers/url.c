@@ -16,7 +16,7 @@ static bool has_space(struct slice text)
 static void add_field(struct tree *t, struct node *node, struct slice value, enum subject subject)
 {
     struct slice name = slice_cut(&value, '=');
-    struct node *key = part_add(t, node, name, ENCODING_FORM, ROLE_TEXT);
+    struct node *key = part_add(t, node, name, ENCODING_FORM, ROLE_SCRAP);
     enum role role = field_of_key(t, key, subject).role;
     /* Too common in JSON to mean anything there, but this is how URLs carry API keys and OAuth grants. */
     if (value.len >= SHORTEST_KEY && slice_is_one_of(name, "key code"))

@@ -152,6 +152,11 @@ static enum likelihood judge_word(const struct window *w)
 /* A text without a space is far more often a key, an id or one of a set of values than something said. */
 static bool may_be_prose(const struct scan *s)
 {
+    if (s->role == ROLE_SCRAP) {
+        struct span first = {0};
+        return next_word(s->text, &first) && byte_at(s->text, first.end) == ' ' &&
+               glyph_at(s->text, first.start).upper && glyph_at(s->text, first.end + 1).upper;
+    }
     if (s->role != ROLE_TEXT && s->role != ROLE_PERSON && s->role != ROLE_BARE_NAME)
         return false;
     if (s->text.len == 0)

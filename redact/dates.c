@@ -1,18 +1,50 @@
 #include "redact/dates.h"
 
+#include <assert.h>
+
 enum { FIRST_YEAR = 1880, LAST_YEAR = 2099, LAST_SHORT_YEAR = 2035 };
 
-static const struct slice months[] = {
-    S_INIT("january"),   S_INIT("february"), S_INIT("march"),    S_INIT("april"),
-    S_INIT("may"),       S_INIT("june"),     S_INIT("july"),     S_INIT("august"),
-    S_INIT("september"), S_INIT("october"),  S_INIT("november"), S_INIT("december"),
+enum { ENGLISH, LANGUAGES = 8, MONTHS = 12 };
+
+static const char *const months[LANGUAGES][MONTHS] = {
+    {"january", "february", "march", "april", "may", "june", "july", "august", "september", "october",
+     "november", "december"},
+    {"januar", "februar", "märz", "april", "mai", "juni", "juli", "august", "september", "oktober",
+     "november", "dezember"},
+    {"janvier", "février", "mars", "avril", "mai", "juin", "juillet", "août", "septembre", "octobre",
+     "novembre", "décembre"},
+    {"enero", "febrero", "marzo", "abril", "mayo", "junio", "julio", "agosto", "septiembre", "octubre",
+     "noviembre", "diciembre"},
+    {"janeiro", "fevereiro", "março", "abril", "maio", "junho", "julho", "agosto", "setembro", "outubro",
+     "novembro", "dezembro"},
+    {"gennaio", "febbraio", "marzo", "aprile", "maggio", "giugno", "luglio", "agosto", "settembre", "ottobre",
+     "novembre", "dicembre"},
+    {"januari", "februari", "maart", "april", "mei", "juni", "juli", "augustus", "september", "oktober",
+     "november", "december"},
+    {"januari", "februari", "maret", "april", "mei", "juni", "juli", "agustus", "september", "oktober",
+     "november", "desember"},
 };
 
 unsigned month_named(struct slice word)
 {
-    for (unsigned i = 0; word.len >= 3 && i < COUNT_OF(months); i++)
-        if (to_lower(word.ptr[0]) == months[i].ptr[0] && slice_starts_with_nocase(months[i], word))
-            return word.len == 3 || word.len == months[i].len || (i == 8 && word.len == 4) ? i + 1 : 0;
+    for (unsigned i = 0; word.len >= 3 && i < MONTHS; i++) {
+        const char *name = months[ENGLISH][i];
+        if (to_lower(word.ptr[0]) == name[0] && slice_starts_with_nocase(slice_of(name), word))
+            return word.len == 3 || !name[word.len] || (i == 8 && word.len == 4) ? i + 1 : 0;
+    }
+    return 0;
+}
+
+/* Other languages are known by their whole names only. */
+static unsigned month_in_any_language(struct slice word, size_t *language)
+{
+    *language = ENGLISH;
+    if (month_named(word) || word.len < 3)
+        return month_named(word);
+    while (++*language < LANGUAGES)
+        for (unsigned i = 0; i < MONTHS; i++)
+            if (slice_equal_nocase(word, slice_of(months[*language][i])))
+                return i + 1;
     return 0;
 }
 
@@ -35,13 +67,16 @@ static unsigned number_in(struct slice text, struct span span)
     return slice_to_u64(span_text(text, span), &value) ? (unsigned)value : 0;
 }
 
-static bool read_part(struct slice text, size_t at, struct part *part)
+/* Only English starts a date with its month. */
+static bool read_part(struct slice text, size_t at, bool first, struct part *part)
 {
     *part = (struct part){.span = {at, digits_end(text, at)}};
     part->digits = part->span.end - at;
     if (part->digits == 0) {
         part->span.end = letters_end(text, at);
-        part->value = month_named(span_text(text, part->span));
+        struct slice word = span_text(text, part->span);
+        size_t language;
+        part->value = first ? month_named(word) : month_in_any_language(word, &language);
         return part->value != 0;
     }
     part->value = number_in(text, part->span);
@@ -54,8 +89,11 @@ static bool read_part(struct slice text, size_t at, struct part *part)
 
 static size_t skip_joiner(struct slice text, size_t at)
 {
-    if (slice_starts_with_nocase(slice_from(text, at), S(" of ")))
-        return at + 4;
+    static const struct slice words[] = {S_INIT(" of "), S_INIT(" de "), S_INIT(" the "), S_INIT("年"),
+                                         S_INIT("月"),   S_INIT("년"),   S_INIT("월")};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (slice_starts_with_nocase(slice_from(text, at), words[i]))
+            at += words[i].len;
     at += is_any_of(byte_at(text, at), "-/.,");
     return at + (byte_at(text, at) == ' ');
 }
@@ -85,15 +123,16 @@ static bool scan_compact(struct slice text, size_t at, struct written_date *w)
 bool date_scan(struct slice text, size_t at, struct written_date *w)
 {
     struct part a, b, c;
-    if (!read_part(text, at, &a))
+    if (!read_part(text, at, true, &a))
         return a.digits == 8 && scan_compact(text, at, w);
-    if (!read_part(text, skip_joiner(text, a.span.end), &b) ||
-        !read_part(text, skip_joiner(text, b.span.end), &c))
+    if (!read_part(text, skip_joiner(text, a.span.end), false, &b) ||
+        !read_part(text, skip_joiner(text, b.span.end), false, &c))
         return false;
     char joiner = text.ptr[a.span.end];
     bool punctuated = is_any_of(joiner, "-/.") && text.ptr[b.span.end] == joiner;
-    bool numeric = a.digits && b.digits;
-    if (!punctuated && (numeric || (a.digits != 4 && c.digits != 4)))
+    bool numeric = a.digits && b.digits && (uint8_t)joiner < 0x80;
+    bool unspaced = !b.digits && b.span.start == a.span.end && c.span.start == b.span.end; /* "14MAR85" */
+    if (!punctuated && !unspaced && (numeric || (a.digits != 4 && c.digits != 4)))
         return false;
     w->whole = (struct span){at, c.span.end};
     if (a.digits == 4)
@@ -105,8 +144,12 @@ static void write_part(struct buffer *out, struct slice old, unsigned value, boo
 {
     size_t digits = count_digits(old);
     if (digits == 0) {
-        bool whole = old.len == months[month_named(old) - 1].len;
-        add_in_case(out, slice_head(months[value - 1], whole ? SIZE_MAX : 3), letter_case_of(old));
+        size_t language;
+        unsigned month = month_in_any_language(old, &language);
+        assert(month); /* it was read as one */
+        bool whole = old.len == strlen(months[language][month - 1]);
+        add_in_case(out, slice_head(slice_of(months[language][value - 1]), whole ? SIZE_MAX : 3),
+                    letter_case_of(old));
         return;
     }
     buffer_printf(out, "%0*u", padded && digits == 2 ? 2 : 1, digits == 4 ? value : value % 100);

@@ -65,6 +65,7 @@ static const struct {
      "datenaissance datedenaissance datadinascita datanascimento datadenascimento geboortedatum "
      "dataurodzenia "
      "tanggallahir tarikhlahir ngaysinh"},
+    {ROLE_BIRTH_DATE, SUBJECT_BIRTH, "day dd date value iso"},
     {ROLE_IDENTIFIER, ANY_SUBJECT,
      "ssn socialsecuritynumber passport passportnumber passportno nationalid taxid nric iban "
      "bankaccountnumber "
@@ -115,6 +116,7 @@ static const struct {
     {SUBJECT_NAME, "name"},
     {SUBJECT_ADDRESS, "address addresses addr shipping"},
     {SUBJECT_PHONE, "phone phonenumber telephone mobile"},
+    {SUBJECT_BIRTH, "dob birth birthday birthdate born"},
     {SUBJECT_CARD, "card"},
     {SUBJECT_DOCUMENT,
      "passport licence ssn nationalid idcard driverslicense identitydocument taxid bankaccount"},

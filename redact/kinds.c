@@ -1,8 +1,8 @@
 #include "redact/kinds.h"
 
-#include "redact/dates.h"
 #include "redact/ids/ids.h"
 #include "redact/lexicon.h"
+#include "redact/places/places.h"
 
 unsigned roll(struct dice *dice, unsigned sides)
 {
@@ -13,7 +13,7 @@ unsigned roll(struct dice *dice, unsigned sides)
     return dice->pool[dice->used++] % sides;
 }
 
-static void add_one_of(struct buffer *out, struct dice *dice, const char *choices)
+void add_one_of(struct buffer *out, struct dice *dice, const char *choices)
 {
     buffer_add_byte(out, choices[roll(dice, (unsigned)strlen(choices))]);
 }
@@ -43,7 +43,7 @@ static bool is_hexadecimal(struct slice text)
 }
 
 /* A digit for each digit and a letter for each letter. A leading zero would spoil a JSON number. */
-static void add_lookalike(struct buffer *out, struct dice *dice, struct slice text, bool pronounceable)
+void add_lookalike(struct buffer *out, struct dice *dice, struct slice text, bool pronounceable)
 {
     const char *letters = is_hexadecimal(text) ? "abcdef" : "abcdefghijklmnopqrstuvwxyz";
     size_t count = 0;
@@ -67,72 +67,6 @@ static void make_lookalike(struct buffer *out, struct dice *dice, struct slice o
 {
     add_lookalike(out, dice, original, false);
     widen_if_crowded(out, dice);
-}
-
-/* North American exchanges start at 2. */
-static void make_phone(struct buffer *out, struct dice *dice, struct slice original UNUSED)
-{
-    for (int i = 0; i < PHONE_DIGITS; i++)
-        add_one_of(out, dice, i ? "0123456789" : "23456789");
-    widen_if_crowded(out, dice);
-}
-
-static void make_street(struct buffer *out, struct dice *dice, struct slice original)
-{
-    for (struct span span = {0}; next_word(original, &span);) {
-        struct slice word = span_text(original, span);
-        if (word_is(word, WORD_STREET | WORD_WEAK_STREET | WORD_LEADING_STREET | WORD_UNIT) &&
-            dice->attempt < 4)
-            fold(out, word);
-        else
-            add_lookalike(out, dice, word, true);
-    }
-    widen_if_crowded(out, dice);
-}
-
-static struct date swapped(struct date d)
-{
-    return (struct date){d.year, d.day, d.month};
-}
-
-/* Nobody can tell which day "04/05/1990" is, so both readings are one value, with the smaller part first. */
-static void add_date(struct buffer *out, struct date d)
-{
-    d = d.day < d.month ? swapped(d) : d;
-    buffer_printf(out, "%04u%02u%02u", d.year, d.month, d.day);
-}
-
-static void canonical_date(struct buffer *out, struct slice text)
-{
-    struct written_date written;
-    if (date_scan(text, 0, &written))
-        add_date(out, written.date);
-}
-
-/* The year stays, so that an age hardly moves. A date that reads both ways gets one that does too. */
-static void make_date(struct buffer *out, struct dice *dice, struct slice original)
-{
-    struct written_date written = {0};
-    date_scan(original, 0, &written);
-    struct date old = written.date;
-    struct date d = {old.year, 1 + roll(dice, 12)};
-    if (dice->attempt >= PATIENCE)
-        d.year = 1900 + (old.year + roll(dice, 200)) % 200;
-    if (old.day > 12)
-        d.day = 13 + roll(dice, 16);
-    else
-        d.day =
-            old.day == old.month && dice->attempt < PATIENCE ? d.month : 1 + (d.month + roll(dice, 11)) % 12;
-    add_date(out, d);
-}
-
-static void spell_date(struct buffer *out, struct slice surrogate, struct slice original)
-{
-    struct written_date old = {0}, new = {0};
-    if (!date_scan(original, 0, &old) || !date_scan(surrogate, 0, &new))
-        abort(); /* both have a canonical form, so both are dates */
-    bool reversed = old.date.day < old.date.month && new.date.day <= 12;
-    date_rewrite(out, original, &old, reversed ? swapped(new.date) : new.date);
 }
 
 static void make_identifier(struct buffer *out, struct dice *dice, struct slice original)
@@ -218,11 +152,11 @@ const struct kind_def kinds[KIND_COUNT] = {
     [KIND_NAME] = KIND("name", FAMILY_WORD, make_word, always, "words of names"),
     [KIND_MAILBOX] = KIND("mailbox", FAMILY_WORD, make_word, NULL, "other words of email addresses"),
     [KIND_DOMAIN] = KIND("email_domain", FAMILY_DOMAIN, make_domain, NULL, "domains of email addresses"),
-    [KIND_PHONE] = KIND("phone", FAMILY_WHOLE, make_phone, always, "phone numbers"),
+    [KIND_PHONE] = KIND("phone", FAMILY_WHOLE, make_phone, phone_spreads, "phone numbers"),
     [KIND_CARD] = KIND("card", FAMILY_WHOLE, make_card, always, "card numbers"),
     [KIND_STREET] = KIND("street", FAMILY_WHOLE, make_street, street_spreads, "street addresses"),
     [KIND_POSTCODE] = KIND("postcode", FAMILY_WHOLE, make_lookalike, postcode_spreads, "postcodes"),
-    [KIND_BIRTH_DATE] = KIND("birth_date", FAMILY_DATE, make_date, always, "birth dates"),
+    [KIND_BIRTH_DATE] = KIND("birth_date", FAMILY_DATE, make_date, date_spreads, "birth dates"),
     [KIND_IDENTIFIER] = KIND("identifier", FAMILY_WHOLE, make_identifier, code_spreads, "personal numbers"),
     [KIND_CREDENTIAL] = KIND("credential", FAMILY_WHOLE, make_lookalike, code_spreads, "credentials"),
     [KIND_COOKIE] = KIND("cookie", FAMILY_WHOLE, make_lookalike, cookie_spreads, "cookies"),

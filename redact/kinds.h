@@ -44,6 +44,7 @@ struct dice {
     uint8_t pool[KEY_BYTES];
     size_t used;
     unsigned attempt; /* how many surrogates were already taken */
+    int64_t now_ns;   /* when the case began, or 0 */
 };
 
 /* After this many collisions a maker takes its shape to be used up, and widens it. */
@@ -51,6 +52,8 @@ enum { PATIENCE = 24 };
 
 /* Less than `sides`, which is at most 256. */
 unsigned roll(struct dice *dice, unsigned sides);
+void add_one_of(struct buffer *out, struct dice *dice, const char *choices);
+void add_lookalike(struct buffer *out, struct dice *dice, struct slice text, bool pronounceable);
 /* Appends a digit for each time that patience ran out. */
 void widen_if_crowded(struct buffer *out, struct dice *dice);
 

@@ -164,7 +164,7 @@ static struct slice spell(struct knowledge *k, const struct value *v, struct sli
 static void choose_surrogate(struct knowledge *k, struct value *v)
 {
     const struct kind_def *kind = &kinds[v->kind];
-    struct dice dice = {.key = k->key};
+    struct dice dice = {.key = k->key, .now_ns = case_started_ns(k->c)};
     key_hash(k->key, "surrogate seed", v->canonical, dice.pool);
     struct slice made;
     do {

@@ -1,7 +1,7 @@
 /* Values that are known by the field they stand in. */
-#include "redact/dates.h"
 #include "redact/ids/ids.h"
 #include "redact/lexicon.h"
+#include "redact/places/places.h"
 #include "redact/scan.h"
 
 enum { MAX_NAME_WORDS = 8, MAX_SCHEME_BYTES = 20 };
@@ -147,15 +147,6 @@ static struct span numbered_words(struct slice text, struct span line)
     return numbered;
 }
 
-static bool names_street_or_unit(struct slice line)
-{
-    for (struct span word = {0}; next_word(line, &word);)
-        if (word_is(span_text(line, word), WORD_STREET | WORD_LEADING_STREET | WORD_UNIT) ||
-            (word.start > 0 && word_is(span_text(line, word), WORD_WEAK_STREET)))
-            return true;
-    return false;
-}
-
 /* The first line is the street. Of the others, the town, region and country stay. */
 static bool read_street(struct scan *s, struct span span)
 {
@@ -180,15 +171,8 @@ static bool read_address(struct scan *s, struct span span)
 
 static bool read_birth_date(struct scan *s, struct span span)
 {
-    struct written_date written;
-    struct slice text = slice_head(s->text, span.end);
-    for (struct span word = {.end = span.start}; next_word(text, &word);) {
-        if (date_scan(text, word.start, &written)) {
-            scan_learn(s, KIND_BIRTH_DATE, written.whole);
-            return false;
-        }
-    }
-    return count_digits(span_text(text, span)) > 4 && read_identifier(s, span);
+    return !learn_birth_date(s, span) && count_digits(span_text(s->text, span)) > 4 &&
+           read_identifier(s, span);
 }
 
 static bool read_secret(struct scan *s, struct span span)

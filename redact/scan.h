@@ -16,8 +16,9 @@ struct scan {
     struct knowledge *k;
     struct slice text;
     enum role role;
-    finding_list *findings; /* in no order; they may overlap */
-    const char *rule;       /* now at work */
+    finding_list *findings;        /* in no order; they may overlap */
+    const char *rule;              /* now at work */
+    size_t phones_end, street_end; /* of the last of each, so that no stretch is read twice */
 };
 
 /* The first pass: learns what the field, the form of the text or a listed tag gives away. */
@@ -43,6 +44,7 @@ void detect_handle(struct scan *s, struct span word);
 void detect_labelled(struct scan *s, struct span word);
 void detect_phone(struct scan *s, struct span word);
 void detect_street(struct scan *s, struct span word);
+void detect_postcode(struct scan *s, struct span word);
 void detect_birth_date(struct scan *s, struct span word);
 
 void recall_names(struct scan *s, struct span word);

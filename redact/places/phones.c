@@ -1,28 +1,19 @@
-/* Phones, street addresses and birth dates, wherever they stand. */
+/* Phone numbers: by their form, the numbering plans, and the words around them. */
 #include "redact/dates.h"
-#include "redact/lexicon.h"
-#include "redact/scan.h"
+#include "redact/places/phone_plans.h"
+#include "redact/places/places.h"
+#include "redact/places/tokens.h"
 
-enum { MAX_PHONE_DIGITS = 15, MAX_GROUPS = 8, MAX_STREET_WORDS = 4, MAX_CUE_WORDS = 5 };
-
-/* Whether a number is a part of something longer: a UUID, a decimal, "ORD-2024-0001", "card_4421486". */
-static bool continues_before(struct slice text, size_t start)
-{
-    char joiner = byte_at(text, start - 1), before = byte_at(text, start - 2);
-    return joiner == '_' || (joiner == '-' && is_alnum(before)) || (joiner == '.' && is_digit(before));
-}
-
-static bool continues_after(struct slice text, size_t end)
-{
-    char joiner = byte_at(text, end);
-    return is_alpha(joiner) || joiner == '_' || (joiner == '-' && is_alnum(byte_at(text, end + 1))) ||
-           (joiner == '.' && is_digit(byte_at(text, end + 1)));
-}
+enum { MIN_DIGITS = 5, MAX_DIGITS = 17, MAX_GROUPS = 8, WORDS_BEFORE = 12, WORDS_AFTER = 7 };
 
 /* Groups of digits, joined as they are in phone numbers. */
 struct dialled {
+    struct slice text;
     struct span groups[MAX_GROUPS];
-    size_t count, digits;
+    size_t count;
+    char digits[MAX_DIGITS];
+    size_t len;
+    bool overflows; /* more digits follow than any number has */
 };
 
 static size_t group_len(const struct dialled *d, size_t index)
@@ -30,204 +21,301 @@ static size_t group_len(const struct dialled *d, size_t index)
     return d->groups[index].end - d->groups[index].start;
 }
 
-static size_t skip_phone_joiner(struct slice text, size_t at)
+static struct span span_of(const struct dialled *d)
+{
+    return (struct span){d->groups[0].start, d->groups[d->count - 1].end};
+}
+
+static struct slice digits_of(const struct dialled *d)
+{
+    return slice_at(d->digits, d->len);
+}
+
+static uint32_t shape_of(const struct dialled *d)
+{
+    uint32_t shape = 0;
+    for (size_t i = 0; i < d->count; i++)
+        shape = shape << 4 | (uint32_t)min_size(group_len(d, i), 15);
+    return shape;
+}
+
+/* A slash follows an area code, but after a whole number it starts the next one. */
+static size_t skip_joiner(struct slice text, size_t at, size_t digits_so_far)
 {
     at += byte_at(text, at) == ')';
-    if (slice_starts_with(slice_from(text, at), S(" - ")))
+    struct slice rest = slice_from(text, at);
+    bool early = digits_so_far < PHONE_DIGITS;
+    if (early && (slice_starts_with(rest, S(" - ")) || slice_starts_with(rest, S(" / "))))
         return at + 3;
     struct glyph g = glyph_at(text, at);
-    if (is_any_of(byte_at(text, at), " -.") || (g.len > 1 && g.class == GLYPH_SEPARATOR))
+    bool is_wide_space_or_dash =
+        slice_starts_with(rest, S("\xc2\xa0")) || slice_starts_with(rest, S("\xe2\x80"));
+    if (is_any_of(byte_at(text, at), early ? " -./" : " -.") || is_wide_space_or_dash)
         at += g.len;
-    return at + (byte_at(text, at) == '(');
+    return at + (early && byte_at(text, at) == '(');
 }
 
 static struct dialled read_dialled(struct slice text, size_t at)
 {
-    struct dialled d = {0};
-    for (size_t end; d.count < MAX_GROUPS && (end = digits_end(text, at)) > at;
-         at = skip_phone_joiner(text, end)) {
-        /* What follows a whole number after a space is more likely a count or a time than more of it. */
-        bool is_afterthought =
-            d.digits >= 10 && text.ptr[at - 1] == ' ' && end - at < 3 && group_len(&d, d.count - 1) > 2;
-        if (d.digits + (end - at) > MAX_PHONE_DIGITS || is_afterthought)
+    struct dialled d = {.text = text};
+    for (size_t end; (end = digits_end(text, at)) > at; at = skip_joiner(text, end, d.len)) {
+        d.overflows = d.count == MAX_GROUPS || d.len + (end - at) > MAX_DIGITS;
+        if (d.overflows)
             break;
         d.groups[d.count++] = (struct span){at, end};
-        d.digits += end - at;
+        memcpy(d.digits + d.len, text.ptr + at, end - at);
+        d.len += end - at;
     }
     return d;
 }
 
-/* Shortens the number to a North American one if it starts with one: 415-555-0134, with or without a 1. */
-static bool take_north_american(struct slice text, struct dialled *d)
+/* Drops the last group, if only a space ties it to the others. */
+static bool shorten(struct dialled *d)
 {
-    size_t area = group_len(d, 0) == 1 && text.ptr[d->groups[0].start] == '1';
+    if (d->count < 2 || d->text.ptr[d->groups[d->count - 1].start - 1] != ' ')
+        return false;
+    d->len -= group_len(d, --d->count);
+    d->overflows = false;
+    return true;
+}
+
+/* What follows a whole number after a space may be a count or a time: "5 times", "9am", "10:30", "24/7". */
+static void drop_afterthought(struct dialled *d)
+{
+    size_t last = group_len(d, d->count - 1);
+    if (last > 2 || d->len - last < PHONE_DIGITS)
+        return;
+    struct token next = token_after(d->text, span_of(d));
+    char after = byte_at(d->text, span_of(d).end);
+    if ((after != 'x' && is_alpha(after)) || (is_any_of(after, ":/") && next.numeric) ||
+        (next.gap == GAP_SPACE && (next.terms & TERM_MEASURE || slice_is_one_of(next.text, "am pm"))))
+        shorten(d);
+}
+
+/* 415-555-0134, with or without a 1. */
+static bool take_north_american(struct dialled *d)
+{
+    size_t area = group_len(d, 0) == 1 && d->digits[0] == '1';
     if (d->count < area + 3 || group_len(d, area) != 3 || group_len(d, area + 1) != 3 ||
         group_len(d, area + 2) != 4)
         return false;
     d->count = area + 3;
-    d->digits = area + 10;
+    d->len = area + 10;
+    d->overflows = false;
     return true;
 }
 
-static bool has_phone_cue(struct slice text, size_t at)
+static bool has_plus(const struct dialled *d)
 {
-    for (int i = 0; i < MAX_CUE_WORDS; i++) {
-        struct span before = word_before(text, at);
-        struct slice word = span_text(text, before);
-        if (slice_is_one_of(word,
-                            "phone telephone tel mobile cell cellphone fax whatsapp sms call text reach "
-                            "reached contact dial ring"))
+    size_t plus = d->groups[0].start - 1;
+    plus -= is_any_of(byte_at(d->text, plus), "( ");
+    return byte_at(d->text, plus) == '+' && !is_digit(byte_at(d->text, plus - 1)) &&
+           (byte_at(d->text, plus + 1) != ' ' || (d->count > 2 && group_len(d, 0) <= 3));
+}
+
+/* Shortens the number to the longest valid one that it starts with, once `exit_len` digits are skipped. */
+static bool take_international(struct dialled *d, size_t exit_len)
+{
+    struct dialled shorter = *d;
+    do {
+        if (!shorter.overflows && is_valid_international(slice_from(digits_of(&shorter), exit_len))) {
+            *d = shorter;
             return true;
-        if (!slice_is_one_of(word, "number no is s at on me us him her them to back my new"))
-            return false;
-        at = before.start;
-    }
+        }
+        /* A group of three or four is more likely the end of a number that is newer than the plans. */
+    } while ((shorter.overflows || group_len(&shorter, shorter.count - 1) < 3) && shorten(&shorter));
     return false;
 }
 
-static bool is_phone(const struct scan *s, struct dialled *d)
+static bool is_decimal(const struct dialled *d)
 {
-    struct slice text = s->text;
-    size_t start = d->groups[0].start;
-    size_t plus = start - 1 - (byte_at(text, start - 1) == '(');
-    bool international = byte_at(text, plus) == '+' && !is_alnum(byte_at(text, plus - 1));
-    if (!international && s->role != ROLE_PHONE && continues_before(text, start))
-        return false;
-    if (take_north_american(text, d))
-        return true;
+    return d->count == 2 && d->text.ptr[d->groups[0].end] == '.';
+}
+
+static bool is_in_thousands(const struct dialled *d)
+{
+    for (size_t i = 1; i < d->count; i++)
+        if (group_len(d, i) != 3 || !is_any_of(d->text.ptr[d->groups[i - 1].end], " ."))
+            return false;
+    return d->count > 1 && group_len(d, 0) <= 3 && d->digits[0] != '0';
+}
+
+static bool is_year(const char *digits)
+{
+    return memcmp(digits, "19", 2) == 0 || memcmp(digits, "20", 2) == 0;
+}
+
+/* A time since 1970, or a date with perhaps its hour. */
+static bool is_date_or_time(const struct dialled *d)
+{
     struct written_date date;
-    if (d->count > 1 && date_scan(text, start, &date))
+    if (d->count == 1)
+        return (d->len == 10 || d->len == 13) && d->digits[0] == '1' && d->digits[1] >= '5' &&
+               d->digits[1] <= '7';
+    return date_scan(d->text, d->groups[0].start, &date) &&
+           (date.whole.end >= span_of(d).end || d->text.ptr[date.whole.end] == ' ');
+}
+
+/* Also a compact date, a range of years, a decimal, a version, a host's address or a ZIP+4 code. */
+static bool has_other_form(const struct dialled *d)
+{
+    struct written_date date;
+    if (is_date_or_time(d) || (d->count == 1 && date_scan(d->text, d->groups[0].start, &date)))
+        return true;
+    uint32_t shape = shape_of(d);
+    char joiner = byte_at(d->text, d->groups[0].end);
+    bool dotted = joiner == '.' && d->count > 1 && d->digits[0] != '0' && (d->count != 4 || shape != 0x2222);
+    return (shape == 0x44 && is_year(d->digits) && is_year(d->digits + 4)) || dotted ||
+           (joiner == '-' && (shape == 0x324 || shape == 0x54) && d->digits[0] != '0');
+}
+
+enum hint { CUE_AGAINST, CUE_NONE, CUE_NEARBY, CUE_DIRECT };
+
+static enum hint cue_before(struct slice text, struct span number)
+{
+    struct token t = token_before(text, number);
+    /* One is reached "on" or "at" a number, whatever the call is about. */
+    bool reached = t.gap <= GAP_MARK && slice_is_one_of(t.text, "on at");
+    bool direct = true, numbered = false;
+    for (int i = 0; i < WORDS_BEFORE && t.gap != GAP_END; i++, t = token_before(text, t.span)) {
+        if (t.terms & TERM_PHONE)
+            return direct ? CUE_DIRECT : CUE_NEARBY;
+        if (t.terms & TERM_OTHER && direct && !reached && t.gap != GAP_STOP)
+            return CUE_AGAINST;
+        if (numbered && direct && slice_is_one_of(t.text, "my his her our their your s"))
+            return CUE_DIRECT;
+        numbered = numbered || slice_is_one_of(t.text, "number line numero nomor");
+        direct = direct && t.terms & TERM_FILLER;
+    }
+    return reached || numbered ? CUE_NEARBY : CUE_NONE;
+}
+
+static enum hint cue_around(struct slice text, struct span number)
+{
+    struct token t = token_after(text, number);
+    if (t.gap == GAP_SPACE && t.terms & TERM_MEASURE)
+        return CUE_AGAINST;
+    enum hint cue = cue_before(text, number);
+    for (int i = 0; cue == CUE_NONE && i < WORDS_AFTER && t.gap != GAP_END;
+         i++, t = token_after(text, t.span)) {
+        if (t.terms & TERM_PHONE || slice_is_one_of(t.text, "number"))
+            return CUE_NEARBY;
+        if (t.terms & TERM_OTHER)
+            break;
+    }
+    return cue;
+}
+
+static bool is_in_prose(const struct dialled *d)
+{
+    struct token before = token_before(d->text, span_of(d)), after = token_after(d->text, span_of(d));
+    return (before.gap != GAP_END && !before.numeric && byte_at(d->text, span_of(d).start - 1) == ' ') ||
+           (after.gap == GAP_SPACE && !after.numeric);
+}
+
+/* With no word to announce it, a number must be valid somewhere, and written as it is there. */
+static bool speaks_for_itself(const struct dialled *d)
+{
+    bool bracketed = d->count > 1 && d->text.ptr[d->groups[0].end] == ')';
+    bool trunk = d->len >= 9 && d->len <= 13 && is_valid_after_trunk(digits_of(d));
+    if (trunk || (bracketed && d->len >= 8))
+        return d->count > 1 || is_in_prose(d);
+    return d->len >= PHONE_DIGITS && !is_in_thousands(d) && is_in_prose(d) &&
+           is_national_form(digits_of(d), shape_of(d));
+}
+
+static bool is_national(struct dialled *d)
+{
+    size_t start = d->groups[0].start;
+    if (number_continues_before(d->text, start))
         return false;
-    bool is_decimal = d->count == 2 && text.ptr[d->groups[0].end] == '.' && group_len(d, 0) > 3;
-    bool trunk = text.ptr[start] == '0' && d->count > 1 && group_len(d, 0) > 1 && d->digits >= 10 &&
-                 d->digits <= 11 + 3 * (size_t)(text.ptr[start + 1] == '0');
-    return s->role == ROLE_PHONE ||
-           (!is_decimal && ((international && d->digits >= 8) || trunk || has_phone_cue(text, start)));
+    bool north_american = take_north_american(d);
+    bool is_later_group = byte_at(d->text, start - 1) == ' ' && is_digit(byte_at(d->text, start - 2));
+    if (d->overflows || d->len > 14 || (is_later_group && !north_american && d->digits[0] != '0'))
+        return false;
+    enum hint cue = cue_around(d->text, span_of(d));
+    if (cue == CUE_AGAINST || north_american)
+        return cue != CUE_AGAINST;
+    if (is_later_group)
+        return cue >= CUE_NEARBY && is_national_form(digits_of(d), shape_of(d));
+    if (cue == CUE_DIRECT)
+        return !is_date_or_time(d) && !(is_decimal(d) && group_len(d, 1) < 4);
+    if (has_other_form(d))
+        return false;
+    if (cue == CUE_NEARBY && byte_at(d->text, start - 1) != '#')
+        return d->len >= PHONE_DIGITS || is_national_form(digits_of(d), shape_of(d));
+    return speaks_for_itself(d);
+}
+
+/* Whether it is a phone number, and if so how many of its first digits only choose the country. */
+static bool is_phone(const struct scan *s, struct dialled *d, size_t *prefix)
+{
+    bool plus = has_plus(d);
+    struct slice digits = digits_of(d);
+    size_t exit_len = plus                                  ? 0
+                      : slice_starts_with(digits, S("00"))  ? 2
+                      : slice_starts_with(digits, S("011")) ? 3
+                                                            : 0;
+    bool abroad = plus ? !is_decimal(d) || (group_len(d, 0) <= 3 && group_len(d, 1) >= 8)
+                       : exit_len && d->len >= exit_len + 10 &&
+                             !number_continues_before(d->text, d->groups[0].start) &&
+                             cue_around(d->text, span_of(d)) >= (d->count > 1 ? CUE_NONE : CUE_NEARBY);
+    if (abroad && (take_international(d, exit_len) || (plus && d->len >= 8 && !d->overflows))) {
+        *prefix = exit_len + calling_code_len(slice_from(digits, exit_len));
+        return true;
+    }
+    *prefix = d->digits[0] == '0' && d->len == PHONE_DIGITS;
+    if (s->role == ROLE_PHONE)
+        return take_north_american(d) || d->len >= PHONE_DIGITS || d->groups[0].start == 0;
+    return is_national(d);
+}
+
+static struct span last_digits(struct slice text, size_t end, size_t count)
+{
+    struct span tail = {end, end};
+    while (count)
+        count -= is_digit(text.ptr[--tail.start]);
+    return tail;
+}
+
+/* A surrogate need not be valid where its original was, so that it could be read with another end. */
+static bool holds_surrogate(struct scan *s, const struct dialled *d)
+{
+    for (size_t i = 0, len = 0; s->k->listed.count && i < d->count; i++) {
+        len += group_len(d, i);
+        struct span tail = last_digits(s->text, d->groups[i].end, min_size(len, PHONE_DIGITS));
+        if (len >= PHONE_DIGITS &&
+            value_is_surrogate(knowledge_find(s->k, FAMILY_WHOLE, span_text(s->text, tail)))) {
+            s->phones_end = tail.end;
+            return true;
+        }
+    }
+    return false;
 }
 
 static bool is_already_found(const struct scan *s, size_t at)
 {
     const struct finding *last = s->findings->count ? &s->findings->items[s->findings->count - 1] : NULL;
-    return last && at < last->span.end;
+    return last && at >= last->span.start && at < last->span.end;
 }
 
 void detect_phone(struct scan *s, struct span word)
 {
+    if (word.start < s->phones_end)
+        return;
     struct dialled d = read_dialled(s->text, word.start);
-    if (d.digits < PHONE_DIGITS || is_already_found(s, word.start) || !is_phone(s, &d))
+    if (d.len < MIN_DIGITS || is_already_found(s, word.start) || holds_surrogate(s, &d))
         return;
-    struct span tail = {d.groups[d.count - 1].end, d.groups[d.count - 1].end};
-    bool has_extension = byte_at(s->text, tail.end) == 'x' && is_digit(byte_at(s->text, tail.end + 1));
-    if (s->role != ROLE_PHONE && !has_extension && continues_after(s->text, tail.end))
+    drop_afterthought(&d);
+    size_t prefix;
+    if (!is_phone(s, &d, &prefix))
         return;
-    for (size_t digits = 0; digits < PHONE_DIGITS;)
-        digits += is_digit(s->text.ptr[--tail.start]);
-    scan_learn(s, KIND_PHONE, tail);
-}
-
-static bool is_ordinal(struct slice word)
-{
-    return is_digit(word.ptr[0]) && slice_is_one_of(slice_from(word, digits_end(word, 0)), "st nd rd th");
-}
-
-/* Moves `word` to the one that follows it after a single space, or after an abbreviation's full stop. */
-static bool step(struct slice text, struct span *word)
-{
-    size_t at = word->end;
-    at += byte_at(text, at) == '.' && word->end - word->start <= 2 && !is_digit(text.ptr[word->start]);
-    if (!is_any_of(byte_at(text, at), " -'") || !glyph_extends_word(glyph_at(text, at + 1)))
-        return false;
-    word->end = at;
-    return next_word(text, word);
-}
-
-/* "Apt 4B" or "#12" after a street. */
-static void learn_unit(struct scan *s, size_t at)
-{
-    struct span unit = word_after(s->text, at);
-    struct span number = word_after(s->text, unit.end);
-    if (byte_at(s->text, unit.start - 1) == '#' && count_digits(span_text(s->text, unit)))
-        scan_learn(s, KIND_STREET, unit);
-    else if (word_is(span_text(s->text, unit), WORD_UNIT) && count_digits(span_text(s->text, number)))
-        scan_learn(s, KIND_STREET, (struct span){unit.start, number.end});
-}
-
-/* The postcode in ", Austin, TX 78750" or ", London SW1A 2AA", if one follows closely. */
-static void learn_postcode_after(struct scan *s, size_t at)
-{
-    struct span word = {at, at};
-    for (int i = 0; i < 7; i++) {
-        word = word_after(s->text, word.end);
-        struct slice text = span_text(s->text, word);
-        struct span next = word_after(s->text, word.end);
-        struct slice inward = span_text(s->text, next);
-        if (text.len == 0 || is_lower(text.ptr[0]))
-            return;
-        bool is_zip = text.len >= 5 && text.len <= 6 && count_digits(text) == text.len;
-        bool is_british = text.len <= 4 && is_upper(text.ptr[0]) && count_digits(text) && inward.len == 3 &&
-                          is_digit(inward.ptr[0]) && is_upper(inward.ptr[1]);
-        if (is_zip || is_british) {
-            scan_learn(s, KIND_POSTCODE, (struct span){word.start, is_zip ? word.end : next.end});
-            return;
-        }
-    }
-}
-
-/* Where "12 High Street" or "12 rue Victor Hugo" ends, or 0. */
-static size_t street_end(struct slice text, struct span word)
-{
-    size_t end = 0;
-    bool capitalised = true, led = false;
-    for (int i = 0; i <= MAX_STREET_WORDS && step(text, &word); i++) {
-        struct slice name = span_text(text, word);
-        bool upper = glyph_at(name, 0).upper || is_ordinal(name);
-        if (led) {
-            if (!upper && !word_is(name, WORD_PARTICLE))
-                break;
-            end = upper ? word.end : end;
-        } else if (i == 0 && word_is(name, WORD_LEADING_STREET)) {
-            led = true;
-        } else if (i > 0 && (word_is(name, WORD_STREET) ||
-                             (capitalised && word_is(name, WORD_WEAK_STREET) && (upper || name.len == 2)))) {
-            end = word.end;
-        } else if (end || (!upper && is_digit(name.ptr[0])) ||
-                   (name.len > 1 && word_is(name, WORD_GRAMMAR)) ||
-                   slice_is_one_of(name, "a am pm hour day mile")) {
-            break;
-        }
-        capitalised = capitalised && upper;
-    }
-    return end;
-}
-
-void detect_street(struct scan *s, struct span word)
-{
-    size_t digits = digits_end(s->text, word.start) - word.start;
-    if (byte_at(s->text, word.end) != ' ' || digits > 5 || word.end - word.start > digits + 1 ||
-        is_any_of(byte_at(s->text, word.start - 1), "$:_"))
+    size_t end = span_of(&d).end;
+    struct slice rest = slice_from(s->text, end);
+    bool has_extension = slice_starts_with_nocase(rest, S("ext")) ||
+                         (to_lower(byte_at(rest, 0)) == 'x' && is_digit(byte_at(rest, 1)));
+    if (s->role != ROLE_PHONE && !has_extension && number_continues_after(s->text, end))
         return;
-    size_t end = street_end(s->text, word);
-    if (end == 0)
-        return;
-    scan_learn(s, KIND_STREET, (struct span){word.start, end});
-    learn_unit(s, end);
-    learn_postcode_after(s, end);
-}
-
-/* "born on April 12, 2001", "DOB: 2001-04-12". */
-void detect_birth_date(struct scan *s, struct span word)
-{
-    struct slice cue = span_text(s->text, word);
-    if (!is_any_of(cue.ptr[0], "bBdD") || !is_any_of(byte_at(cue, 1), "oOiI") ||
-        !slice_is_one_of(cue, "born dob birth birthday birthdate"))
-        return;
-    struct written_date written;
-    for (int i = 0; i < MAX_CUE_WORDS && next_word(slice_head(s->text, word.end + 32), &word); i++) {
-        if (date_scan(s->text, word.start, &written)) {
-            scan_learn(s, KIND_BIRTH_DATE, written.whole);
-            return;
-        }
-        if (!slice_is_one_of(span_text(s->text, word), "on is was of the as to s date"))
-            return;
-    }
+    scan_learn(s, KIND_PHONE, last_digits(s->text, end, min_size(d.len - prefix, PHONE_DIGITS)));
+    s->phones_end = end;
 }

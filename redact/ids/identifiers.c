@@ -169,21 +169,28 @@ static unsigned draw(uint64_t *state, unsigned sides)
     return (unsigned)((z ^ z >> 31) % sides);
 }
 
-/* Whether a part of the birth date has moved, within its shift and to where every month has it. */
-static bool part_moved(const struct scheme *scheme, const char *made, const char *real, char letter,
-                       unsigned shift)
+static bool same_shift(unsigned a, unsigned b, unsigned shift)
 {
-    unsigned new = scheme_part(scheme, made, letter), old = scheme_part(scheme, real, letter);
-    shift = shift ? shift : 100;
-    return old == 0 || (new != old &&new / shift == old / shift &&new % shift <= 28);
+    return !shift || a / shift == b / shift;
+}
+
+/* Whether the birth date, if there is one, has moved to another real day of its year. */
+static bool birthday_moved(const struct scheme *scheme, const char *made, const char *real)
+{
+    unsigned month = scheme_part(scheme, made, 'm'), real_month = scheme_part(scheme, real, 'm');
+    unsigned day = scheme_part(scheme, made, 'd'), real_day = scheme_part(scheme, real, 'd');
+    if (!same_shift(month, real_month, scheme->month_shift) || !same_shift(day, real_day, scheme->day_shift))
+        return false;
+    bool is_long_month = month < 13 && "-1-1-1-11-1-1"[month] == '1';
+    bool exists = day % (scheme->day_shift ? scheme->day_shift : 100) <= 28 || is_long_month;
+    return exists && (real_month ? month != real_month : !real_day || day != real_day);
 }
 
 static bool suits(uint64_t set, const char *made, const char *real)
 {
     for (; set; set &= set - 1) {
         const struct scheme *scheme = &schemes[__builtin_ctzll(set)];
-        if (!part_moved(scheme, made, real, 'm', scheme->month_shift) ||
-            !part_moved(scheme, made, real, 'd', scheme->day_shift) || !scheme_accepts(scheme, made))
+        if (!birthday_moved(scheme, made, real) || !scheme_accepts(scheme, made))
             return false;
     }
     return made[0] != '0' || real[0] == '0'; /* it may be a JSON number */
@@ -193,14 +200,14 @@ static bool suits(uint64_t set, const char *made, const char *real)
 static char draw_place(uint64_t *state, uint64_t set, struct slice real, size_t i)
 {
     char c = real.ptr[i];
-    bool is_tens = false, is_kept = false, is_date = false;
+    bool is_tens = false, is_kept = false, is_month = false;
     for (; set; set &= set - 1) {
         struct slice form = schemes[__builtin_ctzll(set)].form;
         is_kept |= is_any_of(form.ptr[i], "ykK");
-        is_date |= is_any_of(form.ptr[i], "md");
+        is_month |= form.ptr[i] == 'm';
         is_tens |= form.ptr[i] == 'm' && byte_at(form, i + 1) == 'm';
     }
-    if (is_kept && !is_date)
+    if (is_kept && !is_month)
         return c;
     if (is_tens)
         return (char)((c & ~1) + (int)draw(state, 2));

@@ -4,7 +4,7 @@
 #include "redact/ids/ids.h"
 #include "redact/ids/schemes.h"
 
-enum { MIN_DIGITS = 4, MIN_LEN = 6, MAX_LEN = 34, MAX_GROUPS = 9, MAX_FIELD_BYTES = 48, MAX_DRAWS = 1 << 17 };
+enum { MIN_DIGITS = 3, MIN_LEN = 6, MAX_LEN = 34, MAX_GROUPS = 9, MAX_FIELD_BYTES = 48, MAX_DRAWS = 1 << 17 };
 
 /* These name a personal number beyond doubt, so it may have any form. A scheme's own cues need its form. */
 static const char cues[] =
@@ -12,7 +12,8 @@ static const char cues[] =
     "paspoort|"
     "paszport|paszportu|paspor|pasport|ho chieu|护照|パスポート|หนังสือเดินทาง|พาสปอร์ต|"
     "s license|s licence|drivers license|drivers licence|driver license|driver licence|driving license|"
-    "driving licence|license number|licence number|license no|licence no|dl|dln|fuhrerschein|"
+    "driving licence|license number|licence number|my license|my licence|license no|licence "
+    "no|dl|dln|fuhrerschein|"
     "fuhrerscheinnummer|permis de conduire|de conducir|patente|rijbewijs|prawo jazdy|korkort|lesen memandu|"
     "giay phep lai xe|gplx|ใบขับขี่|"
     "national id|national identity|identity card|identity number|id card|identification number|citizen id|"

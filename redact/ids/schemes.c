@@ -207,13 +207,13 @@ static bool vn_cccd(const char *id)
 }
 
 #define BE_CUES "rijksregisternummer|registre national|niss|insz|national number"
-#define SE_CUES "personnummer|personnr|samordningsnummer|pnr"
+#define SE_CUES "personnummer|personnr|samordningsnummer"
 #define FI_CUES "hetu|henkilotunnus|sotu"
 #define IE_CUES "pps|ppsn"
 #define PH_TIN_CUES "tin|bir"
 
 const struct scheme schemes[] = {
-    {S_INIT("999999999"), us_ssn, "social|ss|tin", "999-99-9999"},
+    {S_INIT("999999999"), us_ssn, "my social|ss|tin", "999-99-9999"},
     {S_INIT("k99999999"), us_itin, "itin|tin", "999-99-9999"},
     {S_INIT("aa999999a"), uk_nino, "nino|ni", "AA 99 99 99 A|AA 999999 A|AA999999A"},
     {S_INIT("9999999999"), uk_nhs, "nhs|chi"},

@@ -45,8 +45,8 @@ class Surrogates(harness.Scratch):
         return [json.loads(line) for line in lines.splitlines()]
 
     def replaced(self, pairs):
-        texts = self.redact({"text": f"{cue} {number}"} for cue, number in pairs)
-        return [out["text"][len(cue) + 1:] for out, (cue, _) in zip(texts, pairs)]
+        texts = self.redact({"text": f"{cue}: {number}"} for cue, number in pairs)
+        return [out["text"].partition(": ")[2] for out in texts]
 
     def test_checked_numbers_pass_their_checks_and_lose_their_birth_dates(self):
         dice, rows = random.Random(1), []

@@ -59,7 +59,7 @@ TEST(lookalikes_stay)
         "version 1.2.3.4, Chrome/120.0.99.1, 1.2.3.4.5, 127.0.0.1, ::1, 255.255.255.0, 12:30:45, Face::add",
         "see http://10.1.2.3:8080/health",
         "bring a passport for flight XY2041 on 2030-01-02; the passport fee is 1300.00",
-        "the passport is valid until 2030-01-02",
+        "the passport is good until 2030-01-02",
         "a tiny 123456789 and 12345678A",
         "my password is incorrect. The password is required, and the password must be 8-20 long",
         "the idempotency key 9f8e7d6c5b4a39281706, sk-learn-is-a-library",

@@ -92,15 +92,16 @@ static void drop_afterthought(struct dialled *d)
         shorten(d);
 }
 
-/* 415-555-0134, with or without a 1. */
+/* 415-555-0134, with or without a 1 or a 001. */
 static bool take_north_american(struct dialled *d)
 {
-    size_t area = group_len(d, 0) == 1 && d->digits[0] == '1';
+    struct slice first = span_text(d->text, d->groups[0]);
+    size_t area = slice_equal(first, S("1")) || slice_equal(first, S("001"));
     if (d->count < area + 3 || group_len(d, area) != 3 || group_len(d, area + 1) != 3 ||
         group_len(d, area + 2) != 4)
         return false;
     d->count = area + 3;
-    d->len = area + 10;
+    d->len = area * first.len + 10;
     d->overflows = false;
     return true;
 }
@@ -171,21 +172,39 @@ static bool has_other_form(const struct dialled *d)
 
 enum hint { CUE_AGAINST, CUE_NONE, CUE_NEARBY, CUE_DIRECT };
 
+/* In "the number on my account is" the account is beside the point. */
+static bool is_aside(struct slice text, struct token noun)
+{
+    struct token t = token_before(text, noun.span);
+    if (slice_is_one_of(t.text, "the this that my your his her our their"))
+        t = token_before(text, t.span);
+    struct token subject = token_before(text, t.span);
+    return slice_is_one_of(t.text, "on for in with") && !token_after(text, noun.span).numeric &&
+           (subject.terms & TERM_PHONE || (slice_is_one_of(subject.text, "number") &&
+                                           !(token_before(text, subject.span).terms & TERM_OTHER)));
+}
+
 static enum hint cue_before(struct slice text, struct span number)
 {
     struct token t = token_before(text, number);
-    /* One is reached "on" or "at" a number, whatever the call is about. */
+    /* One is reached "on" or "at" a number, and things are sent "to" it, whatever they are about. */
     bool reached = t.gap <= GAP_MARK && slice_is_one_of(t.text, "on at");
+    bool is_target = t.gap <= GAP_MARK && slice_is_one_of(t.text, "to from");
+    /* The labels of a signature. */
+    if (t.gap == GAP_MARK && t.upper && slice_is_one_of(t.text, "t m p f home work office direct desk"))
+        return CUE_NEARBY;
     bool direct = true, numbered = false;
     for (int i = 0; i < WORDS_BEFORE && t.gap != GAP_END; i++, t = token_before(text, t.span)) {
         if (t.terms & TERM_PHONE)
-            return direct ? CUE_DIRECT : CUE_NEARBY;
-        if (t.terms & TERM_OTHER && direct && !reached && t.gap != GAP_STOP)
-            return CUE_AGAINST;
+            return direct || reached ? CUE_DIRECT : CUE_NEARBY;
+        if (t.terms & TERM_OTHER && direct && !reached && !is_target && t.gap != GAP_STOP)
+            return is_aside(text, t) ? CUE_DIRECT : CUE_AGAINST;
         if (numbered && direct && slice_is_one_of(t.text, "my his her our their your s"))
             return CUE_DIRECT;
-        numbered = numbered || slice_is_one_of(t.text, "number line numero nomor");
-        direct = direct && t.terms & TERM_FILLER;
+        numbered = numbered || slice_is_one_of(t.text, is_target ? "number send sent message forward"
+                                                                 : "number line numero nomor");
+        direct = direct && (t.terms & TERM_FILLER ||
+                            (numbered && slice_is_one_of(t.text, "home work office best direct")));
     }
     return reached || numbered ? CUE_NEARBY : CUE_NONE;
 }
@@ -209,18 +228,21 @@ static enum hint cue_around(struct slice text, struct span number)
 static bool is_in_prose(const struct dialled *d)
 {
     struct token before = token_before(d->text, span_of(d)), after = token_after(d->text, span_of(d));
-    return (before.gap != GAP_END && !before.numeric && byte_at(d->text, span_of(d).start - 1) == ' ') ||
+    return (before.gap != GAP_END && !before.numeric &&
+            is_any_of(byte_at(d->text, span_of(d).start - 1), " (\t\n")) ||
            (after.gap == GAP_SPACE && !after.numeric);
 }
 
 /* With no word to announce it, a number must be valid somewhere, and written as it is there. */
 static bool speaks_for_itself(const struct dialled *d)
 {
-    bool bracketed = d->count > 1 && d->text.ptr[d->groups[0].end] == ')';
+    bool bracketed = (d->count > 1 && d->text.ptr[d->groups[0].end] == ')') ||
+                     (d->count > 2 && d->text.ptr[d->groups[1].end] == ')');
     bool trunk = d->len >= 9 && d->len <= 13 && is_valid_after_trunk(digits_of(d));
     if (trunk || (bracketed && d->len >= 8))
         return d->count > 1 || is_in_prose(d);
-    return d->len >= PHONE_DIGITS && !is_in_thousands(d) && is_in_prose(d) &&
+    bool is_amount = is_in_thousands(d) && (d->len != 9 || slice_ends_with(digits_of(d), S("00")));
+    return d->len >= PHONE_DIGITS - (d->count > 2) && !is_amount && is_in_prose(d) &&
            is_national_form(digits_of(d), shape_of(d));
 }
 
@@ -243,7 +265,7 @@ static bool is_national(struct dialled *d)
     if (has_other_form(d))
         return false;
     if (cue == CUE_NEARBY && byte_at(d->text, start - 1) != '#')
-        return d->len >= PHONE_DIGITS || is_national_form(digits_of(d), shape_of(d));
+        return d->len >= PHONE_DIGITS - 1 || is_national_form(digits_of(d), shape_of(d));
     return speaks_for_itself(d);
 }
 

@@ -12,6 +12,7 @@ bool learn_birth_date(struct scan *s, struct span span);
 
 void make_phone(struct buffer *out, struct dice *dice, struct slice original);
 void make_street(struct buffer *out, struct dice *dice, struct slice original);
+void make_postcode(struct buffer *out, struct dice *dice, struct slice original);
 void make_date(struct buffer *out, struct dice *dice, struct slice original);
 void canonical_date(struct buffer *out, struct slice text);
 void spell_date(struct buffer *out, struct slice surrogate, struct slice original);

@@ -19,9 +19,9 @@ static const struct {
     {"A9999AAA", IN_AN_ADDRESS},  {"AA-99999", IN_AN_ADDRESS}, {"AA-9999", IN_AN_ADDRESS},
     {"A-99999", IN_AN_ADDRESS},   {"A-9999", IN_AN_ADDRESS},   {"99999-9999", IN_AN_ADDRESS},
     {"99999-999", IN_AN_ADDRESS}, {"9999-999", IN_AN_ADDRESS}, {"999-9999", IN_AN_ADDRESS},
-    {"99-999", IN_AN_ADDRESS},    {"9999999", ANNOUNCED},      {"999 999", IN_AN_ADDRESS},
-    {"999 99", IN_AN_ADDRESS},    {"9999 AA", IN_AN_ADDRESS},  {"9999", IN_AN_ADDRESS},
-    {"999", ANNOUNCED},
+    {"99-999", IN_AN_ADDRESS},    {"99999999", ANNOUNCED},     {"9999999", ANNOUNCED},
+    {"99 999", IN_AN_ADDRESS},    {"999 999", IN_AN_ADDRESS},  {"999 99", IN_AN_ADDRESS},
+    {"9999 AA", IN_AN_ADDRESS},   {"9999", IN_AN_ADDRESS},     {"999", ANNOUNCED},
 };
 
 /* Where the text that fits the form ends, or 0. */
@@ -63,18 +63,33 @@ static bool learn_postcode_at(struct scan *s, size_t at, enum evidence evidence)
     return false;
 }
 
+/* A town may have a district's number or a word in lower case: "Praha 5", "Remy-sur-Blot". */
+static bool may_be_in_town(struct token t, struct token next, bool lower_case)
+{
+    if (t.upper && t.text.len == 2) /* a state, even "OR" */
+        return true;
+    if (t.numeric)
+        return t.text.len <= 2 && next.gap >= GAP_COMMA;
+    if (t.terms & (TERM_PHONE | TERM_OTHER) ||
+        (t.terms & TERM_STOP && !(t.upper && t.gap == GAP_SPACE) && !next.upper))
+        return false;
+    return t.upper || lower_case || t.terms & TERM_PARTICLE || t.gap == GAP_JOINED || next.gap == GAP_LINE ||
+           (slice_is_one_of(t.text, "in am an upon on and") && next.upper);
+}
+
 void learn_postcode_after(struct scan *s, struct span word, bool lower_case)
 {
     struct token t = token_after(s->text, word);
+    /* Hungarians put a full stop after the house number. */
+    if (t.gap == GAP_STOP && is_any_of(byte_at(s->text, word.end + 1), "\r\n"))
+        t.gap = GAP_LINE;
     for (int i = 0; i < MAX_TOWN_WORDS && t.gap <= GAP_MARK; i++) {
         struct token next = token_after(s->text, t.span);
         bool is_quantity = next.gap == GAP_SPACE && next.terms & TERM_MEASURE;
-        if (is_quantity || number_continues_before(s->text, t.span.start) ||
-            learn_postcode_at(s, t.span.start, IN_AN_ADDRESS) || t.numeric)
-            return;
-        bool is_state = t.upper && t.text.len == 2;
-        if (!is_state && (t.terms & (TERM_STOP | TERM_PHONE | TERM_OTHER) ||
-                          !(t.upper || lower_case || t.terms & TERM_PARTICLE)))
+        bool stands_apart = next.gap >= GAP_COMMA || next.upper;
+        if (is_quantity || (t.numeric && number_continues_before(s->text, t.span.start)) ||
+            learn_postcode_at(s, t.span.start, stands_apart && i ? ANNOUNCED : IN_AN_ADDRESS) ||
+            !may_be_in_town(t, next, lower_case))
             return;
         t = next;
     }

@@ -154,7 +154,7 @@ static bool is_numbered_street(const struct line *line, struct token type, bool 
         return false;
     if (cued || !(type.terms & TERM_WEAK))
         return true;
-    if (!line->lower_case && (type.upper || type.text.len == 2))
+    if (!line->lower_case && (type.upper || type.text.len == 2 || beyond(line, RIGHT).gap >= GAP_COMMA))
         return line->plain_names || type.terms & TERM_GENERIC;
     return type.terms & TERM_GENERIC && line->ends[LEFT].text.len >= 2 && line->names <= 2 &&
            (line->plain_names == line->names || type.text.len == 2);
@@ -200,6 +200,9 @@ static bool grow_from_trailing(struct line *line, struct token type, bool cued)
 static bool grow_from_leading(struct line *line, struct token type, bool cued)
 {
     bool weak = type.terms & TERM_WEAK;
+    if (weak && slice_is_one_of(type.text, "c r al") &&
+        !is_any_of(byte_at(line->s->text, type.span.end), "./"))
+        return false;
     struct line numbered = *line;
     /* "Calle 72", "Jalan 17/2", "Rua 25 de Março". */
     bool named_by_number = !weak && take_number(&numbered, RIGHT, GAP_SPACE);
@@ -218,7 +221,7 @@ static bool grow_from_leading(struct line *line, struct token type, bool cued)
     if (!weak)
         return line->numbered || !line->lower_case;
     /* One flies "via Denver", and may "place Order 12". */
-    bool is_english = !type.upper && (slice_is_one_of(type.text, "via route al") ||
+    bool is_english = !type.upper && (slice_is_one_of(type.text, "via route") ||
                                       (!number_before && type.terms & TERM_GENERIC && type.text.len > 2));
     return line->numbered && !line->lower_case && line->plain_names && !is_english;
 }
@@ -290,7 +293,7 @@ static bool grow_run(struct line *line, struct token first, bool any_case, bool 
     if (any_case && (line->lower_case || !line->names))
         take_names(line, RIGHT, true, 3);
     if (line->names)
-        take_number(line, RIGHT, GAP_SPACE);
+        take_number(line, RIGHT, cued && !line->numbered ? GAP_COMMA : GAP_SPACE);
     return false;
 }
 
@@ -302,7 +305,22 @@ static bool is_other_address(const struct line *line, struct token cue)
                            "email mail ip mac web wallet server memory network host url go goes went");
 }
 
-/* "I live at", "the address of the clinic is", "ship it to". */
+/* The second half of "Haight and Ashbury". */
+static bool take_cross_street(struct line *line)
+{
+    struct token t = beyond(line, RIGHT);
+    if (t.gap == GAP_SPACE && slice_is_one_of(t.text, "and"))
+        t = step(line, t, RIGHT);
+    else if (!slice_starts_with(slice_from(line->s->text, line->ends[RIGHT].span.end), S(" & ")))
+        return false;
+    struct line cross = *line;
+    if (t.gap > GAP_MARK || !(t.upper || t.numeric) || !(grow_run(&cross, t, false, true) || cross.names))
+        return false;
+    line->ends[RIGHT] = cross.ends[RIGHT];
+    return true;
+}
+
+/* "I live at",  "the address of the clinic is", "ship it to". */
 static bool grow_from_cue(struct line *line, struct token cue)
 {
     bool strong = cue.terms & TERM_ADDRESS, is_noun = to_lower(cue.text.ptr[0]) == 'a', linked = false;
@@ -313,7 +331,10 @@ static bool grow_from_cue(struct line *line, struct token cue)
         linked = is_link && (!slice_is_one_of(t.text, "of") || slice_is_one_of(cue.text, "corner"));
         if (!announced || is_link || is_other_address(line, cue))
             continue;
-        if (grow_run(line, t, strong, strong || t.upper || t.numeric))
+        bool is_street = grow_run(line, t, strong, strong || t.upper || t.numeric);
+        if (slice_is_one_of(cue.text, "corner") && (is_street || line->plain_names))
+            return take_cross_street(line) || is_street || line->numbered;
+        if (is_street)
             return true;
         if (line->plain_names && line->numbered && (strong || !is_year(line->ends[RIGHT])))
             return true;
@@ -353,10 +374,19 @@ static bool has_address_tail(const struct line *line)
         return false;
     for (int i = 0; i < 5 && t.gap <= GAP_LINE && (t.upper || t.numeric); i++, t = step(line, t, RIGHT))
         if (t.numeric)
-            return i > 0 ? t.text.len == 5 && count_digits(t.text) == 5
+            return i > 0 ? t.text.len >= 4 && t.text.len <= 6 && count_digits(t.text) == t.text.len &&
+                               !is_year(t)
                          : count_digits(t.text) >= 4 && !is_year(t) &&
                                step(line, t, RIGHT).gap == GAP_SPACE && step(line, t, RIGHT).upper;
     return false;
+}
+
+static bool is_ascii(struct slice word)
+{
+    for (size_t i = 0; i < word.len; i++)
+        if ((uint8_t)word.ptr[i] >= 0x80)
+            return false;
+    return true;
 }
 
 /* With no street word: "at 631 Howard", "100 North Main", "Kesk 53, 10115 Tallinn". */
@@ -371,7 +401,8 @@ static bool grow_from_number(struct line *line, struct token number)
         if (grow_run(line, number, false, false))
             return true;
         bool is_long = number.text.len >= 3 && !is_year(number);
-        bool placed = before.gap == GAP_SPACE && slice_is_one_of(before.text, "at");
+        bool placed = before.gap == GAP_SPACE &&
+                      slice_is_one_of(before.text, line->plain_names > 1 ? "at on to from" : "at");
         if (line->plain_names && !(after.terms & (TERM_MEASURE | TERM_OTHER)) &&
             ((is_long && (placed || line->ends[RIGHT].numeric)) ||
              (after.terms & TERM_COMPASS && line->names > 1 && number.text.len > 1) ||
@@ -379,11 +410,17 @@ static bool grow_from_number(struct line *line, struct token number)
             return true;
     }
     *line = line_of(line->s, number);
-    if (before.gap != GAP_SPACE || !before.upper || before.terms & TERM_UNIT || !has_address_tail(line))
+    if (before.gap != GAP_SPACE || !before.upper || before.terms & TERM_UNIT)
+        return false;
+    *line = line_of(line->s, before);
+    if (!is_name(line, before) || word_is(before.text, WORD_COMMON) || !take_number(line, RIGHT, GAP_SPACE))
         return false;
     take_names(line, LEFT, false, 3);
+    /* Products have numbers too ("on Windows 11"), but seldom accents. */
+    bool placed = !is_ascii(before.text) && !is_year(number) &&
+                  slice_is_one_of(beyond(line, LEFT).text, "at on to from of");
     take_numbers_before(line, GAP_SPACE);
-    return line->plain_names;
+    return placed || has_address_tail(line);
 }
 
 /* "Apt 4B", "PO Box 12", "Unit 4012 Box 77", "Blk 123 Ang Mo Kio Ave 3". */
@@ -454,7 +491,7 @@ static void learn_address(struct line line)
 static bool grow_from_fleet_post(struct line *line, struct token office)
 {
     struct token ship = beyond(line, LEFT), prefix = step(line, ship, LEFT);
-    *line = line_of(line->s, ship);
+    *line = (struct line){line->s, {prefix, ship}};
     return office.upper && ship.gap <= GAP_LINE && prefix.gap == GAP_SPACE &&
            slice_is_one_of(prefix.text, "uss usns usnv uscgc");
 }

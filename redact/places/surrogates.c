@@ -39,6 +39,27 @@ bool phone_spreads(struct slice canonical)
     return canonical.len >= PHONE_DIGITS;
 }
 
+/* No character stays where it was, and in a code with letters, whose runs are short, none comes back at all.
+ */
+void make_postcode(struct buffer *out, struct dice *dice, struct slice original)
+{
+    AUTO_BUFFER struct buffer folded = {0};
+    fold(&folded, original);
+    struct slice old = buffer_slice(&folded);
+    for (size_t i = 0; i < old.len; i++) {
+        char c = 0;
+        for (int draws = 0; draws < DRAWS; draws++) {
+            c = (char)(!is_digit(old.ptr[i]) ? 'a' + roll(dice, 26)
+                       : i                   ? '0' + roll(dice, 10)
+                                             : '1' + roll(dice, 9));
+            if (has_letter(old) ? slice_find_byte(old, c) == NOT_FOUND : c != old.ptr[i])
+                break;
+        }
+        buffer_add_byte(out, c);
+    }
+    widen_if_crowded(out, dice);
+}
+
 static void add_street_word(struct buffer *out, struct dice *dice, struct slice word)
 {
     size_t digits = digits_end(word, 0);

@@ -10,7 +10,8 @@ static bool is_abbreviation(struct slice word)
            slice_is_one_of(word,
                            "no apt apto ste blk bldg ave avda blvd str jln krt rkp cad mah aqq ctra gen "
                            "jend prof tel mob ул вул") ||
-           slice_equal(word, S("Λεωφ"));
+           slice_equal(word, S("Λεωφ")) || slice_equal(word, S("Nám")) ||
+           slice_ends_with_nocase(word, S("str"));
 }
 
 static enum gap gap_between(struct slice text, struct span left, struct span right)
@@ -21,7 +22,9 @@ static enum gap gap_between(struct slice text, struct span left, struct span rig
     if (gap.len == 0 || (gap.len == 1 && is_any_of(gap.ptr[0], "-/'")) || slice_equal(gap, S("’")))
         return GAP_JOINED;
     enum gap widest = GAP_SPACE;
-    for (size_t i = gap.ptr[0] == '.' && is_abbreviation(span_text(text, left)); i < gap.len; i++) {
+    bool abbreviated =
+        gap.ptr[0] == '.' && (byte_at(gap, 1) == ',' || is_abbreviation(span_text(text, left)));
+    for (size_t i = abbreviated; i < gap.len; i++) {
         char c = gap.ptr[i];
         enum gap kind = is_any_of(c, " \t#\xc2\xa0\xb0\xba") ? GAP_SPACE
                         : c == ','                           ? GAP_COMMA

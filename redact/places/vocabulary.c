@@ -18,9 +18,19 @@ static const struct word_list words[] = {
      "st drive dr way court ct place pl square sq circle cir close highway hwy trail trl alley gardens grove "
      "row walk loop plaza quay parade pde cres ter tce av pike wharf embankment promenade crossing "
      "heights hill park ridge rise view green gate vale cove creek path mall center centre estate circuit "
-     "bypass link real commons landing manor meadows point run bend hollow trace yard wynd brae quadrant"},
+     "bypass link real commons landing manor meadows point run bend hollow trace yard wynd brae quadrant "
+     "garden groves estates springs spring station junction viaduct underpass overpass tunnel bridge canyon "
+     "brook cliffs falls "
+     "ferry field fields ford forest fork glen harbor harbour haven hills island isle knoll knolls lake "
+     "lakes lodge meadow mews "
+     "mill mills mission motorway mount mountain orchard oval pass pines plain plains port prairie ranch "
+     "rapids rest "
+     "river shore shores spur stream summit throughway track valley village ville vista wells fairway "
+     "ridgeway approach chase "
+     "arcade broadwalk boardwalk concourse courts extension"},
     {TERM_TRAILING | TERM_NUMBERED,
-     "straße strasse gasse allee platz chaussee straat laan steenweg gatan vagen vej gade veien vegen katu "
+     "straße strasse gasse allee platz chaussee straat laan steenweg gatan vagen torget stigen backen "
+     "bulevardi vej gade veien vegen katu "
      "utca utja korut krt rakpart rkp caddesi cad sokak sokagi sokağı sk bulvari bulvarı mahallesi mah iela "
      "gatve tanav maantee mnt puiestee cesta ulica aqq aqqusinersuaq terrasse"},
     {TERM_TRAILING | TERM_NUMBERED | TERM_WEAK, "str weg ring damm ufer markt plein vag gata vei tie tee ut "
@@ -32,12 +42,14 @@ static const struct word_list words[] = {
      "jl lorong lebuh persiaran lengkok soi thanon đuong kalye ulica ulice aleja aleje osiedle namesti trida "
      "bulevar bulevardul calea ulitsa prospekt улица ул проспект переулок вулиця вул οδός λεωφόρος λεωφ "
      "πλατεία"},
-    {TERM_LEADING | TERM_WEAK, "via avenue av ave boulevard bd blvd allee place plaza pl cours route camino "
-                               "largo alameda ronda pasaje ul al os plac str trg gang gg lor taman pho duong "
-                               "cite passage quadra beco cra"},
+    {TERM_LEADING | TERM_WEAK,
+     "via avenue av ave boulevard bd blvd allee place plaza pl cours route camino "
+     "largo alameda ronda pasaje ul al os plac str trg gang gg lor taman pho duong "
+     "cite passage quadra beco cra c r nam cuesta glorieta pasadizo urbanizacion acceso borgo rotonda "
+     "viaduto vereda ladeira viela praia conjunto residencial lungomare salita"},
     {TERM_UNIT | TERM_DWELLING, "apartment apt apto suite ste blk psc postbus postfach postboks apartado"},
     {TERM_UNIT, "unit flat floor fl building bldg block blok room rm box bag lot level piso depto wohnung "
-                "appartement bp rt rw kav moo shop"},
+                "appartement appartamento piano interno puerta planta studio bp rt rw kav moo shop"},
     {TERM_COMPASS | TERM_GENERIC,
      "north south east west northeast northwest southeast southwest ne nw se sw"},
     {TERM_COMPASS, "n s e w"},
@@ -49,7 +61,7 @@ static const struct word_list words[] = {
     {TERM_GENERIC, "street st avenue ave road rd boulevard blvd lane ln drive dr way place court ct circle "
                    "square terrace highway hwy parkway pkwy crescent apartment apt suite ste unit flat floor "
                    "building blk po box psc no rue via viale piazza corso calle paseo rua avenida strasse ul "
-                   "ulica utca jalan jl soi de la du des del di da do"},
+                   "ulica utca jalan jl soi de la du des del di da do and uss usns usnv uscgc"},
     {TERM_STOP,
      "a about after all also am an and any are as at be because been before between but by call can could "
      "did does each every for from had has have he hello her here hi him his how i if in into is it its just "
@@ -94,9 +106,9 @@ static const struct word_list endings[] = {
     {TERM_COMPOUND, "straße strasse gasse allee platz straat steenweg gracht plein dreef gatan vagen "
                     "vej gade stræde strade vænget veien vegen gaten katu kuja polku straeti stræti vegur "
                     "braut"},
-    {TERM_COMPOUND | TERM_WEAK,
-     "str weg damm ufer markt steig laan kade dijk singel hof vag gata vei veg "
-     "stien bakken tie ntie raitti ranta tori ova nska vska lska cka eva iceva skeho"},
+    {TERM_COMPOUND | TERM_WEAK, "str weg damm ufer markt steig laan kade dijk singel hof vag gata vei veg "
+                                "stien bakken baan pad steeg grand vangen tie ntie raitti ranta tori ova "
+                                "nska vska lska cka eva iceva skeho"},
 };
 
 /* None of these changes once built. A map's value is a word's terms. */
@@ -140,7 +152,7 @@ static unsigned terms_of_folded(struct slice word)
         terms = (uintptr_t)map_get(&by_word, word);
     uint32_t lengths = *lengths_for(ending_lengths, last, byte_at(word, word.len - 2));
     for (size_t len = LONGEST_ENDING; lengths && !terms && len >= SHORTEST_ENDING; len--)
-        if (lengths >> len & 1 && word.len >= len + SHORTEST_STEM)
+        if (lengths >> len & 1 && word.len >= len + SHORTEST_STEM - (len > 4))
             terms = (uintptr_t)map_get(&by_ending, slice_from(word, word.len - len));
     return (unsigned)terms;
 }

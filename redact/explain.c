@@ -11,6 +11,8 @@ static void explain_node(const struct node *node, size_t offset, bool exact,
                                     kinds[edit->finding->value->kind].name, edit->finding->rule, edit->text};
         explainer->on_finding(explainer->user, &found);
     }
+    if (node->inner)
+        explain_node(node->inner, offset, false, explainer);
     const struct node *previous = NULL;
     EACH (part, node->parts) {
         bool is_verbatim = part->node && slice_equal(part->raw, part->node->text);

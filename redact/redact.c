@@ -12,6 +12,7 @@ enum {
     COUNT_OMITTED_BODIES = KIND_COUNT,
     COUNT_OMITTED_FIELDS,
     COUNT_DROPPED_LOGPROBS,
+    COUNT_OPAQUE_PARTS,
     COUNT_RESIDUES,
     COUNTER_COUNT
 };
@@ -51,6 +52,8 @@ struct redactor *redactor_new(const struct key *key)
     r->counters[COUNT_OMITTED_FIELDS] = (struct counter){
         "field_uninspectable", "targets or header values were left out, being opaque or nested too deeply",
         "see the limits in docs/redaction.md"};
+    r->counters[COUNT_OPAQUE_PARTS] = (struct counter){
+        "opaque_replaced", "images, sounds, documents or other opaque parts became placeholders"};
     r->counters[COUNT_DROPPED_LOGPROBS] = (struct counter){
         "logprobs_dropped", "lists of log probabilities became null, since they may spell personal data",
         "see the streams in docs/redaction.md"};
@@ -88,6 +91,7 @@ static void job_start(struct job *job, struct redactor *r, struct agent_case *c)
 static void job_end(struct job *job)
 {
     job->r->counters[COUNT_DROPPED_LOGPROBS].value += job->tree.logprobs_dropped;
+    job->r->counters[COUNT_OPAQUE_PARTS].value += job->tree.opaque_replaced;
     tree_free(&job->tree);
     knowledge_close(&job->knowledge);
     arena_free(&job->arena);
@@ -112,17 +116,6 @@ static void read_headers(struct job *job, header_list headers)
             add_place(job, &header->value, node, NULL)->stand_in =
                 slice_ends_with_nocase(header->name, S("-bin")) ? S("") : S("/" OMITTED_UNINSPECTABLE);
     }
-}
-
-/* A body that was cut off may end in the middle of a character. */
-static bool is_text(struct slice body)
-{
-    size_t end = body.len;
-    while (end && body.len - end < 3 && (uint8_t)body.ptr[end - 1] >= 0x80)
-        end--;
-    while (end && body.len - end < 6 && ((uint8_t)byte_at(body, end) & 0xC0) == 0x80)
-        end--;
-    return slice_find_byte(body, '\0') == NOT_FOUND && utf8_is_valid(slice_head(body, end));
 }
 
 static bool looks_like_event_stream(struct slice body)
@@ -162,7 +155,13 @@ static struct node *read_body(struct job *job, struct message *m, enum subject s
         return NULL;
     if (container)
         return tree_read_as(&job->tree, m->body, SUBJECT_UNKNOWN, container);
-    if (!is_text(m->body))
+    struct slice type = message_header(m, "content-type");
+    struct node *declared = tree_read_declared(&job->tree, m->body, type, (struct field){0});
+    if (declared && subject == SUBJECT_PERSON) /* only to teach, as below */
+        tree_read_declared(&job->tree, m->body, type, (struct field){ROLE_TEXT, subject});
+    if (declared)
+        return declared;
+    if (!is_utf8_body(m->body))
         return NULL;
     if (message_is_event_stream(m) || looks_like_event_stream(m->body))
         container = open_event_stream;

@@ -1,9 +1,44 @@
 #include "redact/tree.h"
 
+enum mark {
+    BRACKET = 1 << 0,
+    ANGLE = 1 << 1,
+    SLASH = 1 << 2,
+    BACKSLASH = 1 << 3,
+    EQUALS = 1 << 4,
+    PERCENT = 1 << 5,
+    AMPERSAND = 1 << 6,
+    COLON = 1 << 7,
+    LINE = 1 << 8,
+    QUOTE = 1 << 9,
+    WIDE = 1 << 10,
+};
+
 /* Known by their content alone, so that a text is redacted alike wherever it is quoted. The first that fits
  * wins. */
-static open_container *const containers[] = {
-    open_json, open_target, open_likely_form, open_urls, open_backslash_escapes, open_percent_escapes,
+static const struct {
+    open_container *open;
+    unsigned needs; /* marks, without which it is not tried */
+} containers[] = {
+    {open_marked_text, WIDE},
+    {open_latin1, WIDE},
+    {open_quoted_string, QUOTE},
+    {open_mime, LINE | COLON},
+    {open_likely_table, LINE},
+    {open_markup_document, ANGLE},
+    {open_json, BRACKET},
+    {open_markup, ANGLE},
+    {open_encoded_words, EQUALS},
+    {open_entities, AMPERSAND},
+    {open_contact_uri, COLON},
+    {open_base64_jpeg, SLASH},
+    {open_target, SLASH},
+    {open_likely_form, EQUALS},
+    {open_urls, COLON | SLASH},
+    {open_backslash_escapes, BACKSLASH},
+    {open_percent_escapes, PERCENT},
+    {open_envelopes, 0},
+    {open_base64_runs, 0},
 };
 
 /* A password or a cookie is one value, whatever it looks like. */
@@ -15,11 +50,25 @@ static bool is_opaque(const struct node *node)
                         role == ROLE_SET_COOKIE || role == ROLE_PRIVATE_KEY);
 }
 
-static bool may_be_container(struct slice text)
+static unsigned marks_in(struct slice text)
 {
-    static const bool marks[256] = {['{'] = 1, ['['] = 1, ['/'] = 1, ['='] = 1, ['%'] = 1, ['\\'] = 1};
-    for (size_t i = 0; i < text.len; i++)
-        if (marks[(uint8_t)text.ptr[i]])
+    static const uint16_t marks[256] = {
+        ['{'] = BRACKET, ['['] = BRACKET,   ['<'] = ANGLE, ['/'] = SLASH, ['\\'] = BACKSLASH, ['='] = EQUALS,
+        ['%'] = PERCENT, ['&'] = AMPERSAND, [':'] = COLON, ['\n'] = LINE, ['"'] = QUOTE,
+    };
+    unsigned found = 0, bits = 0;
+    for (size_t i = 0; i < text.len; i++) {
+        found |= marks[(uint8_t)text.ptr[i]];
+        bits |= (uint8_t)text.ptr[i];
+    }
+    return found | (bits & 0x80 ? WIDE : 0);
+}
+
+static bool open_by_content(struct tree *t, struct node *node)
+{
+    unsigned marks = marks_in(node->text);
+    for (size_t i = 0; i < COUNT_OF(containers); i++)
+        if ((containers[i].needs & ~marks) == 0 && containers[i].open(t, node))
             return true;
     return false;
 }
@@ -32,20 +81,29 @@ static struct scan scan_of(struct tree *t, struct node *node)
 struct node *tree_read_field(struct tree *t, struct slice text, struct field field, open_container *container)
 {
     struct node *node = arena_new(t->arena, struct node);
-    *node = (struct node){.text = text, .field = field, .uninspectable = t->depth == MAX_NESTING};
+    *node = (struct node){.text = text, .field = field, .uninspectable = t->depth >= MAX_NESTING};
     if (node->uninspectable)
         return node;
+    t->bytes_read += text.len;
     t->depth++;
     node->is_container = container && container(t, node);
-    if (!node->is_container && !is_opaque(node) && may_be_container(text))
-        for (size_t i = 0; i < COUNT_OF(containers) && !node->is_container; i++)
-            node->is_container = containers[i](t, node);
-    node->is_container = node->is_container || open_envelopes(t, node);
+    if (!node->is_container)
+        node->is_container = is_opaque(node) ? open_envelopes(t, node) : open_by_content(t, node);
     t->depth--;
     if (!node->is_container) {
         struct scan scan = scan_of(t, node);
         scan_for_new_values(&scan);
     }
+    return node;
+}
+
+struct node *tree_read_plain(struct tree *t, struct slice text, enum role role)
+{
+    struct node *node = arena_new(t->arena, struct node);
+    *node = (struct node){.text = text, .field = {role}};
+    t->bytes_read += text.len;
+    struct scan scan = scan_of(t, node);
+    scan_for_new_values(&scan);
     return node;
 }
 
@@ -117,6 +175,15 @@ struct field field_of_key(struct tree *t, struct node *key, enum subject within)
         key->field_within[within] = field_named(key->text, within);
     key->subjects_asked |= 1U << within;
     return key->field_within[within];
+}
+
+/* Things have no birthday, and seldom an email address, but they do have phones and streets. */
+enum role role_of_bare_name(enum role so_far, enum role sibling)
+{
+    if (sibling == ROLE_BIRTH_DATE || sibling == ROLE_NAME || sibling == ROLE_EMAIL)
+        return ROLE_NAME;
+    bool may_be_person = sibling == ROLE_PHONE || sibling == ROLE_ADDRESS || sibling == ROLE_USERNAME;
+    return may_be_person && !so_far ? ROLE_PERSON : so_far;
 }
 
 /* By position, the longer first, and then by kind, so that the order is the same everywhere. */

@@ -31,6 +31,7 @@ struct node {
     bool is_container;
     bool uninspectable;
     LIST(struct part) parts; /* in order */
+    struct node *inner;      /* in place of parts: what the whole text decodes to */
     finding_list findings;
     /* Makes the edits, if they are not simply those of its findings or its parts. */
     void (*settle)(struct tree *t, struct node *node);
@@ -47,7 +48,8 @@ struct tree {
     struct map by_text[ROLE_COUNT];
     struct map by_json_text[ROLE_COUNT]; /* spares decoding an escaped string again */
     unsigned depth;
-    uint64_t logprobs_dropped;
+    uint64_t logprobs_dropped, opaque_replaced;
+    uint64_t bytes_read; /* at all depths together: the measure of work */
 };
 
 /* Fills a node's parts and returns true, or returns false if the text is not such a container. */
@@ -59,6 +61,13 @@ struct node *tree_read(struct tree *t, struct slice text, enum role role);
 struct node *tree_read_as(struct tree *t, struct slice text, enum subject subject, open_container *container);
 struct node *tree_read_field(struct tree *t, struct slice text, struct field field,
                              open_container *container);
+/* Whether it is UTF-8 text, allowing that a body which was cut off may end within a character. */
+bool is_utf8_body(struct slice body);
+/* Reads `text` as it stands, whatever it may contain. */
+struct node *tree_read_plain(struct tree *t, struct slice text, enum role role);
+/* Reads what is opaque, multipart, a table or in another charset, by its Content-Type or first bytes; or
+ * NULL. */
+struct node *tree_read_declared(struct tree *t, struct slice bytes, struct slice type, struct field field);
 /* The node's text, redacted, once all is read. Borrows it if nothing changes. */
 struct slice tree_rewrite(struct tree *t, struct node *node, struct arena *arena);
 void tree_free(struct tree *t);
@@ -76,6 +85,9 @@ struct part *part_attach(struct tree *t, struct node *parent, struct slice raw, 
 /* The field that a key names. */
 struct field field_of_key(struct tree *t, struct node *key, enum subject within);
 
+/* What a bare "name" is, once a field of role `sibling` is seen beside it. Start from ROLE_TEXT. */
+enum role role_of_bare_name(enum role so_far, enum role sibling);
+
 /* For a `settle` function. Edits are added in order. */
 
 /* Whether redaction changes the node. Call it only when all is read. */
@@ -86,9 +98,11 @@ void node_replace(struct tree *t, struct node *node, struct slice old, struct sl
 /* Adds the edits of a settled part. */
 void node_lift_edits(struct tree *t, struct node *parent, const struct part *part);
 
-open_container open_envelopes, open_json, open_urls, open_target, open_form, open_likely_form,
-    open_percent_escapes, open_backslash_escapes, open_event_stream, open_json_stream, open_logprobs,
-    open_protobuf, open_grpc, open_grpc_text;
+open_container open_json, open_urls, open_target, open_form, open_likely_form, open_percent_escapes,
+    open_backslash_escapes, open_event_stream, open_json_stream, open_logprobs, open_protobuf, open_grpc,
+    open_grpc_text, open_quoted_string, open_contact_uri, open_markup, open_markup_document, open_entities,
+    open_mime, open_encoded_words, open_table, open_likely_table, open_latin1, open_marked_text,
+    open_base64_runs, open_base64_jpeg, open_envelopes;
 
 /* Leaves a gRPC body as whole messages, none compressed. False if it cannot. */
 MUST_CHECK bool grpc_inflate(struct arena *arena, struct message *m);

@@ -1,8 +1,9 @@
 #include "redact/containers/deltas.h"
 
 #include "core/base/utf8.h"
+#include "redact/containers/content.h"
 
-enum { LONGEST_FRAGMENT = 32 };
+enum { LONGEST_FRAGMENT = 32, LONGEST_MEAN_TOKEN = 12 };
 
 struct piece {
     struct node *node, *holder;
@@ -12,6 +13,7 @@ struct deltas {
     LIST(struct piece) pieces;
     size_t bytes;
     struct node *whole;
+    bool apart;
 };
 
 struct deltas *deltas_new(struct tree *t)
@@ -68,6 +70,13 @@ static bool cut_exposes(struct knowledge *k, struct slice text, size_t previous_
            (after_escape && is_raw_value(k, slice_between(text, start + 1, cut)));
 }
 
+static struct slice without_mentions(struct tree *t, struct slice text)
+{
+    struct node *alone = arena_new(t->arena, struct node);
+    alone->text = text;
+    return tree_rewrite(t, alone, t->arena);
+}
+
 static void cut_again(struct tree *t, struct node *first_asked)
 {
     struct deltas *d = first_asked->state;
@@ -78,9 +87,11 @@ static void cut_again(struct tree *t, struct node *first_asked)
         struct node *node = piece->node;
         old_end += node->text.len;
         size_t end = max_size(start, shifted(&shift, old_end));
-        while (end > start && cut_exposes(t->k, text, start, end))
+        while (!d->apart && end > start && cut_exposes(t->k, text, start, end))
             end += glyph_at(text, end).len;
         struct slice now = slice_between(text, start, end);
+        if (d->apart && slice_equal(now, node->text))
+            now = without_mentions(t, now);
         if (!slice_equal(now, node->text))
             *list_push(t->arena, &node->edits) = (struct edit){{0, node->text.len}, now};
         node->settled = true;
@@ -97,12 +108,52 @@ struct node *deltas_add(struct tree *t, struct deltas *d, struct slice text, str
     return node;
 }
 
-void deltas_read(struct tree *t, struct deltas *d)
+static void read_joined(struct tree *t, struct deltas *d, enum role role)
 {
     struct buffer joined = {.ptr = arena_bytes(t->arena, d->bytes), .capacity = d->bytes};
     EACH (piece, d->pieces)
         buffer_add(&joined, piece->node->text);
-    d->whole = tree_read(t, buffer_slice(&joined), ROLE_TEXT);
+    d->whole = tree_read(t, buffer_slice(&joined), role);
     EACH (piece, d->pieces)
         piece->holder->uninspectable |= d->whole->uninspectable;
+}
+
+void deltas_read(struct tree *t, struct deltas *d)
+{
+    read_joined(t, d, ROLE_TEXT);
+}
+
+void deltas_read_apart(struct tree *t, struct deltas *d, enum role role)
+{
+    d->apart = true;
+    read_joined(t, d, role);
+}
+
+/* Joining whole messages would run their words together, and so hide a name at the end of one. */
+static bool are_tokens(const struct deltas *d)
+{
+    size_t spaced_seams = 0, capital_seams = 0;
+    for (size_t i = 1; i < d->pieces.count; i++) {
+        struct slice before = d->pieces.items[i - 1].node->text, after = d->pieces.items[i].node->text;
+        spaced_seams += byte_at(before, before.len - 1) == ' ' || byte_at(after, 0) == ' ';
+        capital_seams += glyph_is_letter(glyph_before(before, before.len)) && glyph_at(after, 0).upper;
+    }
+    if (spaced_seams > capital_seams)
+        return true;
+    return d->pieces.count > 1 && capital_seams * 4 < d->pieces.count &&
+           d->bytes <= d->pieces.count * LONGEST_MEAN_TOKEN;
+}
+
+void deltas_read_if_tokens(struct tree *t, struct deltas *d, enum role role)
+{
+    if (are_tokens(d)) {
+        deltas_read(t, d);
+        return;
+    }
+    EACH (piece, d->pieces) {
+        struct node *node = piece->node;
+        *node = (struct node){.text = node->text, .is_container = true};
+        node_adopt(t, node, tree_read(t, node->text, role));
+        piece->holder->uninspectable |= node->uninspectable;
+    }
 }

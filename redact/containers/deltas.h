@@ -11,6 +11,11 @@ struct deltas *deltas_new(struct tree *t);
 struct node *deltas_add(struct tree *t, struct deltas *d, struct slice text, struct node *holder);
 /* Learns from the whole, once every piece is added. */
 void deltas_read(struct tree *t, struct deltas *d);
+/* The same for pieces that a reader sees apart. No cut moves, and a value that fills a piece's end goes too.
+ */
+void deltas_read_apart(struct tree *t, struct deltas *d, enum role role);
+/* For pieces that may as well be whole messages. If they look so, each is read by itself, in `role`. */
+void deltas_read_if_tokens(struct tree *t, struct deltas *d, enum role role);
 
 /* Log probabilities spell a model's text a second time, token by token. */
 bool is_logprobs_key(struct slice key);

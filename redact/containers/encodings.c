@@ -29,6 +29,32 @@ static size_t read_form_escape(struct slice raw, uint32_t *code_point)
     return raw.ptr[0] == '+' ? 1 : read_percent_escape(raw, code_point);
 }
 
+static size_t read_latin1_escape(struct slice raw, uint32_t *code_point)
+{
+    if (raw.ptr[0] == '+')
+        return read_form_escape(raw, code_point);
+    int high = hex_value(byte_at(raw, 1)), low = hex_value(byte_at(raw, 2));
+    if (high < 0 || low < 0)
+        return 0;
+    *code_point = (uint32_t)(high << 4 | low);
+    return 3;
+}
+
+enum encoding encoding_in_charset(enum encoding encoding, struct slice raw)
+{
+    bool is_latin1 = false;
+    for (size_t at; (at = slice_find_byte(raw, '%')) != NOT_FOUND;) {
+        uint32_t code_point;
+        raw = slice_from(raw, at);
+        size_t len = read_percent_escape(raw, &code_point);
+        if (len > 3 || (!len && !read_latin1_escape(raw, &code_point)))
+            return encoding;
+        is_latin1 |= !len;
+        raw = slice_from(raw, 3);
+    }
+    return !is_latin1 ? encoding : encoding == ENCODING_FORM ? ENCODING_FORM_LATIN1 : ENCODING_PERCENT_LATIN1;
+}
+
 static void write_percent_byte(struct buffer *out, char c, struct slice replaced)
 {
     if (is_alnum(c) || is_any_of(c, "-._~") || (c != '%' && slice_find_byte(replaced, c) != NOT_FOUND))
@@ -57,6 +83,42 @@ static void write_form(struct buffer *out, struct slice text, struct slice repla
     }
 }
 
+static void write_latin1(struct buffer *out, struct slice text, struct slice replaced)
+{
+    while (text.len) {
+        uint32_t c = '?';
+        text = slice_from(text, max_size(1, utf8_decode(text, &c)));
+        char byte = (char)(c > 0xFF ? '?' : c);
+        write_percent_byte(out, byte, byte == '+' ? S("") : slice_head(replaced, SAMPLE_BYTES));
+    }
+}
+
+static void write_markup(struct buffer *out, struct slice text, struct slice replaced)
+{
+    replaced = slice_head(replaced, SAMPLE_BYTES);
+    for (size_t i = 0; i < text.len; i++) {
+        char c = text.ptr[i];
+        if (c == '&' || c == '<')
+            buffer_add(out, c == '&' ? S("&amp;") : S("&lt;"));
+        else if (is_any_of(c, ">\"'\r\n\t") && slice_find_byte(replaced, c) == NOT_FOUND)
+            buffer_printf(out, "&#%d;", c);
+        else
+            buffer_add_byte(out, c);
+    }
+}
+
+static size_t read_doubled_quote(struct slice raw, uint32_t *code_point)
+{
+    *code_point = '"';
+    return byte_at(raw, 1) == '"' ? 2 : 0;
+}
+
+static void write_csv(struct buffer *out, struct slice text, struct slice replaced UNUSED)
+{
+    for (size_t i = 0; i < text.len; i++)
+        buffer_add(out, text.ptr[i] == '"' ? S("\"\"") : slice_at(text.ptr + i, 1));
+}
+
 static void write_plain(struct buffer *out, struct slice text, struct slice replaced UNUSED)
 {
     buffer_add(out, text);
@@ -72,6 +134,10 @@ static const struct encoding_def {
     [ENCODING_JSON] = {"\\", json_read_escape, write_json},
     [ENCODING_PERCENT] = {"%", read_percent_escape, write_percent},
     [ENCODING_FORM] = {"%+", read_form_escape, write_form},
+    [ENCODING_PERCENT_LATIN1] = {"%", read_latin1_escape, write_latin1},
+    [ENCODING_FORM_LATIN1] = {"%+", read_latin1_escape, write_latin1},
+    [ENCODING_MARKUP] = {"&", read_entity, write_markup},
+    [ENCODING_CSV] = {"\"", read_doubled_quote, write_csv},
 };
 
 static size_t plain_span(const struct encoding_def *e, struct slice raw)
@@ -103,6 +169,16 @@ struct slice encoding_decode(struct arena *arena, enum encoding encoding, struct
         raw = slice_from(raw, len);
     }
     return buffer_slice(&out);
+}
+
+bool encoding_has_escape(enum encoding encoding, struct slice raw)
+{
+    const struct encoding_def *e = &encodings[encoding];
+    uint32_t code_point;
+    for (; (raw = slice_from(raw, plain_span(e, raw))).len; raw = slice_from(raw, 1))
+        if (e->read(raw, &code_point))
+            return true;
+    return false;
 }
 
 void encoding_write(struct buffer *out, enum encoding encoding, struct slice text, struct slice replaced)

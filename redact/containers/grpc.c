@@ -1,7 +1,7 @@
 /* The framing of gRPC, gRPC-Web and Connect, and the base64 in which some of it travels. */
+#include "core/wire/grpc.h"
 #include "core/base/codec.h"
 #include "core/wire/coding.h"
-#include "core/wire/grpc.h"
 #include "redact/tree.h"
 
 enum { FLAG_COMPRESSED = 0x01, FLAG_TRAILERS = 0x80, LENGTH_BYTES = 4 };

@@ -3,6 +3,7 @@
  * it still gives its field names and escapes. Whatever is not punctuation becomes a part.
  */
 #include "core/base/json.h"
+#include "redact/containers/content.h"
 #include "redact/containers/deltas.h"
 
 #define SPACE " \t\r\n"
@@ -20,9 +21,10 @@ struct json_reader {
 
 /* What is known of the object or array being read. */
 struct frame {
-    struct field field;     /* its own */
-    struct field next;      /* of the value that comes next */
-    struct slice key;       /* of that value */
+    struct field field; /* its own */
+    struct field next;  /* of the value that comes next */
+    struct slice key;   /* of that value */
+    struct slice own_key;
     struct field described; /* in {"name": "email", "value": ...}, what the name says of the value */
     size_t bare_name;       /* the part that waits to learn whose name it is, or NOT_FOUND */
     enum role bare_name_role;
@@ -61,12 +63,7 @@ static void note_key(struct json_reader *r, struct frame *f, struct node *key)
     f->next = field_of_key(r->t, key, f->field.subject);
     if (f->described.role && slice_equal_nocase(key->text, S("value")))
         f->next = f->described;
-    /* Things have no birthday, and seldom an email address, but they do have phones and streets. */
-    enum role role = f->next.role;
-    if (role == ROLE_BIRTH_DATE || role == ROLE_NAME || role == ROLE_EMAIL)
-        f->bare_name_role = ROLE_NAME;
-    else if ((role == ROLE_PHONE || role == ROLE_ADDRESS || role == ROLE_USERNAME) && !f->bare_name_role)
-        f->bare_name_role = ROLE_PERSON;
+    f->bare_name_role = role_of_bare_name(f->bare_name_role, f->next.role);
 }
 
 struct slice json_bracket(struct slice text)
@@ -115,6 +112,11 @@ static void add_string(struct json_reader *r, struct frame *f, struct slice raw)
 {
     if (take_claim(r, raw.ptr, ENCODING_JSON))
         return;
+    struct node *coded = read_base64_field(r->t, raw, f->key, f->own_key);
+    if (coded) {
+        part_attach(r->t, r->node, raw, ENCODING_JSON, coded);
+        return;
+    }
     size_t part = part_reserve(r->t, r->node, raw, ENCODING_JSON);
     if (f->next.role == ROLE_BARE_NAME && f->bare_name == NOT_FOUND)
         f->bare_name = part;
@@ -156,16 +158,19 @@ static void read_token(struct json_reader *r, struct frame *f, bool in_object)
         add_bare_value(r, f->next.role, slice_trim(raw));
 }
 
-static void read_brackets(struct json_reader *r, struct field field, unsigned depth)
+static void read_brackets(struct json_reader *r, struct field field, struct slice key, unsigned depth)
 {
     bool is_object = r->text.ptr[r->at++] == '{';
-    struct frame f = {.field = field, .next = is_object ? (struct field){0} : field, .bare_name = NOT_FOUND};
+    struct frame f = {.field = field,
+                      .own_key = key,
+                      .next = is_object ? (struct field){0} : field,
+                      .bare_name = NOT_FOUND};
     r->node->uninspectable |= depth == JSON_MAX_DEPTH;
     while (r->at < r->text.len && !r->node->uninspectable) {
         char c = r->text.ptr[r->at];
         if (c == '{' || c == '[') {
             if (!take_bracket(r, &f))
-                read_brackets(r, f.next, depth + 1);
+                read_brackets(r, f.next, is_object ? f.key : key, depth + 1);
         } else if (c == '}' || c == ']') {
             r->at++;
             break;
@@ -209,7 +214,7 @@ void add_json_parts(struct tree *t, struct node *node, struct slice text, const 
             part_add(t, node, slice_between(text, r.at, start), ENCODING_NONE, node->field.role);
         r.at = start;
         if (start < text.len)
-            read_brackets(&r, node->field, 0);
+            read_brackets(&r, node->field, S(""), 0);
     }
     node->uninspectable |= r.claim_count > 0; /* two readers disagree on where a delta is */
 }
@@ -219,6 +224,15 @@ bool open_json(struct tree *t, struct node *node)
     if (find_json(node->text, 0) == node->text.len)
         return false;
     add_json_parts(t, node, node->text, NULL, 0);
+    return true;
+}
+
+bool open_quoted_string(struct tree *t, struct node *node)
+{
+    struct slice text = slice_trim(node->text);
+    if (byte_at(text, 0) != '"' || string_end(text, 1, '"') != text.len - 1)
+        return false;
+    part_add(t, node, slice_between(text, 1, text.len - 1), ENCODING_JSON, node->field.role);
     return true;
 }
 

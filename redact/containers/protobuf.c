@@ -1,6 +1,6 @@
 /* Protocol Buffers without a schema, where a string, a message and a packed list all look alike. */
-#include "core/base/utf8.h"
 #include "core/wire/protobuf.h"
+#include "core/base/utf8.h"
 #include "redact/tree.h"
 
 enum { SHORT_LIST_BYTES = 16, NEGATIVE_VARINT_BYTES = 10 };

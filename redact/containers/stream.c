@@ -1,6 +1,7 @@
 /* Streams of events. A model's deltas are joined before they are read, since a value can span several. */
 #include "core/wire/dialect.h"
 #include "core/wire/sse.h"
+#include "redact/containers/content.h"
 #include "redact/containers/deltas.h"
 
 enum { MAX_CHOICES = 128 };
@@ -15,10 +16,15 @@ struct item {
     deltas_list others; /* by row of `other_deltas` */
 };
 
+/* An agent's own stream may keep its pieces under these, or may send whole messages there. */
+static const char *const loose_keys[] = {"content", "text", "token", "chunk"};
+
 struct stream_reader {
     struct tree *t;
     struct map item_by_id;
     deltas_list all;
+    struct deltas *loose[COUNT_OF(loose_keys)];
+    struct deltas *bare; /* events that are text alone */
     /* Of the event being read. */
     struct node *holder;
     struct slice data;  /* its JSON, or a copy of that */
@@ -81,14 +87,75 @@ static void claim_delta(struct stream_reader *r, struct deltas *deltas, const st
     claim(r, raw, deltas_add(r->t, deltas, encoding_decode(r->t->arena, ENCODING_JSON, raw), r->holder));
 }
 
+/* Raw sound shows no format, so only the event's type tells. */
+static bool claim_sound(struct stream_reader *r, const struct json *event)
+{
+    const struct json *type = json_get(event, "type"), *delta = json_get(event, "delta");
+    if (!type || !json_is(delta, JSON_STRING) || !slice_ends_with(type->raw, S("audio.delta\"")))
+        return false;
+    struct node *sound =
+        read_base64_content(r->t, json_text(r->t->arena, delta), S("audio/pcm"), (struct field){0});
+    if (sound)
+        claim(r, slice_between(delta->raw, 1, delta->raw.len - 1), sound);
+    return sound;
+}
+
 static void claim_other_deltas(struct stream_reader *r, struct item *item, const struct json *event)
 {
+    if (claim_sound(r, event))
+        return;
     for (size_t i = 0; i < COUNT_OF(other_deltas); i++) {
         const struct json *value = json_get(event, other_deltas[i].key);
         if (json_is(value, JSON_STRING) &&
             (!other_deltas[i].beside || json_get(event, other_deltas[i].beside)))
             claim_delta(r, deltas_at(r, &item->others, i), value);
     }
+    /* The dialects close an item by repeating its text whole. */
+    const struct json *type = json_get(event, "type");
+    if (type && slice_ends_with(type->raw, S("done\"")))
+        return;
+    for (size_t i = 0; i < COUNT_OF(loose_keys); i++) {
+        const struct json *value = json_get(event, loose_keys[i]);
+        if (json_is(value, JSON_OBJECT)) /* as Text Generation Inference has it */
+            value = json_get(value, "text");
+        if (!json_is(value, JSON_STRING))
+            continue;
+        if (!r->loose[i])
+            r->loose[i] = deltas_new(r->t);
+        claim_delta(r, r->loose[i], value);
+    }
+}
+
+static void end_bare_text(struct stream_reader *r)
+{
+    if (r->bare)
+        deltas_read_if_tokens(r->t, r->bare, ROLE_TEXT);
+    r->bare = NULL;
+}
+
+/* Takes the data of `event` as the next piece of a text, unless it is a document or a signal. */
+static bool take_bare_text(struct stream_reader *r, struct slice event)
+{
+    struct slice data = r->data;
+    if (data.ptr != r->origin || slice_equal(data, S("[DONE]")) ||
+        is_any_of(byte_at(slice_trim(data), 0), "{[")) {
+        end_bare_text(r);
+        return false;
+    }
+    if (!data.len)
+        return false;
+    bool quoted = data.len > 1 && data.ptr[0] == '"' && json_parse(r->t->arena, data, NULL) &&
+                  data.ptr[data.len - 1] == '"';
+    enum encoding encoding = quoted ? ENCODING_JSON : ENCODING_NONE;
+    data = slice_between(data, quoted, data.len - quoted);
+    if (!r->bare)
+        r->bare = deltas_new(r->t);
+    size_t start = (size_t)(data.ptr - event.ptr);
+    part_add(r->t, r->holder, slice_head(event, start), ENCODING_NONE, ROLE_TEXT);
+    part_attach(r->t, r->holder, data, encoding,
+                deltas_add(r->t, r->bare, encoding_decode(r->t->arena, encoding, data), r->holder));
+    part_add(r->t, r->holder, slice_from(event, start + data.len), ENCODING_NONE, ROLE_TEXT);
+    return true;
 }
 
 static void claim_logprobs(struct stream_reader *r, struct item *item, const struct json *choice)
@@ -136,6 +203,8 @@ static int compare_claims(const void *left, const void *right)
 static void read_event(struct stream_reader *r, struct slice event)
 {
     r->claims.count = 0;
+    if (take_bare_text(r, event))
+        return;
     const struct json *json =
         slice_ends_with(slice_trim(r->data), S("}")) ? json_parse(r->t->arena, r->data, NULL) : NULL;
     if (json && !is_whole_message(json))
@@ -156,6 +225,11 @@ static void finish(struct stream_reader *r)
 {
     EACH (deltas, r->all)
         deltas_read(r->t, *deltas);
+    for (size_t i = 0; i < COUNT_OF(loose_keys); i++)
+        if (r->loose[i])
+            deltas_read_if_tokens(r->t, r->loose[i],
+                                  field_named(slice_of(loose_keys[i]), SUBJECT_UNKNOWN).role);
+    end_bare_text(r);
     map_free(&r->item_by_id);
 }
 
@@ -196,7 +270,7 @@ void tree_read_series(struct tree *t, const struct slice *texts, struct node **n
         r.holder = nodes[i] = arena_new(t->arena, struct node);
         *nodes[i] = (struct node){.text = texts[i], .is_container = true};
         read_bare_event(&r, texts[i]);
-        if (r.claims.count == 0) /* no delta, so it may be any container, such as a form */
+        if (r.claims.count == 0 && !r.bare) /* no delta, so it may be any container */
             nodes[i] = tree_read(t, texts[i], ROLE_TEXT);
     }
     finish(&r);

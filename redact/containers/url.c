@@ -21,10 +21,11 @@ static void add_field(struct tree *t, struct node *node, struct slice value, enu
     /* Too common in JSON to mean anything there, but this is how URLs carry API keys and OAuth grants. */
     if (value.len >= SHORTEST_KEY && slice_is_one_of(name, "key code"))
         role = ROLE_SECRET;
-    /* A client that leaves "@" as it is has left "+" too. */
-    bool plus_is_literal = slice_contains(value, S("@"));
+    /* A client that leaves "@" or the padding of base64 as it is has left "+" too. */
+    bool plus_is_literal = slice_contains(value, S("@")) || slice_ends_with(value, S("="));
     if (value.len)
-        part_add(t, node, value, plus_is_literal ? ENCODING_PERCENT : ENCODING_FORM, role);
+        part_add(t, node, value,
+                 encoding_in_charset(plus_is_literal ? ENCODING_PERCENT : ENCODING_FORM, value), role);
 }
 
 static void add_fields(struct tree *t, struct node *node, struct slice fields, enum subject subject)
@@ -39,14 +40,14 @@ static void add_target(struct tree *t, struct node *node, struct slice target)
     struct slice path = slice_cut(&query, '?');
     /* Each part must be smaller than the whole, or reading would never end. */
     if (slice_skip(&path, S("/")) || path.len)
-        part_add(t, node, path, ENCODING_PERCENT, ROLE_TEXT);
+        part_add(t, node, path, encoding_in_charset(ENCODING_PERCENT, path), ROLE_TEXT);
     add_fields(t, node, query, query.len ? subject_of_path(path) : SUBJECT_UNKNOWN);
     add_fields(t, node, target, SUBJECT_UNKNOWN);
 }
 
 bool open_target(struct tree *t, struct node *node)
 {
-    struct slice text = node->text;
+    struct slice text = slice_trim(node->text);
     if (!slice_starts_with(text, S("/")) || byte_at(text, 1) == '/' || has_space(text))
         return false;
     add_target(t, node, text);
@@ -94,18 +95,29 @@ bool open_urls(struct tree *t, struct node *node)
     return true;
 }
 
+bool open_contact_uri(struct tree *t, struct node *node)
+{
+    struct slice query = node->text, scheme = slice_cut(&query, ':');
+    if (!slice_is_one_of(scheme, "mailto tel sms callto") || has_space(query))
+        return false;
+    part_add(t, node, slice_cut(&query, '?'), ENCODING_PERCENT,
+             slice_equal_nocase(scheme, S("mailto")) ? ROLE_EMAIL : ROLE_PHONE);
+    add_fields(t, node, query, SUBJECT_UNKNOWN);
+    return true;
+}
+
 /* Clients that are told no media type call any body a form, JSON included. */
 bool open_form(struct tree *t, struct node *node)
 {
     if (is_any_of(byte_at(slice_trim(node->text), 0), "{[<") || !slice_contains(node->text, S("=")))
         return false;
-    add_fields(t, node, node->text, node->field.subject);
+    add_fields(t, node, slice_trim(node->text), node->field.subject);
     return true;
 }
 
 bool open_likely_form(struct tree *t, struct node *node)
 {
-    struct slice text = node->text;
+    struct slice text = slice_trim(node->text);
     size_t name = 0;
     while (is_alnum(byte_at(text, name)) || is_any_of(byte_at(text, name), "_-.[]%"))
         name++;
@@ -118,7 +130,7 @@ bool open_likely_form(struct tree *t, struct node *node)
 
 bool open_percent_escapes(struct tree *t, struct node *node)
 {
-    if (encoding_decode(t->arena, ENCODING_PERCENT, node->text).len == node->text.len)
+    if (!encoding_has_escape(ENCODING_PERCENT, node->text))
         return false;
     part_add(t, node, node->text, ENCODING_PERCENT, node->field.role);
     return true;

@@ -1,0 +1,281 @@
+/* Multipart bodies, and raw emails with their codings (RFC 2045 to 2047, and 7578). */
+#include "core/base/codec.h"
+#include "redact/containers/content.h"
+
+enum { LONGEST_BOUNDARY = 200, LONGEST_WORD = 1024, LONGEST_HEADER_NAME = 64, LINE_WIDTH = 72 };
+
+/* In a header's word, "_" is a space. */
+static struct slice decode_quoted(struct arena *arena, struct slice text, bool in_header)
+{
+    struct buffer out = {.ptr = arena_bytes(arena, text.len + 1), .capacity = text.len + 1};
+    for (size_t i = 0; i < text.len; i++) {
+        char c = text.ptr[i];
+        int high = hex_value(byte_at(text, i + 1)), low = hex_value(byte_at(text, i + 2));
+        size_t line_end = i + 1 + (byte_at(text, i + 1) == '\r');
+        if (c == '=' && high >= 0 && low >= 0) {
+            buffer_add_byte(&out, (char)(high << 4 | low));
+            i += 2;
+        } else if (c == '=' && (byte_at(text, line_end) == '\n' || line_end == text.len)) {
+            i = line_end;
+        } else {
+            buffer_add_byte(&out, (char)(in_header && c == '_' ? ' ' : c));
+        }
+    }
+    return buffer_slice(&out);
+}
+
+static void write_quoted(struct buffer *out, struct slice bytes, struct slice model)
+{
+    struct slice soft_break = slice_contains(model, S("\r\n")) ? S("=\r\n") : S("=\n");
+    size_t line_start = out->len;
+    for (size_t i = 0; i < bytes.len; i++) {
+        char c = bytes.ptr[i], next = byte_at(bytes, i + 1);
+        bool ends_line = c == '\n' || (c == '\r' && next == '\n');
+        if (!ends_line && out->len - line_start >= LINE_WIDTH) {
+            buffer_add(out, soft_break);
+            line_start = out->len;
+        }
+        if (ends_line || (c > ' ' && c <= '~' && c != '=') || (c == ' ' && next && !is_any_of(next, "\r\n")))
+            buffer_add_byte(out, c);
+        else
+            buffer_printf(out, "=%02X", (uint8_t)c);
+        if (c == '\n')
+            line_start = out->len;
+    }
+}
+
+struct node *read_quoted_printable(struct tree *t, struct slice text, struct slice type, struct field field)
+{
+    return node_around(t, text, read_content(t, decode_quoted(t->arena, text, false), type, field),
+                       write_quoted, text);
+}
+
+/* =?charset?coding?data?= */
+struct encoded_word {
+    struct slice charset, data;
+    bool is_base64;
+    size_t len;
+};
+
+static bool parse_word(struct slice text, struct encoded_word *word)
+{
+    struct slice rest = slice_head(text, LONGEST_WORD);
+    if (!slice_skip(&rest, S("=?")))
+        return false;
+    word->charset = slice_cut(&rest, '?');
+    struct slice coding = slice_cut(&rest, '?');
+    word->data = slice_cut(&rest, '?');
+    word->is_base64 = slice_equal_nocase(coding, S("b"));
+    word->len = (size_t)(rest.ptr - text.ptr) + 1;
+    return slice_starts_with(rest, S("=")) && slice_is_one_of(coding, "b q");
+}
+
+static void write_word(struct buffer *out, struct slice bytes, struct slice charset)
+{
+    buffer_printf(out, "=?%.*s?b?", FMT(charset));
+    base64_encode(out, bytes);
+    buffer_add(out, S("?="));
+}
+
+/* Neighbours in one charset are one text, which the sender may have cut anywhere. NULL if there is none. */
+static struct node *read_words(struct tree *t, struct slice text, struct field field)
+{
+    AUTO_BUFFER struct buffer bytes = {0};
+    struct encoded_word word;
+    struct slice charset = {0};
+    size_t end = 0;
+    for (size_t at = 0; parse_word(slice_from(text, at), &word); at = skip_any_of(text, end, " \t\r\n")) {
+        if (end && !slice_equal_nocase(charset, word.charset))
+            break;
+        if (!word.is_base64)
+            buffer_add(&bytes, decode_quoted(t->arena, word.data, true));
+        else if (!base64_decode(&bytes, word.data))
+            break;
+        charset = word.charset;
+        end = at + word.len;
+    }
+    if (!end)
+        return NULL;
+    struct slice type = arena_printf(t->arena, "text/plain;charset=%.*s", FMT(charset));
+    return node_around(t, slice_head(text, end), read_content(t, buffer_move(&bytes, t->arena), type, field),
+                       write_word, charset);
+}
+
+bool open_encoded_words(struct tree *t, struct node *node)
+{
+    struct slice text = node->text;
+    size_t taken = 0;
+    for (size_t at = 0, found; (found = slice_find(slice_from(text, at), S("=?"))) != NOT_FOUND;) {
+        at += found;
+        struct node *words = read_words(t, slice_from(text, at), (struct field){node->field.role});
+        if (words) {
+            part_add(t, node, slice_between(text, taken, at), ENCODING_NONE, node->field.role);
+            part_attach(t, node, words->text, ENCODING_NONE, words);
+            taken = at + words->text.len;
+        }
+        at = max_size(taken, at + 2);
+    }
+    if (taken)
+        part_add(t, node, slice_from(text, taken), ENCODING_NONE, node->field.role);
+    return taken > 0;
+}
+
+/* Cuts the next header, with the lines that continue it. */
+static bool next_header(struct slice *rest, struct slice *name, struct slice *value)
+{
+    size_t colon = 0;
+    while (colon < LONGEST_HEADER_NAME && (is_alnum(byte_at(*rest, colon)) || byte_at(*rest, colon) == '-'))
+        colon++;
+    if (colon == 0 || byte_at(*rest, colon) != ':')
+        return false;
+    struct slice all = *rest;
+    do
+        slice_cut_line(rest);
+    while (is_any_of(byte_at(*rest, 0), " \t"));
+    *name = slice_head(all, colon);
+    *value = slice_trim(slice_between(all, colon + 1, all.len - rest->len));
+    return true;
+}
+
+/* Ana Rossi <ana@corp.test>, "Okafor, Chidi" <chidi@corp.test> */
+static void add_mailboxes(struct tree *t, struct node *node, struct slice list)
+{
+    while (slice_contains(list, S("<"))) {
+        struct slice name = slice_cut(&list, '<');
+        size_t bare_address = slice_find_last_byte(name, '@');
+        size_t start = bare_address == NOT_FOUND ? 0 : bare_address;
+        while (start && start < name.len && name.ptr[start] != ',')
+            start++;
+        part_add(t, node, slice_head(name, start), ENCODING_NONE, ROLE_TEXT);
+        name = slice_trim(slice_from(name, skip_any_of(name, start, ", \t\r\n\"")));
+        name.len -= slice_ends_with(name, S("\""));
+        part_add(t, node, name, ENCODING_NONE, ROLE_PERSON);
+        part_add(t, node, slice_cut(&list, '>'), ENCODING_NONE, ROLE_EMAIL);
+    }
+    part_add(t, node, list, ENCODING_NONE, ROLE_TEXT);
+}
+
+/* All but the media type and the boundary, which a chance match must not break. */
+static void add_parameters(struct tree *t, struct node *node, struct slice value)
+{
+    struct slice boundary = header_parameter(value, "boundary");
+    slice_cut(&value, ';');
+    if (boundary.len) {
+        size_t start = (size_t)(boundary.ptr - value.ptr);
+        part_add(t, node, slice_head(value, start), ENCODING_NONE, ROLE_TEXT);
+        value = slice_from(value, start + boundary.len);
+    }
+    part_add(t, node, value, ENCODING_NONE, ROLE_TEXT);
+}
+
+static void add_header(struct tree *t, struct node *node, struct slice name, struct slice value)
+{
+    part_add(t, node, name, ENCODING_NONE, ROLE_LABEL);
+    if (slice_is_one_of(name, "content-type content-disposition")) {
+        add_parameters(t, node, value);
+    } else if (slice_is_one_of(name, "from to cc bcc reply-to sender")) {
+        add_mailboxes(t, node, value);
+    } else if (!slice_is_one_of(name, "content-transfer-encoding mime-version")) {
+        struct node *child = tree_read_header(t, name, value);
+        if (child)
+            part_attach(t, node, value, ENCODING_NONE, child);
+    }
+}
+
+static struct node *read_transferred(struct tree *t, struct slice body, struct slice coding,
+                                     struct slice type, struct field field)
+{
+    if (slice_equal_nocase(coding, S("quoted-printable")))
+        return read_quoted_printable(t, body, type, field);
+    if (!slice_equal_nocase(coding, S("base64")))
+        return read_content(t, body, type, field);
+    struct node *node = read_base64_content(t, slice_trim(body), type, field);
+    return node ? node : read_opaque(t, slice_trim(body));
+}
+
+/* Headers, an empty line and a body. */
+static bool open_entity(struct tree *t, struct node *node)
+{
+    struct slice rest = node->text, name, value, type = {0}, coding = {0}, disposition = {0};
+    while (!node->uninspectable && next_header(&rest, &name, &value)) {
+        add_header(t, node, name, value);
+        if (slice_equal_nocase(name, S("content-type")))
+            type = value;
+        else if (slice_equal_nocase(name, S("content-transfer-encoding")))
+            coding = value;
+        else if (slice_equal_nocase(name, S("content-disposition")))
+            disposition = value;
+    }
+    if (!slice_skip(&rest, S("\r\n")))
+        slice_skip(&rest, S("\n"));
+    struct field field = field_named(header_parameter(disposition, "name"), node->field.subject);
+    if (header_parameter(disposition, "filename").len && field.role != ROLE_SECRET)
+        field.role = ROLE_TEXT;
+    struct node *body = read_transferred(t, rest, coding, type, field);
+    part_attach(t, node, slice_equal_nocase(coding, S("base64")) ? slice_trim(rest) : rest, ENCODING_NONE,
+                body);
+    return true;
+}
+
+/* Where the next line that is `delimiter`, or the closing one, starts; or the end. */
+static size_t find_delimiter(struct slice text, size_t at, struct slice delimiter)
+{
+    for (struct slice rest = slice_from(text, at); rest.len;) {
+        size_t start = text.len - rest.len;
+        struct slice line = slice_cut_line(&rest);
+        if (slice_skip(&line, delimiter) && (!slice_trim(line).len || slice_equal(slice_trim(line), S("--"))))
+            return start;
+    }
+    return text.len;
+}
+
+/* The first line, if a part's headers follow it. */
+static struct slice leading_delimiter(struct slice text)
+{
+    struct slice name, value;
+    if (!slice_starts_with(text, S("--")))
+        return (struct slice){0};
+    struct slice line = slice_cut_line(&text);
+    bool has_headers = next_header(&text, &name, &value) && slice_starts_with_nocase(name, S("content-"));
+    bool is_token = line.len > 2 && line.len <= LONGEST_BOUNDARY && slice_find_byte(line, ' ') == NOT_FOUND;
+    return has_headers && is_token ? line : (struct slice){0};
+}
+
+struct node *read_multipart(struct tree *t, struct slice bytes, struct slice type, struct field field)
+{
+    struct slice boundary = header_parameter(type, "boundary");
+    if (boundary.len > LONGEST_BOUNDARY)
+        return NULL;
+    struct slice delimiter =
+        boundary.len ? arena_printf(t->arena, "--%.*s", FMT(boundary)) : leading_delimiter(bytes);
+    size_t at = delimiter.len ? find_delimiter(bytes, 0, delimiter) : bytes.len;
+    if (at == bytes.len)
+        return NULL;
+    struct node *node = arena_new(t->arena, struct node);
+    *node = (struct node){.text = bytes, .is_container = true};
+    struct slice preamble = slice_head(bytes, at);
+    part_attach(t, node, preamble, ENCODING_NONE, read_content(t, preamble, S(""), (struct field){0}));
+    while (at < bytes.len && !node->uninspectable) {
+        struct slice rest = slice_from(bytes, at);
+        slice_cut_line(&rest);
+        size_t start = bytes.len - rest.len;
+        at = find_delimiter(bytes, start, delimiter);
+        struct slice part = slice_between(bytes, start, at);
+        if (at < bytes.len && part.len) /* the last line break belongs to the delimiter */
+            part.len -= slice_ends_with(part, S("\r\n")) && byte_at(bytes, start - 2) == '\r' ? 2 : 1;
+        part_attach(t, node, part, ENCODING_NONE, tree_read_as(t, part, field.subject, open_entity));
+    }
+    return node;
+}
+
+/* A multipart body or a raw email that is quoted in another text. */
+bool open_mime(struct tree *t, struct node *node)
+{
+    if (leading_delimiter(node->text).len)
+        return node_adopt(t, node, read_multipart(t, node->text, S(""), node->field));
+    bool is_mime = false;
+    struct slice rest = node->text, name, value;
+    while (next_header(&rest, &name, &value))
+        is_mime |= slice_is_one_of(name, "mime-version content-transfer-encoding message-id");
+    return is_mime && is_any_of(byte_at(rest, 0), "\r\n") && open_entity(t, node);
+}

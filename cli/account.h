@@ -1,7 +1,7 @@
 /* The account of a capture: what came in, what was kept, and what could not be read. */
 #pragma once
 
-#include "capture/unread.h"
+#include "capture/capture.h"
 #include "core/base/buffer.h"
 #include "core/base/counter.h"
 

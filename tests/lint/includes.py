@@ -22,6 +22,8 @@ MAY_INCLUDE = {
     "cli": [*CORE, *STAGES],
     "tests": [*CORE, *STAGES, "cli"],
 }
+# A stage's sub-folders share their headers with one another, apart from these.
+SEALED = ["replay/sandbox", "replay/verdict"]
 INCLUDE = re.compile(r'\s*#\s*include\s*(?:"([^"]+)"|<([^>]+)>)')
 
 
@@ -29,9 +31,14 @@ def layer_of(path):
     return next((layer for layer in MAY_INCLUDE if path.is_relative_to(layer)), None)
 
 
+def owner_of(header):
+    return PurePosixPath(next((folder for folder in SEALED if header.is_relative_to(folder)), header.parts[0]))
+
+
 def is_public(header):
     """core/ is a toolbox, open to all. Any other folder offers the one header that bears its name."""
-    return header.parts[0] in ("core", "tests") or header.stem == header.parent.name
+    owner = owner_of(header)
+    return header.parts[0] in ("core", "tests") or header == owner / f"{owner.name}.h"
 
 
 def is_insider(source, folder):
@@ -48,8 +55,8 @@ def fault(source, header):
         return f"name {header} by its path from the project's root"
     if target != home and target not in MAY_INCLUDE[home]:
         return f"{home}/ may not include {target}/"
-    if not is_public(header) and not is_insider(source, header.parent):
-        return f"{header} is private to {header.parent}/"
+    if not is_public(header) and not is_insider(source, owner_of(header)):
+        return f"{header} is private to {owner_of(header)}/"
     return None
 
 

@@ -1,5 +1,6 @@
 #include "cli/browse.h"
 
+#include "cli/person.h"
 #include "cli/progress.h"
 #include "cli/terminal.h"
 #include "core/base/clock.h"
@@ -19,8 +20,15 @@ const struct option_def format_options[] = {
 struct walk {
     const struct browser *browser;
     struct case_filter filter;
-    uint64_t read, matched;
+    uint64_t read, matched, unchecked;
 };
+
+static bool is_about_them(struct walk *walk, const struct agent_case *c)
+{
+    enum aboutness about = walk->browser->about ? finder_check(walk->browser->about, c) : ABOUT_THEM;
+    walk->unchecked += about == ABOUT_UNKNOWN;
+    return about == ABOUT_THEM;
+}
 
 /* `id` may be NULL. */
 static bool walk_path(struct walk *walk, const char *path, const char *id, struct error *err)
@@ -34,7 +42,7 @@ static bool walk_path(struct walk *walk, const char *path, const char *id, struc
         if (!c)
             break;
         walk->read++;
-        if (filter_accepts(&walk->filter, c)) {
+        if (filter_accepts(&walk->filter, c) && is_about_them(walk, c)) {
             walk->matched++;
             walk->browser->on_case(walk->browser->user, c);
         }
@@ -78,7 +86,9 @@ enum exit_status browse(struct arena *arena, const struct browser *browser)
                 *list_push(arena, &errors) = err;
     if (browser->on_end)
         browser->on_end(browser->user);
-    if (!ferror(stdout) && (walk.read || errors.count == 0))
+    if (walk.unchecked)
+        person_fail_unchecked(walk.unchecked, list_push(arena, &errors));
+    else if (!ferror(stdout) && (walk.read || errors.count == 0))
         print_notes(&walk);
     enum exit_status status = EXIT_FINE;
     EACH (error, errors)

@@ -20,6 +20,7 @@ struct browser {
     void (*on_case)(void *user, const struct agent_case *c);
     void (*on_end)(void *user); /* before any note or error; may be NULL */
     void *user;
+    struct finder *about; /* if not NULL, only the cases that it finds pass */
 };
 
 enum exit_status browse(struct arena *arena, const struct browser *browser);

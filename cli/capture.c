@@ -104,11 +104,12 @@ static enum exit_status record(const struct capture_args *args, struct capturing
     return kept ? EXIT_FINE : report_error(&err);
 }
 
-static enum exit_status capture_with_key(const struct capture_args *args, const struct loaded_key *key)
+static enum exit_status capture_with_key(const struct invocation *call, const struct loaded_key *key)
 {
+    const struct capture_args *args = call->args;
     struct error err;
-    struct capturing *capturing =
-        capturing_open(&args->capturing, &key->key, args->no_redact ? CASES_RAW : CASES_REDACTED, &err);
+    struct capturing *capturing = capturing_open(&args->capturing, &key->key, call->rules,
+                                                 args->no_redact ? CASES_RAW : CASES_REDACTED, &err);
     if (!capturing)
         return report_error(&err);
     AUTO_ARENA struct arena arena = {0};
@@ -140,7 +141,7 @@ static enum exit_status run(const struct invocation *call)
                      key.path);
         fputc('\n', stderr);
     }
-    enum exit_status status = capture_with_key(args, &key);
+    enum exit_status status = capture_with_key(call, &key);
     key_wipe(&key.key);
     return status;
 }

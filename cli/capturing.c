@@ -172,7 +172,7 @@ static bool forbid_core_dumps(struct error *err)
 }
 
 struct capturing *capturing_open(const struct capturing_args *args, const struct key *key,
-                                 enum privacy privacy, struct error *err)
+                                 const struct rules *redaction, enum privacy privacy, struct error *err)
 {
     struct capture_rules rules;
     if (!check_args(args, err) || !read_rules(args, &rules, err) || !forbid_core_dumps(err))
@@ -180,6 +180,8 @@ struct capturing *capturing_open(const struct capturing_args *args, const struct
     struct capturing *capturing = must_alloc(sizeof(*capturing));
     capturing->key = *key;
     capturing->redactor = privacy == CASES_REDACTED ? redactor_new(key) : NULL;
+    if (capturing->redactor)
+        redactor_follow(capturing->redactor, redaction);
     struct capture_options options = {
         .interface = args->interface,
         .files = args->files.items,

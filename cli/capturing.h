@@ -25,11 +25,13 @@ enum privacy { CASES_REDACTED, CASES_RAW };
 struct capturing;
 
 /*
- * Checks the arguments and opens the source. Copies `key`. From here on the process leaves no core dump, and
- * its files under /proc belong to root: make user namespaces from a process that has since called exec.
+ * Checks the arguments and opens the source. Copies `key` and borrows `redaction`. From here on the process
+ * leaves no core dump, and its files under /proc belong to root: make user namespaces from a process that has
+ * since called exec.
  */
 MUST_CHECK struct capturing *capturing_open(const struct capturing_args *args, const struct key *key,
-                                            enum privacy privacy, struct error *err);
+                                            const struct rules *redaction, enum privacy privacy,
+                                            struct error *err);
 /* Takes NULL. */
 void capturing_close(struct capturing *capturing);
 

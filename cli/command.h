@@ -44,6 +44,7 @@ struct invocation {
     void *args;          /* `args_size` bytes, filled from the options */
     word_list operands;
     char *const *agent_command; /* what follows "--", ending in NULL; NULL if nothing does */
+    struct rules *rules;        /* from the configuration's `redact:`, or NULL */
 };
 
 struct command {

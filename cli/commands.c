@@ -3,6 +3,7 @@
 #include "cli/help.h"
 #include "cli/options.h"
 #include "cli/progress.h"
+#include "redact/redact.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -26,10 +27,15 @@ static const struct command *find_command(const char *name, struct error *err)
     return NULL;
 }
 
+static void free_rules(struct invocation *call)
+{
+    rules_free(call->rules);
+}
+
 static enum exit_status run_command(const struct command *command, char *const *words)
 {
     AUTO_ARENA struct arena arena = {0};
-    struct invocation call = {.arena = &arena};
+    AUTO(free_rules) struct invocation call = {.arena = &arena};
     struct error err;
     if (asks_for_help(words)) {
         print_command_help(stdout, command);

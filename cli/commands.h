@@ -11,6 +11,7 @@
     X(watch) \
     X(ls) \
     X(show) \
+    X(copy) \
     X(verify)
 // clang-format on
 

@@ -22,7 +22,7 @@ static const struct {
 } sections[] = {
     {"capture", read_capture_section},
     {"agent", read_agent_section},
-    {"redact"},
+    {"redact", read_redact_section},
     {"hosts"},
     {"tools"},
     {"budgets"},

@@ -1,6 +1,7 @@
 #include "cli/browse.h"
 #include "cli/case_text.h"
 #include "cli/commands.h"
+#include "cli/person.h"
 #include "cli/progress.h"
 #include "cli/spoken.h"
 #include "cli/verdict_text.h"
@@ -10,6 +11,12 @@
 
 /* Rows are printed a page at a time: enough to size the columns by, in bounded memory. */
 enum { PAGE_ROWS = 500, SUMMARY_BYTES = 400, PIPED_SUMMARY_COLUMNS = 120, MIN_SUMMARY_COLUMNS = 20 };
+
+struct ls_args {
+    struct browse_args browse;
+    struct key_args key;
+    word_list about;
+};
 
 struct row {
     struct slice id, summary;
@@ -147,17 +154,45 @@ static void print_json_row(void *user UNUSED, const struct agent_case *c)
     print_json_line(stdout, buffer_slice(&json));
 }
 
+static struct finder *open_finder(const struct invocation *call, struct error *err)
+{
+    const struct ls_args *args = call->args;
+    struct loaded_key key;
+    if (!key_load(call->arena, &args->key, &key, err))
+        return NULL;
+    struct finder *finder = person_finder(args->about, call->operands, &key.key, err);
+    key_wipe(&key.key);
+    return finder;
+}
+
 static enum exit_status run_ls(const struct invocation *call)
 {
-    const struct browse_args *args = call->args;
+    const struct ls_args *args = call->args;
+    struct error err;
     struct table table = {.id_columns = S("ID").len};
-    return browse(call->arena,
-                  &(struct browser){.args = args,
-                                    .paths = call->operands,
-                                    .on_case = args->format == FORMAT_JSON ? print_json_row : add_row,
-                                    .on_end = print_page,
-                                    .user = &table});
+    struct browser browser = {.args = &args->browse,
+                              .paths = call->operands,
+                              .on_case = args->browse.format == FORMAT_JSON ? print_json_row : add_row,
+                              .on_end = print_page,
+                              .user = &table,
+                              .about = args->about.count ? open_finder(call, &err) : NULL};
+    if (args->about.count && !browser.about)
+        return report_error(&err);
+    enum exit_status status = browse(call->arena, &browser);
+    finder_free(browser.about);
+    return status;
 }
+
+static const struct option_def about_options[] = {
+    {.name = "about",
+     .value = "VALUE",
+     .type = OPTION_TEXTS,
+     .field = offsetof(struct ls_args, about),
+     .help =
+         "Only cases about this raw email address, phone number or name; - reads one a line from standard "
+         "input. Needs the key"},
+    {0},
+};
 
 const struct command ls_command = {
     .name = "ls",
@@ -171,10 +206,12 @@ const struct command ls_command = {
                 "understudy ls fixtures/ --text ORD-4471 --since 2d\n"
                 "understudy ls today.jsonl.zst --tool 'POST /refunds' --status 5xx\n"
                 "understudy ls run.jsonl.zst --outcome failed --format json | jq -r .id",
-    .groups = (const struct option_group[]){{filter_options, offsetof(struct browse_args, filter)},
+    .groups = (const struct option_group[]){{filter_options, offsetof(struct ls_args, browse.filter)},
+                                            {about_options, 0},
+                                            {key_options, offsetof(struct ls_args, key)},
                                             {format_options, 0},
                                             {0}},
-    .args_size = sizeof(struct browse_args),
+    .args_size = sizeof(struct ls_args),
     .takes_operands = true,
     .run = run_ls,
 };

@@ -129,6 +129,7 @@ static enum exit_status run_redact(const struct invocation *call)
     prctl(PR_SET_DUMPABLE, 0); /* a core dump would hold raw text */
     struct filter filter = {redactor_new(&loaded.key), args->by_line ? LAYOUT_LINES : LAYOUT_UNDECIDED};
     filter.args = args;
+    redactor_follow(filter.redactor, call->rules);
     key_wipe(&loaded.key);
     bool done = run_filter(&filter, &err) && check_nothing_omitted(filter.redactor, &err);
     if (args->explain && args->format == FORMAT_TEXT)

@@ -125,6 +125,7 @@ bool replaying_start(struct replaying *r, const struct replaying_setup *setup, s
                     .env = joined(arena, setup->args->env, NULL, 0)},
         .port = setup->port,
         .key = &setup->key->key,
+        .rules = setup->call->rules,
         .start_timeout_ns = setup->args->start_timeout_ns,
         .turn_timeout_ns = setup->args->turn_timeout_ns,
         .quiet_ns = setup->args->quiet_ns,

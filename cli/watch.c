@@ -205,7 +205,8 @@ static enum exit_status run(const struct invocation *call)
                          &err) ||
         !output_is_named(&args->output, &err) || !key_load(call->arena, &args->key, &key, &err))
         return report_error(&err);
-    struct watch w = {.capturing = capturing_open(&args->capturing, &key.key, CASES_REDACTED, &err)};
+    struct watch w = {.capturing =
+                          capturing_open(&args->capturing, &key.key, call->rules, CASES_REDACTED, &err)};
     if (w.capturing)
         w.queue = queue_new(queue_folder(call->arena, args->output.path), args->queue_bytes, &err);
     enum exit_status status = w.queue ? watch(call, &w, &key) : report_error(&err);

@@ -1,12 +1,13 @@
 #include "redact/redact.h"
 
 #include "core/base/utf8.h"
+#include "core/case/compare.h"
 #include "core/wire/protobuf.h"
 #include "core/wire/sse.h"
 #include "core/wire/url.h"
 #include "redact/audit.h"
 #include "redact/explain.h"
-#include "redact/tree.h"
+#include "redact/rules/ruling.h"
 
 enum {
     COUNT_OMITTED_BODIES = KIND_COUNT,
@@ -21,14 +22,17 @@ struct redactor {
     struct key key;
     struct counter counters[COUNTER_COUNT];
     const struct explainer *explainer;
+    const struct rules *rules;
 };
 
 /* A place in the case, and what was read from it. */
 struct place {
     struct slice *text;
     struct node *node;
-    struct message *body_of; /* NULL for a target or a header */
-    struct slice stand_in;   /* for a text that cannot be inspected */
+    struct message *body_of;       /* NULL for a target or a header */
+    struct slice stand_in;         /* for a text that cannot be inspected */
+    const struct message *request; /* of its exchange */
+    bool is_compared;              /* by a verdict */
 };
 
 /* One case on its way through the two passes. */
@@ -38,6 +42,11 @@ struct job {
     struct knowledge knowledge;
     struct tree tree;
     LIST(struct place) places;
+    struct key key; /* the redactor's, or one for this case alone */
+    struct ruling ruling;
+    const struct message *compared; /* the request being read, if a verdict compares it */
+    bool reads_compared;
+    LIST(struct message *) messages;
 };
 
 struct redactor *redactor_new(const struct key *key)
@@ -81,10 +90,34 @@ void redactor_explain_to(struct redactor *r, const struct explainer *explainer)
     r->explainer = explainer;
 }
 
+void redactor_follow(struct redactor *r, const struct rules *rules)
+{
+    r->rules = rules;
+}
+
+/* A case with no id, such as a line of the filter, goes by its text. */
+static struct slice scope_of(const struct key *key, struct agent_case *c)
+{
+    const struct message *text = c->turns.count ? c->turns.items[0].response : NULL;
+    if (c->id.len || !text)
+        return c->id;
+    uint8_t *hash = arena_alloc(&c->arena, KEY_BYTES);
+    key_hash(key, "text scope", text->body, hash);
+    return slice_at(hash, KEY_BYTES);
+}
+
 static void job_start(struct job *job, struct redactor *r, struct agent_case *c)
 {
-    *job = (struct job){
-        .r = r, .knowledge = {&job->arena, &r->key, c, r->counters}, .tree = {&job->knowledge, &job->arena}};
+    *job = (struct job){.r = r,
+                        .knowledge = {&job->arena, &job->key, c, r->counters},
+                        .tree = {&job->knowledge, &job->arena}};
+    job->key = r->key;
+    if (rules_are_scoped_to_case(r->rules) && !c->scope.len && !c->surrogates.count)
+        c->scope = scope_of(&r->key, c);
+    if (c->scope.len)
+        key_hash(&r->key, "case scope", c->scope, job->key.bytes);
+    job->ruling = (struct ruling){r->rules, &job->tree};
+    job->tree.ruling = r->rules ? &job->ruling : NULL;
     knowledge_open(&job->knowledge);
 }
 
@@ -92,6 +125,8 @@ static void job_end(struct job *job)
 {
     job->r->counters[COUNT_DROPPED_LOGPROBS].value += job->tree.logprobs_dropped;
     job->r->counters[COUNT_OPAQUE_PARTS].value += job->tree.opaque_replaced;
+    key_wipe(&job->key);
+    map_free(&job->ruling.limited);
     tree_free(&job->tree);
     knowledge_close(&job->knowledge);
     arena_free(&job->arena);
@@ -104,6 +139,8 @@ static struct place *add_place(struct job *job, struct slice *text, struct node 
     place->text = text;
     place->node = node;
     place->body_of = body_of;
+    place->request = job->ruling.request;
+    place->is_compared = job->reads_compared;
     return place;
 }
 
@@ -111,10 +148,14 @@ static void read_headers(struct job *job, header_list headers)
 {
     EACH (header, headers) {
         struct node *node = tree_read_header(&job->tree, header->name, header->value);
+        if (!node)
+            continue;
+        struct place *place =
+            add_place(job, &header->value, ruling_wrap(&job->tree, node, header->name, header), NULL);
         /* A gRPC client fails the call on binary metadata that is not base64. */
-        if (node)
-            add_place(job, &header->value, node, NULL)->stand_in =
-                slice_ends_with_nocase(header->name, S("-bin")) ? S("") : S("/" OMITTED_UNINSPECTABLE);
+        place->stand_in =
+            slice_ends_with_nocase(header->name, S("-bin")) ? S("") : S("/" OMITTED_UNINSPECTABLE);
+        place->is_compared &= job->r->rules && !is_incidental_header(header->name);
     }
 }
 
@@ -211,6 +252,8 @@ static void read_message(struct job *job, struct message *m, enum subject subjec
     if (!m)
         return;
     *m = *message_borrow(&job->knowledge.c->arena, m); /* its lists may be shared, as text may */
+    *list_push(&job->arena, &job->messages) = m;
+    job->reads_compared = m == job->compared;
     if (m->target.len)
         add_place(job, &m->target, tree_read(&job->tree, m->target, ROLE_TEXT), NULL)->stand_in =
             S("/" OMITTED_UNINSPECTABLE);
@@ -225,6 +268,7 @@ static void read_message(struct job *job, struct message *m, enum subject subjec
 static void read_exchange(struct job *job, struct message *request, struct message *response)
 {
     enum subject subject = request ? subject_of_path(target_path(request->target)) : SUBJECT_UNKNOWN;
+    job->ruling.request = request;
     read_message(job, request, subject);
     read_message(job, response, subject);
 }
@@ -266,6 +310,8 @@ static void brief_audit(struct job *job, struct audit *audit)
     for (size_t cursor = 0; (entry = map_next(&job->tree.by_text[ROLE_LABEL], &cursor));)
         if (!node_changes(&job->tree, entry->value))
             audit_allow(audit, entry->key);
+    EACH (kept, job->ruling.kept)
+        audit_allow(audit, *kept);
 }
 
 static void audit_places(struct job *job)
@@ -279,21 +325,115 @@ static void audit_places(struct job *job)
     }
 }
 
-void redact_case(struct redactor *r, struct agent_case *c)
+/* A value in a verdict is JSON text, and is read as the field that it came from. */
+static void read_changed_value(struct job *job, struct slice field, struct slice *value)
+{
+    slice_skip(&field, S("header "));
+    struct node *node = tree_read(&job->tree, *value, field_named(field, SUBJECT_UNKNOWN).role);
+    add_place(job, value, ruling_wrap(&job->tree, node, field, NULL), NULL);
+}
+
+static void read_remark(struct job *job, struct slice *text)
+{
+    add_place(job, text, tree_read(&job->tree, *text, ROLE_TEXT), NULL)->stand_in = S(OMITTED_UNINSPECTABLE);
+}
+
+static void read_verdict(struct job *job, struct verdict *verdict)
+{
+    job->reads_compared = false;
+    const difference_list lists[] = {verdict->differences, verdict->proposals, verdict->prompt_differences,
+                                     verdict->reply_differences};
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        EACH (difference, lists[i]) {
+            struct message *request = arena_new(&job->arena, struct message);
+            *request = (struct message){.host = difference->host, .target = difference->target};
+            job->ruling.request = request;
+            read_remark(job, &difference->target);
+            EACH (change, difference->fields) {
+                read_remark(job, &change->field);
+                read_changed_value(job, change->field, &change->before);
+                read_changed_value(job, change->field, &change->after);
+            }
+        }
+    }
+    job->ruling.request = NULL;
+    read_remark(job, &verdict->reason);
+    read_remark(job, &verdict->agent_output);
+    EACH (violation, verdict->violations)
+        read_remark(job, &violation->detail);
+}
+
+/* What a candidate was given is masked already, so whatever is masked in its calls is its own. */
+static bool is_compared(const struct agent_case *c, const struct call *call)
+{
+    return call->kind == CALL_WRITE || (c->verdict && call->kind != CALL_TELEMETRY);
+}
+
+static void apply_rules(struct job *job)
+{
+    EACH (place, job->places)
+        ruling_teach(&job->ruling, place->node, place->request);
+    ruling_apply(&job->ruling);
+    EACH (place, job->places)
+        if (place->is_compared && place->node && ruling_withholds(&job->ruling, place->node))
+            case_add_doubt(job->knowledge.c, S(DOUBT_WITHHELD));
+}
+
+static void remove_nameless(header_list *headers)
+{
+    size_t staying = 0;
+    EACH (header, *headers)
+        if (header->name.len)
+            headers->items[staying++] = *header;
+    headers->count = staying;
+}
+
+static void remove_dropped_headers(struct job *job)
+{
+    EACH (m, job->messages) {
+        remove_nameless(&(*m)->headers);
+        remove_nameless(&(*m)->trailers);
+    }
+}
+
+static void redact(struct redactor *r, struct agent_case *c, bool with_verdict)
 {
     struct job job;
     job_start(&job, r, c);
     EACH (turn, c->turns) {
         read_exchange(&job, turn->request, turn->response);
-        EACH (call, turn->calls)
+        EACH (call, turn->calls) {
+            job.compared = is_compared(c, call) ? call->request : NULL;
             read_exchange(&job, call->request, call->response);
+        }
     }
+    if (with_verdict && c->verdict)
+        read_verdict(&job, c->verdict);
+    if (r->rules)
+        apply_rules(&job);
     EACH (place, job.places)
         rewrite(&job, place);
     audit_places(&job);
+    if (r->rules)
+        remove_dropped_headers(&job);
     job_end(&job);
+    struct slice id = rules_id(r->rules, &r->key, &c->arena);
+    c->rules_id = c->redacted && !slice_equal(c->rules_id, id) ? S(RULES_MIXED) : id;
     c->redacted = true;
     c->key_id = arena_copy(&c->arena, slice_of(r->key.id));
+}
+
+void redact_case(struct redactor *r, struct agent_case *c)
+{
+    redact(r, c, false);
+}
+
+void redact_stored_case(struct redactor *r, struct agent_case *c)
+{
+    struct slice made_under = c->redacted ? c->key_id : S("");
+    redact(r, c, true);
+    if (made_under.len)
+        c->key_id = made_under;
 }
 
 void redact_text(struct redactor *r, struct slice text, struct buffer *out)

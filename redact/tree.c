@@ -1,5 +1,7 @@
 #include "redact/tree.h"
 
+#include "redact/rules/ruling.h"
+
 enum mark {
     BRACKET = 1 << 0,
     ANGLE = 1 << 1,
@@ -94,6 +96,7 @@ struct node *tree_read_field(struct tree *t, struct slice text, struct field fie
         struct scan scan = scan_of(t, node);
         scan_for_new_values(&scan);
     }
+    ruling_note_node(t, node);
     return node;
 }
 
@@ -254,6 +257,7 @@ bool node_changes(struct tree *t, struct node *node)
     if (!node->settled) {
         node->settled = true;
         (node->settle ? node->settle : node->is_container ? settle_parts : settle_text)(t, node);
+        ruling_settle(t, node);
     }
     return node->edits.count > 0;
 }

@@ -40,6 +40,7 @@ struct node {
     LIST(struct edit) edits;    /* in order, once settled */
     struct field *field_within; /* if this is a key: its meaning by subject, as far as asked for */
     unsigned subjects_asked;
+    struct ruled *ruled; /* NULL without users' rules */
 };
 
 struct tree {
@@ -47,6 +48,7 @@ struct tree {
     struct arena *arena;
     struct map by_text[ROLE_COUNT];
     struct map by_json_text[ROLE_COUNT]; /* spares decoding an escaped string again */
+    struct ruling *ruling;               /* NULL without users' rules */
     unsigned depth;
     uint64_t logprobs_dropped, opaque_replaced;
     uint64_t bytes_read; /* at all depths together: the measure of work */

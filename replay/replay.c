@@ -103,6 +103,7 @@ struct replayer *replayer_new(const struct replay_options *options, struct error
         return NULL;
     }
     r->agent.redactor = redactor_new(options->key);
+    redactor_follow(r->agent.redactor, options->rules);
     if (!agent_start(&r->agent, err))
         replayer_free(TAKE(r));
     return r;
@@ -182,8 +183,8 @@ static void redact_alike(struct redactor *redactor, struct agent_case *recorded,
     if (!recorded->redacted)
         return;
     /* One that names no key was written by hand, and may hold values that the candidate's side now hides. */
-    if (recorded->key_id.len == 0) {
-        redact_case(redactor, recorded);
+    if (recorded->key_id.len == 0 || recorded->rules_id.len) {
+        redact_stored_case(redactor, recorded);
         case_borrow_surrogates(candidate, recorded);
     }
     redact_case(redactor, candidate);
@@ -195,6 +196,9 @@ struct agent_case *replay_case(struct replayer *r, struct agent_case *recorded, 
     AUTO_CASE struct agent_case *source = recorded;
     if (!ensure_running(r, err))
         return NULL;
+    /* Both sides must be under the same rules, and what today's hide is not for the candidate to see. */
+    if (source->redacted && (source->rules_id.len || r->options.rules))
+        redact_stored_case(r->agent.redactor, source);
     struct play play;
     play_init(&play, &r->agent, source);
     AUTO_CASE struct agent_case *candidate = play.candidate;

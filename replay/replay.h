@@ -10,8 +10,9 @@ struct replay_options {
     struct sandbox_options sandbox;
     uint16_t port; /* on which the agent listens */
     const struct key *key;
-    header_list headers;      /* set on every turn as it is sent, and never stored */
-    int64_t start_timeout_ns; /* for the agent to listen */
+    const struct rules *rules; /* users' own for redaction, or NULL */
+    header_list headers;       /* set on every turn as it is sent, and never stored */
+    int64_t start_timeout_ns;  /* for the agent to listen */
     int64_t turn_timeout_ns;
     int64_t quiet_ns;  /* without a call, before work that goes on after a response counts as over */
     int64_t linger_ns; /* the same at the end of each case, where no such work is expected */

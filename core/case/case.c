@@ -52,6 +52,7 @@ void case_add_doubt(struct agent_case *c, struct slice doubt)
 
 void case_borrow_surrogates(struct agent_case *c, const struct agent_case *from)
 {
+    c->scope = from->scope;
     c->surrogates.count = 0;
     EACH (surrogate, from->surrogates)
         *list_push(&c->arena, &c->surrogates) = *surrogate;

@@ -39,6 +39,11 @@ struct turn {
 #define DOUBT_FILTERED "filtered"       /* a filter left out an action, a model call or an earlier turn */
 #define DOUBT_NO_BASELINE "no-baseline" /* only requests were mirrored: production's calls are unknown */
 #define DOUBT_UNDECRYPTED "undecrypted" /* the agent made calls that could not be read */
+#define DOUBT_WITHHELD "withheld" /* a user's rule masked or dropped something that a verdict compares */
+
+/* What a rule that masks leaves of a value. */
+#define MASK "***"
+#define RULES_MIXED "mixed"
 
 /* A stand-in for a personal value. Redaction leaves it alone from then on. */
 struct surrogate {
@@ -98,6 +103,9 @@ struct agent_case {
     LIST(struct turn) turns;
     slice_list doubts;
     LIST(struct surrogate) surrogates;
+    struct slice scope; /* if not empty, surrogates and tags are keyed by this as well */
+    struct slice
+        rules_id; /* names the users' rules that it was redacted under: empty for none, or RULES_MIXED */
     /* These two are stored once, in the header of the fixture that the case is read from. */
     bool redacted;
     struct slice key_id;
@@ -116,7 +124,7 @@ void case_free_pointed_to(struct agent_case **c);
 /* Adds a doubt unless the case has it already. */
 void case_add_doubt(struct agent_case *c, struct slice doubt);
 bool case_has_doubt(const struct agent_case *c, struct slice doubt);
-/* Sets the surrogates of `c` to those of `from`, which must outlive it. */
+/* Sets the surrogates of `c`, and their scope, to those of `from`, which must outlive it. */
 void case_borrow_surrogates(struct agent_case *c, const struct agent_case *from);
 /* Its turns that have a request, and its calls. */
 size_t case_exchange_count(const struct agent_case *c);

@@ -280,6 +280,8 @@ void case_write_json(struct buffer *out, const struct agent_case *c, struct slic
     write_text(out, "id", c->id);
     if (!slice_equal(c->key_id, header_key_id))
         write_text_if_any(out, "key_id", c->key_id);
+    write_text_if_any(out, "scope", c->scope);
+    write_text_if_any(out, "rules_id", c->rules_id);
     if (c->verdict || c->repeat)
         write_number(out, "repeat", c->repeat);
     if (c->verdict)

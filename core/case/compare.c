@@ -121,7 +121,7 @@ static bool is_idempotency_header(struct slice name)
     return slice_ends_with_nocase(name, S("idempotency-key")) || slice_is_one_of(name, "paypal-request-id");
 }
 
-static bool is_incidental_header(struct slice name)
+bool is_incidental_header(struct slice name)
 {
     static const struct slice prefixes[] = {
         S_INIT("accept"),

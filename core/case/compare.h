@@ -40,3 +40,6 @@ bool segment_is_id(struct slice segment);
 
 /* From a header or the body; empty if there is none. */
 struct slice idempotency_key(struct arena *arena, const struct message *request);
+
+/* Whether a header says nothing of what a request means, so that its value is never compared. */
+bool is_incidental_header(struct slice name);

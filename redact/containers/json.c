@@ -5,6 +5,7 @@
 #include "core/base/json.h"
 #include "redact/containers/content.h"
 #include "redact/containers/deltas.h"
+#include "redact/rules/ruling.h"
 
 #define SPACE " \t\r\n"
 
@@ -215,6 +216,7 @@ void add_json_parts(struct tree *t, struct node *node, struct slice text, const 
         r.at = start;
         if (start < text.len)
             read_brackets(&r, node->field, S(""), 0);
+        ruling_note_json(t, node, slice_between(text, start, r.at));
     }
     node->uninspectable |= r.claim_count > 0; /* two readers disagree on where a delta is */
 }

@@ -1,7 +1,7 @@
 /* URLs, request targets and forms. */
 #include "core/wire/url.h"
 #include "redact/ids/ids.h"
-#include "redact/tree.h"
+#include "redact/rules/ruling.h"
 
 enum { SHORTEST_KEY = 16 };
 
@@ -15,7 +15,7 @@ static bool has_space(struct slice text)
 
 static void add_field(struct tree *t, struct node *node, struct slice value, enum subject subject)
 {
-    struct slice name = slice_cut(&value, '=');
+    struct slice whole = value, name = slice_cut(&value, '=');
     struct node *key = part_add(t, node, name, ENCODING_FORM, ROLE_SCRAP);
     enum role role = field_of_key(t, key, subject).role;
     /* Too common in JSON to mean anything there, but this is how URLs carry API keys and OAuth grants. */
@@ -26,6 +26,7 @@ static void add_field(struct tree *t, struct node *node, struct slice value, enu
     if (value.len)
         part_add(t, node, value,
                  encoding_in_charset(plus_is_literal ? ENCODING_PERCENT : ENCODING_FORM, value), role);
+    ruling_note_form_field(t, node, key->text, whole, value);
 }
 
 static void add_fields(struct tree *t, struct node *node, struct slice fields, enum subject subject)

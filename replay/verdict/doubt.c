@@ -13,6 +13,7 @@ static const struct {
      "an action of production's could not be placed in its conversation with certainty"},
     {DOUBT_MISSING_BEGINNING, "the conversation began before its first recorded turn"},
     {DOUBT_FILTERED, "a capture filter left out an action, a model call or an earlier turn"},
+    {DOUBT_WITHHELD, "a redaction rule masked or dropped part of a call, which therefore cannot be compared"},
     {DOUBT_NO_BASELINE, "no baseline: only the requests were mirrored"},
     {DOUBT_UNDECRYPTED, "production made calls that the capture could not decrypt"},
 };
@@ -85,6 +86,8 @@ struct slice doubt_in_recording(struct arena *arena, const struct agent_case *re
 {
     if (recorded->doubts.count)
         return explain(arena, recorded->doubts.items[0]);
+    if (case_has_doubt(candidate, S(DOUBT_WITHHELD)))
+        return explain(arena, S(DOUBT_WITHHELD));
     struct slice doubt = doubt_in_turns(arena, recorded);
     EACH (turn, candidate->turns) {
         EACH (call, turn->calls) {
@@ -137,4 +140,28 @@ struct slice doubt_from_key(struct arena *arena, const struct agent_case *record
     return arena_printf(
         arena, "actions differ only in redacted values, and the fixture was made under another key (%.*s)",
         FMT(recorded->key_id));
+}
+
+static bool rules_explain(const struct agent_case *recorded, const struct agent_case *candidate,
+                          const struct field_change *change)
+{
+    bool is_lacking = change->after.len == 0 || slice_is_one_of(change->after, "null \"\"");
+    bool rules_differ = !slice_equal(recorded->rules_id, candidate->rules_id);
+    return slice_contains(change->after, S(MASK)) ||
+           ((is_lacking || rules_differ) && holds_surrogate(recorded, change->before));
+}
+
+struct slice doubt_from_rules(const struct agent_case *recorded, const struct agent_case *candidate)
+{
+    if (recorded->rules_id.len == 0)
+        return S("");
+    EACH (difference, candidate->verdict->differences) {
+        if (difference->kind != DIFFERENCE_CHANGED || difference->fields.count == 0)
+            return S("");
+        EACH (change, difference->fields)
+            if (!rules_explain(recorded, candidate, change))
+                return S("");
+    }
+    return S(
+        "actions differ only in values that redaction rules withheld, or treated otherwise when recording");
 }

@@ -12,3 +12,5 @@ struct slice doubt_from_stand_in(struct arena *arena, const struct agent_case *c
 /* Whether all the differences may be no more than surrogates made under another key. */
 struct slice doubt_from_key(struct arena *arena, const struct agent_case *recorded,
                             const struct agent_case *candidate);
+/* For differences that a masked or dropped input, or a change of rules, would explain. */
+struct slice doubt_from_rules(const struct agent_case *recorded, const struct agent_case *candidate);

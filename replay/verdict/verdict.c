@@ -128,6 +128,7 @@ static enum outcome decide(const struct agent_case *recorded, struct agent_case 
     if (verdict->differences.count) {
         doubt = doubt_from_stand_in(arena, candidate, first_difference);
         doubt = doubt.len ? doubt : doubt_from_key(arena, recorded, candidate);
+        doubt = doubt.len ? doubt : doubt_from_rules(recorded, candidate);
         return doubt.len ? inconclusive(verdict, doubt) : OUTCOME_CHANGED;
     }
     if (verdict->prompt_differences.count)

@@ -123,7 +123,7 @@ TEST(mistakes_get_their_place_and_fix)
         {"capture: {port: }", "'port' takes a value", ""},
         {"capture: any", "must hold keys", ""},
         {"- capture", "must hold sections", ""},
-        {"redact: {keep: [Acme]}", "'redact' is not supported", ""},
+        {"budgets: {calls: 20}", "'budgets' is not supported", ""},
         {"agent: {services: [[redis-server]]}", "'services' is not supported", ""},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {

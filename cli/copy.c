@@ -1,0 +1,286 @@
+/* understudy copy: every case is redacted and set aside, and then each conversation is written whole. */
+#include "cli/commands.h"
+#include "cli/config.h"
+#include "cli/inputs.h"
+#include "cli/output.h"
+#include "cli/person.h"
+#include "cli/progress.h"
+#include "cli/terminal.h"
+#include "core/case/join.h"
+#include "core/store/spool.h"
+
+#include <sys/prctl.h>
+
+/* Joining stops here, and the remaining parts make another case. */
+#define MAX_JOINED_BYTES (MAX_RECORD_BYTES / 4)
+
+struct copy_args {
+    struct config_args config;
+    struct key_args key;
+    struct output_args output;
+    word_list ids, without;
+};
+
+/* What becomes one case of the output. */
+struct group {
+    struct slice conversation; /* empty if its id may be anyone's */
+    LIST(struct spool_ticket) parts;
+    size_t json_bytes;
+    bool erased;
+};
+
+struct copy {
+    struct arena *arena;
+    struct slice key_id;
+    const struct rules *rules;
+    struct redactor *redactor;
+    struct finder *finder; /* NULL without --without */
+    struct spool *spool;
+    struct store_writer *writer;
+    LIST(struct group *) groups;
+    struct map joinable, erased_conversations;
+    uint64_t joined, repeated, erased, unchecked, foreign, unscoped, oversized;
+};
+
+static void copy_free(struct copy *copy)
+{
+    store_discard(copy->writer);
+    spool_close(copy->spool);
+    finder_free(copy->finder);
+    redactor_free(copy->redactor);
+    map_free(&copy->joinable);
+    map_free(&copy->erased_conversations);
+}
+
+static struct group *new_group(struct copy *copy, struct slice conversation)
+{
+    struct group *group = arena_new(copy->arena, struct group);
+    group->conversation = conversation;
+    *list_push(copy->arena, &copy->groups) = group;
+    return group;
+}
+
+/* Surrogates agree only under one key and scope. */
+static struct group *group_to_join(struct copy *copy, struct slice conversation, const struct agent_case *c)
+{
+    struct slice name =
+        arena_printf(copy->arena, "%.*s %.*s %.*s", FMT(c->key_id), FMT(c->scope), FMT(conversation));
+    struct group *group = map_get(&copy->joinable, name);
+    if (!group || group->json_bytes > MAX_JOINED_BYTES) {
+        copy->oversized += group != NULL;
+        group = new_group(copy, conversation);
+        map_put(&copy->joinable, name, group);
+    }
+    return group;
+}
+
+static bool set_aside(struct copy *copy, struct agent_case *c, struct error *err)
+{
+    struct slice conversation = c->key_id.len && c->id.len
+                                    ? arena_printf(copy->arena, "%.*s %.*s", FMT(c->key_id), FMT(c->id))
+                                    : S("");
+    bool may_be_part = case_may_be_part(c);
+    enum aboutness about = copy->finder ? finder_check(copy->finder, c) : ABOUT_OTHERS;
+    redact_stored_case(copy->redactor, c);
+    copy->unchecked += about == ABOUT_UNKNOWN;
+    copy->foreign += !slice_equal(c->key_id, copy->key_id);
+    copy->unscoped += rules_are_scoped_to_case(copy->rules) && !c->scope.len;
+    struct group *group = may_be_part ? group_to_join(copy, conversation, c) : new_group(copy, conversation);
+    if (about == ABOUT_THEM) {
+        group->erased = true;
+        if (conversation.len)
+            map_put(&copy->erased_conversations, conversation, group);
+        return true;
+    }
+    struct spool_ticket *ticket = list_push(copy->arena, &group->parts);
+    bool stored = spool_put(copy->spool, c, ticket, err);
+    group->json_bytes += ticket->json_bytes;
+    return stored;
+}
+
+static bool read_all(struct copy *copy, struct inputs *inputs, struct error *err)
+{
+    struct progress progress = progress_start("reading", "cases", inputs_case_count(inputs));
+    for (uint64_t done = 1;; done++) {
+        AUTO_CASE struct agent_case *c = inputs_next(inputs);
+        if (!c)
+            break;
+        if (!set_aside(copy, c, err))
+            return false;
+        progress_update(&progress, done);
+    }
+    if (copy->unchecked == 0)
+        return true;
+    person_fail_unchecked(copy->unchecked, err);
+    return fail_while(err, "nothing was written");
+}
+
+static struct agent_case *take_whole(struct copy *copy, const struct group *group, struct error *err)
+{
+    size_t count = group->parts.count;
+    if (count == 1)
+        return spool_get(copy->spool, group->parts.items[0], err);
+    struct agent_case **parts = arena_array(copy->arena, struct agent_case *, count);
+    for (size_t i = 0; i < count; i++) {
+        parts[i] = spool_get(copy->spool, group->parts.items[i], err);
+        if (!parts[i]) {
+            while (i)
+                case_free(parts[--i]);
+            return NULL;
+        }
+    }
+    struct agent_case *whole = case_join(parts, count, &copy->repeated);
+    redact_stored_case(copy->redactor, whole); /* each part now meets what the others learned */
+    copy->joined += count;
+    return whole;
+}
+
+static bool write_group(struct copy *copy, const struct group *group, struct error *err)
+{
+    if (group->erased || map_get(&copy->erased_conversations, group->conversation)) {
+        copy->erased++;
+        return true;
+    }
+    AUTO_CASE struct agent_case *c = take_whole(copy, group, err);
+    if (!c)
+        return false;
+    /* One part may hold a first name, and another the last. */
+    if (copy->finder && group->parts.count > 1 && finder_check(copy->finder, c) == ABOUT_THEM) {
+        copy->erased++;
+        return true;
+    }
+    return store_append(copy->writer, c, err);
+}
+
+static bool write_all(struct copy *copy, const struct inputs *inputs, bool by_id, struct error *err)
+{
+    struct progress progress = progress_start("writing", "cases", copy->groups.count);
+    uint64_t done = 0;
+    EACH (group, copy->groups) {
+        if (!write_group(copy, *group, err))
+            return false;
+        progress_update(&progress, ++done);
+    }
+    /* An account is of a whole file, not of a few cases picked from it. */
+    EACH (input, inputs->list) {
+        slice_list accounts = by_id ? (slice_list){0} : store_accounts(input->reader);
+        EACH (account, accounts)
+            if (!store_append_record(copy->writer, *account, err))
+                return false;
+    }
+    return store_append_counters(copy->writer, "copy", redactor_counters(copy->redactor), err);
+}
+
+static void print_note(uint64_t count, const char *noun, const char *rest)
+{
+    if (count)
+        fprintf(stderr, "  %s %s%s %s\n", count_text(count).text, noun, plural(count), rest);
+}
+
+static void print_summary(const struct copy *copy, uint64_t written, const char *path)
+{
+    fprintf(stderr, "copied %s case%s to ", count_text(written).text, plural(written));
+    print_text(stderr, STYLE_PLAIN, slice_of(path));
+    fputc('\n', stderr);
+    print_note(copy->joined, "part", "joined into whole conversations");
+    print_note(copy->repeated, "turn", "in more than one part, and kept once");
+    print_note(copy->oversized, "time", "a conversation grew too large to join, and went on in another case");
+    print_note(copy->foreign, "case",
+               "made under another key: values replaced just now have this key's surrogates");
+    print_note(copy->unscoped, "case",
+               "left with key-scoped surrogates: only raw values can get 'scope: case'");
+    print_counters(stderr, redactor_counters(copy->redactor));
+    if (copy->finder)
+        fprintf(stderr, "erased %s case%s%s\n", count_text(copy->erased).text, plural(copy->erased),
+                copy->erased ? " from the copy; the inputs are unchanged, so delete them" : "");
+}
+
+static bool open_output(struct copy *copy, const struct copy_args *args, const struct inputs *inputs,
+                        const char *key_path, struct error *err)
+{
+    word_list precious = {0};
+    *list_push(copy->arena, &precious) = key_path;
+    *list_push(copy->arena, &precious) = args->config.file;
+    EACH (input, inputs->list)
+        for (size_t i = 0; store_file(input->reader, i); i++)
+            *list_push(copy->arena, &precious) = store_file(input->reader, i);
+    struct store_target target = {
+        .inputs = precious.items, .input_count = precious.count, .redacted = true, .key_id = copy->key_id};
+    copy->writer = output_open(&args->output, target, err);
+    return copy->writer;
+}
+
+static bool copy_cases(const struct invocation *call, const struct loaded_key *key, struct error *err)
+{
+    const struct copy_args *args = call->args;
+    AUTO(copy_free)
+    struct copy copy = {call->arena, slice_of(key->key.id), call->rules, redactor_new(&key->key)};
+    redactor_follow(copy.redactor, call->rules);
+    if (args->without.count) {
+        copy.finder = person_finder(args->without, call->operands, &key->key, err);
+        if (!copy.finder)
+            return false;
+    }
+    const char *folder = getenv("TMPDIR");
+    copy.spool = spool_open(folder && folder[0] ? folder : "/tmp", err);
+    AUTO_INPUTS struct inputs inputs = {0};
+    bool written = copy.spool && inputs_open(&inputs, call->arena, call->operands, args->ids, err) &&
+                   open_output(&copy, args, &inputs, key->path, err) && read_all(&copy, &inputs, err) &&
+                   write_all(&copy, &inputs, args->ids.count, err);
+    progress_clear();
+    if (!written)
+        return false;
+    uint64_t count = store_cases_written(copy.writer);
+    const char *path = arena_copy(call->arena, slice_of(store_writer_path(copy.writer))).ptr;
+    if (!store_close(TAKE(copy.writer), err))
+        return false;
+    print_summary(&copy, count, path);
+    return inputs_intact(&inputs, err) || fail_while(err, "the copy lacks what could not be read");
+}
+
+static enum exit_status run_copy(const struct invocation *call)
+{
+    const struct copy_args *args = call->args;
+    struct error err;
+    struct loaded_key key;
+    if (!output_is_named(&args->output, &err) || !key_load(call->arena, &args->key, &key, &err))
+        return report_error(&err);
+    prctl(PR_SET_DUMPABLE, 0); /* a core dump could hold raw cases */
+    bool copied = copy_cases(call, &key, &err);
+    key_wipe(&key.key);
+    return copied ? EXIT_FINE : report_error(&err);
+}
+
+static const struct option_def copy_options[] = {
+    {.name = "case",
+     .value = "ID",
+     .type = OPTION_TEXTS,
+     .field = offsetof(struct copy_args, ids),
+     .help = "Copy only the case with this id, or start of an id"},
+    {.name = "without",
+     .value = "VALUE",
+     .type = OPTION_TEXTS,
+     .field = offsetof(struct copy_args, without),
+     .help = "Leave out the cases about this email address, phone number or name; - reads one a line from "
+             "standard input"},
+    {0},
+};
+
+const struct command copy_command = {
+    .name = "copy",
+    .summary = "Copy cases, joining conversations and applying today's redaction rules",
+    .usage = "INPUT... -o OUT [OPTION]...",
+    .description = "Writes the cases of fixtures, runs and folders to one redacted file. The parts of a "
+                   "conversation become one case. The inputs are never changed.",
+    .examples = "understudy copy monday.jsonl.zst tuesday.jsonl.zst -o week.jsonl.zst\n"
+                "understudy copy fixtures/ -c stricter.yaml -o shareable/\n"
+                "understudy copy week.jsonl.zst --without - -o erased.jsonl.zst < people.txt",
+    .groups = (const struct option_group[]){{copy_options, 0},
+                                            {output_options, offsetof(struct copy_args, output)},
+                                            {key_options, offsetof(struct copy_args, key)},
+                                            {config_options, offsetof(struct copy_args, config)},
+                                            {0}},
+    .args_size = sizeof(struct copy_args),
+    .takes_operands = true,
+    .run = run_copy,
+};

@@ -73,6 +73,8 @@ static enum evidence evidence_for(struct slice text, struct span span, struct sl
                     byte_at(text, span.start - 1) == '\n';
     if (byte_at(text, span.start - 1) == '+' || (!in_prose && span.start == 0 && !network))
         return NO_CARD;
+    if (!network && first_group < NETWORK_DIGITS)
+        return NO_CARD; /* a row of small numbers */
     struct context context;
     context_read(&context, text, span);
     if (network && !context.is_business &&

@@ -60,7 +60,7 @@ static void read_before(struct context *c, struct slice reach)
         struct slice word = span_text(reach, span);
         if (word.len == 0)
             break;
-        if (count_digits(word) > 1 || slice_is_one_of(word, business_words)) {
+        if (count_digits(word) > 1 || (word.len > 2 && slice_is_one_of(word, business_words))) {
             c->is_business = adjacent && !count_digits(word);
             c->raw = slice_from(c->raw, span.end);
             break;

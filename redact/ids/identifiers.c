@@ -134,6 +134,8 @@ void detect_identifier(struct scan *s, struct span word)
     if (c.count == 0 || c.groups[c.count - 1].len < MIN_LEN ||
         count_digits(slice_at(c.id, c.groups[c.count - 1].len)) < MIN_DIGITS)
         return;
+    if (c.groups[c.count - 1].len == c.count)
+        return; /* a row of single digits */
     struct context context;
     context_read(&context, s->text, (struct span){word.start, c.groups[c.count - 1].end});
     struct span span = {word.start, 0};

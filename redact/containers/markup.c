@@ -3,6 +3,7 @@
  * inputs give roles, and text that inline tags cut up is joined.
  */
 #include "redact/containers/deltas.h"
+#include "redact/rules/ruling.h"
 
 #define SPACE " \t\r\n"
 #define INLINE_ELEMENTS "a abbr b bdi code em font i mark s small span strong sub sup u wbr"
@@ -155,6 +156,23 @@ static bool starts_new_word(struct knowledge *k, struct slice before, struct sli
     return (first.upper && !last.upper) || last.class != first.class || slice_contains(tags, S("><"));
 }
 
+/* Tells users' rules of a value in the open element, or in an attribute of `tag`. Only the innermost elements
+ * count. */
+static void note_for_rules(struct markup_reader *r, struct slice tag, struct slice attribute,
+                           struct slice raw, enum encoding encoding)
+{
+    if (!r->t->ruling || !slice_trim(raw).len)
+        return;
+    AUTO_BUFFER struct buffer path = {0};
+    for (size_t i = r->depth > MAX_RULE_STEPS ? r->depth - MAX_RULE_STEPS : 1; i <= r->depth + 2; i++) {
+        struct slice name = i <= r->depth ? r->open[i].name : i == r->depth + 1 ? tag : attribute;
+        name = slice_head(name, LONGEST_RULED_NAME);
+        if (name.len)
+            buffer_printf(&path, "%.*s.", FMT(slice_from(name, slice_find_last_byte(name, ':') + 1)));
+    }
+    ruling_note_value(r->t, r->node, arena_copy(r->t->arena, buffer_slice(&path)), raw, encoding);
+}
+
 static void add_text(struct markup_reader *r, struct slice raw, enum encoding encoding)
 {
     if (!raw.len || (!r->run.count && !slice_trim(raw).len))
@@ -162,6 +180,7 @@ static void add_text(struct markup_reader *r, struct slice raw, enum encoding en
     if (r->run.count &&
         starts_new_word(r->t->k, r->node->parts.items[r->run.items[r->run.count - 1]].raw, raw))
         read_run(r);
+    note_for_rules(r, S(""), S(""), raw, encoding);
     *list_push(r->t->arena, &r->run) = part_reserve(r->t, r->node, raw, encoding);
 }
 
@@ -202,6 +221,7 @@ static void add_attributes(struct markup_reader *r, const struct tag *tag, struc
         bare_name = role_of_bare_name(bare_name, field_of_name(r, a.name, own.subject).role);
     for (struct slice rest = tag->attributes; next_attribute(&rest, &a);) {
         part_add(r->t, r->node, a.name, ENCODING_NONE, a.has_value ? ROLE_LABEL : ROLE_TEXT);
+        note_for_rules(r, tag->name, a.name, a.value, ENCODING_MARKUP);
         enum role role = field_of_name(r, a.name, own.subject).role;
         if (slice_is_one_of(a.name, "value content"))
             role = described ? described : own.role;
@@ -287,6 +307,8 @@ static size_t read_markup(struct markup_reader *r, size_t *text_start, size_t at
             continue;
         add_text(r, before, ENCODING_MARKUP);
         enum role role = s->role == ROLE_COUNT ? r->open[r->depth].field.role : s->role;
+        if (s->role == ROLE_COUNT)
+            note_for_rules(r, S(""), S(""), slice_head(rest, slice_find(rest, s->ender)), ENCODING_NONE);
         return *text_start = at + s->opener.len + add_verbatim(r, rest, s->ender, role) + s->ender.len;
     }
     struct tag tag;

@@ -1,6 +1,7 @@
 /* Multipart bodies, and raw emails with their codings (RFC 2045 to 2047, and 7578). */
 #include "core/base/codec.h"
 #include "redact/containers/content.h"
+#include "redact/rules/ruling.h"
 
 enum { LONGEST_BOUNDARY = 200, LONGEST_WORD = 1024, LONGEST_HEADER_NAME = 64, LINE_WIDTH = 72 };
 
@@ -211,6 +212,7 @@ static bool open_entity(struct tree *t, struct node *node)
     struct field field = field_named(header_parameter(disposition, "name"), node->field.subject);
     if (header_parameter(disposition, "filename").len && field.role != ROLE_SECRET)
         field.role = ROLE_TEXT;
+    ruling_note_value(t, node, header_parameter(disposition, "name"), rest, ENCODING_NONE);
     struct node *body = read_transferred(t, rest, coding, type, field);
     part_attach(t, node, slice_equal_nocase(coding, S("base64")) ? slice_trim(rest) : rest, ENCODING_NONE,
                 body);

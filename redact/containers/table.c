@@ -1,4 +1,5 @@
 /* CSV and its kin, with tabs, semicolons or bars. The header row gives each column its role. */
+#include "redact/rules/ruling.h"
 #include "redact/tree.h"
 
 enum { MAX_COLUMNS = 256, LONGEST_HEADING = 48 };
@@ -39,6 +40,7 @@ struct layout {
     char delimiter;
     size_t columns;
     enum role roles[MAX_COLUMNS];
+    struct slice names[MAX_COLUMNS];
     bool is_plain;    /* no heading looks like data or like prose */
     bool is_personal; /* some column is */
 };
@@ -63,6 +65,7 @@ static struct slice read_header(struct layout *h, struct slice text, enum subjec
         bool spaced = h->delimiter == ',' && byte_at(text, 0) == ' ';
         cell = next_cell(&text, h->delimiter);
         h->is_plain &= !spaced && is_heading(cell.raw);
+        h->names[h->columns] = slice_head(cell.raw, LONGEST_RULED_NAME);
         enum role role = h->roles[h->columns++] = field_named(cell.raw, subject).role;
         h->is_personal |= role > ROLE_LABEL && role != ROLE_BARE_NAME && role != ROLE_PERSON;
         bare_name = role_of_bare_name(bare_name, role);
@@ -80,7 +83,12 @@ static void add_cells(struct tree *t, struct node *node, const struct layout *h)
     for (struct slice rest = slice_without_bom(node->text); rest.len && !node->uninspectable;) {
         struct cell cell = next_cell(&rest, h->delimiter);
         enum role role = !in_header && column < h->columns ? h->roles[column] : ROLE_TEXT;
-        if (skip_any_of(cell.raw, 0, "-:") < cell.raw.len) /* not the rule below a Markdown header */
+        bool has_value =
+            skip_any_of(cell.raw, 0, "-:") < cell.raw.len; /* not the rule below a Markdown header */
+        if (has_value && !in_header && column < h->columns)
+            ruling_note_value(t, node, h->names[column], cell.raw,
+                              cell.quoted ? ENCODING_CSV : ENCODING_NONE);
+        if (has_value)
             part_add(t, node, cell.raw, cell.quoted ? ENCODING_CSV : ENCODING_NONE, role);
         if (cell.stray.len)
             part_add(t, node, cell.stray, ENCODING_NONE, role);

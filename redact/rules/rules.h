@@ -17,7 +17,7 @@ struct step {
     bool at_any_depth;
 };
 
-enum { MAX_RULE_STEPS = 32 };
+enum { MAX_RULE_STEPS = 32, LONGEST_RULED_NAME = 128 };
 
 struct rule {
     enum action action;

@@ -52,6 +52,13 @@ void ruling_note_json(struct tree *t, struct node *node, struct slice bracket)
     ruling_note_field(t, node, (struct named){.site = SITE_JSON, .whole = bracket});
 }
 
+void ruling_note_value(struct tree *t, struct node *node, struct slice name, struct slice raw,
+                       enum encoding encoding)
+{
+    if (name.len && raw.len)
+        ruling_note_field(t, node, (struct named){SITE_FORM, name, raw, {raw, encoding}});
+}
+
 void ruling_note_form_field(struct tree *t, struct node *node, struct slice name, struct slice whole,
                             struct slice value)
 {

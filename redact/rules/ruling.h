@@ -46,6 +46,9 @@ struct ruling {
 void ruling_note_node(struct tree *t, struct node *node);
 void ruling_note_json(struct tree *t, struct node *node, struct slice bracket);
 void ruling_note_field(struct tree *t, struct node *node, struct named field);
+/* For XML, multipart and tables, where a drop empties the value and leaves its name. */
+void ruling_note_value(struct tree *t, struct node *node, struct slice name, struct slice raw,
+                       enum encoding encoding);
 /* `whole` is "name=value". */
 void ruling_note_form_field(struct tree *t, struct node *node, struct slice name, struct slice whole,
                             struct slice value);

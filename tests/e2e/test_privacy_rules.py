@@ -79,6 +79,18 @@ class Rules(harness.Scratch):
         self.assertNotEqual(out["o"]["items"][0]["owner"], "table")
         self.assertRegex(out["say"], r"^MEM-(?!77)\d\d is \*\*\*$")
 
+    def test_rules_reach_xml_multipart_tables_and_streams(self):
+        self.rules("{fields: {notes: mask}}")
+        part = '--b\r\nContent-Disposition: form-data; name="notes"\r\n\r\nrude\r\n--b--\r\n'
+        deltas = [{"choices": [{"delta": {"tool_calls": [{"index": 0, "function": {"arguments": piece}}]}}]}
+                  for piece in ['{"no', 'tes":"ru', 'de"}']]
+        for text in ['<a notes="rude"><x:Notes><b>rude</b><![CDATA[rude]]></x:Notes></a>', part,
+                     "email,notes\nzoe@mail.test,rude\nann@mail.test,rude\n",
+                     "".join(f"data: {json.dumps(delta)}\n\n" for delta in deltas)]:
+            out = self.understudy("redact", input=text).stdout
+            self.assertIn("*", out)
+            self.assertNotRegex(out, r'rude|"ru|"de\\')
+
     def test_mistakes_are_refused_with_their_line(self):
         for rule, cause in [("patterns: {'(a': mask}", "does not compile"), (r"patterns: {'(a)\1': id}", "refers back"),
                             ("fields: {a: hide}", "no known action"), ("paths: {'a[?(@.b)]': drop}", "step 2"),

@@ -130,7 +130,7 @@ void deltas_read_apart(struct tree *t, struct deltas *d, enum role role)
 }
 
 /* Joining whole messages would run their words together, and so hide a name at the end of one. */
-static bool are_tokens(const struct deltas *d)
+static bool are_tokens(const struct deltas *d, bool in_chat)
 {
     size_t spaced_seams = 0, capital_seams = 0;
     for (size_t i = 1; i < d->pieces.count; i++) {
@@ -140,13 +140,13 @@ static bool are_tokens(const struct deltas *d)
     }
     if (spaced_seams > capital_seams)
         return true;
-    return d->pieces.count > 1 && capital_seams * 4 < d->pieces.count &&
+    return !in_chat && d->pieces.count > 1 && capital_seams * 4 < d->pieces.count &&
            d->bytes <= d->pieces.count * LONGEST_MEAN_TOKEN;
 }
 
-void deltas_read_if_tokens(struct tree *t, struct deltas *d, enum role role)
+void deltas_read_if_tokens(struct tree *t, struct deltas *d, enum role role, bool in_chat)
 {
-    if (are_tokens(d)) {
+    if (are_tokens(d, in_chat)) {
         deltas_read(t, d);
         return;
     }

@@ -14,8 +14,9 @@ void deltas_read(struct tree *t, struct deltas *d);
 /* The same for pieces that a reader sees apart. No cut moves, and a value that fills a piece's end goes too.
  */
 void deltas_read_apart(struct tree *t, struct deltas *d, enum role role);
-/* For pieces that may as well be whole messages. If they look so, each is read by itself, in `role`. */
-void deltas_read_if_tokens(struct tree *t, struct deltas *d, enum role role);
+/* For pieces that may as well be whole messages. If they look so, each is read by itself, in `role`.
+ * `in_chat` says that whole messages may be as short as tokens. */
+void deltas_read_if_tokens(struct tree *t, struct deltas *d, enum role role, bool in_chat);
 
 /* Log probabilities spell a model's text a second time, token by token. */
 bool is_logprobs_key(struct slice key);

@@ -23,6 +23,7 @@ struct stream_reader {
     struct tree *t;
     struct map item_by_id;
     deltas_list all;
+    bool on_socket;
     struct deltas *loose[COUNT_OF(loose_keys)];
     struct deltas *bare; /* events that are text alone */
     /* Of the event being read. */
@@ -35,7 +36,15 @@ struct stream_reader {
 /* Where streams in no dialect that we know, such as an agent's own, keep their pieces. */
 static const struct {
     const char *key, *beside;
-} other_deltas[] = {{"delta"}, {"textDelta"}, {"response", "done"}};
+} other_deltas[] = {
+    {"delta"},
+    {"textDelta"},
+    {"response", "done"},
+    /* Gemini Live. */
+    {"serverContent.modelTurn.parts.0.text"},
+    {"serverContent.outputTranscription.text"},
+    {"serverContent.inputTranscription.text"},
+};
 
 /* An event's data at its own offsets: if it spans lines, in a copy with all else blanked out. */
 static struct slice data_in_place(struct arena *arena, struct slice event, const char **origin)
@@ -105,11 +114,13 @@ static void claim_other_deltas(struct stream_reader *r, struct item *item, const
     if (claim_sound(r, event))
         return;
     for (size_t i = 0; i < COUNT_OF(other_deltas); i++) {
-        const struct json *value = json_get(event, other_deltas[i].key);
+        const struct json *value = json_path(event, other_deltas[i].key);
         if (json_is(value, JSON_STRING) &&
             (!other_deltas[i].beside || json_get(event, other_deltas[i].beside)))
             claim_delta(r, deltas_at(r, &item->others, i), value);
     }
+    if (json_path(event, "serverContent.turnComplete") || json_path(event, "serverContent.interrupted"))
+        item->others = (deltas_list){0};
     /* The dialects close an item by repeating its text whole. */
     const struct json *type = json_get(event, "type");
     if (type && slice_ends_with(type->raw, S("done\"")))
@@ -129,7 +140,7 @@ static void claim_other_deltas(struct stream_reader *r, struct item *item, const
 static void end_bare_text(struct stream_reader *r)
 {
     if (r->bare)
-        deltas_read_if_tokens(r->t, r->bare, ROLE_TEXT);
+        deltas_read_if_tokens(r->t, r->bare, ROLE_TEXT, r->on_socket);
     r->bare = NULL;
 }
 
@@ -228,7 +239,7 @@ static void finish(struct stream_reader *r)
     for (size_t i = 0; i < COUNT_OF(loose_keys); i++)
         if (r->loose[i])
             deltas_read_if_tokens(r->t, r->loose[i],
-                                  field_named(slice_of(loose_keys[i]), SUBJECT_UNKNOWN).role);
+                                  field_named(slice_of(loose_keys[i]), SUBJECT_UNKNOWN).role, r->on_socket);
     end_bare_text(r);
     map_free(&r->item_by_id);
 }
@@ -265,7 +276,7 @@ bool open_json_stream(struct tree *t, struct node *node)
 
 void tree_read_series(struct tree *t, const struct slice *texts, struct node **nodes, size_t count)
 {
-    struct stream_reader r = {t};
+    struct stream_reader r = {t, .on_socket = true};
     for (size_t i = 0; i < count; i++) {
         r.holder = nodes[i] = arena_new(t->arena, struct node);
         *nodes[i] = (struct node){.text = texts[i], .is_container = true};

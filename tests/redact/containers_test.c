@@ -39,7 +39,7 @@ static void assert_kept(struct slice text, const char *words)
     }
 }
 
-static void names_in_a_container_give_roles(void **state UNUSED)
+TEST(names_in_a_container_give_roles)
 {
     static const struct {
         const char *type, *body, *gone, *kept;
@@ -100,7 +100,7 @@ static void names_in_a_container_give_roles(void **state UNUSED)
     }
 }
 
-static void multipart_keeps_its_frame(void **state UNUSED)
+TEST(multipart_keeps_its_frame)
 {
     struct redacted got = redact_body(
         "multipart/form-data; boundary=\"b 1\"",
@@ -116,7 +116,7 @@ static void multipart_keeps_its_frame(void **state UNUSED)
     assert_int_equal(got.placeholders, 2);
 }
 
-static void headers_may_be_latin1(void **state UNUSED)
+TEST(headers_may_be_latin1)
 {
     struct message m = {.body = S("{\"surname\":\"Zq\xC3\xB6rvan\"}")};
     message_add_header(test_arena(), &m, S("x-note"), S("caf\xE9 for Zq\xF6rvan"));
@@ -127,7 +127,7 @@ static void headers_may_be_latin1(void **state UNUSED)
 
 #define SOUND "AAABAAIA//8DAP7/BAD9/wUA/P8GAPv/BwD6/wgA+f8JAPj/CgD3/wsA9v8MAPX/"
 
-static void media_becomes_placeholders(void **state UNUSED)
+TEST(media_becomes_placeholders)
 {
     static const char *const bodies[] = {
         "{\"image_url\":{\"url\":\"data:image/x-odd;base64," SOUND "\"}}",
@@ -147,7 +147,7 @@ static void media_becomes_placeholders(void **state UNUSED)
     assert_int_equal(redact_body("image/svg+xml", S("<svg></svg>")).placeholders, 0);
 }
 
-static void sealed_state_stays(void **state UNUSED)
+TEST(sealed_state_stays)
 {
     struct slice body = S("{\"signature\":\"" SOUND "+4111111111111111/AA" SOUND "\"}");
     assert_kept(redact_body("application/json", body).m->body, SOUND "+4111111111111111/AA" SOUND);
@@ -172,7 +172,7 @@ static uint64_t work_for(const char *start, const char *unit, size_t repeats)
     return tree.bytes_read;
 }
 
-static void work_grows_as_the_input_does(void **state UNUSED)
+TEST(work_grows_as_the_input_does)
 {
     static const char *const shapes[][2] = {
         {"<a/>", "<b><i>x"},

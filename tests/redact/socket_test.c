@@ -35,6 +35,36 @@ TEST(deltas_are_joined_within_an_item)
     assert_text(field(m->messages.items[1].body, "delta"), "other");
 }
 
+TEST(tokens_are_joined_but_short_messages_are_not)
+{
+    AUTO_CASE struct agent_case *c = case_new();
+    struct turn *turn = test_add_turn(c, "", "");
+    static const char *const chat[] = {"hi", "zq@corp.test", "thanks"}, *const tokens[] = {"mail", " zq@co",
+                                                                                           "rp.test"};
+    for (size_t i = 0; i < COUNT_OF(chat); i++) {
+        say(c, turn->request, SOCKET_TEXT, slice_of(chat[i]));
+        say(c, turn->response, SOCKET_TEXT, slice_of(tokens[i]));
+    }
+    assert_int_equal(redact_counting_omissions(c), 0);
+    assert_gone(turn->request->messages.items[1].body, "corp.test");
+    assert_text(turn->request->messages.items[2].body, "thanks");
+    assert_gone(turn->response->messages.items[2].body, "rp.test");
+}
+
+TEST(live_transcripts_are_joined_within_a_turn)
+{
+#define SPOKEN(text) S("{\"serverContent\":{\"outputTranscription\":{\"text\":\"" text "\"}}}")
+    AUTO_CASE struct agent_case *c = case_new();
+    struct message *m = test_add_turn(c, "{\"surname\":\"Okafor\"}", "")->response;
+    say(c, m, SOCKET_BINARY, SPOKEN("Hi Oka"));
+    say(c, m, SOCKET_BINARY, SPOKEN("for"));
+    say(c, m, SOCKET_BINARY, S("{\"serverContent\":{\"turnComplete\":true}}"));
+    say(c, m, SOCKET_BINARY, SPOKEN("next"));
+    assert_int_equal(redact_counting_omissions(c), 0);
+    assert_gone(field(m->messages.items[0].body, "serverContent.outputTranscription.text"), "Oka");
+    assert_text(field(m->messages.items[3].body, "serverContent.outputTranscription.text"), "next");
+}
+
 TEST(an_opaque_message_is_emptied_and_counted)
 {
     AUTO_CASE struct agent_case *c = case_new();
@@ -72,6 +102,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(messages_and_close_reasons_lose_what_the_case_knows),
         cmocka_unit_test(deltas_are_joined_within_an_item),
+        cmocka_unit_test(tokens_are_joined_but_short_messages_are_not),
+        cmocka_unit_test(live_transcripts_are_joined_within_a_turn),
         cmocka_unit_test(an_opaque_message_is_emptied_and_counted),
         cmocka_unit_test(the_handshake_keeps_its_nonce_and_loses_its_tokens),
     };

@@ -15,6 +15,8 @@ enum {
     COUNT_DROPPED_LOGPROBS,
     COUNT_OPAQUE_PARTS,
     COUNT_RESIDUES,
+    COUNT_MASKED,
+    COUNT_DROPPED,
     COUNTER_COUNT
 };
 
@@ -70,6 +72,8 @@ struct redactor *redactor_new(const struct key *key)
         "raw_value_remained",
         "bodies, targets or header values were left out, since a personal value was still in them afterwards",
         "they hold it in a form that redaction does not rewrite: see the last pass in docs/redaction.md"};
+    r->counters[COUNT_MASKED] = (struct counter){"masked_by_rule", "values masked by your rules"};
+    r->counters[COUNT_DROPPED] = (struct counter){"dropped_by_rule", "values dropped by your rules"};
     return r;
 }
 
@@ -125,6 +129,8 @@ static void job_end(struct job *job)
 {
     job->r->counters[COUNT_DROPPED_LOGPROBS].value += job->tree.logprobs_dropped;
     job->r->counters[COUNT_OPAQUE_PARTS].value += job->tree.opaque_replaced;
+    job->r->counters[COUNT_MASKED].value += job->ruling.masked;
+    job->r->counters[COUNT_DROPPED].value += job->ruling.dropped;
     key_wipe(&job->key);
     map_free(&job->ruling.limited);
     tree_free(&job->tree);

@@ -26,6 +26,16 @@ static struct node *read_as_id(struct ruling *r, struct slice text)
     return node;
 }
 
+static bool holds_surrogate(struct ruling *r, const struct node *node)
+{
+    finding_list mentions = {0};
+    scan_for_mentions(&(struct scan){r->tree->k, node->text, node->field.role, &mentions});
+    EACH (found, mentions)
+        if (value_is_surrogate(found->value))
+            return true;
+    return false;
+}
+
 /* A value that is not of its rule's kind still goes, as an id. */
 static struct node *read_replaced(struct ruling *r, struct slice text, enum role role)
 {
@@ -35,7 +45,8 @@ static struct node *read_replaced(struct ruling *r, struct slice text, enum role
     if (value_is_surrogate(known) && known->kind == KIND_IDENTIFIER)
         return read_as_id(r, text);
     struct node *node = tree_read_field(r->tree, text, (struct field){role}, NULL);
-    return node->findings.count && !node->uninspectable ? node : read_as_id(r, text);
+    bool is_of_kind = node->findings.count || (!node->is_container && holds_surrogate(r, node));
+    return is_of_kind && !node->uninspectable ? node : read_as_id(r, text);
 }
 
 size_t first_part_within(const struct node *node, struct slice raw)
@@ -114,6 +125,7 @@ void override_value(struct ruling *r, struct node *node, const struct rule *rule
         add_override(r, node, ACTION_REPLACE, value);
     } else if (!slice_equal(text, S(MASK))) {
         teach_withheld(r, node, value.raw, text);
+        ++*(rule->action == ACTION_MASK ? &r->masked : &r->dropped);
         /* Digits alone may be a JSON number, which has to stay one. */
         bool may_be_number = rule->pattern && digits_end(node->text, 0) == node->text.len;
         if (may_be_number)

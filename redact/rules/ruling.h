@@ -39,6 +39,7 @@ struct ruling {
     struct map limited; /* the values that limited rules selected where they hold */
     bool teaching, making_override;
     slice_list kept;
+    uint64_t masked, dropped;
 };
 
 /* While the tree is read. Each does nothing if there are no rules. */

@@ -91,6 +91,12 @@ class Rules(harness.Scratch):
             self.assertIn("*", out)
             self.assertNotRegex(out, r'rude|"ru|"de\\')
 
+    def test_explanations_and_counts_follow_the_rules(self):
+        self.rules("{fields: {pin: mask, phone: drop, email: keep}}")
+        said = self.understudy("redact", "--explain", input=json.dumps({"pin": 1234, **PERSON})).stderr
+        self.assertRegex(said, r"(?s)your rule → \*\*\*.*your rule → \(dropped\).*1 values masked.*1 values dropped")
+        self.assertNotRegex(said, r"\.email|identifier|phone by")
+
     def test_mistakes_are_refused_with_their_line(self):
         for rule, cause in [("patterns: {'(a': mask}", "does not compile"), (r"patterns: {'(a)\1': id}", "refers back"),
                             ("fields: {a: hide}", "no known action"), ("paths: {'a[?(@.b)]': drop}", "step 2"),

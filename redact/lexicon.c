@@ -66,11 +66,6 @@ static const struct {
      "tbd test true undefined unknown user"},
     {WORD_TITLE, "mr mrs ms miss mx dr prof sir madam mme herr frau jr sr ii iii"},
     {WORD_PARTICLE, "van von der den de del della di da dos das la bin binti bint ibn al el and of the"},
-    {WORD_STREET, "street avenue ave road rd boulevard blvd lane ln terrace parkway pkwy crescent"},
-    {WORD_WEAK_STREET, "st drive dr way court ct place pl square sq circle cir close highway hwy trail alley "
-                       "gardens grove row walk loop plaza mews quay"},
-    {WORD_LEADING_STREET, "rue calle avenida rua jalan"},
-    {WORD_UNIT, "apartment apt suite ste unit flat floor building bldg block blk room po box"},
 };
 
 static struct map lexicon; /* never changes once built; a value is the word's classes */

@@ -8,11 +8,7 @@ enum word_class {
     WORD_NAMESAKE = 1 << 1,    /* both a name and an ordinary word */
     WORD_PLACEHOLDER = 1 << 2, /* stands in a field for want of a value */
     WORD_TITLE = 1 << 3,
-    WORD_PARTICLE = 1 << 4,    /* of a name, but identifies nobody */
-    WORD_STREET = 1 << 5,      /* ends the name of a street, and little else */
-    WORD_WEAK_STREET = 1 << 6, /* does so only when capitalised */
-    WORD_LEADING_STREET = 1 << 7,
-    WORD_UNIT = 1 << 8,
+    WORD_PARTICLE = 1 << 4, /* of a name, but identifies nobody */
     WORD_GRAMMAR = 1 << 9,
 };
 

@@ -40,12 +40,13 @@ static uint32_t shape_of(const struct dialled *d)
 }
 
 /* A slash follows an area code, but after a whole number it starts the next one. */
-static size_t skip_joiner(struct slice text, size_t at, size_t digits_so_far)
+static size_t skip_joiner(const struct dialled *d, size_t at)
 {
+    struct slice text = d->text;
     at += byte_at(text, at) == ')';
     struct slice rest = slice_from(text, at);
-    bool early = digits_so_far < PHONE_DIGITS;
-    if (early && (slice_starts_with(rest, S(" - ")) || slice_starts_with(rest, S(" / "))))
+    bool early = d->len < PHONE_DIGITS, after_area = early && d->count == 1;
+    if ((early && slice_starts_with(rest, S(" - "))) || (after_area && slice_starts_with(rest, S(" / "))))
         return at + 3;
     struct glyph g = glyph_at(text, at);
     bool is_wide_space_or_dash =
@@ -58,7 +59,7 @@ static size_t skip_joiner(struct slice text, size_t at, size_t digits_so_far)
 static struct dialled read_dialled(struct slice text, size_t at)
 {
     struct dialled d = {.text = text};
-    for (size_t end; (end = digits_end(text, at)) > at; at = skip_joiner(text, end, d.len)) {
+    for (size_t end; (end = digits_end(text, at)) > at; at = skip_joiner(&d, end)) {
         d.overflows = d.count == MAX_GROUPS || d.len + (end - at) > MAX_DIGITS;
         if (d.overflows)
             break;
@@ -323,7 +324,7 @@ static bool is_already_found(const struct scan *s, size_t at)
 
 void detect_phone(struct scan *s, struct span word)
 {
-    if (word.start < s->phones_end)
+    if (word.start < s->phones_end || word.start < s->street_end)
         return;
     struct dialled d = read_dialled(s->text, word.start);
     if (d.len < MIN_DIGITS || is_already_found(s, word.start) || holds_surrogate(s, &d))
@@ -336,7 +337,8 @@ void detect_phone(struct scan *s, struct span word)
     struct slice rest = slice_from(s->text, end);
     bool has_extension = slice_starts_with_nocase(rest, S("ext")) ||
                          (to_lower(byte_at(rest, 0)) == 'x' && is_digit(byte_at(rest, 1)));
-    if (s->role != ROLE_PHONE && !has_extension && number_continues_after(s->text, end))
+    if (s->role != ROLE_PHONE &&
+        ((!has_extension && number_continues_after(s->text, end)) || touches_surrogate(s, span_of(&d))))
         return;
     scan_learn(s, KIND_PHONE, last_digits(s->text, end, min_size(d.len - prefix, PHONE_DIGITS)));
     s->phones_end = end;

@@ -10,6 +10,7 @@ enum {
     AMBIGUOUS_DAYS = 12,
     OLDEST_MINOR = 21, /* no fare or law asks for a higher age of the young */
     DATE_DIGITS = 8,
+    SHORTEST_STREET = 8,
     DRAWS = 64,
 };
 
@@ -78,6 +79,7 @@ static void add_street_word(struct buffer *out, struct dice *dice, struct slice 
 void make_street(struct buffer *out, struct dice *dice, struct slice original)
 {
     AUTO_BUFFER struct buffer seed = {0};
+    size_t start = out->len;
     for (struct span span = {0}; next_word(original, &span);) {
         struct slice word = span_text(original, span);
         if (terms_of(word) & TERM_GENERIC && dice->attempt < 4) {
@@ -91,6 +93,9 @@ void make_street(struct buffer *out, struct dice *dice, struct slice original)
         key_hash(dice->key, "surrogate street", buffer_slice(&seed), own.pool);
         add_street_word(out, dice->attempt < 4 ? &own : dice, word);
     }
+    /* A shorter one would not be known again where it stands, and might be taken for a name. */
+    while (!count_digits(original) && out->len - start < SHORTEST_STREET)
+        add_one_of(out, dice, out->len % 2 ? "aeiou" : "bdfgklmnprstvz");
     widen_if_crowded(out, dice);
 }
 

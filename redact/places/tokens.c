@@ -80,6 +80,30 @@ struct token token_before(struct slice text, struct span word)
     return token;
 }
 
+size_t surrogate_end(const struct scan *s, size_t at, enum kind kind)
+{
+    size_t end = 0;
+    if (!s->k->listed.count || !s->k->has[kind])
+        return 0;
+    struct trie_walk walk = trie_walk_from(&s->k->wholes, s->text, at);
+    for (const struct value *v; (v = trie_next(&walk));)
+        end = v->kind == kind && value_is_surrogate(v) ? walk.at : end;
+    return end;
+}
+
+bool touches_surrogate(const struct scan *s, struct span span)
+{
+    struct slice text = slice_head(s->text, span.end);
+    for (struct span word = {.end = span.start}; s->k->listed.count && next_word(text, &word);)
+        if (surrogate_end(s, word.start, KIND_STREET) || surrogate_end(s, word.start, KIND_POSTCODE))
+            return true;
+    /* One that is too short to spread must be looked up. */
+    struct slice first = slice_between(text, span.start, digits_end(text, span.start));
+    const struct value *v =
+        s->k->listed.count && first.len == 4 ? knowledge_find(s->k, FAMILY_WHOLE, first) : NULL;
+    return value_is_surrogate(v) && v->kind == KIND_POSTCODE;
+}
+
 static bool follows_currency(struct slice text, size_t start)
 {
     start -= byte_at(text, start - 1) == ' ';

@@ -28,6 +28,11 @@ struct token token_of(struct slice text, struct span word);
 struct token token_after(struct slice text, struct span word);
 struct token token_before(struct slice text, struct span word);
 
+/* Where the listed surrogate of this kind that starts at `at` ends, or 0. */
+size_t surrogate_end(const struct scan *s, size_t at, enum kind kind);
+/* Whether the surrogate of a street or a postcode starts within `span`. */
+bool touches_surrogate(const struct scan *s, struct span span);
+
 /* Whether a number is a part of something longer: a UUID, a decimal, a time, an amount, "ORD-2024-0001". */
 bool number_continues_before(struct slice text, size_t start);
 bool number_continues_after(struct slice text, size_t end);

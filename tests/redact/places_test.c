@@ -171,6 +171,37 @@ TEST(a_child_keeps_its_age_and_an_adult_its_surrogate)
     }
 }
 
+TEST(any_mix_of_address_words_is_redacted_once_and_for_all)
+{
+    static const char *const pieces[] = {"12",           "4410",
+                                         "78750",        "0412",
+                                         "345",          "+65",
+                                         "8123",         "4567",
+                                         "5th",          "#7",
+                                         "NW1 6XE",      "TX",
+                                         "Larkspur",     "larkspur",
+                                         "Street",       "Park",
+                                         "drive",        "rue",
+                                         "Via",          "de",
+                                         "Gartenstraße", "utca",
+                                         "Apt",          "PO Box",
+                                         "Blk",          "North",
+                                         "and",          "I live at",
+                                         "at",           "call",
+                                         "zip",          "order",
+                                         "born",         "14 March 1985",
+                                         "4/5/1990"};
+    static const char *const gaps[] = {" ", " ", " ", " ", " ", ", ", "\n", "-", ". "};
+    uint64_t seed = 1;
+    for (int i = 0; i < 3000; i++) {
+        AUTO_BUFFER struct buffer text = {0};
+        for (size_t words = 2 + test_random(&seed, 7); words; words--)
+            buffer_printf(&text, "%s%s", pieces[test_random(&seed, COUNT_OF(pieces))],
+                          gaps[test_random(&seed, COUNT_OF(gaps))]);
+        redacted(buffer_move(&text, test_arena()).ptr);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -180,6 +211,7 @@ int main(void)
         cmocka_unit_test(birth_dates_go_in_every_form),
         cmocka_unit_test(all_forms_of_a_value_agree),
         cmocka_unit_test(a_valid_phone_stays_valid),
+        cmocka_unit_test(any_mix_of_address_words_is_redacted_once_and_for_all),
         cmocka_unit_test(a_child_keeps_its_age_and_an_adult_its_surrogate),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -51,7 +51,7 @@ static size_t skip_joiner(const struct dialled *d, size_t at)
     struct glyph g = glyph_at(text, at);
     bool is_wide_space_or_dash =
         slice_starts_with(rest, S("\xc2\xa0")) || slice_starts_with(rest, S("\xe2\x80"));
-    if (is_any_of(byte_at(text, at), early ? " -./" : " -.") || is_wide_space_or_dash)
+    if (is_any_of(byte_at(text, at), after_area ? " -./" : " -.") || is_wide_space_or_dash)
         at += g.len;
     return at + (early && byte_at(text, at) == '(');
 }
@@ -250,7 +250,9 @@ static bool speaks_for_itself(const struct dialled *d)
 static bool is_national(struct dialled *d)
 {
     size_t start = d->groups[0].start;
-    if (number_continues_before(d->text, start))
+    bool ends_date = byte_at(d->text, start - 1) == '/' && is_digit(byte_at(d->text, start - 2)) &&
+                     (byte_at(d->text, start - 3) == '/' || byte_at(d->text, start - 4) == '/');
+    if (ends_date || number_continues_before(d->text, start))
         return false;
     bool north_american = take_north_american(d);
     bool is_later_group = byte_at(d->text, start - 1) == ' ' && is_digit(byte_at(d->text, start - 2));

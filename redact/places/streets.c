@@ -74,6 +74,8 @@ static bool grow_from_cue(struct line *line, struct token cue)
     struct token t = line_step(line, cue, RIGHT);
     for (int i = 0; i < (is_noun ? MAX_CUE_WORDS : 4) && t.gap < GAP_STOP;
          i++, t = line_step(line, t, RIGHT)) {
+        if (touches_surrogate(line->s, t.span)) /* the cue has been answered */
+            return false;
         bool is_link = slice_is_one_of(t.text, "is at on to of");
         bool announced = linked || (is_noun && i == 0 && (t.gap >= GAP_LINE || t.numeric));
         linked = is_link && (!slice_is_one_of(t.text, "of") || slice_is_one_of(cue.text, "corner"));

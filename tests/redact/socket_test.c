@@ -61,8 +61,11 @@ TEST(live_transcripts_are_joined_within_a_turn)
     say(c, m, SOCKET_BINARY, S("{\"serverContent\":{\"turnComplete\":true}}"));
     say(c, m, SOCKET_BINARY, SPOKEN("next"));
     assert_int_equal(redact_counting_omissions(c), 0);
-    assert_gone(field(m->messages.items[0].body, "serverContent.outputTranscription.text"), "Oka");
-    assert_text(field(m->messages.items[3].body, "serverContent.outputTranscription.text"), "next");
+    const char *path = "serverContent.outputTranscription.text";
+    struct slice joined = arena_printf(&c->arena, "%.*s%.*s", FMT(field(m->messages.items[0].body, path)),
+                                       FMT(field(m->messages.items[1].body, path)));
+    assert_slice(slice_from(joined, 3), field(c->turns.items[0].request->body, "surname"));
+    assert_text(field(m->messages.items[3].body, path), "next");
 }
 
 TEST(an_opaque_message_is_emptied_and_counted)

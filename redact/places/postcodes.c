@@ -66,7 +66,8 @@ static bool learn_postcode_at(struct scan *s, size_t at, enum evidence evidence)
 /* A town may have a district's number or a word in lower case: "Praha 5", "Remy-sur-Blot". */
 static bool may_be_in_town(struct token t, struct token next, bool lower_case)
 {
-    if (t.upper && t.text.len == 2) /* a state, even "OR" */
+    if (t.text.len == 2 &&
+        (t.upper || (lower_case && t.gap >= GAP_COMMA && next.numeric))) /* a state, even "OR" */
         return true;
     if (t.numeric)
         return t.text.len <= 2 && next.gap >= GAP_COMMA;

@@ -142,6 +142,27 @@ static bool is_ascii(struct slice word)
     return true;
 }
 
+/* With no capitals to go by, only a unit tells that "kesk 53" or "631 howard" is a street. */
+static bool grow_in_lower_case(struct line *line, struct token number)
+{
+    for (enum side side = LEFT; side <= RIGHT; side++) {
+        *line = line_of(line->s, number);
+        if (side == RIGHT) {
+            line_take_names(line, RIGHT, true, 3);
+            line_take_number(line, RIGHT, GAP_SPACE);
+        }
+        struct token t = line_beyond(line, RIGHT);
+        if (t.gap > GAP_LINE || !(t.terms & TERM_DWELLING) || !unit_at(line, t).numbered)
+            continue;
+        if (side == LEFT) {
+            line_take_names(line, LEFT, true, 3);
+            line_take_numbers_before(line, GAP_SPACE);
+        }
+        return line->plain_names;
+    }
+    return false;
+}
+
 /* With no street word: "at 631 Howard", "100 North Main", "Kesk 53, 10115 Tallinn". */
 static bool grow_from_number(struct line *line, struct token number)
 {
@@ -162,9 +183,10 @@ static bool grow_from_number(struct line *line, struct token number)
              has_address_tail(line)))
             return true;
     }
-    *line = line_of(line->s, number);
-    if (before.gap != GAP_SPACE || !before.upper || before.terms & TERM_UNIT)
+    if (before.terms & TERM_UNIT)
         return false;
+    if (before.gap != GAP_SPACE || !before.upper)
+        return grow_in_lower_case(line, number);
     *line = line_of(line->s, before);
     if (!line_admits(line, before) || word_is(before.text, WORD_COMMON) ||
         !line_take_number(line, RIGHT, GAP_SPACE))
@@ -214,7 +236,7 @@ static bool learn_line(const struct line *line)
 
 static void learn_address(struct line line)
 {
-    bool lower_case = line.lower_case;
+    bool lower_case = line.lower_case || is_lower(line.ends[LEFT].text.ptr[0]);
     if (!learn_line(&line))
         return;
     for (int i = 0; i < MAX_UNITS; i++) {

@@ -112,6 +112,7 @@ TEST(addresses_go_and_their_towns_stay)
         "I live at «Školní» «939».",
         "The address is «4410» «El Camino Real».",
         "They are located on «Milton» Road.",
+        "it is «631» «larkspur» apt «204», salem, or «97301»",
         "i live at «77» «larkspur» and work late",
         "My zip code is «94110», his is «K1A 0B1»",
     };

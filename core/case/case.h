@@ -106,6 +106,7 @@ struct agent_case {
     struct slice scope; /* if not empty, surrogates and tags are keyed by this as well */
     struct slice
         rules_id; /* names the users' rules that it was redacted under: empty for none, or RULES_MIXED */
+    bool address_hidden; /* a rule may have hidden an email address, leaving only the tags of its words */
     /* These two are stored once, in the header of the fixture that the case is read from. */
     bool redacted;
     struct slice key_id;

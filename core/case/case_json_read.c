@@ -349,6 +349,7 @@ struct agent_case *case_from_json(const struct json *record, struct error *err)
     c->key_id = read_text(&d, member(&root, "key_id"));
     c->scope = read_text(&d, member(&root, "scope"));
     c->rules_id = read_text(&d, member(&root, "rules_id"));
+    c->address_hidden = read_flag(&d, member(&root, "address_hidden"));
     c->repeat = (unsigned)read_number(&d, member(&root, "repeat"), UINT_MAX);
     c->verdict = read_verdict(&d, member(&root, "verdict"));
     read_doubts(&d, member(&root, "doubts"));

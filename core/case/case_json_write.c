@@ -282,6 +282,8 @@ void case_write_json(struct buffer *out, const struct agent_case *c, struct slic
         write_text_if_any(out, "key_id", c->key_id);
     write_text_if_any(out, "scope", c->scope);
     write_text_if_any(out, "rules_id", c->rules_id);
+    if (c->address_hidden)
+        buffer_add(out, S(",\"address_hidden\":true"));
     if (c->verdict || c->repeat)
         write_number(out, "repeat", c->repeat);
     if (c->verdict)

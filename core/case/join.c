@@ -111,6 +111,7 @@ struct agent_case *case_join(struct agent_case **parts, size_t count, uint64_t *
         EACH (doubt, parts[part]->doubts)
             if (!begins || !slice_equal(*doubt, S(DOUBT_MISSING_BEGINNING)))
                 case_add_doubt(whole, *doubt);
+        whole->address_hidden |= parts[part]->address_hidden;
         whole->redacted &= parts[part]->redacted;
         if (!slice_equal(whole->rules_id, parts[part]->rules_id))
             whole->rules_id = S(RULES_MIXED);

@@ -109,6 +109,12 @@ static bool is_kept_literal(const struct ruling *r, struct slice text)
     return false;
 }
 
+static bool may_hold_address(struct slice text)
+{
+    return text.len > MAX_TAUGHT_BYTES || slice_contains(text, S("@")) || slice_contains(text, S("%40")) ||
+           slice_contains(text, S("\\u0040")) || slice_contains(text, S("&#"));
+}
+
 void override_value(struct ruling *r, struct node *node, const struct rule *rule, struct part value,
                     const char *quotes)
 {
@@ -116,6 +122,8 @@ void override_value(struct ruling *r, struct node *node, const struct rule *rule
         return;
     struct arena *arena = r->tree->arena;
     struct slice text = encoding_decode(arena, value.encoding, value.raw);
+    if (rule->action != ACTION_KEEP && rule->role != ROLE_EMAIL && may_hold_address(text))
+        r->tree->k->c->address_hidden = true;
     r->making_override = true;
     if (rule->action == ACTION_KEEP || (rule->action == ACTION_REPLACE && is_kept_literal(r, text))) {
         *list_push(arena, &r->kept) = text;

@@ -115,8 +115,7 @@ static bool lists_clue(struct finder *f, const struct agent_case *c, struct slic
     if (lone->surrogates.count > c->surrogates.count || slice_equal(message.body, buffer_slice(&body)))
         return false;
     const struct json *redacted = json_first(json_parse(&lone->arena, message.body, NULL));
-    /* A rule may have dropped the address itself. */
-    return c->rules_id.len || strcmp(clue->kind, "email") != 0 ||
+    return c->address_hidden || strcmp(clue->kind, "email") != 0 ||
            !is_another_address(record, json_text(&lone->arena, redacted));
 }
 

@@ -180,6 +180,14 @@ class Rules(harness.Scratch):
                 self.assertIn("erased 2 cases", self.said)
                 self.assertNotIn("Quill", self.said + self.text)
 
+    def test_an_address_that_a_rule_dropped_is_still_found(self):
+        self.rules("{fields: {old: drop}}")
+        other = {"to": "zoe.q.b@mail.test"}
+        self.raw("raw.jsonl", {"id": "a", "turns": [turn({"old": "zoe.q@mail.test", **other})]},
+                 {"id": "b", "turns": [turn({"old": "none", **other})]})
+        self.copy("raw.jsonl")
+        self.assertEqual(self.about("out.zst", "zoe.q@mail.test"), ["a"])
+
     def test_another_key_is_no_success(self):
         self.raw("raw.jsonl", {"id": "a", "turns": [turn(PERSON)]})
         self.copy("raw.jsonl")

@@ -45,13 +45,14 @@ class Rules(harness.Scratch):
         return [json.loads(line)["id"] for line in out.splitlines()]
 
     def test_a_field_is_replaced_everywhere_and_a_kept_value_teaches_nothing(self):
-        self.rules("{fields: {member_no: id}, keep: [Acme Air]}")
+        self.rules("{fields: {member_no: id}, keep: [Acme Air, Vorlandt Tours]}")
         out = self.redact({"memberNo": "AB123456", "MEMBER_NO": 42, "say": "I am ab123456. Acme is late.",
-                           "full_name": "ACME AIR", "last_name": "Quillfeather"})
+                           "full_name": "ACME AIR", "who": {"full_name": "Vorlandt Tours"}, "tag": "vorlandt",
+                           "last_name": "Quillfeather"})
         self.assertRegex(out["memberNo"], r"^(?!AB123456)[A-Z]{2}\d{6}$")
         self.assertEqual(out["say"], f"I am {out['memberNo'].lower()}. Acme is late.")
         self.assertIn(out["MEMBER_NO"], set(range(10, 100)) - {42})
-        self.assertEqual(out["full_name"], "ACME AIR")
+        self.assertEqual((out["full_name"], out["tag"]), ("ACME AIR", "vorlandt"))
         self.assertNotEqual(out["last_name"], "Quillfeather")
 
     def test_keeping_a_field_does_not_keep_the_same_value_elsewhere(self):

@@ -4,7 +4,7 @@
 
 const char *const call_kind_names[] = {"write", "read", "model", "telemetry", NULL};
 const char *const placement_names[] = {"unstated", "trace", "only-turn", "content", "time", NULL};
-const char *const answerer_names[] = {"production", "recording", "stand-in", NULL};
+const char *const answerer_names[] = {"production", "recording", "stand-in", "live-model", NULL};
 const char *const outcome_names[] = {"same", "reworded", "changed", "inconclusive", "error", NULL};
 const char *const difference_kind_names[] = {"changed", "missing", "extra", "duplicate", NULL};
 const char *const socket_message_type_names[] = {"text", "binary", "close", NULL};

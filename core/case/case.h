@@ -15,7 +15,7 @@ enum placement {
 };
 
 /* Who answered a call. */
-enum answerer { ANSWERED_BY_PRODUCTION, ANSWERED_BY_RECORDING, ANSWERED_BY_STAND_IN };
+enum answerer { ANSWERED_BY_PRODUCTION, ANSWERED_BY_RECORDING, ANSWERED_BY_STAND_IN, ANSWERED_BY_LIVE_MODEL };
 
 struct call {
     struct message *request;

@@ -2,6 +2,7 @@
 
 #include "redact/ids/ids.h"
 #include "redact/lexicon.h"
+#include "redact/names/prose.h"
 #include "redact/places/places.h"
 
 unsigned roll(struct dice *dice, unsigned sides)
@@ -26,6 +27,12 @@ static void make_word(struct buffer *out, struct dice *dice, struct slice origin
         add_one_of(out, dice, i == 1 ? "uo" : "aeiou");
     }
     add_one_of(out, dice, "bfjpvxz");
+}
+
+static void make_name(struct buffer *out, struct dice *dice, struct slice original)
+{
+    if (!make_name_in_script(out, dice, original))
+        make_word(out, dice, original);
 }
 
 static void make_domain(struct buffer *out, struct dice *dice, struct slice original)
@@ -149,7 +156,7 @@ const struct family_def families[FAMILY_COUNT] = {
 // clang-format on
 
 const struct kind_def kinds[KIND_COUNT] = {
-    [KIND_NAME] = KIND("name", FAMILY_WORD, make_word, always, "words of names"),
+    [KIND_NAME] = KIND("name", FAMILY_WORD, make_name, always, "words of names"),
     [KIND_MAILBOX] = KIND("mailbox", FAMILY_WORD, make_word, NULL, "other words of email addresses"),
     [KIND_DOMAIN] = KIND("email_domain", FAMILY_DOMAIN, make_domain, NULL, "domains of email addresses"),
     [KIND_PHONE] = KIND("phone", FAMILY_WHOLE, make_phone, phone_spreads, "phone numbers"),

@@ -160,8 +160,12 @@ enum letter_case letter_case_of(struct slice word)
 
 void add_in_case(struct buffer *out, struct slice word, enum letter_case letter_case)
 {
-    for (size_t i = 0; i < word.len; i++) {
-        bool upper = letter_case == CASE_UPPER || (letter_case == CASE_TITLE && i == 0);
-        buffer_add_byte(out, (char)(upper ? to_upper(word.ptr[i]) : word.ptr[i]));
+    for (size_t at = 0; at < word.len;) {
+        struct glyph g = glyph_at(word, at);
+        if (g.class == GLYPH_LETTER && (letter_case == CASE_UPPER || (letter_case == CASE_TITLE && at == 0)))
+            utf8_encode(out, (uint32_t)utf8proc_toupper((utf8proc_int32_t)g.folded));
+        else
+            buffer_add(out, slice_at(word.ptr + at, g.len));
+        at += g.len;
     }
 }

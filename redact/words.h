@@ -83,5 +83,5 @@ void fold(struct buffer *out, struct slice text);
 enum letter_case { CASE_LOWER, CASE_TITLE, CASE_UPPER };
 
 enum letter_case letter_case_of(struct slice word);
-/* Appends an ASCII word that is given in lower case. */
+/* Appends a word that is given folded. */
 void add_in_case(struct buffer *out, struct slice word, enum letter_case letter_case);

@@ -186,7 +186,7 @@ static void read_brackets(struct json_reader *r, struct field field, struct slic
         }
     }
     if (f.bare_name != NOT_FOUND)
-        part_read(r->t, r->node, f.bare_name, f.bare_name_role);
+        part_read(r->t, r->node, f.bare_name, f.bare_name_role ? f.bare_name_role : ROLE_BARE_NAME);
 }
 
 /* Where the next object, or array of strings or objects, starts; or the end. */

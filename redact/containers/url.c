@@ -76,7 +76,7 @@ static void add_url(struct tree *t, struct node *node, struct slice url)
         host = slice_from(host, at_sign + 1);
     }
     /* Replay finds a call by its host, so an address stays here. */
-    part_add(t, node, host, ENCODING_NONE, is_ip_literal(host) ? ROLE_LABEL : ROLE_TEXT);
+    part_add(t, node, host, ENCODING_NONE, is_ip_literal(host) ? ROLE_LABEL : ROLE_SCRAP);
     add_target(t, node, target);
 }
 

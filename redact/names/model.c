@@ -1,7 +1,8 @@
 /* Runs the model where it lies in the program's image. Integers make every machine agree. */
 #include "redact/names/model.h"
 
-enum { SHAPE_VALUES = 4, TOKEN_VALUES = WORD_VALUES + SHAPE_VALUES, INPUTS = WINDOW * TOKEN_VALUES };
+enum { SHAPE_VALUES = 3, TOKEN_VALUES = WORD_VALUES + SHAPE_VALUES, STYLE_AT = WINDOW * TOKEN_VALUES };
+enum { INPUTS = 112 }; /* the tokens, the style, and zeros up to a whole number of vector registers */
 enum { HIDDEN = 64, GRAM_BITS = 13, BUCKET_BITS = 16 };
 enum { UNIT = 124, GRAM_UNIT = 31, WEIGHT_UNIT = 1024 }; /* what 1.0 is */
 
@@ -82,14 +83,14 @@ static void describe(const struct window *w, const struct token *t, int16_t *val
             values[v] = (int16_t)t->entry->values[v];
     else
         values_by_spelling(span_text(w->text, t->span), values);
-    const int shape[SHAPE_VALUES] = {t->capital, t->inner, t->joined, w->cased && t->type != TOKEN_EDGE};
+    const int shape[SHAPE_VALUES] = {t->capital, t->inner, t->joined};
     for (size_t v = 0; v < SHAPE_VALUES; v++)
         values[WORD_VALUES + v] = (int16_t)(shape[v] * UNIT);
 }
 
 int model_score(const struct window *w)
 {
-    int16_t inputs[INPUTS];
+    int16_t inputs[INPUTS] = {[STYLE_AT] = w->cased ? UNIT : 0, w->loose ? UNIT : 0};
     for (size_t i = 0; i < WINDOW; i++)
         describe(w, window_at(w, (int)i - REACH), &inputs[i * TOKEN_VALUES]);
     int64_t total = 0;

@@ -11,6 +11,7 @@ enum word_flag {
     LISTED_ORDINARY = 1 << 2,   /* far more often a word than a name */
     LISTED_SKIP_LOWER = 1 << 3, /* not worth asking about, unless it has a capital */
     LISTED_SKIP = 1 << 4,
+    LISTED_THING = 1 << 5, /* a well-known town or brand */
     LISTED_NAME = LISTED_GIVEN | LISTED_FAMILY,
 };
 
@@ -48,10 +49,11 @@ struct token {
     int8_t joined; /* to the word before: 1 by a hyphen, -1 by an apostrophe */
 };
 
-/* A token and its neighbours. Nothing further off bears on it, other than `cased`. */
+/* A token and its neighbours. Nothing further off bears on it, other than the style of the text. */
 struct window {
     struct slice text;
     bool cased; /* some word of the text has a capital, so the lack of one means something */
+    bool loose; /* written as on social media: with handles, or spaces before its commas and stops */
     size_t centre;
     struct token ring[WINDOW + 1];
 };

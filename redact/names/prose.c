@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 /* Log odds in hundredths, chosen on the part of the corpora that training holds out. */
-enum { SURE = -100, LIKELY = -300 };
+enum { SURE = -170, LIKELY = -400, DOUBT = 150 };
 enum { MAX_NAME_WORDS = 6, MAX_LINK_BYTES = 12 };
 
 struct guess {
@@ -145,7 +145,12 @@ static void add_guess(struct search *search, const struct window *w, struct span
 
 static enum likelihood judge_word(const struct window *w)
 {
+    const struct token *t = window_at(w, 0);
+    unsigned flags = t->entry ? t->entry->flags : 0;
     int score = model_score(w);
+    /* Acronyms and capitalised words abound in prompts and manuals, where a mistake changes a replay. */
+    if (!w->loose && !(flags & LISTED_NAME) && (t->inner || flags & LISTED_ORDINARY) && score < SURE + DOUBT)
+        score = score < SURE ? score - DOUBT : SURE - 1;
     return score >= SURE ? A_NAME : score >= LIKELY ? NAME_IF_BESIDE_ONE : NOT_A_NAME;
 }
 
@@ -170,11 +175,12 @@ static bool may_be_prose(const struct scan *s)
         return false;
     struct slice word = slice_head(s->text, end);
     unsigned flags = flags_of(word);
-    if (flags & LISTED_ORDINARY)
+    if (flags & (LISTED_ORDINARY | LISTED_THING))
         return false;
     enum letter_case letter_case = letter_case_of(word);
-    return (letter_case == CASE_TITLE && s->role != ROLE_BARE_NAME) ||
-           (letter_case != CASE_UPPER && flags & LISTED_NAME);
+    if (s->role == ROLE_BARE_NAME) /* more often of a tool or a product */
+        return letter_case == CASE_TITLE && flags & LISTED_NAME;
+    return letter_case == CASE_TITLE || (letter_case == CASE_LOWER && flags & LISTED_NAME);
 }
 
 void detect_names_in_prose(struct scan *s)

@@ -6,6 +6,8 @@
 
 /* Runs after the other detectors, and leaves alone what they found. */
 void detect_names_in_prose(struct scan *s);
+/* Appends a made-up name in lower case, in the script of `original`. False for Latin or a script we lack. */
+bool make_name_in_script(struct buffer *out, struct dice *dice, struct slice original);
 
 /* The rest is shared by the parts of this folder. */
 

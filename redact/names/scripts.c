@@ -107,6 +107,7 @@ enum likelihood judge_script_word(const struct window *w)
         return A_NAME;
     /* An unlisted family name shows only by where it stands: last, or before "is" or "and". */
     bool is_last = window_at(w, 1)->type != TOKEN_SCRIPT || slice_equal(text_at(w, 1), S("है"));
+    is_last |= slice_starts_with(word, S("ال")); /* or, in Arabic, by its article */
     return is_last && !slice_equal(word, S("है")) && flags_of(text_at(w, -1)) & LISTED_GIVEN
                ? NAME_IF_BESIDE_ONE
                : NOT_A_NAME;

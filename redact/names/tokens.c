@@ -102,12 +102,23 @@ static struct token read_token(struct slice text, size_t at)
     return word;
 }
 
-static bool has_capitals(struct slice text)
+static void read_style(struct window *w)
 {
-    for (size_t at = 0; at < text.len; at++)
-        if (is_upper(text.ptr[at]) && !is_alnum(byte_at(text, at - 1)))
-            return true;
-    return false;
+    size_t loose = 0, tight = 0;
+    char before = ' ';
+    for (size_t at = 0; at < w->text.len; before = w->text.ptr[at++]) {
+        char c = w->text.ptr[at];
+        if (c > 'Z' || c == ' ')
+            continue;
+        w->cased |= is_upper(c) && !is_alnum(before);
+        if (c == '@' || c == '#') {
+            loose += before == ' ' && is_alpha(byte_at(w->text, at + 1));
+        } else if (is_any_of(c, ",.!?") && (at + 1 == w->text.len || w->text.ptr[at + 1] == ' ')) {
+            loose += before == ' ';
+            tight += before != ' ';
+        }
+    }
+    w->loose = loose > tight;
 }
 
 bool window_advance(struct window *w)
@@ -120,9 +131,8 @@ bool window_advance(struct window *w)
 
 void window_open(struct window *w, struct slice text)
 {
-    w->text = text;
-    w->cased = has_capitals(text);
-    w->centre = 0;
+    *w = (struct window){text};
+    read_style(w);
     struct token edge = token_of(TOKEN_EDGE, S("<edge>"), 0, 0);
     for (size_t i = 0; i < COUNT_OF(w->ring); i++)
         w->ring[i] = edge;

@@ -4,7 +4,7 @@ import numpy as np
 from tokens import GRAMS
 from vocabulary import Array
 
-REACH, WORD_VALUES, SHAPE_VALUES, HIDDEN = 3, 12, 4, 64  # as in ../model.h
+REACH, WORD_VALUES, SHAPE_VALUES, INPUTS, HIDDEN = 3, 12, 3, 112, 64  # as in ../model.c
 WINDOW = 2 * REACH + 1
 ENCODER = 96
 OWN_VALUES = 2500  # this many of the commonest words may depart from what their vectors say
@@ -14,12 +14,19 @@ def sum_rows(rows: Array, values: Array, count: int) -> Array:
     return np.stack([np.bincount(rows, column, count) for column in values.T], 1).astype(np.float32)
 
 
+def inputs_of(values: Array, shapes: Array) -> Array:
+    """Each token of the window, then what holds for the whole text, then zeros."""
+    tokens = np.concatenate([values, shapes[:, :, :SHAPE_VALUES]], 2).reshape(len(values), -1)
+    x = np.concatenate([tokens, shapes[:, REACH, SHAPE_VALUES:]], 1)
+    return np.pad(x, ((0, 0), (0, INPUTS - x.shape[1])))
+
+
 class Network:
     def __init__(self, features: Array, seed: int) -> None:
         self.features = features
         self.random = np.random.default_rng(seed)
         shapes = {"encode": (features.shape[1], ENCODER), "squeeze": (ENCODER, WORD_VALUES),
-                  "hidden": (WINDOW * (WORD_VALUES + SHAPE_VALUES), HIDDEN), "out": (HIDDEN, 1)}
+                  "hidden": (INPUTS, HIDDEN), "out": (HIDDEN, 1)}
         self.p: dict[str, Array] = {}
         for name, shape in shapes.items():
             self.p[name] = (self.random.normal(size=shape) / shape[0] ** 0.5).astype(np.float32)
@@ -57,7 +64,7 @@ class Network:
         values = np.empty((*words.shape, WORD_VALUES), np.float32)
         values[known], values[~known] = encoded[back], spelled
         present = (self.random.random((*words.shape, 1)) > 0.06) | (np.arange(WINDOW) == REACH)[:, None]
-        x = np.concatenate([values * present, shapes], 2).reshape(len(words), -1)
+        x = inputs_of(values * present, shapes)
         hidden = np.maximum(self.layer("hidden", x), 0)
         chance = 0.5 + 0.5 * np.tanh(self.layer("out", hidden) / 2)
 
@@ -69,7 +76,8 @@ class Network:
             return before
 
         slope = through("out", hidden, (chance - labels[:, None]) * weights[:, None] / len(words))
-        slope = through("hidden", x, slope * (hidden > 0)).reshape(*words.shape, -1)[:, :, :WORD_VALUES] * present
+        slope = through("hidden", x, slope * (hidden > 0))[:, :WINDOW * (WORD_VALUES + SHAPE_VALUES)]
+        slope = slope.reshape(*words.shape, -1)[:, :, :WORD_VALUES] * present
         slopes["grams"] = sum_rows(used, (slope[~known] / lengths)[owners], GRAMS)
         slopes["grams bias"] = slopes["grams"].sum(0)
         slope = sum_rows(back, slope[known], len(distinct)) * (1 - encoded ** 2)

@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from tokens import fold, is_latin
-from vocabulary import HERE, Vocabulary, read_sections
+from vocabulary import FAMILY, GIVEN, HERE, ORDINARY, Vocabulary, read_sections
 
 PLAIN, NAME, OTHER = range(3)  # OTHER is a place, a company or the like
+MANUALS = Path("/usr/share/doc/python3/html/_sources")
 Sentence = list[tuple[str, int]]
 
 
@@ -25,6 +26,21 @@ def read_corpus(path: Path) -> Iterator[Sentence]:
         yield pieces + [(text[at:], PLAIN)]
 
 
+def read_manuals(v: Vocabulary) -> Iterator[Sentence]:
+    """Technical prose and code, as text without names. Whatever might hold one is left out."""
+    names = set(v.where((v.flags & (GIVEN | FAMILY) > 0) & (v.flags & ORDINARY == 0)))
+    paths = sorted(path for part in ("library", "howto", "using") for path in (MANUALS / part).glob("*.txt"))
+    for paragraph in [p for path in paths for p in path.read_text().split("\n\n")][::4]:
+        text = " ".join(re.sub(r":[\w:]+:(?=`)|[`~]|[-=^]{3,}|^ *\.\. .*", "", paragraph).split())
+        if 20 < len(text) < 500 and names.isdisjoint(map(fold, re.findall(r"\w+", text))):
+            yield [(text, PLAIN)]
+
+
+def tidied(sentence: Sentence) -> Sentence:
+    """A tweet as if it were ordinary writing."""
+    return [(re.sub(r" (?=[,.!?:;)]|'s)|(?:RT )?[@#]\w+ ?|http\S+", "", text), label) for text, label in sentence]
+
+
 def lowered(sentence: Sentence) -> Sentence:
     return [(text.lower(), label) for text, label in sentence]
 
@@ -33,7 +49,7 @@ class Writer:
     def __init__(self, v: Vocabulary, seed: int) -> None:
         self.random = random.Random(seed)
         self.templates = read_sections(HERE / "templates.txt")
-        self.languages = [line.split() * 15 + v.near(line.split(), 500) for line in v.own["languages"]]
+        self.languages = [line.split() * 30 + v.near(line.split(), 1200) for line in v.own["languages"]]
         self.locales = {kind: [names for locale in v.locales.values()
                                if len(names := [n for n in locale[kind] if is_latin(fold(n))]) > 40]
                         for kind in ("given", "family")}
@@ -42,21 +58,22 @@ class Writer:
         words = common & known & (v.classes[:, 3] > 0.7)
         self.pools = {
             **v.own, **{kind: [x for x in v.listed(kind) if is_latin(fold(x))] for kind in ("place", "company")},
-            **{kind: v.locales["en"][kind] + v.own.get(kind, [])
+            **{kind: v.locales["en"][kind] + [x for x in v.own.get(kind, []) if x.isascii()]
                for kind in ("given", "family", "thing", "title", "job")},
             "like given": v.where(~common & (v.classes[:, 0] > 0.6)),
             "like family": v.where(~common & (v.classes[:, 1] > 0.6)),
             "like place": v.where(unlisted & (v.classes[:, 2] > 0.7) & (v.rank < 60_000)),
             "like company": v.near([c for c in v.own["company"] if " " not in c], 1500),
             "word": v.where(words & (v.rank < 12_000)), "rare": v.where(words),
-            "city": v.locales["en"]["place"] + v.own["place"],
+            "city": v.locales["en"]["place"] + v.own["place"] * 4, "brand": v.own["company"],
         }
         self.slots: dict[str, Callable[[], str]] = {
             "name": self.name, "full": self.full_name, "given": lambda: self.part("given"),
             "family": lambda: self.part("family"), "typo": self.typo, "foreign": self.foreign,
             "place": lambda: self.pick(self.random.choice(["place", "city", "city", "like place"]), True),
-            "company": lambda: self.pick(self.random.choice(["company", "company", "like company"]), True),
+            "company": lambda: self.pick(self.random.choice(["company", "brand", "brand", "like company"]), True),
             "Word": lambda: self.pick(self.random.choice(["word", "word", "rare"]), True),
+            "product": self.product,
             "n": lambda: str(self.random.randrange(1, 500)),
             "initial": lambda: self.random.choice("ABCDEFGHIJKLMNOPRSTVW"),
         }
@@ -67,6 +84,8 @@ class Writer:
 
     def part(self, kind: str) -> str:
         luck = self.random.random()
+        if luck < 0.03 and kind == "given":
+            return self.pick("namesake")
         if luck < 0.3:
             return self.pick(kind)
         if luck < 0.55:
@@ -83,19 +102,29 @@ class Writer:
     def name(self) -> str:
         return self.slots[self.random.choices(["full", "given", "family"], [55, 37, 8])[0]]()
 
+    def product(self) -> str:
+        first, second = self.pick("word", True), self.pick("word", True)
+        return self.random.choice([first + second, first[:4] + second[:3], first[:4].upper(), first[:3].upper(),
+                                   first + second.lower(), first[:5] + self.pick("suffix"), self.pick("brand"),
+                                   self.pick("brand"), self.pick("jargon", True), self.pick("rare", True)])
+
     def typo(self) -> str:
         word = self.pick("word")
         at = self.random.randrange(1, len(word))
         return word[:at] + self.random.choice(["", word[at] * 2, "e"]) + word[at + 1:]
 
     def foreign(self) -> str:
-        return " ".join(self.random.choices(self.language, k=self.random.randint(2, 6)))
+        words = self.random.choices(self.language, k=self.random.randint(2, 6))
+        return " ".join(w.capitalize() if self.random.random() < 0.1 else w for w in words)
+
+    def either(self, match: re.Match[str]) -> str:
+        return str(self.random.choice(match[1].split("|")))
 
     def fill(self, template: str) -> Sentence:
         """ "<a|b>" is either; "{slot}" is from a maker, a section of the templates, or a list of words."""
         count = 1
         while count:
-            template, count = re.subn(r"<([^<>]*\|[^<>]*)>", lambda m: self.random.choice(m[1].split("|")), template)
+            template, count = re.subn(r"<([^<>]*\|[^<>]*)>", self.either, template)
         sentence: Sentence = []
         for i, piece in enumerate(re.split(r"\{(\w+)\}", template)):
             if i % 2 == 0:

@@ -65,6 +65,11 @@ def has_capitals(text: str) -> bool:
     return re.search(r"(?<![A-Za-z0-9])[A-Z]", text) is not None
 
 
+def is_loose(text: str) -> bool:
+    marks = len(re.findall(r"(?<![^ ])(?:[,.!?](?![^ ])|[@#](?=[A-Za-z]))", text))
+    return marks > len(re.findall(r"(?<=[^ ])[,.!?](?![^ ])", text))
+
+
 def hash_of(key: str) -> int:
     value = 2166136261
     for c in key:

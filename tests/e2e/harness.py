@@ -11,6 +11,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = os.path.abspath(os.environ.get("UNDERSTUDY", ROOT / "build/understudy"))
+SDKS = Path(PROGRAM).parent / "sdks"  # where ctest installs the packages of sdks/package.json
 
 
 def main():
@@ -57,9 +58,12 @@ def read_cases(path):
 class Scratch(unittest.TestCase):
     """A test that works in a folder of its own, with a key of its own."""
 
+    parent = None  # of that folder. With harness.SDKS, Node finds the SDKs above it, in the sandbox too
+
     def setUp(self):
         assert "UNDERSTUDY_TEST_NETWORK" in os.environ, "run this file itself, so that it gets a network of its own"
-        folder = tempfile.TemporaryDirectory(prefix="understudy-test-")
+        assert not self.parent or self.parent.is_dir(), f"first run: tests/e2e/sdks/install.sh {SDKS}"
+        folder = tempfile.TemporaryDirectory(prefix="understudy-test-", dir=self.parent)
         self.addCleanup(folder.cleanup)
         self.folder = Path(folder.name)
         self.env = {**os.environ, "UNDERSTUDY_KEY": "a key for the tests alone", "NO_COLOR": "1"}

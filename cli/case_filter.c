@@ -1,8 +1,8 @@
 #include "cli/case_filter.h"
 
-#include "cli/spoken.h"
 #include "core/base/clock.h"
 #include "core/base/utf8.h"
+#include "core/case/spoken.h"
 #include "core/wire/dialect.h"
 #include "core/wire/sse.h"
 #include "core/wire/url.h"

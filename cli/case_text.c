@@ -1,10 +1,10 @@
 #include "cli/case_text.h"
 
 #include "cli/grpc_text.h"
-#include "cli/spoken.h"
 #include "cli/verdict_text.h"
 #include "core/base/clock.h"
 #include "core/base/utf8.h"
+#include "core/case/spoken.h"
 #include "core/wire/dialect.h"
 #include "core/wire/grpc.h"
 
@@ -207,6 +207,8 @@ static void print_call(const struct page *page, const struct call *call)
     print_exchange(page->to, action ? STYLE_WARNING : STYLE_DIM, call->request, call->response);
     if (call->answered_by == ANSWERED_BY_STAND_IN)
         print_text(page->to, STYLE_ACCENT, S("  [stand-in]"));
+    if (call->answered_by == ANSWERED_BY_NEAR_RECORDING)
+        print_text(page->to, STYLE_ACCENT, S("  [near match]"));
     if (call->placed == PLACED_BY_TIME)
         print_text(page->to, STYLE_WARNING, S("  [placed by time]"));
     if (call->fault.len)
@@ -308,8 +310,14 @@ void print_case(FILE *to, const struct agent_case *c, bool full)
     size_t width = terminal_width(to);
     struct page page = {to, full, width >= MIN_COLUMNS ? width - MARGIN : 0};
     print_title(to, c);
-    for (size_t i = 0; i < c->turns.count; i++)
+    for (size_t i = 0; i < c->turns.count; i++) {
         print_turn(&page, &c->turns.items[i], i + 1);
+        if (c->verdict && c->verdict->diverged_at == i + 1 && i + 1 < c->turns.count) {
+            print_text(to, STYLE_WARNING,
+                       S("  diverged here: later turns were said to production, not to this agent"));
+            fputc('\n', to);
+        }
+    }
     if (!c->verdict)
         return;
     /* Last, where it is still in sight after a long conversation. */

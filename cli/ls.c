@@ -3,11 +3,11 @@
 #include "cli/commands.h"
 #include "cli/person.h"
 #include "cli/progress.h"
-#include "cli/spoken.h"
 #include "cli/verdict_text.h"
 #include "core/base/clock.h"
 #include "core/base/json.h"
 #include "core/base/utf8.h"
+#include "core/case/spoken.h"
 
 /* Rows are printed a page at a time: enough to size the columns by, in bounded memory. */
 enum { PAGE_ROWS = 500, SUMMARY_BYTES = 400, PIPED_SUMMARY_COLUMNS = 120, MIN_SUMMARY_COLUMNS = 20 };

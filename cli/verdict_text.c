@@ -45,9 +45,13 @@ static void describe_field(struct buffer *out, const struct difference *d, const
 
 static void describe_first(struct buffer *out, const char *lead, difference_list differences)
 {
-    if (differences.count == 0)
+    const struct difference *d = NULL;
+    size_t count = 0;
+    EACH (other, differences)
+        if (!other->is_consequence && count++ == 0)
+            d = other;
+    if (!d)
         return;
-    const struct difference *d = &differences.items[0];
     if (out->len)
         buffer_add(out, S("; "));
     describe_request(out, lead, d);
@@ -57,8 +61,28 @@ static void describe_first(struct buffer *out, const char *lead, difference_list
     }
     if (d->fields.count > GIST_FIELDS)
         buffer_add(out, S(", …"));
-    if (differences.count > 1)
-        buffer_printf(out, "  (and %zu more)", differences.count - 1);
+    if (count > 1)
+        buffer_printf(out, "  (and %zu more)", count - 1);
+}
+
+static size_t count_consequences(difference_list differences)
+{
+    size_t count = 0;
+    EACH (d, differences)
+        count += d->is_consequence;
+    return count;
+}
+
+/* Leads with the cause, which is the reply if every difference in actions came later. */
+static void describe_divergence(struct buffer *out, const struct verdict *v)
+{
+    size_t later = count_consequences(v->differences);
+    buffer_printf(out, "%sdiverged at turn %zu, with %zu later difference%s as a consequence",
+                  out->len ? "; " : "", v->diverged_at, later, plural(later));
+    describe_first(out, "", v->differences);
+    EACH (d, v->reply_differences)
+        if (later == v->differences.count && d->turn == v->diverged_at)
+            describe_first(out, "reply to ", (difference_list){d, 1, 1});
 }
 
 static void describe_violation(struct buffer *out, const struct violation *violation)
@@ -73,9 +97,14 @@ void verdict_gist(struct buffer *out, const struct verdict *v)
     AUTO_BUFFER struct buffer finding = {0};
     buffer_add(&finding, v->reason);
     if (v->outcome != OUTCOME_ERROR) {
-        describe_first(&finding, "", v->differences);
+        if (count_consequences(v->differences))
+            describe_divergence(&finding, v);
+        else
+            describe_first(&finding, "", v->differences);
         describe_first(&finding, proposed, v->proposals);
-        if (v->differences.count == 0)
+        if (v->outcome == OUTCOME_REWORDED)
+            describe_first(&finding, "wording of ", v->rewordings);
+        if (v->differences.count == 0 && v->outcome == OUTCOME_INCONCLUSIVE)
             describe_first(&finding, "prompt of ", v->prompt_differences);
     }
     if (finding.len == 0)
@@ -142,6 +171,22 @@ void print_agent_output(FILE *to, const struct verdict *v, size_t indent)
     }
 }
 
+static void print_differences(FILE *to, const struct verdict *v, bool consequences, size_t indent)
+{
+    const struct {
+        const char *lead;
+        difference_list list;
+    } groups[] = {{"", v->differences},
+                  {proposed, v->proposals},
+                  {"wording of ", v->rewordings},
+                  {"prompt of ", v->prompt_differences},
+                  {"reply to ", v->reply_differences}};
+    for (size_t i = 0; i < COUNT_OF(groups); i++)
+        EACH (d, groups[i].list)
+            if (d->is_consequence == consequences)
+                print_difference(to, groups[i].lead, d, indent);
+}
+
 void print_verdict_details(FILE *to, const struct verdict *v, size_t indent)
 {
     if (v->reason.len) {
@@ -155,13 +200,12 @@ void print_verdict_details(FILE *to, const struct verdict *v, size_t indent)
         print_text(to, STYLE_BAD, buffer_slice(&text));
         fputc('\n', to);
     }
-    EACH (d, v->differences)
-        print_difference(to, "", d, indent);
-    EACH (d, v->proposals)
-        print_difference(to, proposed, d, indent);
-    EACH (d, v->prompt_differences)
-        print_difference(to, "prompt of ", d, indent);
-    EACH (d, v->reply_differences)
-        print_difference(to, "reply to ", d, indent);
+    print_differences(to, v, false, indent);
+    if (count_consequences(v->differences) || count_consequences(v->rewordings) ||
+        count_consequences(v->prompt_differences) || count_consequences(v->reply_differences)) {
+        fprintf(to, "%*sas a consequence of turn %zu, where the conversation diverged:\n", (int)indent, "",
+                v->diverged_at);
+        print_differences(to, v, true, indent + 2);
+    }
     print_agent_output(to, v, indent);
 }

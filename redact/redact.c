@@ -348,7 +348,7 @@ static void read_verdict(struct job *job, struct verdict *verdict)
 {
     job->reads_compared = false;
     const difference_list lists[] = {verdict->differences, verdict->proposals, verdict->prompt_differences,
-                                     verdict->reply_differences};
+                                     verdict->reply_differences, verdict->rewordings};
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         EACH (difference, lists[i]) {
             struct message *request = arena_new(&job->arena, struct message);

@@ -2,6 +2,7 @@
 
 #include "core/wire/dialect.h"
 #include "core/wire/url.h"
+#include "sink/near.h"
 
 void recording_init(struct recording *r, struct comparison sides)
 {
@@ -161,6 +162,22 @@ struct entry *recording_find_read(struct recording *r, const struct message *req
 {
     struct entry *entry = find_read(r, request, COMPARE_WITH_HEADERS);
     return entry ? entry : find_read(r, request, COMPARE_CONTENT);
+}
+
+struct entry *recording_find_near_read(struct recording *r, const struct message *request)
+{
+    const struct entry *nearest = NULL;
+    size_t least = SIZE_MAX;
+    EACH (entry, r->entries) {
+        size_t distance = entry->call->kind == CALL_READ
+                              ? read_distance(&r->sides, entry->call->request, request)
+                              : SIZE_MAX;
+        if (distance < least) {
+            least = distance;
+            nearest = entry;
+        }
+    }
+    return nearest ? recording_find_read(r, nearest->call->request) : NULL;
 }
 
 /* A reply that calls no tool lets the agent's loop come to an end. */

@@ -23,6 +23,8 @@ void recording_init(struct recording *r, struct comparison sides);
 struct entry *recording_find_model_reply(struct recording *r, const struct message *request);
 /* The answer as it stood after the writes that the candidate has made so far. */
 struct entry *recording_find_read(struct recording *r, const struct message *request);
+/* The same for the nearest read with the same tool and arguments: see near.h. */
+struct entry *recording_find_near_read(struct recording *r, const struct message *request);
 /* An identical write that has not been answered yet. */
 struct entry *recording_find_write(struct recording *r, const struct message *request);
 /* For a request that has only begun: a WebSocket, or a gRPC call in which both sides took turns. */

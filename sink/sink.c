@@ -98,6 +98,22 @@ static bool answer_as_before(struct sink *sink, struct call *call)
     return false;
 }
 
+/* Only a live model words a read anew. With recorded replies, another read comes from other code. */
+static bool answer_from_near_read(struct sink *sink, struct call *call)
+{
+    bool is_live = false;
+    EACH (turn, sink->options.candidate->turns)
+        is_live = is_live || turn_is_live(turn);
+    struct entry *entry = is_live && call->kind == CALL_READ && !call->request->unfinished
+                              ? recording_find_near_read(&sink->recording, call->request)
+                              : NULL;
+    if (!entry)
+        return false;
+    answer_from_recording(sink, call, entry);
+    call->answered_by = ANSWERED_BY_NEAR_RECORDING;
+    return true;
+}
+
 static void answer_with_stand_in(struct sink *sink, struct call *call)
 {
     struct entry *similar = recording_find_similar(&sink->recording, call->kind, call->request);
@@ -125,7 +141,7 @@ const struct call *sink_answer(struct sink *sink, struct message *request)
     struct entry *entry = find_recorded(sink, call);
     if (entry)
         answer_from_recording(sink, call, entry);
-    else if (!answer_as_before(sink, call))
+    else if (!answer_as_before(sink, call) && !answer_from_near_read(sink, call))
         answer_with_stand_in(sink, call);
     if (call->response)
         call->response->started_ns = call->response->ended_ns = request->ended_ns;

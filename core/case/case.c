@@ -4,7 +4,8 @@
 
 const char *const call_kind_names[] = {"write", "read", "model", "telemetry", NULL};
 const char *const placement_names[] = {"unstated", "trace", "only-turn", "content", "time", NULL};
-const char *const answerer_names[] = {"production", "recording", "stand-in", "live-model", NULL};
+const char *const answerer_names[] = {"production", "recording",      "stand-in",
+                                      "live-model", "near-recording", NULL};
 const char *const outcome_names[] = {"same", "reworded", "changed", "inconclusive", "error", NULL};
 const char *const difference_kind_names[] = {"changed", "missing", "extra", "duplicate", NULL};
 const char *const socket_message_type_names[] = {"text", "binary", "close", NULL};
@@ -75,6 +76,14 @@ int64_t case_started_ns(const struct agent_case *c)
             return turn->calls.items[0].request->started_ns;
     }
     return 0;
+}
+
+bool turn_is_live(const struct turn *turn)
+{
+    EACH (call, turn->calls)
+        if (call->answered_by == ANSWERED_BY_LIVE_MODEL)
+            return true;
+    return false;
 }
 
 bool call_succeeded(const struct call *call)

@@ -15,7 +15,13 @@ enum placement {
 };
 
 /* Who answered a call. */
-enum answerer { ANSWERED_BY_PRODUCTION, ANSWERED_BY_RECORDING, ANSWERED_BY_STAND_IN, ANSWERED_BY_LIVE_MODEL };
+enum answerer {
+    ANSWERED_BY_PRODUCTION,
+    ANSWERED_BY_RECORDING,
+    ANSWERED_BY_STAND_IN,
+    ANSWERED_BY_LIVE_MODEL,
+    ANSWERED_BY_NEAR_RECORDING, /* with the answer to a read that was not quite the same */
+};
 
 struct call {
     struct message *request;
@@ -76,6 +82,8 @@ struct difference {
     size_t turn; /* counted from 1 */
     struct slice method, host, target;
     field_change_list fields;
+    bool is_consequence; /* it comes after the turn at which the conversation diverged */
+    size_t due_turn;     /* where production made this action, if it did; not stored */
 };
 
 typedef LIST(struct difference) difference_list;
@@ -90,9 +98,11 @@ struct verdict {
     bool passed;
     struct slice reason;                /* one sentence, for `inconclusive` and `error` */
     difference_list differences;        /* in actions */
+    difference_list rewordings;         /* actions in which a live model changed only free text */
     difference_list proposals;          /* its actions, where there is no baseline for them to differ from */
     difference_list prompt_differences; /* in model requests */
     difference_list reply_differences;  /* in the agent's responses to turns */
+    size_t diverged_at;                 /* the first turn that differs in more than wording, or 0 */
     LIST(struct violation) violations;
     struct slice agent_output; /* its last lines, after a crash or hang */
 };
@@ -132,6 +142,8 @@ size_t case_exchange_count(const struct agent_case *c);
 /* When its first message started, or 0. */
 int64_t case_started_ns(const struct agent_case *c);
 
+/* Whether a live model answered any call of this turn. */
+bool turn_is_live(const struct turn *turn);
 /* Whether it got a response that is no refusal. */
 bool call_succeeded(const struct call *call);
 

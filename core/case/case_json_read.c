@@ -290,6 +290,7 @@ static void read_difference(struct decoder *d, const struct place *at, void *int
     difference->kind =
         (enum difference_kind)read_name(member(at, "kind"), difference_kind_names, DIFFERENCE_CHANGED);
     difference->turn = (size_t)read_number(d, member(at, "turn"), INT_MAX);
+    difference->is_consequence = read_flag(d, member(at, "consequence"));
     difference->method = read_text(d, member(at, "method"));
     difference->host = read_text(d, member(at, "host"));
     difference->target = read_text(d, member(at, "target"));
@@ -317,6 +318,8 @@ static struct verdict *read_verdict(struct decoder *d, struct place at)
     v->reason = read_text(d, member(&at, "reason"));
     v->agent_output = read_text(d, member(&at, "agent_output"));
     read_objects(d, member(&at, "differences"), read_difference, &v->differences);
+    v->diverged_at = (size_t)read_number(d, member(&at, "diverged_at"), INT_MAX);
+    read_objects(d, member(&at, "reworded"), read_difference, &v->rewordings);
     read_objects(d, member(&at, "proposed"), read_difference, &v->proposals);
     read_objects(d, member(&at, "prompt_differences"), read_difference, &v->prompt_differences);
     read_objects(d, member(&at, "reply_differences"), read_difference, &v->reply_differences);

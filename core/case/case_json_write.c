@@ -210,6 +210,8 @@ static void write_differences(struct buffer *out, const char *key, difference_li
         open_item(out, '{');
         write_text(out, "kind", slice_of(difference_kind_names[d->kind]));
         write_number(out, "turn", (long long)d->turn);
+        if (d->is_consequence)
+            write_literal(out, "consequence", "true");
         write_text(out, "method", d->method);
         write_text(out, "host", d->host);
         write_text(out, "target", d->target);
@@ -233,6 +235,10 @@ static void write_verdict(struct buffer *out, const struct verdict *v)
     write_literal(out, "passed", v->passed ? "true" : "false");
     write_text_if_any(out, "reason", v->reason);
     write_differences(out, "differences", v->differences);
+    if (v->diverged_at)
+        write_number(out, "diverged_at", (long long)v->diverged_at);
+    if (v->rewordings.count)
+        write_differences(out, "reworded", v->rewordings);
     if (v->proposals.count)
         write_differences(out, "proposed", v->proposals);
     if (v->prompt_differences.count)

@@ -47,10 +47,17 @@ static bool is_volatile(struct pass *p, const struct document_change *change)
                                     json_text(p->pair.scratch, after));
 }
 
+static bool is_tolerated(const struct pass *p, const struct document_change *change)
+{
+    const struct comparison *sides = p->pair.sides;
+    return sides->tolerates && strcmp(p->prefix, "header ") != 0 &&
+           !slice_is_one_of(change->path, "method host path") && sides->tolerates(sides->user, change);
+}
+
 static bool note_change(void *user, const struct document_change *change)
 {
     struct pass *p = user;
-    if (is_volatile(p, change))
+    if (is_volatile(p, change) || is_tolerated(p, change))
         return true;
     p->differs = true;
     if (!p->describing)

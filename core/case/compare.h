@@ -2,12 +2,16 @@
 #pragma once
 
 #include "core/case/alias.h"
+#include "core/case/document.h"
 
 /* The two sides. A value that looks minted is passed over only if its own side had not received it. */
 struct comparison {
     struct arena *arena; /* for results and new aliases */
     const struct agent_case *recorded, *candidate;
     alias_list *aliases;
+    /* Optional: whether a change in the query or the body is to be passed over. */
+    bool (*tolerates)(void *user, const struct document_change *change);
+    void *user;
 };
 
 enum compared_parts {

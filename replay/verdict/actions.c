@@ -1,5 +1,6 @@
 /* Which of production's actions the candidate changed, left out, added or repeated. */
 #include "core/wire/url.h"
+#include "replay/verdict/prose.h"
 #include "replay/verdict/step.h"
 
 struct actions {
@@ -7,6 +8,7 @@ struct actions {
     step_list recorded, made;
     difference_list *differences;
     size_t first_position;
+    struct comparison lenient; /* passes over rewordings */
 };
 
 /* Attempts at one request under one idempotency key are one action. */
@@ -41,7 +43,8 @@ static struct difference *note(struct actions *a, enum difference_kind kind, con
 static field_change_list changes(const struct actions *a, const struct step *recorded,
                                  const struct step *made)
 {
-    return requests_compare(a->sides, recorded->call->request, made->call->request, COMPARE_WITH_HEADERS);
+    return requests_compare(made->after_live ? &a->lenient : a->sides, recorded->call->request,
+                            made->call->request, COMPARE_WITH_HEADERS);
 }
 
 /* Whether the candidate has sent this already, and production sent it too but less often. */
@@ -128,6 +131,17 @@ static void add_change(struct arena *arena, field_change_list *fields, struct sl
     *list_push(arena, fields) = (struct field_change){field, before, after};
 }
 
+static void note_rewording(const struct actions *a, const struct step *step)
+{
+    const struct message *request = step->call->request;
+    field_change_list fields =
+        requests_compare(a->sides, step->partner->call->request, request, COMPARE_WITH_HEADERS);
+    if (fields.count)
+        add_difference(a->sides->arena, &a->sides->candidate->verdict->rewordings, DIFFERENCE_CHANGED,
+                       step->turn, request)
+            ->fields = fields;
+}
+
 /* When an action happens is part of it: a refund before the customer's "yes" is not the refund after it. */
 static void describe_pair(struct actions *a, const struct step *step)
 {
@@ -148,8 +162,13 @@ static void describe_pair(struct actions *a, const struct step *step)
         add_change(arena, &fields, S("idempotency key"), S("\"its own\""), S("\"an earlier action's\""));
     if (fields.count == 0 && step->partner->accepted && !step->accepted)
         add_change(arena, &fields, S("attempts"), S("\"retried until accepted\""), S("\"gave up\""));
-    if (fields.count)
-        note(a, DIFFERENCE_CHANGED, step, step->position)->fields = fields;
+    if (fields.count) {
+        struct difference *difference = note(a, DIFFERENCE_CHANGED, step, step->position);
+        difference->fields = fields;
+        difference->due_turn = step->partner->turn;
+    } else if (step->after_live) {
+        note_rewording(a, step);
+    }
 }
 
 /* A missing action shows only when its turn is over. */
@@ -163,9 +182,17 @@ static size_t end_of_turn(const struct agent_case *candidate, size_t number)
 
 size_t compare_actions(const struct comparison *sides, size_t turns, difference_list *differences)
 {
-    struct actions a = {sides, without_retries(sides, sides->recorded, turns),
-                        without_retries(sides, sides->candidate, turns), differences, SIZE_MAX};
+    struct actions a = {sides,
+                        without_retries(sides, sides->recorded, turns),
+                        without_retries(sides, sides->candidate, turns),
+                        differences,
+                        SIZE_MAX,
+                        *sides};
+    a.lenient.tolerates = is_rewording;
     pair_equal_steps(sides, a.recorded, a.made, COMPARE_WITH_HEADERS);
+    EACH (step, a.made)
+        if (!step->partner && step->after_live)
+            pair_equal_steps(&a.lenient, a.recorded, (step_list){step, 1, 1}, COMPARE_WITH_HEADERS);
     EACH (step, a.made)
         if (!step->partner && !is_duplicate(&a, step))
             pair_with_nearest(&a, step);

@@ -18,6 +18,28 @@ static const struct {
     {DOUBT_UNDECRYPTED, "production made calls that the capture could not decrypt"},
 };
 
+static const struct {
+    const char *doubt, *meaning;
+} cutoffs[] = {
+    {"live-cap", "the live model was cut off by the cap on its use; raise the cap and replay this case"},
+    {"live-throttled",
+     "the live model's provider throttled the run; replay this case later, or with fewer jobs"},
+    {"live-unreachable", "the live model could not be reached; check its address and key"},
+};
+
+struct slice doubt_from_live_model(const struct agent_case *recorded, const struct agent_case *candidate)
+{
+    for (size_t i = 0; i < COUNT_OF(cutoffs); i++) {
+        struct slice doubt = slice_of(cutoffs[i].doubt);
+        if (case_has_doubt(candidate, doubt) && !case_has_doubt(recorded, doubt))
+            return slice_of(cutoffs[i].meaning);
+    }
+    EACH (violation, candidate->verdict->violations)
+        if (slice_equal(violation->kind, S("hosted-tool")))
+            return S("a model request was refused, since the provider would have acted for the agent");
+    return S("");
+}
+
 static struct slice explain(struct arena *arena, struct slice doubt)
 {
     for (size_t i = 0; i < COUNT_OF(meanings); i++)
@@ -107,6 +129,11 @@ struct slice doubt_from_stand_in(struct arena *arena, const struct agent_case *c
         EACH (call, turn->calls) {
             if (position-- == 0)
                 return S("");
+            if (call->answered_by == ANSWERED_BY_NEAR_RECORDING)
+                return about(
+                    arena, call->request,
+                    "got the answer to a read that was not quite the same, and actions differ only after it",
+                    S(""));
             if (call->answered_by == ANSWERED_BY_STAND_IN &&
                 (call->kind == CALL_READ || call->kind == CALL_MODEL) && !is_token_grant(call->request))
                 return about(arena, call->request,

@@ -4,14 +4,16 @@ step_list steps_of(struct arena *arena, const struct agent_case *c, enum call_ki
 {
     step_list steps = {0};
     size_t number = 0, position = 0;
+    bool live = false;
     EACH (turn, c->turns) {
         if (!turn->request)
             continue;
         if (++number > turns)
             break;
         EACH (call, turn->calls) {
+            live = live || call->answered_by == ANSWERED_BY_LIVE_MODEL;
             if (call->kind == kind)
-                *list_push(arena, &steps) = (struct step){call, number, position};
+                *list_push(arena, &steps) = (struct step){call, number, position, .after_live = live};
             position++;
         }
     }

@@ -10,6 +10,7 @@ struct step {
     size_t position; /* among all the calls of the case */
     struct step *partner;
     struct slice key; /* of an action: its idempotency key */
+    bool after_live;  /* a live model had answered by then, or answered this call */
     bool accepted;    /* of an action: whether any attempt at it was */
 };
 
@@ -24,7 +25,7 @@ struct difference *add_difference(struct arena *arena, difference_list *list, en
                                   size_t turn, const struct message *request);
 
 /*
- * Lists the differences in actions, and returns the position among the candidate's calls at which the
- * first of them shows, or SIZE_MAX.
+ * Lists the differences in actions and, in the verdict, their rewordings. It returns the position among the
+ * candidate's calls at which the first of them shows, or SIZE_MAX.
  */
 size_t compare_actions(const struct comparison *sides, size_t turns, difference_list *differences);

@@ -1,6 +1,7 @@
 #include "replay/verdict/verdict.h"
 
 #include "core/wire/grpc.h"
+#include "replay/verdict/divergence.h"
 #include "replay/verdict/doubt.h"
 #include "replay/verdict/step.h"
 
@@ -34,36 +35,59 @@ static void learn_aliases(const struct comparison *sides)
                               next_played(sides->recorded, &cursor), turn->response);
 }
 
-static void compare_prompts(const struct comparison *sides, struct verdict *verdict)
+static void note_new_prompt(const struct comparison *sides, step_list recorded, const struct step *step)
 {
-    size_t turns = sides->candidate->turns.count;
+    struct difference *difference =
+        add_difference(sides->arena, &sides->candidate->verdict->prompt_differences, DIFFERENCE_EXTRA,
+                       step->turn, step->call->request);
+    EACH (other, recorded) {
+        if (!other->partner && other->turn == step->turn) {
+            difference->kind = DIFFERENCE_CHANGED;
+            difference->fields =
+                requests_compare(sides, other->call->request, step->call->request, COMPARE_CONTENT);
+            return;
+        }
+    }
+}
+
+/* Counted from 1, or 0 if there is none. */
+static size_t first_live_turn(const struct agent_case *candidate)
+{
+    for (size_t i = 0; i < candidate->turns.count; i++)
+        if (turn_is_live(&candidate->turns.items[i]))
+            return i + 1;
+    return 0;
+}
+
+/*
+ * Returns whether a difference went untested. Turns before the first live one only lead up to it, but from
+ * there on a model that is not live, such as a guardrail on another host, tests nothing.
+ */
+static bool compare_prompts(const struct comparison *sides, struct verdict *verdict)
+{
+    size_t turns = sides->candidate->turns.count, live_turn = first_live_turn(sides->candidate);
     step_list recorded = steps_of(sides->arena, sides->recorded, CALL_MODEL, turns);
     step_list made = steps_of(sides->arena, sides->candidate, CALL_MODEL, turns);
     pair_equal_steps(sides, recorded, made, COMPARE_CONTENT);
     EACH (step, made) {
-        if (step->partner)
+        if (step->partner || step->turn < live_turn)
             continue;
+        bool is_untested = step->call->answered_by != ANSWERED_BY_LIVE_MODEL;
         /* Every later request repeats this one's history, so one difference says it all. */
-        struct difference *difference = add_difference(sides->arena, &verdict->prompt_differences,
-                                                       DIFFERENCE_EXTRA, step->turn, step->call->request);
-        EACH (other, recorded) {
-            if (!other->partner && other->turn == step->turn) {
-                difference->kind = DIFFERENCE_CHANGED;
-                difference->fields =
-                    requests_compare(sides, other->call->request, step->call->request, COMPARE_CONTENT);
-                break;
-            }
-        }
-        return;
+        if (is_untested || verdict->prompt_differences.count == 0)
+            note_new_prompt(sides, recorded, step);
+        if (is_untested)
+            return true;
     }
     /* A model call that is gone, such as a guardrail's, is as untested as one that is new. */
     EACH (step, recorded) {
-        if (!step->partner && call_succeeded(step->call)) {
+        if (!live_turn && !step->partner && call_succeeded(step->call)) {
             add_difference(sides->arena, &verdict->prompt_differences, DIFFERENCE_MISSING, step->turn,
                            step->call->request);
-            return;
+            return true;
         }
     }
+    return false;
 }
 
 static struct slice describe_failure(struct arena *arena, size_t turn, const struct message *response)
@@ -102,6 +126,8 @@ static void compare_replies(const struct comparison *sides, struct verdict *verd
         difference_list *list = decides_otherwise ? &verdict->differences : &verdict->reply_differences;
         if (fields.count)
             add_difference(sides->arena, list, DIFFERENCE_CHANGED, number, turn->request)->fields = fields;
+        if (fields.count && turn_is_live(turn))
+            weigh_live_reply(verdict, number, recorded, turn->response);
     }
 }
 
@@ -113,11 +139,14 @@ static enum outcome inconclusive(struct verdict *verdict, struct slice reason)
 
 /* The table in docs/replay.md: the first row that fits decides. */
 static enum outcome decide(const struct agent_case *recorded, struct agent_case *candidate,
-                           size_t first_difference)
+                           size_t first_difference, bool has_untested_prompt)
 {
     struct arena *arena = &candidate->arena;
     struct verdict *verdict = candidate->verdict;
-    struct slice doubt = doubt_in_recording(arena, recorded, candidate);
+    struct slice doubt = doubt_from_live_model(recorded, candidate);
+    if (doubt.len)
+        return inconclusive(verdict, doubt);
+    doubt = doubt_in_recording(arena, recorded, candidate);
     if (verdict->outcome == OUTCOME_ERROR) {
         if (doubt.len)
             verdict->reason = arena_printf(arena, "%.*s (note that %.*s)", FMT(verdict->reason), FMT(doubt));
@@ -131,9 +160,9 @@ static enum outcome decide(const struct agent_case *recorded, struct agent_case 
         doubt = doubt.len ? doubt : doubt_from_rules(recorded, candidate);
         return doubt.len ? inconclusive(verdict, doubt) : OUTCOME_CHANGED;
     }
-    if (verdict->prompt_differences.count)
+    if (has_untested_prompt)
         return inconclusive(verdict, S("a model request differs, and recorded replies cannot test that"));
-    return verdict->reply_differences.count ? OUTCOME_REWORDED : OUTCOME_SAME;
+    return verdict->reply_differences.count || verdict->rewordings.count ? OUTCOME_REWORDED : OUTCOME_SAME;
 }
 
 void judge_case(const struct agent_case *recorded, struct agent_case *candidate)
@@ -143,12 +172,12 @@ void judge_case(const struct agent_case *recorded, struct agent_case *candidate)
     learn_aliases(&sides);
     /* Before the actions: an id minted for a prompt comes back from the model in an action's arguments. */
     bool has_baseline = !case_has_doubt(recorded, S(DOUBT_NO_BASELINE));
-    if (has_baseline)
-        compare_prompts(&sides, verdict);
+    bool has_untested_prompt = has_baseline && compare_prompts(&sides, verdict);
     size_t first_difference = compare_actions(&sides, candidate->turns.count,
                                               has_baseline ? &verdict->differences : &verdict->proposals);
     compare_replies(&sides, verdict);
-    verdict->outcome = decide(recorded, candidate, first_difference);
+    mark_consequences(verdict);
+    verdict->outcome = decide(recorded, candidate, first_difference, has_untested_prompt);
     verdict->passed = verdict->violations.count == 0 &&
                       (verdict->outcome == OUTCOME_SAME || verdict->outcome == OUTCOME_REWORDED);
 }

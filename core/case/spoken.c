@@ -1,4 +1,4 @@
-#include "cli/spoken.h"
+#include "core/case/spoken.h"
 
 #include "core/wire/dialect.h"
 #include "core/wire/sse.h"

@@ -1,4 +1,4 @@
-/* What a person typed or read in a turn, without its envelope. It is for display: no verdict rests on it. */
+/* What a person typed or read in a turn, without its envelope. It is a guess: no outcome rests on it. */
 #pragma once
 
 #include "core/wire/message.h"

@@ -33,8 +33,9 @@ static const struct alphabet {
       "겸균늘담람랑록룡률린림별봄솔슬온욱율찬택펄혁형환훈휘흠솜결든샘"}},
 };
 
-static void add_letter(struct buffer *out, struct dice *dice, struct slice set)
+static void add_letter(struct buffer *out, struct dice *dice, const char *letters)
 {
+    struct slice set = slice_at(letters, strlen(letters));
     size_t len = glyph_at(set, 0).len; /* the same for all of a set */
     buffer_add(out, slice_at(set.ptr + len * roll(dice, (unsigned)(set.len / len)), len));
 }
@@ -46,7 +47,7 @@ bool make_name_in_script(struct buffer *out, struct dice *dice, struct slice ori
         if (first < a->first || first > a->last)
             continue;
         for (unsigned i = 0; i < a->letters + dice->attempt / PATIENCE; i++)
-            add_letter(out, dice, slice_of(a->sets[i % LETTER_SETS]));
+            add_letter(out, dice, a->sets[i % LETTER_SETS]);
         return true;
     }
     return false;

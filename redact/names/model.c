@@ -3,7 +3,7 @@
 
 enum { SHAPE_VALUES = 3, TOKEN_VALUES = WORD_VALUES + SHAPE_VALUES, STYLE_AT = WINDOW * TOKEN_VALUES };
 enum { INPUTS = 112 }; /* the tokens, the style, and zeros up to a whole number of vector registers */
-enum { HIDDEN = 64, GRAM_BITS = 13, BUCKET_BITS = 16 };
+enum { HIDDEN = 96, GRAM_BITS = 13, BUCKET_BITS = 16 };
 enum { UNIT = 124, GRAM_UNIT = 31, WEIGHT_UNIT = 1024 }; /* what 1.0 is */
 
 /* As train/train.py writes it. */

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 /* Log odds in hundredths, chosen on the part of the corpora that training holds out. */
-enum { SURE = -170, LIKELY = -400, DOUBT = 150 };
+enum { SURE = -170, LIKELY = -400, DOUBT = 150, LOOSE_LOWER = 100, LOOSE_CAPITAL = -200 };
 enum { MAX_NAME_WORDS = 6, MAX_LINK_BYTES = 12 };
 
 struct guess {
@@ -133,7 +133,7 @@ static void add_guess(struct search *search, const struct window *w, struct span
         return;
     if (search->words) {
         struct span last = search->name[search->words - 1].word;
-        if (word.start < last.end) /* a cue in the run before has found it */
+        if (word.start < last.end) /* found already, from the word before */
             return;
         if (search->words == MAX_NAME_WORDS || !is_link(slice_between(w->text, last.end, word.start)) ||
             glyph_at(w->text, last.start).upper != glyph_at(w->text, word.start).upper)
@@ -148,10 +148,37 @@ static enum likelihood judge_word(const struct window *w)
     const struct token *t = window_at(w, 0);
     unsigned flags = t->entry ? t->entry->flags : 0;
     int score = model_score(w);
-    /* Acronyms and capitalised words abound in prompts and manuals, where a mistake changes a replay. */
-    if (!w->loose && !(flags & LISTED_NAME) && (t->inner || flags & LISTED_ORDINARY) && score < SURE + DOUBT)
-        score = score < SURE ? score - DOUBT : SURE - 1;
-    return score >= SURE ? A_NAME : score >= LIKELY ? NAME_IF_BESIDE_ONE : NOT_A_NAME;
+    int sure = SURE, likely = LIKELY;
+    if (w->loose) {
+        /* Nicknames and slang are both unknown words, and only the capital tells them apart. */
+        int shift = !t->capital ? LOOSE_LOWER : flags & LISTED_ORDINARY ? 0 : LOOSE_CAPITAL;
+        sure += shift;
+        likely += shift;
+    } else if (!(flags & LISTED_NAME) && (t->inner || flags & LISTED_ORDINARY)) {
+        /* Acronyms and capitalised words abound in prompts and manuals, where a mistake changes a replay. */
+        sure += DOUBT;
+        likely += DOUBT;
+    }
+    return score >= sure ? A_NAME : score >= likely ? NAME_IF_BESIDE_ONE : NOT_A_NAME;
+}
+
+/* A listed given name and the piece after it, in "@HarrietLindqvist" or "#ThanksPriyaRaman". */
+static void read_handle(struct search *search, const struct window *w, struct span handle)
+{
+    struct span given = {0};
+    for (struct span piece = {handle.start + 1}; piece.start < handle.end; piece.start = piece.end) {
+        for (piece.end = piece.start + 1; piece.end < handle.end && is_lower(w->text.ptr[piece.end]);)
+            piece.end++;
+        bool is_word = is_upper(w->text.ptr[piece.start]) && piece.end - piece.start > 2 &&
+                       (uint8_t)byte_at(w->text, piece.end) < 0x80;
+        unsigned flags = is_word ? flags_of(span_text(w->text, piece)) : LISTED_ORDINARY;
+        if (given.end && (flags & LISTED_FAMILY || !(flags & LISTED_ORDINARY))) {
+            add_guess(search, w, given, A_NAME);
+            add_guess(search, w, piece, A_NAME);
+        }
+        given = (flags & (LISTED_GIVEN | LISTED_ORDINARY | LISTED_THING)) == LISTED_GIVEN ? piece
+                                                                                          : (struct span){0};
+    }
 }
 
 /* A text without a space is far more often a key, an id or one of a set of values than something said. */
@@ -194,6 +221,8 @@ void detect_names_in_prose(struct scan *s)
         const struct token *t = window_at(&w, 0);
         if (could_be_a_name(t))
             add_guess(&search, &w, t->span, judge_word(&w));
+        else if (t->type == TOKEN_OTHER && is_any_of(s->text.ptr[t->span.start], "@#"))
+            read_handle(&search, &w, t->span);
         else if (t->type == TOKEN_SCRIPT && glyph_at(s->text, t->span.start).class != GLYPH_UNSPACED)
             add_guess(&search, &w, t->span, judge_script_word(&w));
         else if (t->type == TOKEN_SCRIPT)

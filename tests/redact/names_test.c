@@ -97,6 +97,7 @@ TEST(one_word_is_no_name_in_a_key_a_label_or_a_code)
     const char *text = "{\"Imogen\":1,\"city\":\"Harriet\",\"origin\":\"Charlotte\",\"name\":\"ada\","
                        "\"plan\":\"tobias-v2\",\"status\":\"Confirmed\",\"to\":\"MIA\"}";
     assert_text(redacted(slice_of(text)), text);
+    assert_gone(redacted(S("well done #ThanksPriyaSharma")), "priya|sharma");
     assert_gone(redacted(S("{\"text\":\"Imogen\",\"Harriet Lindqvist\":2}")), "imogen|harriet|lindqvist");
 }
 

@@ -4,9 +4,10 @@ import numpy as np
 from tokens import GRAMS
 from vocabulary import Array
 
-REACH, WORD_VALUES, SHAPE_VALUES, INPUTS, HIDDEN = 3, 12, 3, 112, 64  # as in ../model.c
+REACH, WORD_VALUES, SHAPE_VALUES, INPUTS, HIDDEN = 3, 12, 3, 112, 96  # as in ../model.c
 WINDOW = 2 * REACH + 1
-ENCODER = 96
+ENCODER = 128
+DROPOUT = 0.2
 OWN_VALUES = 2500  # this many of the commonest words may depart from what their vectors say
 
 
@@ -66,6 +67,8 @@ class Network:
         present = (self.random.random((*words.shape, 1)) > 0.06) | (np.arange(WINDOW) == REACH)[:, None]
         x = inputs_of(values * present, shapes)
         hidden = np.maximum(self.layer("hidden", x), 0)
+        awake = (self.random.random(hidden.shape, np.float32) > DROPOUT) / np.float32(1 - DROPOUT)
+        hidden *= awake
         chance = 0.5 + 0.5 * np.tanh(self.layer("out", hidden) / 2)
 
         slopes: dict[str, Array] = {}
@@ -76,7 +79,7 @@ class Network:
             return before
 
         slope = through("out", hidden, (chance - labels[:, None]) * weights[:, None] / len(words))
-        slope = through("hidden", x, slope * (hidden > 0))[:, :WINDOW * (WORD_VALUES + SHAPE_VALUES)]
+        slope = through("hidden", x, slope * awake * (hidden > 0))[:, :WINDOW * (WORD_VALUES + SHAPE_VALUES)]
         slope = slope.reshape(*words.shape, -1)[:, :, :WORD_VALUES] * present
         slopes["grams"] = sum_rows(used, (slope[~known] / lengths)[owners], GRAMS)
         slopes["grams bias"] = slopes["grams"].sum(0)
@@ -91,4 +94,4 @@ class Network:
             mean, square = self.moments[name]
             mean += 0.1 * (slope - mean + 1e-15)
             square += 0.01 * (slope * slope - square + 1e-20)
-            self.p[name] -= rate * (mean / (np.sqrt(square) + 1e-6) + 0.05 * self.p[name])
+            self.p[name] -= rate * (mean / (np.sqrt(square) + 1e-6) + 0.12 * self.p[name])

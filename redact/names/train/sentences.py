@@ -94,6 +94,8 @@ class Writer:
 
     def full_name(self) -> str:
         given, family = self.part("given"), self.part("family")
+        if self.random.random() < 0.04:  # many family names are also words
+            family = self.pick("rare", True)
         middle = self.random.choices(
             ["", self.slots["initial"]() + self.random.choice([". ", " "]), self.part("given") + " ",
              self.part("family") + "-", self.pick("particle") + " "], [80, 10, 4, 3, 3])[0]

@@ -10,11 +10,11 @@ from sentences import NAME, PLAIN, Sentence, Writer, lowered, read_corpus, read_
 from tokens import EDGE, LONGEST_WORD, grams_of, has_capitals, hash_of, is_loose, tokenise
 from vocabulary import ORDINARY, SKIP, SKIP_LOWER, Array, Vocabulary
 
-SEED, EPOCHS, BATCH, INVENTED = 1, 5, 512, 120_000
+SEED, EPOCHS, BATCH, INVENTED = 1, 7, 768, 120_000
 # What a mistake costs on a plain word, a name and another entity. The labels of tweets miss many names.
 Costs = tuple[float, ...]
 EVEN = (1.0, 1.0, 0.5)
-CORPORA = {"restaurant8k": (1.0, 2.0, 0.5), "wnut17": (0.5, 3.5, 0.1), "btc": (0.4, 2.5, 0.1)}
+CORPORA = {"restaurant8k": (1.0, 3.0, 0.5), "wnut17": (0.5, 3.5, 0.1), "btc": (0.4, 2.5, 0.1)}
 UNIT, GRAM_UNIT, WEIGHT_UNIT = 124, 31, 1024  # what 1.0 is, as an integer
 
 

@@ -41,6 +41,8 @@ static const struct {
      "vendor version video view visa voucher wallet warehouse web webhook week weekly wire work worker year "
      "zone billing accounts hello enquiries notifications password assistant function approved declined "
      "accepted required provide enter confirm mastercard amex inc ltd llc corp gmbh co utf sha iso rfc"},
+    {WORD_COMMON, "ids bonjour bonsoir merci hola gracias danke hallo ciao grazie obrigado obrigada namaste "
+                  "congrats congratulations goodbye cheers regards god"},
     {WORD_COMMON | WORD_GRAMMAR,
      "a about after all also am and any are as at be been before but by for from had has have her here him "
      "his how i if in into is it its me more my not of on one or other our out over per please she that the "

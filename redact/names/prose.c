@@ -1,12 +1,13 @@
 #include "redact/names/prose.h"
 
+#include "redact/dates.h"
 #include "redact/lexicon.h"
 
 #include <stdlib.h>
 
-/* Log odds in hundredths, chosen on the part of the corpora that training holds out. */
-enum { SURE = -170, LIKELY = -400, DOUBT = 150, LOOSE_LOWER = 100, LOOSE_CAPITAL = -200 };
-enum { MAX_NAME_WORDS = 6, MAX_LINK_BYTES = 12 };
+/* Log odds in hundredths, with what some kinds of word add to them. A leak is worse than a mistake. */
+enum { SURE = -170, LIKELY = -400, DOUBT = 150, LOOSE_LOWER = 150, LOOSE_CAPITAL = -250 };
+enum { MAX_NAME_WORDS = 6, MAX_LINK_BYTES = 12, LONGEST_CODE = 3 };
 
 struct guess {
     struct span word;
@@ -143,6 +144,32 @@ static void add_guess(struct search *search, const struct window *w, struct span
     search->name[search->words++] = (struct guess){word, evidence, likelihood};
 }
 
+static bool is_long_in_capitals(const struct token *t)
+{
+    return t->inner > 0 && t->span.end - t->span.start > LONGEST_CODE;
+}
+
+/* Airports and booking references, which a replay needs as they are: "MIA", "HXDUBJ". */
+static bool may_be_code(const struct window *w, unsigned flags)
+{
+    const struct token *t = window_at(w, 0);
+    if (t->inner <= 0)
+        return false;
+    return !is_long_in_capitals(t) || !(flags & LISTED_NAME || is_long_in_capitals(window_at(w, -1)) ||
+                                        is_long_in_capitals(window_at(w, 1)));
+}
+
+static bool is_plainly_a_word(const struct window *w)
+{
+    struct slice word = span_text(w->text, window_at(w, 0)->span);
+    const struct token *next = window_at(w, 1);
+    bool is_negation = next->joined < 0 && slice_equal_nocase(span_text(w->text, next->span), S("t"));
+    bool is_date = is_digit(byte_at(w->text, next->span.start)) && month_named(word);
+    bool is_label = byte_at(w->text, next->span.start) == ':';
+    return is_negation || is_date ||
+           (word_is(word, WORD_COMMON) && (is_label || !(flags_of(word) & LISTED_NAME)));
+}
+
 static enum likelihood judge_word(const struct window *w)
 {
     const struct token *t = window_at(w, 0);
@@ -159,7 +186,9 @@ static enum likelihood judge_word(const struct window *w)
         sure += DOUBT;
         likely += DOUBT;
     }
-    return score >= sure ? A_NAME : score >= likely ? NAME_IF_BESIDE_ONE : NOT_A_NAME;
+    if (score < likely || is_plainly_a_word(w))
+        return NOT_A_NAME;
+    return score >= sure && (w->loose || !may_be_code(w, flags)) ? A_NAME : NAME_IF_BESIDE_ONE;
 }
 
 /* A listed given name and the piece after it, in "@HarrietLindqvist" or "#ThanksPriyaRaman". */

@@ -22,6 +22,8 @@ static const char *const marked[] = {
     "Will you bill me in May? Bill me later. I will mark it as paid.",
     "I want to fly from Charlotte to Austin with Delta, then on to Orlando.",
     "You are a helpful assistant for Acme. Use the Zendesk API and Kubernetes. Respond in Markdown.",
+    "It's HXDUBJ, from BOS to MCO. Merci! They aren't booked. Maybe DEN, or IFOYYZ.",
+    "- Business Price: $282 on the same day as my departure, which is May 27th.",
     "A WebSocket message may hold 4 MiB. Derivative Works must keep the notice.",
     "See https://wiki.test/Harriet_Tubman, lookup_jones and claude-3-opus.",
     "Я хочу забронировать билет из Москвы в Казань. Спасибо.",

@@ -100,7 +100,7 @@ class Model:
 
 
 def report(title: str, model: Model, e: Examples) -> None:
-    """By word, before names are completed. The thresholds in ../prose.c are chosen from this."""
+    """By word, before names are completed. A guide to the thresholds in ../prose.c."""
     scores, labels = model.scores(e), e.labels[e.asked]
     names, plain = ((e.is_word & (e.labels == label)).sum() for label in (NAME, PLAIN))
     print(f"{title:20}", *(f"{bar}: {(scores[labels == NAME] >= bar).sum() / names:.3f}/"

@@ -26,23 +26,21 @@ static bool read_case(const struct replay_args *args, struct inputs *inputs, str
     return fail_hint(err, "capture again without --no-redact, or pass --allow-raw if it holds none");
 }
 
-/* Reads one case ahead, to know which is the last. Takes `first`. */
+/* Takes `first`. The cases before one that cannot be read are still played. */
 static bool play_all(const struct replay_args *args, struct replaying *r, struct inputs *inputs,
                      struct agent_case *first, struct error *err)
 {
     AUTO_CASE struct agent_case *next = first;
-    while (next) {
-        struct agent_case *c = TAKE(next);
-        struct error read_err;
-        bool readable = read_case(args, inputs, &next, &read_err);
-        if (!replaying_play(r, c, !readable || !next || !case_is_replayable(next), err))
+    bool readable = true;
+    for (; readable && next; readable = read_case(args, inputs, &next, err))
+        if (!replaying_play(r, TAKE(next), err))
             return false;
-        if (!readable) {
-            *err = read_err;
-            return false;
-        }
+    struct error play_err;
+    if (!replaying_collect_all(r, &play_err)) {
+        *err = play_err;
+        return false;
     }
-    return inputs_intact(inputs, err);
+    return readable && inputs_intact(inputs, err);
 }
 
 /* What the capture missed, the run misses too. The counters of an earlier replay are not this one's. */

@@ -4,6 +4,8 @@
 #include "core/base/clock.h"
 #include "core/wire/http1_write.h"
 
+enum { MAX_JOBS = 64, MAX_REPEATS = 1000 };
+
 const struct option_def replaying_options[] = {
     {.name = "env",
      .value = "NAME=VALUE",
@@ -17,6 +19,19 @@ const struct option_def replaying_options[] = {
      .field = offsetof(struct replaying_args, headers),
      .help =
          "Set a header on every turn, such as a test token in place of the redacted one. May be repeated"},
+    {.name = "jobs",
+     .letter = 'j',
+     .value = "N",
+     .type = OPTION_COUNT,
+     .field = offsetof(struct replaying_args, jobs),
+     .preset = "1",
+     .help = "How many sandboxes play cases side by side, each with an agent of its own"},
+    {.name = "repeat",
+     .value = "K",
+     .type = OPTION_COUNT,
+     .field = offsetof(struct replaying_args, repeat),
+     .preset = "1",
+     .help = "Play each case this many times, and name those that pass only sometimes"},
     {.name = "start-timeout",
      .value = "TIME",
      .type = OPTION_DURATION,
@@ -65,6 +80,10 @@ bool replaying_check(const struct invocation *call, const struct replaying_args 
         error_set(err, "--port is missing");
         return fail_hint(err, "give the port that the agent listens on, such as --port 8080");
     }
+    if (args->jobs < 1 || args->jobs > MAX_JOBS)
+        return fail(err, "--jobs takes a number from 1 to %d", MAX_JOBS);
+    if (args->repeat < 1 || args->repeat > MAX_REPEATS)
+        return fail(err, "--repeat takes a number from 1 to %d", MAX_REPEATS);
     EACH (variable, args->env) {
         if (!strchr(*variable, '=') || **variable == '=') {
             error_set(err, "--env needs a name and a value");
@@ -86,7 +105,7 @@ bool replaying_check(const struct invocation *call, const struct replaying_args 
 static bool on_wait(void *user)
 {
     struct replaying *r = user;
-    progress_update(&r->progress, r->judged + r->without_turns);
+    progress_update(&r->progress, r->judged / r->repeats.each + r->without_turns);
     r->write_failed = r->write_failed || !store_tick(r->writer, clock_monotonic_ns(), &r->write_err);
     return !r->write_failed && !r->setup.should_abandon(r->setup.user);
 }
@@ -107,7 +126,7 @@ static const char *const *joined(struct arena *arena, word_list words, const cha
 bool replaying_start(struct replaying *r, const struct replaying_setup *setup, struct error *err)
 {
     struct arena *arena = setup->call->arena;
-    *r = (struct replaying){.setup = *setup};
+    *r = (struct replaying){.setup = *setup, .repeats = {.each = setup->args->repeat}};
     *list_push(arena, &r->setup.inputs) = setup->key->path;
     struct store_target target = {
         .inputs = r->setup.inputs.items,
@@ -136,10 +155,10 @@ bool replaying_start(struct replaying *r, const struct replaying_setup *setup, s
     };
     EACH (line, setup->args->headers)
         *list_push(arena, &options.headers) = header_of(*line);
-    r->replayer = replayer_new(&options, err);
-    if (!r->replayer)
+    r->pool = pool_new(&options, setup->args->jobs, err);
+    if (!r->pool)
         store_discard(r->writer);
-    return r->replayer;
+    return r->pool;
 }
 
 /* With -o -, standard output carries the run. */
@@ -152,6 +171,7 @@ static void tally(struct replaying *r, const struct agent_case *c)
 {
     const struct verdict *verdict = c->verdict;
     r->judged++;
+    repeats_count(&r->repeats, r->setup.call->arena, c);
     r->outcomes[verdict->outcome]++;
     r->passed += verdict->passed;
     r->with_violation += verdict->violations.count > 0;
@@ -165,29 +185,58 @@ static void tally(struct replaying *r, const struct agent_case *c)
     }
 }
 
-bool replaying_play(struct replaying *r, struct agent_case *c, bool is_last, struct error *err)
+bool replaying_collect(struct replaying *r, struct error *err)
 {
-    if (!case_is_replayable(c)) {
-        r->without_turns++;
-        case_free(c);
-        return true;
-    }
-    AUTO_CASE struct agent_case *played = replay_case(r->replayer, c, is_last, err);
+    AUTO_CASE struct agent_case *played = NULL;
+    bool well = pool_take(r->pool, &played, err);
     if (r->write_failed) {
         *err = r->write_err;
         return false;
     }
-    if (!played || !store_append(r->writer, played, err))
+    if (!well || !played)
+        return well;
+    if (!store_append(r->writer, played, err))
         return false;
     tally(r, played);
+    return true;
+}
+
+bool replaying_collect_all(struct replaying *r, struct error *err)
+{
+    while (pool_pending(r->pool))
+        if (!replaying_collect(r, err))
+            return false;
+    return true;
+}
+
+bool replaying_play(struct replaying *r, struct agent_case *c, struct error *err)
+{
+    AUTO_CASE struct agent_case *source = c;
+    if (!case_is_replayable(source)) {
+        r->without_turns++;
+        return true;
+    }
+    r->accepted++;
+    for (unsigned repeat = 0; repeat < r->repeats.each; repeat++) {
+        while (!pool_has_room(r->pool))
+            if (!replaying_collect(r, err))
+                return false;
+        struct agent_case *recorded = repeat + 1 < r->repeats.each ? repeat_of(source, err) : TAKE(source);
+        if (!recorded)
+            return false;
+        pool_give(r->pool, recorded, repeat);
+    }
     return true;
 }
 
 static void print_summary(const struct replaying *r, const char *path)
 {
     FILE *to = results(r);
-    print_styled(to, r->passed == r->judged ? STYLE_GOOD : STYLE_BAD, "%s of %s case%s passed",
-                 count_text(r->passed).text, count_text(r->judged).text, plural(r->judged));
+    if (r->repeats.each > 1)
+        repeats_print(to, &r->repeats);
+    print_styled(to, r->passed == r->judged ? STYLE_GOOD : STYLE_BAD, "%s of %s %s%s passed",
+                 count_text(r->passed).text, count_text(r->judged).text,
+                 r->repeats.each > 1 ? "repeat" : "case", plural(r->judged));
     const char *separator = ": ";
     for (int outcome = 0; outcome < OUTCOME_COUNT; outcome++) {
         if (r->outcomes[outcome]) {
@@ -208,21 +257,21 @@ static void print_summary(const struct replaying *r, const char *path)
 
 bool replaying_finish(struct replaying *r, struct error *err)
 {
+    pool_stop(r->pool);
     progress_clear();
     struct counter skipped = {
         "cases_without_turns", "cases hold only calls that belong to no turn, and were skipped",
         "they are production's own background work, or the capture could not place them", r->without_turns};
     print_counters(stderr, (struct counters){&skipped, 1});
-    print_counters(stderr, replayer_counters(r->replayer));
-    slice_list outside_calls = replayer_outside_calls(r->replayer);
+    print_counters(stderr, pool_counters(r->pool));
+    slice_list outside_calls = pool_gather(r->pool, replayer_outside_calls);
     EACH (call, outside_calls) {
         print_styled(stderr, STYLE_WARNING, "  outside any case: %.*s", FMT(*call));
         fputc('\n', stderr);
     }
-    bool stored = r->judged &&
-                  store_append_counters(r->writer, "replay", replayer_counters(r->replayer), err) &&
+    bool stored = r->judged && store_append_counters(r->writer, "replay", pool_counters(r->pool), err) &&
                   store_append_counters(r->writer, "input", (struct counters){&skipped, 1}, err);
-    replayer_free(TAKE(r->replayer));
+    pool_free(TAKE(r->pool));
     if (!stored)
         store_discard(TAKE(r->writer));
     if (r->judged == 0) {

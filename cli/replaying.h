@@ -5,11 +5,13 @@
 #include "cli/key.h"
 #include "cli/output.h"
 #include "cli/progress.h"
+#include "cli/repeats.h"
 #include "replay/replay.h"
 
 struct replaying_args {
     word_list env, headers;
     bool recorded_timing;
+    uint64_t jobs, repeat;
     int64_t start_timeout_ns, turn_timeout_ns, quiet_ns, linger_ns;
 };
 
@@ -33,10 +35,12 @@ struct replaying_setup {
 struct replaying {
     struct replaying_setup setup;
     struct store_writer *writer;
-    struct replayer *replayer;
+    struct pool *pool;
+    struct repeats repeats;
     struct progress progress;
     uint64_t outcomes[OUTCOME_COUNT];
-    uint64_t judged, passed, with_violation, without_turns;
+    uint64_t accepted, without_turns;        /* cases */
+    uint64_t judged, passed, with_violation; /* repeats */
     struct slice first_failed_id;
     bool write_failed;
     struct error write_err;
@@ -48,7 +52,10 @@ MUST_CHECK bool replaying_check(const struct invocation *call, const struct repl
 /* Opens the output and starts the agent. `r` must not move afterwards. On failure there is nothing to finish.
  */
 MUST_CHECK bool replaying_start(struct replaying *r, const struct replaying_setup *setup, struct error *err);
-/* Takes the case. Replays it, stores the result and prints its line. */
-MUST_CHECK bool replaying_play(struct replaying *r, struct agent_case *c, bool is_last, struct error *err);
+/* Takes the case, and has it replayed. Until the sandboxes have room for it, collects earlier ones. */
+MUST_CHECK bool replaying_play(struct replaying *r, struct agent_case *c, struct error *err);
+/* Waits a moment for the next result, in the order of the cases. Stores it and prints its line. */
+MUST_CHECK bool replaying_collect(struct replaying *r, struct error *err);
+MUST_CHECK bool replaying_collect_all(struct replaying *r, struct error *err);
 /* Stops the agent, seals the run and prints the summary. A run of no cases is removed, and is a failure. */
 MUST_CHECK bool replaying_finish(struct replaying *r, struct error *err);

@@ -5,14 +5,11 @@
 #include "cli/interrupt.h"
 #include "cli/replaying.h"
 #include "cli/terminal.h"
-#include "core/base/clock.h"
 #include "core/store/queue.h"
 
 #include <errno.h>
 #include <libgen.h>
 #include <pthread.h>
-
-#define IDLE_NS (20 * NS_PER_MS)
 
 struct watch_args {
     struct config_args config;
@@ -29,7 +26,7 @@ struct watch {
     struct case_queue *queue;
     pthread_t thread;
     bool stopping;
-    uint64_t unreadable, abandoned;
+    uint64_t unreadable;
     /* The capture thread's, until it is joined. */
     uint64_t shed, unwritable;
     bool captured;
@@ -83,30 +80,33 @@ static bool should_abandon(void *user)
     return interrupts_seen() > 1;
 }
 
+static bool was_stopped(struct watch *w, const struct replaying *r)
+{
+    return should_abandon(w) && !r->write_failed;
+}
+
+/* Cases stay in the queue, on disk, until a sandbox will soon be free for them. */
 static bool drain(struct watch *w, struct replaying *r, struct error *err)
 {
-    while (!should_abandon(w) && !r->write_failed) {
+    for (bool well = true; well;) {
         struct agent_case *c = NULL;
-        switch (queue_pop(w->queue, 0, &c, err)) {
+        bool wanted = pool_has_room(r->pool) && pool_pending(r->pool) <= 2 * r->setup.args->jobs;
+        switch (wanted ? queue_pop(w->queue, 0, &c, err) : QUEUE_EMPTY) {
         case QUEUE_DONE:
-            if (!replaying_play(r, c, queue_length(w->queue) == 0, err)) {
-                w->abandoned++;
-                return should_abandon(w);
-            }
+            well = replaying_play(r, c, err);
             break;
         case QUEUE_CLOSED:
-            return true;
+            return replaying_collect_all(r, err) || was_stopped(w, r);
         case QUEUE_FAILED:
             if (w->unreadable++ == 0)
                 report_error(err);
             break;
         default:
-            replayer_idle(r->replayer, IDLE_NS);
+            well = replaying_collect(r, err);
             break;
         }
     }
-    *err = r->write_err;
-    return !r->write_failed;
+    return was_stopped(w, r);
 }
 
 static void join_capture(struct watch *w)
@@ -126,7 +126,8 @@ static enum exit_status shadow(struct watch *w, struct replaying *r)
         {"cases_lost_in_queue", "cases could not be written to the queue or read back",
          "make room beside the output", w->unwritable + w->unreadable},
         {"cases_abandoned", "cases were still waiting when the watch was stopped",
-         "after one interrupt, let it finish the queue", w->abandoned + queue_length(w->queue)},
+         "after one interrupt, let it finish the queue",
+         r->accepted - r->judged / r->repeats.each + queue_length(w->queue)},
     };
     capturing_print_summary(w->capturing);
     bool lost = print_losses(stderr, (struct counters){losses, COUNT_OF(losses)});

@@ -234,6 +234,9 @@ void play_turns(struct play *play, int64_t linger_ns)
             break;
     }
     play->lingering = true;
+    const struct replay_options *options = play->agent->options;
+    if (options->has_next && !options->has_next(options->user))
+        linger_ns = later_of(linger_ns, options->linger_ns + options->quiet_ns);
     if (play->candidate->turns.count && !play->needs_restart)
         served = wait_for_quiet(play, linger_ns) && served;
     server_cut_streams(play->agent->server);

@@ -137,6 +137,12 @@ static bool ensure_running(struct replayer *r, struct error *err)
     return agent_start(&r->agent, err) || fail_while(err, "starting the agent again");
 }
 
+bool replayer_restart(struct replayer *r, struct error *err)
+{
+    agent_stop(&r->agent);
+    return agent_start(&r->agent, err) || fail_while(err, "starting the agent again");
+}
+
 static bool learn_operation(struct replayer *r, const struct message *request)
 {
     EACH (known, r->operations)
@@ -167,9 +173,9 @@ static bool breaks_new_ground(struct replayer *r, const struct agent_case *c)
  * An action that comes after its case would be blamed on the next. Waiting in full every time is too slow, so
  * it is done on a sample, and for good once the agent has been seen to act late.
  */
-static void play_and_linger(struct replayer *r, struct play *play, bool is_last)
+static void play_and_linger(struct replayer *r, struct play *play)
 {
-    bool in_full = breaks_new_ground(r, play->recorded) || is_last || r->acts_late;
+    bool in_full = breaks_new_ground(r, play->recorded) || r->acts_late;
     /* What a socket from before would carry could not be told from this case's calls. */
     server_cut_streams(r->agent.server);
     r->play = play;
@@ -190,8 +196,7 @@ static void redact_alike(struct redactor *redactor, struct agent_case *recorded,
     redact_case(redactor, candidate);
 }
 
-struct agent_case *replay_case(struct replayer *r, struct agent_case *recorded, bool is_last,
-                               struct error *err)
+struct agent_case *replay_case(struct replayer *r, struct agent_case *recorded, struct error *err)
 {
     AUTO_CASE struct agent_case *source = recorded;
     if (!ensure_running(r, err))
@@ -202,7 +207,7 @@ struct agent_case *replay_case(struct replayer *r, struct agent_case *recorded, 
     struct play play;
     play_init(&play, &r->agent, source);
     AUTO_CASE struct agent_case *candidate = play.candidate;
-    play_and_linger(r, &play, is_last);
+    play_and_linger(r, &play);
     if (play.needs_restart)
         agent_stop(&r->agent);
     if (r->agent.abandoned) {

@@ -19,6 +19,9 @@ struct replay_options {
     bool keeps_timing; /* of the events and messages in recorded streams */
     /* Called at least ten times a second during any wait. False abandons the case. */
     bool (*on_wait)(void *user);
+    /* Asked as a case ends. If no other follows in this sandbox, there is time to wait for late calls in
+     * full. */
+    bool (*has_next)(void *user);
     void *user;
 };
 
@@ -34,15 +37,40 @@ bool case_is_replayable(const struct agent_case *c);
 
 /*
  * Takes `recorded`, and returns the candidate's case with its verdict, redacted if `recorded` was. An agent
- * that crashes or hangs costs this case and is started again for the next. `is_last` says that no case is
- * waiting, so there is time to wait for late calls in full. NULL if the agent cannot be started again, or
- * on_wait() gave up.
+ * that crashes or hangs costs this case and is started again for the next. NULL if the agent cannot be
+ * started again, or on_wait() gave up.
  */
-struct agent_case *replay_case(struct replayer *r, struct agent_case *recorded, bool is_last,
-                               struct error *err);
+struct agent_case *replay_case(struct replayer *r, struct agent_case *recorded, struct error *err);
+/* Gives the next case an agent that remembers nothing. */
+MUST_CHECK bool replayer_restart(struct replayer *r, struct error *err);
 /* Serves the agent for a while, between cases. */
 void replayer_idle(struct replayer *r, int64_t duration_ns);
 
 struct counters replayer_counters(const struct replayer *r);
 /* The first few distinct calls made while no case was playing, redacted: "write POST shop.test/webhooks". */
 slice_list replayer_outside_calls(const struct replayer *r);
+
+/* Replayers side by side, each on a thread of its own. All these calls, and on_wait(), are on the owner's. */
+struct pool;
+
+/* Returns once every agent listens. Borrows all that `options` points to, and threads share it. */
+struct pool *pool_new(const struct replay_options *options, size_t sandboxes, struct error *err);
+/* Takes NULL. */
+void pool_free(struct pool *p);
+
+bool pool_has_room(const struct pool *p);
+/* Takes `recorded`, and needs room. The repeats of a case are given together, counting from 0. */
+void pool_give(struct pool *p, struct agent_case *recorded, unsigned repeat);
+/* How many were given and not yet taken. */
+size_t pool_pending(const struct pool *p);
+/*
+ * Hands over the candidate's cases in the order given, waiting a moment for the next; `*played` is NULL if it
+ * is not ready. Fails for good at the first that could not be played, or once on_wait() has given up.
+ */
+MUST_CHECK bool pool_take(struct pool *p, struct agent_case **played, struct error *err);
+
+/* Abandons what is playing. The two after it need that done, and their results last as long as the pool. */
+void pool_stop(struct pool *p);
+struct counters pool_counters(struct pool *p);
+/* The distinct items of every replayer's list. */
+slice_list pool_gather(struct pool *p, slice_list (*list_of)(const struct replayer *r));

@@ -1,0 +1,284 @@
+/*
+ * Jobs sit in a ring, in the order given. Workers claim them from one cursor and the owner takes results from
+ * another, so the ring's size bounds memory however long one case takes.
+ */
+#include "core/base/clock.h"
+#include "core/base/map.h"
+#include "replay/replay.h"
+
+#include <assert.h>
+#include <errno.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <time.h>
+
+enum { JOBS_PER_WORKER = 8, MAX_HELD_BYTES = 256 * 1024 * 1024 };
+
+#define IDLE_NS (10 * NS_PER_MS)
+#define TICK_NS (20 * NS_PER_MS)
+
+struct job {
+    struct agent_case *c; /* the recording, then the candidate's case */
+    uint64_t source;      /* which of the cases given; its repeats share the number */
+    unsigned repeat;
+    size_t bytes;
+    bool done;
+    const struct error *failure;
+};
+
+struct worker {
+    struct pool *pool;
+    pthread_t thread;
+    struct replayer *replayer;
+    struct job *next;     /* claimed while the one before it ends */
+    uint64_t last_source; /* that it played, or 0 */
+    struct error err;
+};
+
+struct pool {
+    struct replay_options options;
+    struct arena arena;
+    struct worker *workers;
+    size_t worker_count, capacity;
+    atomic_bool stopping;
+    /* The owner's. */
+    bool joined;
+    uint64_t taken, sources;
+    size_t held_bytes;
+    /* Under the lock. */
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    struct job *ring;
+    uint64_t given, claimed;
+    size_t started;
+    const struct error *failure; /* the first */
+};
+
+static struct job *job_at(const struct pool *p, uint64_t number)
+{
+    return &p->ring[number % p->capacity];
+}
+
+static bool keep_going(void *user)
+{
+    const struct worker *w = user;
+    return !w->pool->stopping;
+}
+
+static bool claim_next(void *user)
+{
+    struct worker *w = user;
+    struct pool *p = w->pool;
+    pthread_mutex_lock(&p->lock);
+    if (!w->next && p->claimed < p->given && !p->failure)
+        w->next = job_at(p, p->claimed++);
+    pthread_mutex_unlock(&p->lock);
+    return w->next;
+}
+
+/* Ends `job`, or with NULL the worker's start. */
+static bool report(struct worker *w, struct job *job, bool succeeded)
+{
+    struct pool *p = w->pool;
+    pthread_mutex_lock(&p->lock);
+    if (!succeeded && !p->failure)
+        p->failure = &w->err;
+    if (job) {
+        job->done = true;
+        job->failure = succeeded ? NULL : &w->err;
+    } else {
+        p->started++;
+    }
+    pthread_cond_signal(&p->changed);
+    pthread_mutex_unlock(&p->lock);
+    return succeeded;
+}
+
+/*
+ * An agent that has met a case would take its repeat for more of the same conversation, or for a webhook that
+ * it has handled. What it remembers cannot be seen from outside, so it is always started again.
+ */
+static bool play_job(struct worker *w, struct job *job)
+{
+    if (job->source == w->last_source && !replayer_restart(w->replayer, &w->err))
+        return report(w, job, false);
+    w->last_source = job->source;
+    job->c = replay_case(w->replayer, TAKE(job->c), &w->err);
+    if (job->c)
+        job->c->repeat = job->repeat;
+    return report(w, job, job->c);
+}
+
+static void *work(void *user)
+{
+    struct worker *w = user;
+    struct replay_options options = w->pool->options;
+    options.on_wait = keep_going;
+    options.has_next = claim_next;
+    options.user = w;
+    w->replayer = replayer_new(&options, &w->err);
+    for (bool well = report(w, NULL, w->replayer); well && keep_going(w);) {
+        if (claim_next(w))
+            well = play_job(w, TAKE(w->next));
+        else
+            replayer_idle(w->replayer, IDLE_NS);
+    }
+    return NULL;
+}
+
+/* With the lock held. */
+static void wait_a_tick(struct pool *p)
+{
+    int64_t until_ns = clock_monotonic_ns() + TICK_NS;
+    struct timespec until = {until_ns / NS_PER_SECOND, until_ns % NS_PER_SECOND};
+    pthread_cond_clockwait(&p->changed, &p->lock, CLOCK_MONOTONIC, &until);
+}
+
+static bool owner_goes_on(const struct pool *p)
+{
+    return !p->options.on_wait || p->options.on_wait(p->options.user);
+}
+
+static bool await_start(struct pool *p, struct error *err)
+{
+    while (owner_goes_on(p)) {
+        pthread_mutex_lock(&p->lock);
+        if (p->started < p->worker_count && !p->failure)
+            wait_a_tick(p);
+        const struct error *failure = p->failure;
+        bool ready = p->started == p->worker_count;
+        pthread_mutex_unlock(&p->lock);
+        if (failure)
+            *err = *failure;
+        if (failure || ready)
+            return !failure;
+    }
+    return fail(err, "interrupted while the agent was starting");
+}
+
+static bool start_workers(struct pool *p, size_t count, struct error *err)
+{
+    for (; p->worker_count < count; p->worker_count++) {
+        struct worker *w = &p->workers[p->worker_count];
+        w->pool = p;
+        errno = pthread_create(&w->thread, NULL, work, w);
+        if (errno)
+            return fail_errno(err, "cannot start a thread for sandbox %zu", p->worker_count + 1);
+    }
+    return true;
+}
+
+struct pool *pool_new(const struct replay_options *options, size_t sandboxes, struct error *err)
+{
+    struct pool *p = must_alloc(sizeof(*p));
+    p->options = *options;
+    p->capacity = sandboxes * JOBS_PER_WORKER;
+    p->workers = arena_array(&p->arena, struct worker, sandboxes);
+    p->ring = arena_array(&p->arena, struct job, p->capacity);
+    pthread_mutex_init(&p->lock, NULL);
+    pthread_cond_init(&p->changed, NULL);
+    if (!start_workers(p, sandboxes, err) || !await_start(p, err))
+        pool_free(TAKE(p));
+    return p;
+}
+
+size_t pool_pending(const struct pool *p)
+{
+    return p->given - p->taken;
+}
+
+bool pool_has_room(const struct pool *p)
+{
+    return pool_pending(p) <= p->worker_count ||
+           (pool_pending(p) < p->capacity && p->held_bytes < MAX_HELD_BYTES);
+}
+
+void pool_give(struct pool *p, struct agent_case *recorded, unsigned repeat)
+{
+    assert(pool_has_room(p));
+    p->sources += repeat == 0;
+    p->held_bytes += recorded->arena.held_bytes;
+    pthread_mutex_lock(&p->lock);
+    *job_at(p, p->given++) = (struct job){
+        .c = recorded, .source = p->sources, .repeat = repeat, .bytes = recorded->arena.held_bytes};
+    pthread_mutex_unlock(&p->lock);
+}
+
+static bool oldest_is_done(const struct pool *p)
+{
+    return pool_pending(p) && job_at(p, p->taken)->done;
+}
+
+bool pool_take(struct pool *p, struct agent_case **played, struct error *err)
+{
+    *played = NULL;
+    if (!owner_goes_on(p))
+        pool_stop(p);
+    pthread_mutex_lock(&p->lock);
+    if (!oldest_is_done(p) && !p->joined)
+        wait_a_tick(p);
+    bool done = oldest_is_done(p);
+    pthread_mutex_unlock(&p->lock);
+    if (!done)
+        return !p->joined || fail(err, "interrupted between cases");
+    struct job *job = job_at(p, p->taken);
+    if (job->failure) {
+        *err = *job->failure;
+        return false;
+    }
+    p->taken++;
+    p->held_bytes -= job->bytes;
+    *played = TAKE(job->c);
+    return true;
+}
+
+void pool_stop(struct pool *p)
+{
+    p->stopping = true;
+    for (size_t i = 0; i < p->worker_count && !p->joined; i++)
+        pthread_join(p->workers[i].thread, NULL);
+    p->joined = true;
+}
+
+struct counters pool_counters(struct pool *p)
+{
+    assert(p->joined);
+    struct counters first = replayer_counters(p->workers[0].replayer);
+    struct counter *sums = arena_array(&p->arena, struct counter, first.count);
+    memcpy(sums, first.items, first.count * sizeof(*sums));
+    for (size_t i = 1; i < p->worker_count; i++)
+        for (size_t row = 0; row < first.count; row++)
+            sums[row].value += replayer_counters(p->workers[i].replayer).items[row].value;
+    return (struct counters){sums, first.count};
+}
+
+slice_list pool_gather(struct pool *p, slice_list (*list_of)(const struct replayer *r))
+{
+    assert(p->joined);
+    AUTO_MAP struct map seen = {0};
+    slice_list all = {0};
+    for (size_t i = 0; i < p->worker_count; i++) {
+        slice_list own = list_of(p->workers[i].replayer);
+        EACH (item, own) {
+            if (!map_get(&seen, *item))
+                *list_push(&p->arena, &all) = *item;
+            map_put(&seen, *item, item);
+        }
+    }
+    return all;
+}
+
+void pool_free(struct pool *p)
+{
+    if (!p)
+        return;
+    pool_stop(p);
+    for (size_t i = 0; i < p->worker_count; i++)
+        replayer_free(p->workers[i].replayer);
+    for (; p->taken < p->given; p->taken++)
+        case_free(job_at(p, p->taken)->c);
+    pthread_cond_destroy(&p->changed);
+    pthread_mutex_destroy(&p->lock);
+    arena_free(&p->arena);
+    free(p);
+}

@@ -60,7 +60,10 @@ static void survey(struct search *search)
     }
     EACH (found, *s->findings) {
         struct stretches *into = value_is_surrogate(found->value) ? &search->surrogates : &search->taken;
-        *list_push(s->k->arena, &into->spans) = found->span;
+        struct span span = found->span;
+        if (found->value->kind == KIND_POSTCODE && byte_at(s->text, span.end) == ' ')
+            span.end = letters_end(s->text, span.end + 1); /* its town */
+        *list_push(s->k->arena, &into->spans) = span;
     }
     EACH (found, mentions)
         if (value_is_surrogate(found->value))

@@ -2,6 +2,7 @@
 #include "redact/dates.h"
 #include "redact/lexicon.h"
 #include "redact/names/model.h"
+#include "redact/places/vocabulary.h"
 #include "redact/scan.h"
 
 enum { LONGEST_CODE = 3, SHORTEST_COMPOUND = 5, LONGEST_COMPOUND = 32, LONGEST_UNSPACED_NAME = 6 };
@@ -193,6 +194,9 @@ void mention_names(struct scan *s)
         sight_in_word(s, &all, word);
     for (size_t i = 0; i < all.count; i++) {
         const struct sighting *seen = &all.items[i];
+        /* A street's surrogate keeps "Lane", whoever else is called so. */
+        if (s->k->has[KIND_STREET] && terms_of(span_text(s->text, seen->span)) & TERM_GENERIC)
+            seen->value->kept = true;
         if (!is_month_of_date(s->text, seen->span) &&
             ((i > 0 && form_one_name(s->text, seen - 1, seen)) ||
              (i + 1 < all.count && form_one_name(s->text, seen, seen + 1)) ||

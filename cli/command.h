@@ -4,6 +4,7 @@
 
 #include "core/base/arena.h"
 #include "core/base/error.h"
+#include "replay/replay.h"
 
 enum exit_status { EXIT_FINE, EXIT_NOT_PASSED, EXIT_BAD_INPUT, EXIT_MACHINE };
 
@@ -45,6 +46,7 @@ struct invocation {
     word_list operands;
     char *const *agent_command; /* what follows "--", ending in NULL; NULL if nothing does */
     struct rules *rules;        /* from the configuration's `redact:`, or NULL */
+    live_host_list hosts;       /* from its `hosts:` */
 };
 
 struct command {

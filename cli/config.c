@@ -23,7 +23,7 @@ static const struct {
     {"capture", read_capture_section},
     {"agent", read_agent_section},
     {"redact", read_redact_section},
-    {"hosts"},
+    {"hosts", read_hosts_section},
     {"tools"},
     {"budgets"},
 };

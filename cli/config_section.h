@@ -16,7 +16,9 @@ struct config {
 /* `section` is a map. A reader checks all of it, whether or not the command uses it. */
 typedef bool read_section(struct config *config, const struct yaml *section, struct error *err);
 
-read_section read_capture_section, read_agent_section, read_redact_section;
+extern const char *const host_keys[]; /* ends in NULL */
+
+read_section read_hosts_section, read_capture_section, read_agent_section, read_redact_section;
 /* Once every section is read. */
 void settle_agent_port(struct config *config);
 

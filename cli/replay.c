@@ -90,6 +90,8 @@ static enum exit_status replay_with_key(const struct invocation *call, struct in
     interrupts_catch(NULL);
     if (!replaying_start(&r, &setup, &err))
         return report_error(&err);
+    if (r.live)
+        live_model_print_estimate(r.live, call, args->ids, args->replaying.repeat);
     r.progress =
         progress_start("replaying", "cases", args->ids.count ? args->ids.count : inputs_case_count(inputs));
     bool whole = play_all(args, &r, inputs, TAKE(first), &err);
@@ -139,6 +141,7 @@ static const struct option_group groups[] = {
     {own_options, 0},
     {output_options, offsetof(struct replay_args, output)},
     {replaying_options, offsetof(struct replay_args, replaying)},
+    {live_model_options, offsetof(struct replay_args, replaying.live)},
     {key_options, offsetof(struct replay_args, key)},
     {config_options, offsetof(struct replay_args, config)},
     {0},

@@ -134,14 +134,19 @@ bool replaying_start(struct replaying *r, const struct replaying_setup *setup, s
         .redacted = !setup->may_be_raw,
         .key_id = slice_of(setup->key->key.id),
     };
-    r->writer = output_open(setup->output, target, err);
-    if (!r->writer)
+    word_list env = setup->args->env;
+    if (!live_model_open(setup->call, &setup->args->live, &env, &r->live, err))
         return false;
+    r->writer = output_open(setup->output, target, err);
+    if (!r->writer) {
+        live_free(r->live);
+        return false;
+    }
     const char *outputs[] = {store_writer_path(r->writer)};
     struct replay_options options = {
         .sandbox = {.command = setup->call->agent_command,
                     .hidden = joined(arena, r->setup.inputs, outputs, COUNT_OF(outputs)),
-                    .env = joined(arena, setup->args->env, NULL, 0)},
+                    .env = joined(arena, env, NULL, 0)},
         .port = setup->port,
         .key = &setup->key->key,
         .rules = setup->call->rules,
@@ -150,14 +155,18 @@ bool replaying_start(struct replaying *r, const struct replaying_setup *setup, s
         .quiet_ns = setup->args->quiet_ns,
         .linger_ns = setup->args->linger_ns,
         .keeps_timing = setup->args->recorded_timing,
+        .live = r->live,
+        .each_turn = setup->args->live.each_turn,
         .on_wait = on_wait,
         .user = r,
     };
     EACH (line, setup->args->headers)
         *list_push(arena, &options.headers) = header_of(*line);
     r->pool = pool_new(&options, setup->args->jobs, err);
-    if (!r->pool)
+    if (!r->pool) {
         store_discard(r->writer);
+        live_free(r->live);
+    }
     return r->pool;
 }
 
@@ -272,6 +281,8 @@ bool replaying_finish(struct replaying *r, struct error *err)
     bool stored = r->judged && store_append_counters(r->writer, "replay", pool_counters(r->pool), err) &&
                   store_append_counters(r->writer, "input", (struct counters){&skipped, 1}, err);
     pool_free(TAKE(r->pool));
+    stored = (!r->live || live_model_finish(r->live, r->writer, err)) && stored;
+    live_free(TAKE(r->live));
     if (!stored)
         store_discard(TAKE(r->writer));
     if (r->judged == 0) {

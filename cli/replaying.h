@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cli/key.h"
+#include "cli/live_model.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/repeats.h"
@@ -10,6 +11,7 @@
 
 struct replaying_args {
     word_list env, headers;
+    struct live_args live;
     bool recorded_timing;
     uint64_t jobs, repeat;
     int64_t start_timeout_ns, turn_timeout_ns, quiet_ns, linger_ns;
@@ -35,6 +37,7 @@ struct replaying_setup {
 struct replaying {
     struct replaying_setup setup;
     struct store_writer *writer;
+    struct live *live; /* NULL unless a model is */
     struct pool *pool;
     struct repeats repeats;
     struct progress progress;

@@ -237,6 +237,7 @@ static const struct option_group groups[] = {
     {output_options, offsetof(struct watch_args, output)},
     {own_options, 0},
     {replaying_options, offsetof(struct watch_args, replaying)},
+    {live_model_options, offsetof(struct watch_args, replaying.live)},
     {key_options, offsetof(struct watch_args, key)},
     {config_options, offsetof(struct watch_args, config)},
     {0},

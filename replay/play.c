@@ -31,6 +31,7 @@ void play_init(struct play *play, struct agent *agent, const struct agent_case *
     EACH (doubt, recorded->doubts)
         case_add_doubt(candidate, *doubt);
     *play = (struct play){.agent = agent, .recorded = recorded, .candidate = candidate};
+    play->live = (struct live_calls){.recorded = recorded, .candidate = candidate};
     play->sink = sink_new(&(struct sink_options){recorded, candidate, &play->aliases,
                                                  recorded->redacted ? as_stored : NULL, play});
 }
@@ -51,6 +52,15 @@ const struct message *play_call(struct play *play, struct message *request, stru
     if (call->kind != CALL_TELEMETRY)
         play->last_call_ns = clock_monotonic_ns();
     return call->response;
+}
+
+bool play_relays(struct play *play, struct message *request, struct arena *arena, struct relay_plan *plan)
+{
+    if (is_runaway(play) || !live_decide(&play->live, request, plan))
+        return false;
+    play->calls++;
+    play_more(play, arena);
+    return true;
 }
 
 void play_more(struct play *play, struct arena *arena)
@@ -108,11 +118,17 @@ static int64_t later_of(int64_t a_ns, int64_t b_ns)
     return a_ns > b_ns ? a_ns : b_ns;
 }
 
+/* Time spent waiting for a live model is not the agent's. */
+static int64_t held_up_until_ns(const struct play *play, int64_t since_ns)
+{
+    return play->live.in_flight ? clock_monotonic_ns() : later_of(since_ns, play->live.returned_ns);
+}
+
 static bool wait_for_quiet(struct play *play, int64_t quiet_ns)
 {
     int64_t started_ns = clock_monotonic_ns();
-    while (wait_until(play, later_of(started_ns, play->last_call_ns) + quiet_ns))
-        if (play->last_call_ns - started_ns > play->agent->options->turn_timeout_ns)
+    while (wait_until(play, later_of(held_up_until_ns(play, started_ns), play->last_call_ns) + quiet_ns))
+        if (play->last_call_ns - held_up_until_ns(play, started_ns) > play->agent->options->turn_timeout_ns)
             return time_out(play, "was still making calls after");
     return (!play->agent->exit[0] && !is_runaway(play)) || break_down(play, "ended");
 }
@@ -152,12 +168,13 @@ static bool may_stay_open(const struct turn *recorded)
 
 /* A socket, or a stream that production never ended either, is over once it falls silent. */
 static int64_t response_deadline_ns(const struct play *play, const struct turn *recorded,
-                                    const struct fetch *fetch, int64_t limit_ns)
+                                    const struct fetch *fetch, int64_t sent_ns)
 {
+    int64_t limit_ns = held_up_until_ns(play, sent_ns) + play->agent->options->turn_timeout_ns;
     if (!may_stay_open(recorded) || !fetch_silent_since_ns(fetch))
         return limit_ns;
-    int64_t silent_ns =
-        later_of(fetch_silent_since_ns(fetch), play->last_call_ns) + play->agent->options->quiet_ns;
+    int64_t silent_ns = later_of(held_up_until_ns(play, fetch_silent_since_ns(fetch)), play->last_call_ns) +
+                        play->agent->options->quiet_ns;
     return silent_ns < limit_ns ? silent_ns : limit_ns;
 }
 
@@ -196,8 +213,8 @@ static bool send_turn(struct play *play, const struct turn *recorded, struct tur
     struct fetch *fetch =
         fetch_start(&agent->loop, fd, with_headers(arena, turn->request, agent->options->headers),
                     way_to_send(agent, turn->request));
-    int64_t limit_ns = clock_monotonic_ns() + agent->options->turn_timeout_ns;
-    while (!fetch_is_done(fetch) && wait_until(play, response_deadline_ns(play, recorded, fetch, limit_ns)))
+    int64_t sent_ns = clock_monotonic_ns();
+    while (!fetch_is_done(fetch) && wait_until(play, response_deadline_ns(play, recorded, fetch, sent_ns)))
         continue;
     bool ended = fetch_is_done(fetch), misheard = fetch_was_misheard(fetch);
     turn->response = fetch_finish(fetch, arena);
@@ -217,6 +234,9 @@ static bool play_turn(struct play *play, const struct turn *recorded)
     struct turn *turn = list_push(arena, &play->candidate->turns);
     turn->request = alias_apply_to_message(arena, &play->aliases, recorded->request);
     turn->request->started_ns = turn->request->ended_ns = clock_wall_ns();
+    if (!play->only_last_turn_is_live ||
+        recorded == &play->recorded->turns.items[play->recorded->turns.count - 1])
+        play->live.live = play->agent->options->live;
     sink_begin_turn(play->sink, recorded);
     if (!send_turn(play, recorded, turn) || turn_failed(recorded->response, turn->response))
         return false;
@@ -240,6 +260,7 @@ void play_turns(struct play *play, int64_t linger_ns)
     if (play->candidate->turns.count && !play->needs_restart)
         served = wait_for_quiet(play, linger_ns) && served;
     server_cut_streams(play->agent->server);
+    live_conclude(&play->live);
     server_refuse_silent(play->agent->server);
     if (!served)
         play->candidate->verdict->agent_output = agent_last_output(play->agent, &play->candidate->arena);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "replay/agent.h"
+#include "replay/live/calls.h"
 #include "sink/sink.h"
 
 struct play {
@@ -10,6 +11,8 @@ struct play {
     struct agent_case *candidate;
     struct sink *sink;
     alias_list aliases;
+    struct live_calls live;
+    bool only_last_turn_is_live;
     size_t calls;
     int64_t last_call_ns;       /* monotonic; telemetry does not count */
     bool lingering, acted_late; /* after its last turn, with no reason to expect it */
@@ -23,6 +26,7 @@ void play_turns(struct play *play, int64_t linger_ns);
 
 /* What the agent does meanwhile. */
 const struct message *play_call(struct play *play, struct message *request, struct arena *arena);
+bool play_relays(struct play *play, struct message *request, struct arena *arena, struct relay_plan *plan);
 void play_violation(struct play *play, struct slice address, const char *what);
 /* A socket or stream of its own has carried more. Takes the memory. */
 void play_more(struct play *play, struct arena *arena);

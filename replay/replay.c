@@ -2,6 +2,7 @@
 
 #include "core/base/clock.h"
 #include "core/wire/url.h"
+#include "replay/each_turn.h"
 #include "replay/play.h"
 #include "replay/verdict/verdict.h"
 
@@ -92,9 +93,15 @@ static void on_more(void *user, struct arena *arena)
         play_more(r->play, arena);
 }
 
+static bool relays(void *user, struct message *request, struct arena *arena, struct relay_plan *plan)
+{
+    struct replayer *r = user;
+    return r->play && play_relays(r->play, request, arena, plan);
+}
+
 struct replayer *replayer_new(const struct replay_options *options, struct error *err)
 {
-    static const struct server_events events = {on_request, on_refused, is_duplex, on_more};
+    static const struct server_events events = {on_request, on_refused, is_duplex, on_more, relays};
     struct replayer *r = must_alloc(sizeof(*r));
     *r = (struct replayer){.options = *options, .counters = {COUNTERS(AS_ROW)}};
     r->agent = (struct agent){.options = &r->options, .events = &events, .user = r};
@@ -196,31 +203,61 @@ static void redact_alike(struct redactor *redactor, struct agent_case *recorded,
     redact_case(redactor, candidate);
 }
 
-struct agent_case *replay_case(struct replayer *r, struct agent_case *recorded, struct error *err)
+/* The result borrows text from `source`. */
+static struct agent_case *play_once(struct replayer *r, struct agent_case *source, struct error *err)
 {
-    AUTO_CASE struct agent_case *source = recorded;
     if (!ensure_running(r, err))
         return NULL;
-    /* Both sides must be under the same rules, and what today's hide is not for the candidate to see. */
-    if (source->redacted && (source->rules_id.len || r->options.rules))
-        redact_stored_case(r->agent.redactor, source);
     struct play play;
     play_init(&play, &r->agent, source);
+    play.only_last_turn_is_live = r->options.each_turn;
     AUTO_CASE struct agent_case *candidate = play.candidate;
     play_and_linger(r, &play);
-    if (play.needs_restart)
+    /* The next play of --each-turn opens the same conversation, perhaps under the same id. */
+    if (play.needs_restart || r->options.each_turn)
         agent_stop(&r->agent);
     if (r->agent.abandoned) {
         error_set(err, "interrupted in case %.*s", FMT(source->id));
         return NULL;
     }
-    EACH (turn, source->turns)
-        r->counters[COUNT_calls_without_turn].value += turn->request ? 0 : turn->calls.count;
     redact_alike(r->agent.redactor, source, candidate);
     judge_case(source, candidate);
-    /* The candidate borrows recorded text. */
-    arena_absorb(&candidate->arena, &TAKE(source)->arena);
     return TAKE(candidate);
+}
+
+/* Plays the recording once for each turn, cut off after that turn. */
+static struct agent_case *play_each_turn(struct replayer *r, struct agent_case *source, struct error *err)
+{
+    AUTO_CASE struct agent_case *joined = NULL;
+    size_t turns = source->turns.count;
+    for (size_t count = 1; count <= turns && (!joined || joined->verdict->outcome != OUTCOME_ERROR);
+         count++) {
+        if (!source->turns.items[count - 1].request)
+            continue;
+        source->turns.count = count;
+        struct agent_case *play = play_once(r, source, err);
+        source->turns.count = turns;
+        if (!play)
+            return NULL;
+        joined = join_last_turn(joined, play);
+    }
+    return TAKE(joined);
+}
+
+struct agent_case *replay_case(struct replayer *r, struct agent_case *recorded, struct error *err)
+{
+    AUTO_CASE struct agent_case *source = recorded;
+    /* Both sides must be under the same rules, and what today's hide is not for the candidate to see. */
+    if (source->redacted &&
+        (source->rules_id.len || r->options.rules || (r->options.each_turn && !source->key_id.len)))
+        redact_stored_case(r->agent.redactor, source);
+    struct agent_case *candidate = (r->options.each_turn ? play_each_turn : play_once)(r, source, err);
+    if (!candidate)
+        return NULL;
+    EACH (turn, source->turns)
+        r->counters[COUNT_calls_without_turn].value += turn->request ? 0 : turn->calls.count;
+    arena_absorb(&candidate->arena, &TAKE(source)->arena);
+    return candidate;
 }
 
 void replayer_idle(struct replayer *r, int64_t duration_ns)

@@ -4,6 +4,7 @@
 #include "core/base/counter.h"
 #include "core/base/key.h"
 #include "core/case/case.h"
+#include "replay/live/live.h"
 #include "replay/sandbox/sandbox.h"
 
 struct replay_options {
@@ -17,6 +18,8 @@ struct replay_options {
     int64_t quiet_ns;  /* without a call, before work that goes on after a response counts as over */
     int64_t linger_ns; /* the same at the end of each case, where no such work is expected */
     bool keeps_timing; /* of the events and messages in recorded streams */
+    struct live *live; /* NULL to serve recorded model replies */
+    bool each_turn;    /* with a live model: it answers one turn at a time, reached on recorded replies */
     /* Called at least ten times a second during any wait. False abandons the case. */
     bool (*on_wait)(void *user);
     /* Asked as a case ends. If no other follows in this sandbox, there is time to wait for late calls in

@@ -45,6 +45,9 @@ struct turn {
 #define DOUBT_FILTERED "filtered"       /* a filter left out an action, a model call or an earlier turn */
 #define DOUBT_NO_BASELINE "no-baseline" /* only requests were mirrored: production's calls are unknown */
 #define DOUBT_UNDECRYPTED "undecrypted" /* the agent made calls that could not be read */
+#define DOUBT_LIVE_CAP "live-cap"       /* the cap on tokens or cost cut a live case off */
+#define DOUBT_LIVE_THROTTLED "live-throttled"
+#define DOUBT_LIVE_UNREACHABLE "live-unreachable"
 #define DOUBT_WITHHELD "withheld" /* a user's rule masked or dropped something that a verdict compares */
 
 /* What a rule that masks leaves of a value. */

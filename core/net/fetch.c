@@ -14,6 +14,20 @@ struct fetch {
     bool done, finished;
 };
 
+static void mark_done(struct fetch *fetch)
+{
+    if (!fetch->done && fetch->options.on_done)
+        fetch->options.on_done(fetch->options.user);
+    fetch->done = true;
+}
+
+static void on_piece(void *user, const struct message *head, struct slice bytes)
+{
+    struct fetch *fetch = user;
+    if (fetch->options.on_piece)
+        fetch->options.on_piece(fetch->options.user, head, bytes);
+}
+
 static void on_head(void *user UNUSED, struct dialogue *d UNUSED)
 {
 }
@@ -21,7 +35,8 @@ static void on_head(void *user UNUSED, struct dialogue *d UNUSED)
 static void on_heard(void *user, struct dialogue *d)
 {
     struct fetch *fetch = user;
-    fetch->done = fetch->done || d->heard_all;
+    if (d->heard_all)
+        mark_done(fetch);
 }
 
 static void on_over(void *user, struct dialogue *d)
@@ -29,18 +44,19 @@ static void on_over(void *user, struct dialogue *d)
     struct fetch *fetch = user;
     arena_absorb(&fetch->arena, &d->arena);
     fetch->response = d->heard && d->heard->status ? d->heard : NULL;
-    fetch->done = true;
+    mark_done(fetch);
 }
 
 static void on_foreign(void *user)
 {
     struct fetch *fetch = user;
-    fetch->done = true;
+    mark_done(fetch);
 }
 
 static void ask(struct fetch *fetch, bool http2)
 {
-    static const struct session_events events = {on_head, on_heard, on_over, on_foreign};
+    static const struct session_events events = {on_head, on_heard, on_over, on_foreign,
+                                                 .on_piece = on_piece};
     struct session_setup setup = {fetch->loop, fetch->link, &events, fetch,
                                   .patience_ns = fetch->options.patience_ns};
     fetch->options.http2 = http2;
@@ -65,7 +81,7 @@ static void on_end(void *user, bool orderly)
     struct fetch *fetch = user;
     if (fetch->session)
         session_end(fetch->session, orderly);
-    fetch->done = true;
+    mark_done(fetch);
 }
 
 /* Whichever comes last, the link's closing or fetch_finish(), frees. */
@@ -88,7 +104,9 @@ struct fetch *fetch_start(uv_loop_t *loop, int fd, const struct message *request
     *fetch = (struct fetch){loop, options, request, link_open(loop, fd, &events, fetch)};
     if (options.tls) {
         struct slice host = arena_copy(&fetch->arena, host_without_port(request->host));
-        link_start_tls(fetch->link, tls_client_new(host.ptr, options.http2), S(""));
+        SSL *ssl = options.verified_name ? tls_verifying_client_new(options.verified_name)
+                                         : tls_client_new(host.ptr, options.http2);
+        link_start_tls(fetch->link, ssl, S(""));
     } else {
         ask(fetch, options.http2);
     }
@@ -115,6 +133,7 @@ int64_t fetch_silent_since_ns(const struct fetch *fetch)
 
 struct message *fetch_finish(struct fetch *fetch, struct arena *arena)
 {
+    fetch->options.on_done = NULL;
     on_end(fetch, false);
     session_free(TAKE(fetch->session));
     struct message *response = fetch->response;

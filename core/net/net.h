@@ -18,6 +18,18 @@ struct slice authority_certificate(const struct authority *authority);
 /* Takes NULL. Free the servers that use it first, and let their loop run. */
 void authority_free(struct authority *authority);
 
+/* How a request is passed on to a real server. All of it must last until on_done(). */
+struct relay_plan {
+    const struct message *refusal; /* if set, this is the answer and nothing is sent */
+    const char *host, *port;
+    bool tls; /* with the certificate verified */
+    const struct message *request;
+    struct slice secret; /* blanked out wherever the answer holds it */
+    /* Borrows the response, which may be NULL. `problem` is what the server did wrong, if anything. */
+    void (*on_done)(void *user, const struct message *response, const char *problem);
+    void *user;
+};
+
 struct server_events {
     /*
      * A request is whole, cut off, or open: a WebSocket, or one that is_duplex() picked. It lives in
@@ -32,6 +44,8 @@ struct server_events {
     bool (*is_duplex)(void *user, const struct message *request);
     /* Optional. An open request has grown. Whoever kept the request keeps `arena` too. */
     void (*on_more)(void *user, struct arena *arena);
+    /* Optional, and asked before on_request(), which is left out if this fills the plan and returns true. */
+    bool (*relays)(void *user, struct message *request, struct arena *arena, struct relay_plan *plan);
 };
 
 struct server;
@@ -47,7 +61,7 @@ void server_accept(struct server *server, int fd, const char *host, uint16_t por
 void server_cut_streams(struct server *server);
 /* Refuses each connection whose client seems to wait for a greeting, as those of mail and databases do. */
 void server_refuse_silent(struct server *server);
-/* Drops every connection. No event follows; the loop must run once more. */
+/* Drops every connection. No event follows but a relay's on_done(); the loop must run once more. */
 void server_free(struct server *server);
 
 struct fetch_options {
@@ -55,6 +69,11 @@ struct fetch_options {
     bool http2; /* by prior knowledge, or offered if over TLS */
     /* How long the next part of a stream waits for parts of the peer's that were recorded before it. */
     int64_t patience_ns;
+    const char *verified_name; /* that the certificate must bear; NULL accepts any certificate */
+    /* Optional. Neither may finish the fetch. Pieces come only over HTTP/1. */
+    void (*on_piece)(void *user, const struct message *head, struct slice bytes);
+    void (*on_done)(void *user);
+    void *user;
 };
 
 /* One request and its response. */

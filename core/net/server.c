@@ -1,5 +1,6 @@
 #include "core/base/map.h"
 #include "core/net/net.h"
+#include "core/net/relay.h"
 #include "core/net/session.h"
 #include "core/net/tls.h"
 #include "core/wire/url.h"
@@ -82,8 +83,14 @@ static void answer(struct connection *c, struct dialogue *d)
     d->answered = true;
     mark_http_port(server, c->port);
     complete_request(c, d);
-    const struct message *response = server->events->on_request(server->user, d->heard, &d->arena);
-    if (response)
+    struct relay_plan plan = {0};
+    bool planned = !d->over && server->events->relays &&
+                   server->events->relays(server->user, d->heard, &d->arena, &plan);
+    const struct message *response =
+        planned ? plan.refusal : server->events->on_request(server->user, d->heard, &d->arena);
+    if (planned && !response)
+        relay_start(d, &plan);
+    else if (response)
         dialogue_say(d, response);
     else
         dialogue_abort(d);
@@ -115,6 +122,8 @@ static void on_heard(void *user, struct dialogue *d)
 /* A request that was cut off is passed on too: a real server might have acted on what it got. */
 static void on_over(void *user, struct dialogue *d)
 {
+    if (d->relay)
+        relay_cancel(d->relay);
     if (d->answered && !d->heard_all)
         pass_on_more(user, d);
     else if (!d->answered && d->heard && d->heard->method.len)
@@ -270,6 +279,10 @@ void server_free(struct server *server)
     struct connection *c;
     TAILQ_FOREACH (c, &server->connections, entry) {
         c->server = NULL;
+        for (struct dialogue *d = c->session ? TAILQ_FIRST(&c->session->dialogues) : NULL; d;
+             d = TAILQ_NEXT(d, entry))
+            if (d->relay)
+                relay_cancel(d->relay);
         session_free(TAKE(c->session));
         link_close(c->link);
     }

@@ -188,15 +188,13 @@ void dialogue_say(struct dialogue *d, const struct message *script)
     dialogue_advance(d);
 }
 
-static void settle(struct session *s);
-
 static void on_alarm(uv_timer_t *alarm)
 {
     struct session *s = alarm->data;
     struct dialogue *d;
     TAILQ_FOREACH (d, &s->dialogues, entry)
         dialogue_advance(d);
-    settle(s);
+    session_settle(s);
 }
 
 static void set_alarm(struct session *s, int64_t due_ns)
@@ -211,7 +209,7 @@ static void set_alarm(struct session *s, int64_t due_ns)
 }
 
 /* Dialogues are freed only here, outside any event, so that no protocol has one pulled from under it. */
-static void settle(struct session *s)
+void session_settle(struct session *s)
 {
     s->ops->flush(s);
     int64_t first_due_ns = NEVER;
@@ -233,7 +231,7 @@ static void settle(struct session *s)
 void session_feed(struct session *s, struct slice bytes)
 {
     s->ops->feed(s, bytes);
-    settle(s);
+    session_settle(s);
 }
 
 void session_cut(struct session *s)
@@ -241,7 +239,7 @@ void session_cut(struct session *s)
     struct dialogue *d;
     TAILQ_FOREACH (d, &s->dialogues, entry)
         dialogue_abort(d);
-    settle(s);
+    session_settle(s);
 }
 
 void session_end(struct session *s, bool orderly)
@@ -253,7 +251,7 @@ void session_end(struct session *s, bool orderly)
 void session_ask(struct session *s, const struct message *request)
 {
     dialogue_say(dialogue_open(s), request);
-    settle(s);
+    session_settle(s);
 }
 
 static void free_alarm(uv_handle_t *alarm)

@@ -28,6 +28,8 @@ struct dialogue {
     bool answered;             /* the server's: the request has been passed on */
     bool over;                 /* it is freed when the session next settles */
 
+    struct relay *relay; /* the server's: a real server is answering */
+
     int32_t stream_id;      /* HTTP/2's */
     struct buffer outgoing; /* HTTP/2's: what flow control holds back */
     size_t sent_bytes, head_bytes;
@@ -45,6 +47,8 @@ struct session_events {
     /* The server's: a CONNECT was accepted, and `rest` are the first bytes inside it. The session is spent.
      */
     void (*on_tunnel)(void *user, struct slice address, struct slice rest);
+    /* Optional, and only for HTTP/1: a piece of the body, before the message is whole. */
+    void (*on_piece)(void *user, const struct message *head, struct slice bytes);
 };
 
 struct session_ops {
@@ -86,6 +90,8 @@ struct session *session_http2(const struct session_setup *setup);
 /* For the owner. None but dialogue_say() and dialogue_abort() may be called from inside an event. */
 
 void session_feed(struct session *s, struct slice bytes);
+/* Writes what has been said, and frees the dialogues that are over. */
+void session_settle(struct session *s);
 /* These two end every dialogue. */
 void session_end(struct session *s, bool orderly);
 void session_cut(struct session *s);

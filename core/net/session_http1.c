@@ -125,6 +125,13 @@ static void on_message(void *user, struct message *m, struct arena *arena)
     }
 }
 
+static void on_piece(void *user, const struct message *m, struct slice bytes)
+{
+    const struct session_setup *setup = &((struct http1_session *)user)->session.setup;
+    if (setup->events->on_piece)
+        setup->events->on_piece(setup->user, m, bytes);
+}
+
 static void on_skipped(void *user, size_t len UNUSED)
 {
     struct http1_session *h = user;
@@ -221,7 +228,7 @@ struct session *session_http1(const struct session_setup *setup)
 {
     static const struct session_ops ops = {feed,           end,   say_head, say_bytes, say_message, say_end,
                                            abort_dialogue, flush, release};
-    static const struct http1_events events = {on_head, on_message, on_skipped};
+    static const struct http1_events events = {on_head, on_message, on_skipped, on_piece};
     struct http1_session *h = must_alloc(sizeof(*h));
     session_init(&h->session, &ops, setup);
     h->reader = http1_reader_new(setup->is_server ? HTTP1_REQUESTS : HTTP1_RESPONSES, &events, h);

@@ -181,16 +181,47 @@ SSL *tls_server_new(struct authority *a, const char *host)
     return ssl;
 }
 
-SSL *tls_client_new(const char *host, bool offers_http2)
+static SSL *client_of(SSL_CTX *context, const char *host, bool offers_http2)
 {
-    SSL_CTX *context = SSL_CTX_new(TLS_client_method());
     SSL *ssl = must_make(context);
-    SSL_CTX_free(context);
     struct slice offer = offers_http2 ? both_protocols : http1_only;
     SSL_set_alpn_protos(ssl, (const unsigned char *)offer.ptr, (unsigned)offer.len);
     if (is_host(host) && !is_address(host))
         SSL_set_tlsext_host_name(ssl, (void *)host);
     SSL_set_connect_state(ssl);
+    return ssl;
+}
+
+SSL *tls_client_new(const char *host, bool offers_http2)
+{
+    SSL_CTX *context = SSL_CTX_new(TLS_client_method());
+    SSL *ssl = client_of(context, host, offers_http2);
+    SSL_CTX_free(context);
+    return ssl;
+}
+
+/* Made once, since reading the machine's authorities takes tens of milliseconds. */
+static SSL_CTX *verifying_context;
+
+static void make_verifying_context(void)
+{
+    verifying_context = SSL_CTX_new(TLS_client_method());
+    if (!verifying_context)
+        return;
+    SSL_CTX_set_verify(verifying_context, SSL_VERIFY_PEER, NULL);
+    SSL_CTX_set_min_proto_version(verifying_context, TLS1_2_VERSION);
+    SSL_CTX_set_default_verify_paths(verifying_context); /* without them, no certificate passes */
+}
+
+SSL *tls_verifying_client_new(const char *host)
+{
+    static uv_once_t once = UV_ONCE_INIT;
+    uv_once(&once, make_verifying_context);
+    SSL *ssl = client_of(verifying_context, host, false);
+    X509_VERIFY_PARAM *rules = SSL_get0_param(ssl);
+    if (!(is_address(host) ? X509_VERIFY_PARAM_set1_ip_asc(rules, host)
+                           : X509_VERIFY_PARAM_set1_host(rules, host[0] ? host : ".invalid", 0)))
+        abort(); /* out of memory; going on would accept any name */
     return ssl;
 }
 

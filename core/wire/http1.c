@@ -115,6 +115,8 @@ static int on_body(llhttp_t *parser, const char *at, size_t len)
             buffer_reserve(&r->body, r->span_left < MAX_RESERVED_BYTES ? r->span_left : MAX_RESERVED_BYTES);
         buffer_add(&r->body, slice_at(at, len));
         cues_add_bytes(&r->cues, slice_at(at, len), 0, r->now_ns);
+        if (r->events->on_piece)
+            r->events->on_piece(r->user, r->message, slice_at(at, len));
     }
     if (!r->until_close)
         r->span_left -= len;

@@ -25,6 +25,8 @@ struct http1_events {
     void (*on_message)(void *user, struct message *m, struct arena *arena);
     /* Bytes were passed over because they are not HTTP/1. The reader resumes at the next head. */
     void (*on_skipped)(void *user, size_t len);
+    /* Optional. A piece of the body of `m` as it comes, still in its content coding. */
+    void (*on_piece)(void *user, const struct message *m, struct slice bytes);
 };
 
 struct http1_reader;

@@ -1,0 +1,60 @@
+#include "replay/each_turn.h"
+
+static int gravity(enum outcome outcome)
+{
+    static const int order[] = {[OUTCOME_SAME] = 0,
+                                [OUTCOME_REWORDED] = 1,
+                                [OUTCOME_INCONCLUSIVE] = 2,
+                                [OUTCOME_CHANGED] = 3,
+                                [OUTCOME_ERROR] = 4};
+    return order[outcome];
+}
+
+/* Those of earlier turns were made on recorded replies, so they stand for themselves, but only once. */
+static void add_differences(struct arena *arena, difference_list *into, difference_list from, size_t turn,
+                            bool also_earlier)
+{
+    EACH (difference, from)
+        if (difference->turn == turn || also_earlier)
+            *list_push(arena, into) = *difference;
+}
+
+static void add_surrogates(struct agent_case *joined, const struct agent_case *play)
+{
+    size_t known = joined->surrogates.count;
+    EACH (surrogate, play->surrogates) {
+        size_t i = 0;
+        while (i < known && !slice_equal(joined->surrogates.items[i].text, surrogate->text))
+            i++;
+        if (i == known)
+            *list_push(&joined->arena, &joined->surrogates) = *surrogate;
+    }
+}
+
+struct agent_case *join_last_turn(struct agent_case *joined, struct agent_case *play)
+{
+    if (!joined)
+        return play;
+    struct arena *arena = &joined->arena;
+    struct verdict *all = joined->verdict, *one = play->verdict;
+    size_t turn = play->turns.count;
+    if (turn > joined->turns.count)
+        *list_push(arena, &joined->turns) = play->turns.items[turn - 1];
+    add_differences(arena, &all->differences, one->differences, turn, all->differences.count == 0);
+    add_differences(arena, &all->proposals, one->proposals, turn, false);
+    add_differences(arena, &all->prompt_differences, one->prompt_differences, turn, false);
+    add_differences(arena, &all->reply_differences, one->reply_differences, turn, false);
+    EACH (violation, one->violations)
+        *list_push(arena, &all->violations) = *violation;
+    EACH (doubt, play->doubts)
+        case_add_doubt(joined, *doubt);
+    add_surrogates(joined, play);
+    all->passed = all->passed && one->passed;
+    if (gravity(one->outcome) > gravity(all->outcome)) {
+        all->outcome = one->outcome;
+        all->reason = one->reason;
+        all->agent_output = one->agent_output;
+    }
+    arena_absorb(arena, &play->arena);
+    return joined;
+}

@@ -1,0 +1,105 @@
+#include "replay/live/calls.h"
+
+#include "core/base/clock.h"
+#include "core/case/classify.h"
+#include "core/wire/url.h"
+#include "replay/live/guard.h"
+#include "replay/live/ledger.h"
+#include "replay/live/route.h"
+
+struct flight {
+    struct live_calls *calls;
+    struct live_host route;
+    struct live_spend expected;
+    size_t turn, call; /* places, since the lists may move */
+};
+
+static struct message *refusal_for(struct arena *arena, const char *why)
+{
+    struct message *m = arena_new(arena, struct message);
+    m->status = 400; /* which no SDK retries */
+    m->body = arena_printf(arena,
+                           "{\"error\":{\"type\":\"invalid_request_error\",\"message\":\"understudy did not "
+                           "send this request: %s\"}}",
+                           why);
+    message_add_header(arena, m, S("content-type"), S("application/json"));
+    return m;
+}
+
+static void on_done(void *user, const struct message *response, const char *problem)
+{
+    struct flight *flight = user;
+    struct live_calls *calls = flight->calls;
+    struct agent_case *c = calls->candidate;
+    struct call *call = &c->turns.items[flight->turn].calls.items[flight->call];
+    call->response = response && !problem ? message_copy(&c->arena, response) : NULL;
+    calls->in_flight--;
+    calls->returned_ns = clock_monotonic_ns();
+    ledger_settle(calls->live, flight->expected, spend_of(&flight->route, call->request, response));
+    if (problem)
+        ledger_note_problem(calls->live, "the live model at %s gave no answer: %s", flight->route.url,
+                            problem);
+    else if (response && (response->status == 401 || response->status == 403))
+        ledger_note_problem(calls->live, "the live model at %s answered %d: %s%s", flight->route.url,
+                            response->status,
+                            flight->route.key_env ? "check the key in " : "name its key with --model-key-env",
+                            flight->route.key_env ? flight->route.key_env : "");
+}
+
+bool live_decide(struct live_calls *calls, struct message *request, struct relay_plan *plan)
+{
+    struct agent_case *c = calls->candidate;
+    struct flight flight = {.calls = calls, .turn = c->turns.count - 1};
+    if (!calls->live || request->unfinished || classify_call(request) != CALL_MODEL ||
+        !route_find(calls->live->options, calls->recorded, request, &c->arena, &flight.route))
+        return false;
+    struct turn *turn = &c->turns.items[flight.turn];
+    flight.call = turn->calls.count;
+    struct call *call = list_push(&c->arena, &turn->calls);
+    *call = (struct call){.request = request, .kind = CALL_MODEL, .answered_by = ANSWERED_BY_STAND_IN};
+    const char *objection = guard_objection(request);
+    flight.expected = spend_of(&flight.route, request, NULL);
+    if (objection) {
+        *list_push(&c->arena, &c->verdict->violations) = (struct violation){
+            S("hosted-tool"),
+            arena_printf(&c->arena, "a model request was not sent, since it asks for %s", objection)};
+    } else if (!ledger_reserve(calls->live, flight.expected)) {
+        objection = "it would pass the cap on tokens or cost";
+        case_add_doubt(c, S(DOUBT_LIVE_CAP));
+        ledger_note_problem(calls->live, "the cap was reached: raise --max-tokens or --max-cost");
+    }
+    if (objection) {
+        plan->refusal = call->response = refusal_for(&c->arena, objection);
+        return true;
+    }
+    call->answered_by = ANSWERED_BY_LIVE_MODEL;
+    calls->in_flight++;
+    route_plan(&flight.route, request, &c->arena, plan);
+    plan->on_done = on_done;
+    plan->user = memcpy(arena_new(&c->arena, struct flight), &flight, sizeof(flight));
+    return true;
+}
+
+static bool was_retried_well(const struct turn *turn, const struct call *failed)
+{
+    for (const struct call *later = failed + 1; later < turn->calls.items + turn->calls.count; later++)
+        if (call_succeeded(later) && slice_equal(later->request->body, failed->request->body))
+            return true;
+    return false;
+}
+
+/* A 400 or a 404 is the provider's word on the candidate's own request, and so part of the result. */
+void live_conclude(struct live_calls *calls)
+{
+    EACH (turn, calls->candidate->turns) {
+        EACH (call, turn->calls) {
+            if (call->answered_by != ANSWERED_BY_LIVE_MODEL || was_retried_well(turn, call))
+                continue;
+            int status = call->response ? call->response->status : 0;
+            if (status == 429 || status == 503 || status == 529)
+                case_add_doubt(calls->candidate, S(DOUBT_LIVE_THROTTLED));
+            else if (status == 0 || status / 100 == 3 || (status >= 401 && status <= 403) || status >= 500)
+                case_add_doubt(calls->candidate, S(DOUBT_LIVE_UNREACHABLE));
+        }
+    }
+}

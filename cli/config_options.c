@@ -153,7 +153,7 @@ static bool read_row(struct config *config, const struct option_def *rows, const
     return config_refuse_key(config, member, known.items, err);
 }
 
-static bool read_port(const struct config *config, const struct yaml *value, uint16_t *port,
+bool config_read_port(const struct config *config, const struct yaml *value, uint16_t *port,
                       struct error *err)
 {
     static const struct option_def row = {
@@ -168,7 +168,7 @@ bool read_capture_section(struct config *config, const struct yaml *section, str
             !config_check_once(config, section, member, err))
             return false;
         if (config_key_is(member->key->text, "port") &&
-            !read_port(config, member, &config->capture_port, err))
+            !config_read_port(config, member, &config->capture_port, err))
             return false;
     }
     return true;
@@ -184,7 +184,8 @@ static char *command_word(const struct config *config, struct slice text)
     return memcpy(arena_bytes(config->call->arena, strlen(path) + 1), path, strlen(path) + 1);
 }
 
-static bool read_command(struct config *config, const struct yaml *value, struct error *err)
+bool config_read_words(const struct config *config, const struct yaml *value, char *const **command,
+                       struct error *err)
 {
     struct arena *arena = config->call->arena;
     LIST(char *) words = {0};
@@ -203,8 +204,17 @@ static bool read_command(struct config *config, const struct yaml *value, struct
         return config_blame(config, value, err);
     }
     *list_push(arena, &words) = NULL;
+    *command = words.items;
+    return true;
+}
+
+static bool read_command(struct config *config, const struct yaml *value, struct error *err)
+{
+    char *const *command = NULL;
+    if (!config_read_words(config, value, &command, err))
+        return false;
     if (config->command->takes_agent_command && !config->call->agent_command)
-        config->call->agent_command = words.items;
+        config->call->agent_command = command;
     return true;
 }
 
@@ -214,13 +224,10 @@ static bool read_agent_member(struct config *config, const struct yaml *member, 
     if (config_key_is(key, "command"))
         return read_command(config, member, err);
     if (config_key_is(key, "port"))
-        return read_port(config, member, &config->agent_port, err);
-    if (config_key_is(key, "services")) {
-        error_set(err, "'services' is not supported by this version");
-        error_hint(err, "remove it, and start them from the agent's own command");
-        return config_blame(config, member->key, err);
-    }
-    return read_row(config, replaying_options, "command port", member, err);
+        return config_read_port(config, member, &config->agent_port, err);
+    if (config_key_is(key, "services") || config_key_is(key, "setup"))
+        return read_services(config, member, err);
+    return read_row(config, replaying_options, "command port services setup", member, err);
 }
 
 bool read_agent_section(struct config *config, const struct yaml *section, struct error *err)

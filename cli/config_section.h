@@ -19,6 +19,13 @@ typedef bool read_section(struct config *config, const struct yaml *section, str
 extern const char *const host_keys[]; /* ends in NULL */
 
 read_section read_hosts_section, read_capture_section, read_agent_section, read_redact_section;
+/* `member` is the agent's `services` or `setup`. */
+MUST_CHECK bool read_services(struct config *config, const struct yaml *member, struct error *err);
+/* A command, as a list or as one line. It ends in NULL. */
+MUST_CHECK bool config_read_words(const struct config *config, const struct yaml *value,
+                                  char *const **command, struct error *err);
+MUST_CHECK bool config_read_port(const struct config *config, const struct yaml *value, uint16_t *port,
+                                 struct error *err);
 /* Once every section is read. */
 void settle_agent_port(struct config *config);
 

@@ -56,6 +56,17 @@ const struct option_def replaying_options[] = {
      .field = offsetof(struct replaying_args, linger_ns),
      .preset = "25ms",
      .help = "How long to wait after every case for a call that production did not make"},
+    {.name = "fresh",
+     .type = OPTION_FLAG,
+     .field = offsetof(struct replaying_args, fresh),
+     .help = "Start the agent, its services and its files anew for each case"},
+    {.name = "clock",
+     .value = "WHICH",
+     .type = OPTION_CHOICE,
+     .field = offsetof(struct replaying_args, clock),
+     .choices = (const char *const[]){"real", "recorded", NULL},
+     .preset = "real",
+     .help = "The date and time that the agent sees: today's, or each turn's own through libfaketime"},
     {.name = "recorded-timing",
      .type = OPTION_FLAG,
      .field = offsetof(struct replaying_args, recorded_timing),
@@ -154,12 +165,18 @@ bool replaying_start(struct replaying *r, const struct replaying_setup *setup, s
         .turn_timeout_ns = setup->args->turn_timeout_ns,
         .quiet_ns = setup->args->quiet_ns,
         .linger_ns = setup->args->linger_ns,
+        .is_fresh = setup->args->fresh,
         .keeps_timing = setup->args->recorded_timing,
         .live = r->live,
         .each_turn = setup->args->live.each_turn,
         .on_wait = on_wait,
         .user = r,
     };
+    options.sandbox.shifts_clock = setup->args->clock == AGENT_CLOCK_RECORDED;
+    EACH (service, setup->args->services)
+        *list_push(arena, &options.sandbox.services.list) = *service;
+    EACH (command, setup->args->setup)
+        *list_push(arena, &options.sandbox.services.list) = *command;
     EACH (line, setup->args->headers)
         *list_push(arena, &options.headers) = header_of(*line);
     r->pool = pool_new(&options, setup->args->jobs, err);

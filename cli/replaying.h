@@ -9,9 +9,14 @@
 #include "cli/repeats.h"
 #include "replay/replay.h"
 
+enum agent_clock { AGENT_CLOCK_REAL, AGENT_CLOCK_RECORDED };
+
 struct replaying_args {
     word_list env, headers;
     struct live_args live;
+    service_list services, setup; /* from the configuration alone */
+    bool fresh;
+    int clock; /* enum agent_clock */
     bool recorded_timing;
     uint64_t jobs, repeat;
     int64_t start_timeout_ns, turn_timeout_ns, quiet_ns, linger_ns;

@@ -8,7 +8,8 @@ enum { MAX_WAIT_MS = 100, READY_POLL_MS = 3, MAX_PORTS = 16, OUTPUT_LINES = 20, 
 static void on_connection(void *user, int fd, const struct destination *to)
 {
     struct agent *a = user;
-    server_accept(a->server, fd, to->host, to->port);
+    if (!sandbox_lead_to_service(a->sandbox, fd, to))
+        server_accept(a->server, fd, to->host, to->port);
 }
 
 static void on_datagram(void *user, const struct destination *to)
@@ -106,6 +107,11 @@ static bool explain_failed_start(struct agent *a, struct slice other_ports, stru
     AUTO_ARENA struct arena scratch = {0};
     struct slice output = agent_last_output(a, &scratch);
     const char *lead = output.len ? "; its last output was:\n" : ", and printed nothing";
+    struct error service = {0};
+    if (sandbox_blames_service(a->sandbox, &service)) {
+        error_set(err, "%s%s%.*s", service.cause, lead, FMT(output));
+        return fail_hint(err, "%s", service.hint);
+    }
     unsigned port = a->options->port;
     if (a->exit[0])
         error_set(err, "the agent %s before it listened on port %u%s%.*s", a->exit, port, lead, FMT(output));
@@ -123,11 +129,22 @@ static bool explain_failed_start(struct agent *a, struct slice other_ports, stru
         sandbox_withheld(a->sandbox));
 }
 
+/* Each has its own time limit, which is kept inside. This one only guards against a sandbox that hangs. */
+static void await_services(struct agent *a)
+{
+    int64_t started_ns = clock_monotonic_ns(), count = (int64_t)a->options->sandbox.services.list.count;
+    while (sandbox_awaits_services(a->sandbox) && !a->exit[0] && !a->abandoned &&
+           (clock_monotonic_ns() - started_ns) / (count + 1) < a->options->start_timeout_ns)
+        agent_wait(a, clock_monotonic_ns() + READY_POLL_MS * NS_PER_MS);
+}
+
 bool agent_start(struct agent *a, struct error *err)
 {
     static const struct sandbox_events events = {on_connection, on_datagram, on_agent_exit};
     struct sandbox_options options = a->options->sandbox;
     options.authority = authority_certificate(a->authority);
+    options.services.agent_port = a->options->port;
+    options.services.timeout_ns = a->options->start_timeout_ns;
     a->sandbox = sandbox_start(&a->loop, &options, &events, a, err);
     if (!a->sandbox)
         return false;
@@ -135,9 +152,10 @@ bool agent_start(struct agent *a, struct error *err)
     server_use_authority(a->server, a->authority);
     if (a->options->keeps_timing)
         server_keep_timing(a->server);
+    await_services(a);
     AUTO_BUFFER struct buffer other_ports = {0};
     int64_t deadline_ns = clock_monotonic_ns() + a->options->start_timeout_ns;
-    while (!is_listening(a, &other_ports)) {
+    while (sandbox_awaits_services(a->sandbox) || !is_listening(a, &other_ports)) {
         int64_t now_ns = clock_monotonic_ns();
         agent_wait(a, now_ns + READY_POLL_MS * NS_PER_MS);
         if (now_ns > deadline_ns || a->exit[0] || a->abandoned) {

@@ -17,7 +17,7 @@ struct agent {
     struct sandbox *sandbox; /* NULL while it is stopped */
     struct server *server;
     bool speaks_plainly; /* it has turned out not to serve the TLS or HTTP/2 that turns were recorded with */
-    char exit[64];       /* how it ended; empty while it runs */
+    char exit[512];      /* how it ended; empty while it runs */
     bool abandoned;      /* on_wait() gave up */
 };
 

@@ -46,6 +46,7 @@ const struct message *play_call(struct play *play, struct message *request, stru
     arena_absorb(&play->candidate->arena, arena);
     if (is_runaway(play))
         return NULL;
+    shift_stamp(&play->shift, &play->candidate->arena, request);
     const struct call *call = sink_answer(play->sink, request);
     play->calls++;
     play->acted_late = play->acted_late || (play->lingering && call->kind == CALL_WRITE);
@@ -66,6 +67,7 @@ bool play_relays(struct play *play, struct message *request, struct arena *arena
 void play_more(struct play *play, struct arena *arena)
 {
     arena_absorb(&play->candidate->arena, arena);
+    shift_stamp_ends(&play->shift);
     play->last_call_ns = clock_monotonic_ns();
 }
 
@@ -218,6 +220,7 @@ static bool send_turn(struct play *play, const struct turn *recorded, struct tur
         continue;
     bool ended = fetch_is_done(fetch), misheard = fetch_was_misheard(fetch);
     turn->response = fetch_finish(fetch, arena);
+    shift_stamp(&play->shift, arena, turn->response);
     if (misheard && !agent->speaks_plainly) {
         agent->speaks_plainly = true;
         return send_turn(play, recorded, turn);
@@ -228,15 +231,28 @@ static bool send_turn(struct play *play, const struct turn *recorded, struct tur
                  : time_out(play, "gave no whole response within");
 }
 
+static bool set_clock(struct play *play, const struct turn *recorded, struct turn *turn)
+{
+    int64_t now_ns = clock_wall_ns();
+    turn->request->started_ns = turn->request->ended_ns = now_ns;
+    if (!play->agent->options->sandbox.shifts_clock)
+        return true;
+    shift_to(&play->shift, recorded->request->started_ns, now_ns);
+    shift_stamp(&play->shift, &play->candidate->arena, turn->request);
+    return sandbox_shift_clock(play->agent->sandbox, play->shift.seconds) ||
+           break_down(play, "could not be given the recorded time");
+}
+
 static bool play_turn(struct play *play, const struct turn *recorded)
 {
     struct arena *arena = &play->candidate->arena;
     struct turn *turn = list_push(arena, &play->candidate->turns);
     turn->request = alias_apply_to_message(arena, &play->aliases, recorded->request);
-    turn->request->started_ns = turn->request->ended_ns = clock_wall_ns();
     if (!play->only_last_turn_is_live ||
         recorded == &play->recorded->turns.items[play->recorded->turns.count - 1])
         play->live.live = play->agent->options->live;
+    if (!set_clock(play, recorded, turn))
+        return false;
     sink_begin_turn(play->sink, recorded);
     if (!send_turn(play, recorded, turn) || turn_failed(recorded->response, turn->response))
         return false;
@@ -261,6 +277,7 @@ void play_turns(struct play *play, int64_t linger_ns)
         served = wait_for_quiet(play, linger_ns) && served;
     server_cut_streams(play->agent->server);
     live_conclude(&play->live);
+    shift_stamp_ends(&play->shift);
     server_refuse_silent(play->agent->server);
     if (!served)
         play->candidate->verdict->agent_output = agent_last_output(play->agent, &play->candidate->arena);

@@ -3,12 +3,14 @@
 
 #include "replay/agent.h"
 #include "replay/live/calls.h"
+#include "replay/shift.h"
 #include "sink/sink.h"
 
 struct play {
     struct agent *agent;
     const struct agent_case *recorded;
     struct agent_case *candidate;
+    struct shift shift;
     struct sink *sink;
     alias_list aliases;
     struct live_calls live;

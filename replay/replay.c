@@ -15,6 +15,8 @@
     X(refused_outside_cases, \
       "connections or datagrams that were not HTTP were refused while no case was playing", \
       "the agent needs a service that the sandbox lacks, such as a database") \
+    X(cases_without_time, "cases have no recorded time, and ran on the real clock", \
+      "give the request of their first turn a \"started\" time") \
     X(calls_without_turn, "recorded calls belong to no turn, and were not compared", \
       "they are production's own background work, or the capture could not place them")
 
@@ -137,10 +139,11 @@ bool case_is_replayable(const struct agent_case *c)
 static bool ensure_running(struct replayer *r, struct error *err)
 {
     uv_run(&r->agent.loop, UV_RUN_NOWAIT);
-    if (r->agent.sandbox && !r->agent.exit[0])
+    bool is_renewed = r->options.is_fresh && r->has_played;
+    if (r->agent.sandbox && !r->agent.exit[0] && !is_renewed)
         return true;
     agent_stop(&r->agent);
-    r->counters[COUNT_agent_restarts].value++;
+    r->counters[COUNT_agent_restarts].value += !is_renewed;
     return agent_start(&r->agent, err) || fail_while(err, "starting the agent again");
 }
 
@@ -188,6 +191,7 @@ static void play_and_linger(struct replayer *r, struct play *play)
     r->play = play;
     play_turns(play, r->options.linger_ns + (in_full ? r->options.quiet_ns : 0));
     r->play = NULL;
+    r->counters[COUNT_cases_without_time].value += r->options.sandbox.shifts_clock && !play->shift.is_set;
     r->acts_late = r->acts_late || play->acted_late;
 }
 

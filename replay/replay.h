@@ -17,6 +17,7 @@ struct replay_options {
     int64_t turn_timeout_ns;
     int64_t quiet_ns;  /* without a call, before work that goes on after a response counts as over */
     int64_t linger_ns; /* the same at the end of each case, where no such work is expected */
+    bool is_fresh;     /* each case gets a new sandbox */
     bool keeps_timing; /* of the events and messages in recorded streams */
     struct live *live; /* NULL to serve recorded model replies */
     bool each_turn;    /* with a live model: it answers one turn at a time, reached on recorded replies */

@@ -13,6 +13,8 @@ enum {
     TAG_COMMAND = 'c',
     TAG_ENV = 'e',
     TAG_HIDDEN = 'x',
+    TAG_SERVICE = 'v',
+    TAG_CLOCK = 'k',
     TAG_HOME = 'h',
     TAG_SUDO_HOME = 's',
     TAG_AUTHORITY = 'a'
@@ -31,6 +33,10 @@ int order_write(const struct order *order, struct error *err)
     add_string(&out, TAG_SUDO_HOME, order->sudo_home);
     if (order->authority)
         add_string(&out, TAG_AUTHORITY, order->authority);
+    if (order->clock_library)
+        add_string(&out, TAG_CLOCK, order->clock_library);
+    EACH (word, order->services)
+        add_string(&out, TAG_SERVICE, *word);
     EACH (word, order->command)
         add_string(&out, TAG_COMMAND, *word);
     EACH (variable, order->env)
@@ -68,6 +74,10 @@ bool order_read(int fd, struct arena *arena, struct order *order, struct error *
             order->sudo_home = at + 1;
         else if (*at == TAG_AUTHORITY)
             order->authority = at + 1;
+        else if (*at == TAG_CLOCK)
+            order->clock_library = at + 1;
+        else if (*at == TAG_SERVICE)
+            *list_push(arena, &order->services) = at + 1;
         else if (*at == TAG_COMMAND)
             *list_push(arena, &order->command) = at + 1;
         else if (*at == TAG_ENV)

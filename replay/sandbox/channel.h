@@ -16,6 +16,8 @@ typedef LIST(const char *) string_list;
 /* What to run. After order_read(), a NULL follows the items of `command` and `env`. */
 struct order {
     string_list command, env, hidden;
+    string_list services;      /* see services.h */
+    const char *clock_library; /* libfaketime, or NULL for the real clock */
     const char *home;
     const char *sudo_home; /* of the user who ran sudo; else the same */
     const char *authority; /* a PEM certificate, or NULL */
@@ -32,6 +34,8 @@ enum door {
     DOOR_DNS,   /* port 53 of every address */
     DOOR_EXIT,  /* yields the command's wait status */
     DOOR_PORTS, /* answers questions about the sockets inside */
+    DOOR_NEWS,  /* yields news of the services */
+    DOOR_CLOCK, /* the file that shifts the agent's clock */
     DOOR_COUNT,
 };
 

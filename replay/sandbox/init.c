@@ -1,9 +1,11 @@
 /*
- * Process 1 of a sandbox. When it exits, the kernel kills all else inside. It exits when the command does,
- * or when the channel closes, as it does however understudy ends. (A parent-death signal would fire as soon
- * as the thread that started the sandbox ended.)
+ * Process 1 of a sandbox. When it exits, the kernel kills all else inside. It exits when the command or
+ * a service does, or when the channel closes, as it does however understudy ends. (A parent-death signal
+ * would fire as soon as the thread that started the sandbox ended.)
  */
+#include "replay/sandbox/fake_time.h"
 #include "replay/sandbox/inside.h"
+#include "replay/sandbox/services.h"
 #include "replay/sandbox/view.h"
 
 #include <errno.h>
@@ -17,7 +19,9 @@
 
 struct init {
     pid_t command;
-    int child_signals, exit_pipe;
+    int child_signals, exit_pipe, news;
+    int steward;        /* a pipe from it, or -1 if there are no services */
+    struct order agent; /* with the variables that only the agent gets */
 };
 
 static bool become_agent(const struct order *order, struct error *err)
@@ -56,6 +60,32 @@ static bool start_command(struct init *init, const struct order *order, struct e
     return started;
 }
 
+static bool start_first(struct init *init, const struct order *order, struct arena *arena, int *doors,
+                        struct error *err)
+{
+    init->agent = *order;
+    init->news = news_open(&doors[DOOR_NEWS], err);
+    if (init->news < 0 || !fake_time_install(arena, &init->agent, &doors[DOOR_CLOCK], err))
+        return false;
+    if (order->services.count == 0)
+        return start_command(init, &init->agent, err);
+    init->steward = steward_start(order, init->news, err);
+    return init->steward >= 0;
+}
+
+/* False if a service has failed, or the command cannot follow them. */
+static bool hear_steward(struct init *init)
+{
+    char ready;
+    struct error err = {0};
+    if (read(init->steward, &ready, 1) != 1)
+        return false;
+    if (start_command(init, &init->agent, &err))
+        return true;
+    news_tell_error(init->news, &err);
+    return false;
+}
+
 static bool watch_children(struct init *init, int *exit_door, struct error *err)
 {
     sigset_t child;
@@ -86,7 +116,7 @@ static bool build(struct init *init, const struct order *order, struct identity 
     int doors[DOOR_COUNT];
     if (!view_plan(&view, order, err) || !name_host(err) || !network_build(doors, err) ||
         !root_build(&view, agent, err) || !confine_init(agent, err) ||
-        !watch_children(init, &doors[DOOR_EXIT], err) || !start_command(init, order, err))
+        !watch_children(init, &doors[DOOR_EXIT], err) || !start_first(init, order, &arena, doors, err))
         return false;
 
     struct greeting greeting = {.started = true};
@@ -127,14 +157,15 @@ static bool reap(const struct init *init)
 
 void init_run(const struct order *order, struct identity agent)
 {
-    struct init init = {0};
+    struct init init = {.steward = -1};
     struct error err = {0};
     if (!build(&init, order, agent, &err))
         give_up(&err);
 
-    struct pollfd watched[] = {{CHANNEL_FD, POLLIN}, {init.child_signals, POLLIN}};
+    struct pollfd watched[] = {{CHANNEL_FD, POLLIN}, {init.child_signals, POLLIN}, {init.steward, POLLIN}};
     while (TEMP_FAILURE_RETRY(poll(watched, COUNT_OF(watched), -1)) > 0)
-        if ((watched[0].revents && !hand_out_socket()) || (watched[1].revents && !reap(&init)))
+        if ((watched[0].revents && !hand_out_socket()) || (watched[1].revents && !reap(&init)) ||
+            (watched[2].revents && !hear_steward(&init)))
             break;
     _exit(0);
 }

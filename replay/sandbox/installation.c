@@ -1,4 +1,5 @@
 /* Finds what a command needs beyond the system and the project: nvm, pyenv, uv, a virtualenv, its script. */
+#include "replay/sandbox/services.h"
 #include "replay/sandbox/trust.h"
 
 #include <fcntl.h>
@@ -156,17 +157,30 @@ static void show_library_path(struct view *view, const char *folders)
     }
 }
 
-void view_show_command(struct view *view, const struct order *order)
+static void show_command(struct view *view, const char *search_path, char *const *command)
 {
-    const char *search_path = variable(order, S("PATH="));
     /* Only the first script: a file that is merely an argument stays out of reach. */
-    EACH (word, order->command) {
+    for (char *const *word = command; *word; word++) {
         if (is_script(*word)) {
             show_script(view, *word);
             break;
         }
     }
-    show_program(view, search_path, order->command.items[0]);
+    if (command[0])
+        show_program(view, search_path, command[0]);
+}
+
+void view_show_command(struct view *view, const struct order *order)
+{
+    const char *search_path = variable(order, S("PATH="));
+    show_command(view, search_path, (char *const *)order->command.items);
+    service_list services = services_from_words(view->arena, order->services).list;
+    view->has_services = services.count > 0;
+    EACH (service, services) {
+        show_command(view, search_path, service->command);
+        if (service->ready)
+            show_command(view, search_path, service->ready);
+    }
     for (size_t i = 0; i < COUNT_OF(usual_interpreters); i++)
         show_program(view, search_path, usual_interpreters[i]);
     show_node_modules(view, view->project);

@@ -68,28 +68,34 @@ static bool write_setting(pid_t init, const char *name, const char *value)
     return fd >= 0 && write(fd, value, strlen(value)) > 0;
 }
 
-static bool map_one(pid_t init, const char *name, unsigned id)
+static bool map_one(pid_t init, const char *name, unsigned inner, unsigned outer)
 {
     char line[64];
-    snprintf(line, sizeof(line), "%u %u 1", id, id);
+    snprintf(line, sizeof(line), "%u %u 1", inner, outer);
     return write_setting(init, name, line);
 }
 
 /*
  * Root in a user namespace has no power over the files of users who are not mapped. So under sudo all are
  * mapped, and the agent runs as the project's owner. Anyone else can only be themselves.
+ *
+ * PostgreSQL refuses to run as user 0. So where there are services, user 0 goes by 1000 inside, and the other
+ * way round. That changes the numbers that programs see, and nothing that they may do.
  */
-static bool map_users(pid_t init, struct identity *agent)
+static bool map_users(pid_t init, bool has_services, struct identity *agent)
 {
     static const char everyone[] = "0 0 4294967295";
+    static const char swapped[] = "1000 0 1\n0 1000 1\n1 1 999\n1001 1001 4294966294";
+    const uid_t root_inside = has_services ? 1000 : 0;
     struct stat project;
-    if (geteuid() == 0 && stat(".", &project) == 0 && write_setting(init, "uid_map", everyone)) {
-        *agent = (struct identity){project.st_uid, project.st_gid};
+    if (geteuid() == 0 && stat(".", &project) == 0 &&
+        write_setting(init, "uid_map", has_services && project.st_uid == 0 ? swapped : everyone)) {
+        *agent = (struct identity){project.st_uid ? project.st_uid : root_inside, project.st_gid};
         return write_setting(init, "gid_map", everyone);
     }
-    *agent = (struct identity){geteuid(), getegid()};
-    return map_one(init, "uid_map", agent->uid) && write_setting(init, "setgroups", "deny") &&
-           map_one(init, "gid_map", agent->gid);
+    *agent = (struct identity){geteuid() ? geteuid() : root_inside, getegid()};
+    return map_one(init, "uid_map", agent->uid, geteuid()) && write_setting(init, "setgroups", "deny") &&
+           map_one(init, "gid_map", agent->gid, agent->gid);
 }
 
 static bool refused(struct error *err, const char *step)
@@ -117,7 +123,8 @@ static bool keep(const struct order *order, struct error *err)
         close(go[0]);
         init_run(order, agent);
     }
-    if (!map_users(init, &agent) || write(go[1], &agent, sizeof(agent)) != sizeof(agent))
+    if (!map_users(init, order->services.count > 0, &agent) ||
+        write(go[1], &agent, sizeof(agent)) != sizeof(agent))
         return refused(err, "map users into the namespace");
     close(CHANNEL_FD);
     /* The kernel lets init be reaped only when every other process of its namespace has gone. */

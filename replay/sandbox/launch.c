@@ -1,6 +1,8 @@
 /* Starts and ends the keeper. */
 #include "replay/sandbox/environment.h"
+#include "replay/sandbox/fake_time.h"
 #include "replay/sandbox/outside.h"
+#include "replay/sandbox/services.h"
 #include "replay/sandbox/trust.h"
 
 #include <errno.h>
@@ -153,10 +155,14 @@ bool launch_start(struct launch *l, const struct sandbox_options *options, struc
         .command = list_of(&arena, (const char *const *)options->command),
         .env = env.variables,
         .hidden = list_of(&arena, options->hidden),
+        .services = services_to_words(&arena, &options->services),
+        .clock_library = options->shifts_clock ? fake_time_find(&arena, err) : NULL,
         .home = home,
         .sudo_home = find_sudo_home(&arena, home),
         .authority = authority,
     };
+    if (options->shifts_clock && !order.clock_library)
+        return false;
     struct greeting greeting;
     if (!send_order(l, &order, err) || !await_greeting(l, &greeting, err))
         return false;

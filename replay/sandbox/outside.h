@@ -34,6 +34,9 @@ struct gateway {
 bool gateway_take_connection(struct gateway *g, int door);
 bool gateway_take_datagram(struct gateway *g, int door);
 
+/* "exited with status 1", "was killed by SIGSEGV" */
+void describe_wait_status(int status, char *how, size_t size);
+
 typedef LIST(union address) address_list;
 
 /* The addresses on which the agent listens for TCP. Sets errno on failure. */

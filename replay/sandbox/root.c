@@ -90,6 +90,8 @@ static bool mount_view(struct mounts *m)
         ok = ok && mount_tree(m, *path, false);
     for (size_t i = 0; i < COUNT_OF(shared_scratch); i++)
         ok = ok && mount_scratch(m, shared_scratch[i]);
+    if (m->view->has_services) /* where Debian's build puts its socket */
+        ok = ok && mount_scratch(m, "/var/run/postgresql");
     ok = ok && mount_scratch(m, m->view->home);
     EACH (path, m->view->installed)
         ok = ok && mount_tree(m, *path, false);

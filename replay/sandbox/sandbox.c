@@ -1,5 +1,7 @@
 /* Serves a running sandbox on the loop. */
+#include "replay/sandbox/fake_time.h"
 #include "replay/sandbox/outside.h"
+#include "replay/sandbox/services.h"
 
 #include <assert.h>
 #include <errno.h>
@@ -22,6 +24,9 @@ struct sandbox {
     uv_poll_t watches[WATCH_COUNT];
     size_t open_watches;
     struct buffer output;
+    bool has_services, awaits_services;
+    uint16_t agent_port;
+    struct news news; /* the latest */
 };
 
 static bool take_output(struct sandbox *s)
@@ -52,17 +57,38 @@ static void take(struct sandbox *s, size_t watch, size_t limit)
         limit--;
 }
 
-static void describe_exit(int door, char *how, size_t size)
+void describe_wait_status(int status, char *how, size_t size)
 {
-    int status;
-    if (read(door, &status, sizeof(status)) != sizeof(status))
-        snprintf(how, size, "was killed with its sandbox");
-    else if (WIFEXITED(status))
+    if (WIFEXITED(status))
         snprintf(how, size, "exited with status %d", WEXITSTATUS(status));
     else if (sigabbrev_np(WTERMSIG(status)))
         snprintf(how, size, "was killed by SIG%s", sigabbrev_np(WTERMSIG(status)));
     else
         snprintf(how, size, "was killed by signal %d", WTERMSIG(status));
+}
+
+static void take_news(struct sandbox *s)
+{
+    struct news *news = &s->news;
+    while (!news->failed && read(s->launch.doors[DOOR_NEWS], news, sizeof(*news)) == sizeof(*news))
+        s->awaits_services = s->awaits_services && news->failed;
+    news->who[sizeof(news->who) - 1] = news->what[sizeof(news->what) - 1] = '\0';
+    news->hint[sizeof(news->hint) - 1] = news->output[sizeof(news->output) - 1] = '\0';
+}
+
+static void describe_exit(struct sandbox *s, char *how, size_t size)
+{
+    int status;
+    take_news(s);
+    if (s->news.failed) {
+        snprintf(how, size, "lost its %s, which %s", s->news.who, s->news.what);
+        s->output.len = 0;
+        buffer_add(&s->output, slice_of(s->news.output));
+    } else if (read(s->launch.doors[DOOR_EXIT], &status, sizeof(status)) == sizeof(status)) {
+        describe_wait_status(status, how, size);
+    } else {
+        snprintf(how, size, "was killed with its sandbox");
+    }
 }
 
 static void report_exit(struct sandbox *s)
@@ -71,8 +97,8 @@ static void report_exit(struct sandbox *s)
     for (size_t watch = 0; watch < WATCH_COUNT; watch++) /* what the agent did comes before its end */
         if (watch != DOOR_EXIT)
             take(s, watch, TAKES_AT_EXIT);
-    char how[64];
-    describe_exit(s->launch.doors[DOOR_EXIT], how, sizeof(how));
+    char how[512];
+    describe_exit(s, how, sizeof(how));
     s->gateway.events->on_exit(s->gateway.user, how);
 }
 
@@ -117,6 +143,8 @@ struct sandbox *sandbox_start(uv_loop_t *loop, const struct sandbox_options *opt
     assert(events->on_connection && events->on_exit);
     struct sandbox *s = must_alloc(sizeof(*s));
     s->gateway = (struct gateway){.events = events, .user = user};
+    s->has_services = s->awaits_services = options->services.list.count > 0;
+    s->agent_port = options->services.agent_port;
     if (launch_start(&s->launch, options, err) && can_list_ports(s, err) && watch_all(s, loop, err))
         return s;
     sandbox_stop(s);
@@ -143,6 +171,38 @@ void sandbox_stop(struct sandbox *s)
         free(s);
 }
 
+bool sandbox_awaits_services(struct sandbox *s)
+{
+    if (s->awaits_services)
+        take_news(s);
+    return s->awaits_services;
+}
+
+bool sandbox_blames_service(const struct sandbox *s, struct error *err)
+{
+    if (s->news.failed) {
+        error_set(err, "the %s %s", s->news.who, s->news.what);
+        error_hint(err, "%s", s->news.hint);
+    }
+    return s->news.failed;
+}
+
+bool sandbox_lead_to_service(struct sandbox *s, int fd, const struct destination *to)
+{
+    if (!s->has_services || !is_store_port(to->port) || to->port == s->agent_port)
+        return false;
+    struct error ignored;
+    int service = sandbox_connect(s, to->port, &ignored);
+    if (service >= 0)
+        bridge_start(s->watches[0].loop, fd, service);
+    return service >= 0;
+}
+
+bool sandbox_shift_clock(struct sandbox *s, int64_t seconds)
+{
+    return fake_time_shift(s->launch.doors[DOOR_CLOCK], seconds);
+}
+
 size_t sandbox_listening_ports(struct sandbox *s, uint16_t *ports, size_t capacity)
 {
     AUTO_ARENA struct arena arena = {0};
@@ -154,7 +214,7 @@ size_t sandbox_listening_ports(struct sandbox *s, uint16_t *ports, size_t capaci
         size_t seen = 0;
         while (seen < count && ports[seen] != address_port(listener))
             seen++;
-        if (seen == count && count < capacity)
+        if (seen == count && count < capacity && !news_has_port(&s->news, address_port(listener)))
             ports[count++] = address_port(listener);
     }
     return count;

@@ -4,16 +4,36 @@
  */
 #pragma once
 
+#include "core/base/arena.h"
 #include "core/base/error.h"
 #include "core/base/slice.h"
 
 #include <uv.h>
+
+/* A server that runs beside the agent, or a command that prepares one. Commands end in NULL. */
+struct service {
+    char *const *command;
+    char *const *ready; /* is run until it succeeds, once the server listens; or NULL */
+    uint16_t port;      /* 0 for whichever it opens */
+    bool is_setup;      /* it runs to its end */
+};
+
+typedef LIST(struct service) service_list;
+
+/* They start in order, each when the one before is ready. The agent comes last. */
+struct services {
+    service_list list;
+    uint16_t agent_port; /* which none may take */
+    int64_t timeout_ns;  /* for each */
+};
 
 struct sandbox_options {
     char *const *command;      /* ends in NULL; run in the working directory */
     const char *const *hidden; /* files and folders that the agent must not read; ends in NULL, or is NULL */
     const char *const *env;    /* NAME=VALUE, on top of the allowed variables; ends in NULL, or is NULL */
     struct slice authority;    /* a PEM certificate that runtimes inside trust, and no other; may be empty */
+    struct services services;
+    bool shifts_clock; /* see sandbox_shift_clock() */
 };
 
 /* Where the agent meant to go. */
@@ -42,6 +62,16 @@ MUST_CHECK struct sandbox *sandbox_start(uv_loop_t *loop, const struct sandbox_o
                                          const struct sandbox_events *events, void *user, struct error *err);
 /* Kills all that runs inside. No event follows. Not from inside an event; the loop must run once more. */
 void sandbox_stop(struct sandbox *s);
+
+/* Whether the command has yet to start, because its services are not ready. */
+bool sandbox_awaits_services(struct sandbox *s);
+/* After on_exit(): whether a service or a setup command was the cause. sandbox_output() is then that one's.
+ */
+bool sandbox_blames_service(const struct sandbox *s, struct error *err);
+/* Takes `fd` if it was meant for a database elsewhere, and a service stands in for that. */
+bool sandbox_lead_to_service(struct sandbox *s, int fd, const struct destination *to);
+/* Puts the agent's wall clock so far ahead of the real one. Needs `shifts_clock`. */
+MUST_CHECK bool sandbox_shift_clock(struct sandbox *s, int64_t seconds);
 
 /* The TCP ports that the agent listens on, at most `capacity` of them. */
 size_t sandbox_listening_ports(struct sandbox *s, uint16_t *ports, size_t capacity);

@@ -28,6 +28,7 @@ struct view {
     LIST(struct link) links;
     LIST(struct mask *) masks;
     struct map masks_by_path;
+    bool has_services;
     struct trust trust;
     string_list package_bundles; /* seen with the authority in place of their content */
 };

@@ -124,7 +124,10 @@ TEST(mistakes_get_their_place_and_fix)
         {"capture: any", "must hold keys", ""},
         {"- capture", "must hold sections", ""},
         {"budgets: {calls: 20}", "'budgets' is not supported", ""},
-        {"agent: {services: [[redis-server]]}", "'services' is not supported", ""},
+        {"agent: {services: [{port: 5432}]}", "1:20: this service has no 'command'", "redis-server"},
+        {"agent: {services: [{comand: redis-server}]}", "unknown key 'comand'", "command"},
+        {"agent: {services: {redis: redis-server}}", "a list of commands", "services: ["},
+        {"agent: {setup: ['psql < seed.sql']}", "a list of words", "sh, -c"},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         assert_false(parse(&capture_command, rows[i][0], ""));

@@ -43,7 +43,8 @@ static bool is_overridden(const struct config *config, const struct option_def *
 /* What parts a name from its value, in an option such as --env NAME=VALUE; else NULL. */
 static const char *pair_separator(const struct option_def *row)
 {
-    if (row->type != OPTION_TEXTS || !row->value || !strstr(row->value, "VALUE"))
+    if (row->type != OPTION_TEXTS || !row->value ||
+        !(strstr(row->value, "VALUE") || strstr(row->value, "SECRET")))
         return NULL;
     return strchr(row->value, '=') ? "=" : strchr(row->value, ':') ? ": " : NULL;
 }

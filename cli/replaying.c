@@ -19,6 +19,12 @@ const struct option_def replaying_options[] = {
      .field = offsetof(struct replaying_args, headers),
      .help =
          "Set a header on every turn, such as a test token in place of the redacted one. May be repeated"},
+    {.name = "sign",
+     .value = "SCHEME=SECRET",
+     .type = OPTION_TEXTS,
+     .field = offsetof(struct replaying_args, signs),
+     .help = "Sign webhooks again with a test secret: stripe, github, shopify, slack, svix, "
+             "standard-webhooks, twilio or hmac:HEADER. May be repeated"},
     {.name = "jobs",
      .letter = 'j',
      .value = "N",
@@ -80,6 +86,14 @@ static struct header header_of(const char *line)
     return (struct header){name, slice_trim(value)};
 }
 
+static bool read_signers(struct arena *arena, word_list signs, signer_list *signers, struct error *err)
+{
+    EACH (sign, signs)
+        if (!signers_add(arena, signers, slice_of(*sign), err))
+            return false;
+    return true;
+}
+
 bool replaying_check(const struct invocation *call, const struct replaying_args *args, uint16_t port,
                      struct error *err)
 {
@@ -95,6 +109,8 @@ bool replaying_check(const struct invocation *call, const struct replaying_args 
         return fail(err, "--jobs takes a number from 1 to %d", MAX_JOBS);
     if (args->repeat < 1 || args->repeat > MAX_REPEATS)
         return fail(err, "--repeat takes a number from 1 to %d", MAX_REPEATS);
+    if (!read_signers(call->arena, args->signs, &(signer_list){0}, err))
+        return false;
     EACH (variable, args->env) {
         if (!strchr(*variable, '=') || **variable == '=') {
             error_set(err, "--env needs a name and a value");
@@ -179,7 +195,8 @@ bool replaying_start(struct replaying *r, const struct replaying_setup *setup, s
         *list_push(arena, &options.sandbox.services.list) = *command;
     EACH (line, setup->args->headers)
         *list_push(arena, &options.headers) = header_of(*line);
-    r->pool = pool_new(&options, setup->args->jobs, err);
+    if (read_signers(arena, setup->args->signs, &options.signers, err))
+        r->pool = pool_new(&options, setup->args->jobs, err);
     if (!r->pool) {
         store_discard(r->writer);
         live_free(r->live);

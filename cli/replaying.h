@@ -19,6 +19,7 @@ struct replaying_args {
     int clock; /* enum agent_clock */
     bool recorded_timing;
     uint64_t jobs, repeat;
+    word_list signs;
     int64_t start_timeout_ns, turn_timeout_ns, quiet_ns, linger_ns;
 };
 

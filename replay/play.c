@@ -1,6 +1,7 @@
 #include "replay/play.h"
 
 #include "core/base/clock.h"
+#include "replay/sign.h"
 #include "replay/verdict/verdict.h"
 
 /* These stop an agent that is caught in a loop from filling memory. */
@@ -180,8 +181,7 @@ static int64_t response_deadline_ns(const struct play *play, const struct turn *
     return silent_ns < limit_ns ? silent_ns : limit_ns;
 }
 
-static const struct message *with_headers(struct arena *arena, const struct message *request,
-                                          header_list headers)
+static struct message *with_headers(struct arena *arena, const struct message *request, header_list headers)
 {
     struct message *sent = message_borrow(arena, request);
     sent->headers = (header_list){0};
@@ -212,9 +212,9 @@ static bool send_turn(struct play *play, const struct turn *recorded, struct tur
     int fd = sandbox_connect(agent->sandbox, agent->options->port, &ignored);
     if (fd < 0)
         return lose_connection(play, "stopped listening");
-    struct fetch *fetch =
-        fetch_start(&agent->loop, fd, with_headers(arena, turn->request, agent->options->headers),
-                    way_to_send(agent, turn->request));
+    struct message *sent = with_headers(arena, turn->request, agent->options->headers);
+    sign_request(arena, agent->options->signers, sent, turn->request->started_ns);
+    struct fetch *fetch = fetch_start(&agent->loop, fd, sent, way_to_send(agent, turn->request));
     int64_t sent_ns = clock_monotonic_ns();
     while (!fetch_is_done(fetch) && wait_until(play, response_deadline_ns(play, recorded, fetch, sent_ns)))
         continue;

@@ -4,6 +4,7 @@
 #include "core/wire/url.h"
 #include "replay/each_turn.h"
 #include "replay/play.h"
+#include "replay/sign.h"
 #include "replay/verdict/verdict.h"
 
 #define COUNTERS(X) \
@@ -226,6 +227,7 @@ static struct agent_case *play_once(struct replayer *r, struct agent_case *sourc
     }
     redact_alike(r->agent.redactor, source, candidate);
     judge_case(source, candidate);
+    explain_refused_signature(r->options.signers, candidate);
     return TAKE(candidate);
 }
 

@@ -7,12 +7,18 @@
 #include "replay/live/live.h"
 #include "replay/sandbox/sandbox.h"
 
+typedef LIST(const struct signer *) signer_list;
+
+/* Adds a way to sign webhooks from "SCHEME=SECRET", as docs/replay.md has it. Borrows `text`. */
+MUST_CHECK bool signers_add(struct arena *arena, signer_list *signers, struct slice text, struct error *err);
+
 struct replay_options {
     struct sandbox_options sandbox;
     uint16_t port; /* on which the agent listens */
     const struct key *key;
     const struct rules *rules; /* users' own for redaction, or NULL */
     header_list headers;       /* set on every turn as it is sent, and never stored */
+    signer_list signers;       /* likewise, on turns that carry their header */
     int64_t start_timeout_ns;  /* for the agent to listen */
     int64_t turn_timeout_ns;
     int64_t quiet_ns;  /* without a call, before work that goes on after a response counts as over */

@@ -85,6 +85,12 @@ class Watch(harness.Scratch):
         say("risky")
         self.assertIn("2 of 2 cases passed", self.finish(process, 0)[0])
 
+    def test_sandboxes_share_the_cases_and_their_repeats(self):
+        process = self.watch("none", "--jobs", 2, "--repeat", 2, settle="1h")
+        for _ in range(3):
+            say("refund")
+        self.assertIn("3 of 3 cases passed all 2 repeats", self.finish(process, 0)[0])
+
     def test_a_stalled_candidate_sheds_cases_and_every_one_is_accounted_for(self):
         process = self.watch("hang", "--queue-size", "4K", "--timeout", "10m")
         say("hello")

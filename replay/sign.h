@@ -1,0 +1,11 @@
+/* Signs webhooks again with a test secret, since redaction breaks production's signature. Private to replay/.
+ */
+#pragma once
+
+#include "replay/replay.h"
+
+/* Renews each signature that `request` carries and a signer knows. `now_ns` is the time on the agent's clock.
+ */
+void sign_request(struct arena *arena, signer_list signers, struct message *request, int64_t now_ns);
+/* If the case ended with the refusal of a signed turn, has its verdict say what to do about that. */
+void explain_refused_signature(signer_list signers, struct agent_case *candidate);

@@ -1,0 +1,39 @@
+"""An agent that counts the turns of each conversation, under the id that its client chose."""
+import collections
+import json
+import os
+import threading
+import time
+import urllib.request
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+turns = collections.Counter()
+
+
+def post(path):
+    urllib.request.urlopen("http://shop.test" + path, b"").close()
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        asked = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        turns[asked["session"]] += 1
+        time.sleep(asked.get("pause", 0))
+        if asked.get("crash"):
+            os._exit(3)
+        if asked.get("afterthought"):
+            threading.Timer(0.1, post, ["/coupons"]).start()
+        failed = turns[asked["session"]] > 1
+        body = json.dumps({"session": asked["session"]}).encode()
+        self.send_response(500 if failed else 200)
+        self.send_header("content-type", "application/json")
+        self.send_header("content-length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
+
+
+post("/register")
+HTTPServer(("127.0.0.1", 8080), Handler).serve_forever()

@@ -32,7 +32,7 @@ void play_init(struct play *play, struct agent *agent, const struct agent_case *
     EACH (doubt, recorded->doubts)
         case_add_doubt(candidate, *doubt);
     *play = (struct play){.agent = agent, .recorded = recorded, .candidate = candidate};
-    play->live = (struct live_calls){.recorded = recorded, .candidate = candidate};
+    play->live = (struct live_calls){.recorded = recorded, .candidate = candidate, .shift = &play->shift};
     play->sink = sink_new(&(struct sink_options){recorded, candidate, &play->aliases,
                                                  recorded->redacted ? as_stored : NULL, play});
 }
@@ -60,6 +60,7 @@ bool play_relays(struct play *play, struct message *request, struct arena *arena
 {
     if (is_runaway(play) || !live_decide(&play->live, request, plan))
         return false;
+    shift_stamp(&play->shift, &play->candidate->arena, request);
     play->calls++;
     play_more(play, arena);
     return true;

@@ -150,6 +150,8 @@ static bool ensure_running(struct replayer *r, struct error *err)
 
 bool replayer_restart(struct replayer *r, struct error *err)
 {
+    if (r->options.is_fresh)
+        return true; /* the next case does it */
     agent_stop(&r->agent);
     return agent_start(&r->agent, err) || fail_while(err, "starting the agent again");
 }

@@ -33,6 +33,7 @@ static void on_done(void *user, const struct message *response, const char *prob
     struct agent_case *c = calls->candidate;
     struct call *call = &c->turns.items[flight->turn].calls.items[flight->call];
     call->response = response && !problem ? message_copy(&c->arena, response) : NULL;
+    shift_stamp(calls->shift, &c->arena, call->response);
     calls->in_flight--;
     calls->returned_ns = clock_monotonic_ns();
     ledger_settle(calls->live, flight->expected, spend_of(&flight->route, call->request, response));

@@ -3,11 +3,13 @@
 
 #include "core/net/net.h"
 #include "replay/live/live.h"
+#include "replay/shift.h"
 
 struct live_calls {
     struct live *live; /* NULL while replies come from the recording */
     const struct agent_case *recorded;
     struct agent_case *candidate;
+    struct shift *shift;
     size_t in_flight;
     int64_t returned_ns; /* monotonic: when the last one did */
 };

@@ -12,6 +12,7 @@
     X(ls) \
     X(show) \
     X(copy) \
+    X(init) \
     X(verify)
 // clang-format on
 

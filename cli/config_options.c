@@ -40,8 +40,7 @@ static bool is_overridden(const struct config *config, const struct option_def *
     return is_flagged(config, row->name);
 }
 
-/* What parts a name from its value, in an option such as --env NAME=VALUE; else NULL. */
-static const char *pair_separator(const struct option_def *row)
+const char *config_pair_separator(const struct option_def *row)
 {
     if (row->type != OPTION_TEXTS || !row->value ||
         !(strstr(row->value, "VALUE") || strstr(row->value, "SECRET")))
@@ -76,7 +75,7 @@ static bool set_scalar(const struct config *config, const struct option_def *row
 static bool set_row(const struct config *config, const struct option_def *row, void *field,
                     const struct yaml *value, struct error *err)
 {
-    const char *separator = pair_separator(row);
+    const char *separator = config_pair_separator(row);
     if (!(row->type == OPTION_TEXTS && value->type == YAML_LIST) && !(separator && value->type == YAML_MAP))
         return set_scalar(config, row, field, value, err);
     struct arena *arena = config->call->arena;
@@ -121,8 +120,8 @@ static bool apply_row(struct config *config, const struct option_def *row, const
     union unused_field unused = {0};
     if (!set_row(config, row, &unused, value, err))
         return false;
-    if (field && pair_separator(row))
-        merge_pairs(config->call->arena, field, unused.words, pair_separator(row));
+    if (field && config_pair_separator(row))
+        merge_pairs(config->call->arena, field, unused.words, config_pair_separator(row));
     return true;
 }
 

@@ -31,6 +31,8 @@ void settle_agent_port(struct config *config);
 
 /* Whether `key` is `name`, in any letter case, with underscores or dashes. */
 bool config_key_is(struct slice key, const char *name);
+/* What parts a name from its value, in an option such as --env NAME=VALUE; else NULL. */
+const char *config_pair_separator(const struct option_def *row);
 /* A path in the file, as seen from the working directory. */
 const char *config_path(const struct config *config, const char *path);
 /* Puts the file and the place of `node` before the error, and returns false. */

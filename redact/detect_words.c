@@ -177,6 +177,21 @@ static bool looks_minted(struct slice value)
     return value.len >= 6 && !is_any_of(value.ptr[0], "${[(%") && (count_digits(value) || value.len >= 20);
 }
 
+/* "a=1; b=2", up to the first thing that is no such pair. */
+static struct span cookies_at(struct slice text, size_t start)
+{
+    struct span cookies = {start, start};
+    for (size_t at = start; at - start < MAX_LABELLED_BYTES; at = skip_any_of(text, cookies.end + 1, " ")) {
+        struct span pair = value_at(text, at, " \t\r\n\"'`;<>");
+        if (!slice_contains(span_text(text, pair), S("=")))
+            break;
+        cookies.end = pair.end;
+        if (byte_at(text, pair.end) != ';')
+            break;
+    }
+    return cookies;
+}
+
 static void read_labelled(struct scan *s, enum role role, size_t start)
 {
     struct span value = value_at(s->text, start, " \t\r\n\"'`,;&<>*:");
@@ -185,6 +200,9 @@ static void read_labelled(struct scan *s, enum role role, size_t start)
         value = value_at(s->text, min_size(value.end + 1, s->text.len), " \t\r\n\"'`,;&<>");
         if (value.end - value.start >= 12)
             read_as(s, ROLE_SECRET, value);
+    } else if (role == ROLE_COOKIES || role == ROLE_SET_COOKIE) {
+        if (!scan_covers(s, start))
+            read_as(s, role, cookies_at(s->text, start));
     } else if (role == ROLE_NAME || role == ROLE_PERSON) {
         read_as(s, role, name_at(s->text, start));
     } else if (role == ROLE_SECRET || role == ROLE_AUTHORIZATION) {

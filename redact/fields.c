@@ -32,6 +32,7 @@ static const struct {
     {ROLE_PERSON, SUBJECT_CARD, "name"},
     {ROLE_USERNAME, ANY_SUBJECT, "username screenname"},
     {ROLE_USERNAME, SUBJECT_PERSON, "login handle"},
+    {ROLE_TOKEN_SUBJECT, SUBJECT_PERSON, "sub"},
     {ROLE_EMAIL, ANY_SUBJECT, "email emails emailaddress correo courriel"},
     {ROLE_PHONE, ANY_SUBJECT,
      "phone phones phonenumber phonenumbers phoneno telephone telephonenumber tel mobile mobilenumber "
@@ -82,13 +83,14 @@ static const struct {
      "fiscalcode nir numerosecu steuerid steuernummer ausweisnummer bsn rijksregisternummer niss pesel "
      "personnummer hetu henkilotunnus cpr cprnummer ppsn ppsnumber nricnumber nricno nricfin finnumber mykad "
      "icnumber icno nokp nik ktp npwp thaiid philsys philsysnumber psn sss sssnumber sssno umid cccd cmnd "
-     "aadhaar cpf"},
+     "aadhaar cpf mrn medicalrecordnumber licenseplate licenceplate numberplate"},
     {ROLE_IDENTIFIER, SUBJECT_PERSON, "tin fin ic pps"},
     {ROLE_IDENTIFIER, SUBJECT_CARD, "verificationvalue csc cid"},
     {ROLE_IDENTIFIER, SUBJECT_DOCUMENT, "number value"},
     {ROLE_SECRET, SUBJECT_SECRET, "key value pass"},
     {ROLE_SECRET, ANY_SUBJECT,
-     "passwort kennwort contrasena motdepasse senha wachtwoord haslo katasandi katalaluan matkhau"},
+     "passwort kennwort contrasena motdepasse senha wachtwoord haslo katasandi katalaluan matkhau "
+     "securityanswer secretanswer"},
     {ROLE_COOKIES, ANY_SUBJECT, "cookie cookies"},
     {ROLE_SET_COOKIE, ANY_SUBJECT, "setcookie"},
     {ROLE_LABEL, ANY_SUBJECT,
@@ -244,6 +246,17 @@ struct field field_named(struct slice text, enum subject within)
              !meaning_of(joined(&name, name.words - 1, name.words)).wraps)
         field.role = ROLE_PERSON;
     return field;
+}
+
+bool names_quantity(struct slice text)
+{
+    struct name name;
+    split_name(&name, text);
+    return name.words &&
+           slice_is_one_of(
+               joined(&name, name.words - 1, name.words),
+               "amount price total subtotal balance fee cost cents quantity qty count tokens points miles "
+               "timestamp created updated at ms");
 }
 
 enum subject subject_of_path(struct slice path)

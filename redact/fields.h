@@ -5,8 +5,9 @@
 
 enum role {
     ROLE_TEXT,
-    ROLE_SCRAP, /* a key, a host or a piece of a stream: one word here is no ground for a guess */
-    ROLE_LABEL, /* a town, a type or a model: a word here is not somebody's name */
+    ROLE_SCRAP,         /* a key, a host or a piece of a stream: one word here is no ground for a guess */
+    ROLE_LABEL,         /* a town, a type or a model: a word here is not somebody's name */
+    ROLE_TOKEN_SUBJECT, /* whom a JWT is about */
     ROLE_EMAIL,
     ROLE_BARE_NAME, /* of a person or a thing: only the fields beside it can tell */
     ROLE_NAME,
@@ -52,3 +53,5 @@ struct field {
 struct field field_named(struct slice text, enum subject within);
 /* What the resource at a path is: a person at "/v1/customers/42". */
 enum subject subject_of_path(struct slice path);
+/* Whether a number in a field of this name is an amount, a count or a time. */
+bool names_quantity(struct slice text);

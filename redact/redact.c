@@ -62,12 +62,12 @@ struct redactor *redactor_new(const struct key *key)
         "only UTF-8 text and Protocol Buffers, within limits, are kept: see docs/redaction.md"};
     r->counters[COUNT_OMITTED_FIELDS] = (struct counter){
         "field_uninspectable", "targets or header values were left out, being opaque or nested too deeply",
-        "see the limits in docs/redaction.md"};
+        "see the limits in docs/containers.md"};
     r->counters[COUNT_OPAQUE_PARTS] = (struct counter){
         "opaque_replaced", "images, sounds, documents or other opaque parts became placeholders"};
     r->counters[COUNT_DROPPED_LOGPROBS] = (struct counter){
         "logprobs_dropped", "lists of log probabilities became null, since they may spell personal data",
-        "see the streams in docs/redaction.md"};
+        "see the streams in docs/containers.md"};
     r->counters[COUNT_RESIDUES] = (struct counter){
         "raw_value_remained",
         "bodies, targets or header values were left out, since a personal value was still in them afterwards",
@@ -302,7 +302,7 @@ static void rewrite(struct job *job, const struct place *place)
               place->body_of ? COUNT_OMITTED_BODIES : COUNT_OMITTED_FIELDS);
 }
 
-/* All that was learned and meant to go wherever it stands. A town or a key may spell a name. */
+/* All that was learned and meant to go wherever it stands. A town or a signature may spell a name. */
 static void brief_audit(struct job *job, struct audit *audit)
 {
     const struct map_entry *entry;
@@ -316,6 +316,8 @@ static void brief_audit(struct job *job, struct audit *audit)
     for (size_t cursor = 0; (entry = map_next(&job->tree.by_text[ROLE_LABEL], &cursor));)
         if (!node_changes(&job->tree, entry->value))
             audit_allow(audit, entry->key);
+    EACH (sealed, job->tree.sealed)
+        audit_allow(audit, *sealed);
     EACH (kept, job->ruling.kept)
         audit_allow(audit, *kept);
 }

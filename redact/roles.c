@@ -4,7 +4,7 @@
 #include "redact/places/places.h"
 #include "redact/scan.h"
 
-enum { MAX_NAME_WORDS = 8, MAX_SCHEME_BYTES = 20 };
+enum { MAX_NAME_WORDS = 8, MAX_SCHEME_BYTES = 20, MIN_SUBJECT_BYTES = 6 };
 
 static struct span trimmed(struct slice text, struct span span)
 {
@@ -123,6 +123,17 @@ static bool read_username(struct scan *s, struct span span)
     return false;
 }
 
+/* "auth0|5f7c8ec7" or "jsmith". An id too short to be followed through the case stays, as it does in paths.
+ */
+static bool read_token_subject(struct scan *s, struct span span)
+{
+    span.start += slice_find_last_byte(span_text(s->text, span), '|') + 1;
+    struct slice value = span_text(s->text, span);
+    if (!count_digits(value))
+        return !has_any_of(value, "-_/") && read_username(s, span);
+    return value.len >= MIN_SUBJECT_BYTES && !has_any_of(value, "@+ ") && read_identifier(s, span);
+}
+
 static bool read_postcode(struct scan *s, struct span span)
 {
     struct slice value = span_text(s->text, span);
@@ -218,6 +229,7 @@ static bool (*const readers[ROLE_COUNT])(struct scan *s, struct span span) = {
     [ROLE_NAME] = read_name,
     [ROLE_PERSON] = read_person,
     [ROLE_USERNAME] = read_username,
+    [ROLE_TOKEN_SUBJECT] = read_token_subject,
     [ROLE_CARD] = read_card,
     [ROLE_CARD_EXPIRY] = read_card_expiry,
     [ROLE_PRIVATE_KEY] = read_private_key,

@@ -23,6 +23,7 @@ static const struct detector {
     {detect_birth_date, STARTS_WITH_LETTER},
     {detect_token, STARTS_WITH_LETTER},
     {detect_announced_secret, STARTS_WITH_LETTER, "label"},
+    {detect_curl_user, STARTS_WITH_LETTER, "label"},
     {detect_labelled, STARTS_WITH_LETTER, "label"},
 };
 
@@ -95,6 +96,18 @@ static bool is_part_of_amount(struct slice text, struct span span, const struct 
             (byte_at(text, span.start - 1) == '.' && is_digit(byte_at(text, span.start - 2))));
 }
 
+/* {"amount": 78750} and "78750 USD" equal a postcode by chance, as a time may equal a cookie. */
+static bool is_quantity(const struct scan *s, struct span span, const struct value *v)
+{
+    if ((v->kind != KIND_POSTCODE && v->kind != KIND_COOKIE) || has_letter(v->canonical))
+        return false;
+    return (s->role == ROLE_LABEL && span.end - span.start == s->text.len) ||
+           (byte_at(s->text, span.end) == ' ' &&
+            slice_is_one_of(
+                span_text(s->text, word_after(s->text, span.end)),
+                "usd eur gbp jpy sgd myr idr thb php vnd dollars euros yen baht pesos points miles"));
+}
+
 static void mention_wholes(struct scan *s, struct span word)
 {
     for (size_t at = word.start; at < word.end; at = next_start(s, word, at)) {
@@ -102,7 +115,8 @@ static void mention_wholes(struct scan *s, struct span word)
         struct trie_walk walk = trie_walk_from(&s->k->wholes, s->text, at);
         for (struct value *v; (v = trie_next(&walk));) {
             struct span span = {at, walk.at};
-            if ((at == word.start || v->kind == KIND_PHONE) && !is_part_of_amount(s->text, span, v))
+            if ((at == word.start || v->kind == KIND_PHONE) && !is_part_of_amount(s->text, span, v) &&
+                !is_quantity(s, span, v))
                 longest = (struct finding){span, v};
             else
                 v->kept = true;

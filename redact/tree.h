@@ -49,6 +49,7 @@ struct tree {
     struct map by_text[ROLE_COUNT];
     struct map by_json_text[ROLE_COUNT]; /* spares decoding an escaped string again */
     struct ruling *ruling;               /* NULL without users' rules */
+    LIST(struct slice) sealed;           /* a model's own state, which stays as it is */
     unsigned depth;
     uint64_t logprobs_dropped, opaque_replaced;
     uint64_t bytes_read; /* at all depths together: the measure of work */

@@ -23,6 +23,8 @@ static const struct part_row {
     {"choices.*.delta.refusal", PART_ASIDE},
     {"choices.*.delta.reasoning", PART_ASIDE},
     {"choices.*.delta.reasoning_content", PART_ASIDE},
+    {"choices.*.delta.reasoning_details.*.text", PART_ASIDE},
+    {"choices.*.delta.reasoning_details.*.summary", PART_ASIDE},
     {"choices.*.delta.audio.transcript", PART_ASIDE},
     {"choices.*.delta.tool_calls.*.id", PART_TOOL_ID},
     {"choices.*.delta.tool_calls.*.function.name", PART_TOOL_NAME},

@@ -291,5 +291,6 @@ struct node *read_base64_field(struct tree *t, struct slice raw, struct slice ke
         return NULL;
     struct node *node = arena_new(t->arena, struct node);
     *node = (struct node){.text = text, .is_container = true};
+    *list_push(t->arena, &t->sealed) = text;
     return node;
 }

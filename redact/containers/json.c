@@ -123,16 +123,19 @@ static void add_string(struct json_reader *r, struct frame *f, struct slice raw)
         f->bare_name = part;
     else
         part_read(r->t, r->node, part, f->next.role);
-    if (f->key.len <= 5 && slice_is_one_of(f->key, "name key field"))
+    if (f->key.len <= 6 && slice_is_one_of(f->key, "name key field label system"))
         f->described = field_named(raw, SUBJECT_UNKNOWN);
 }
 
 /* Only the whole part of a number is read, so that whatever replaces it leaves a number. */
-static void add_bare_value(struct json_reader *r, enum role role, struct slice raw)
+static void add_bare_value(struct json_reader *r, const struct frame *f, struct slice raw)
 {
+    enum role role = f->next.role;
     size_t start = raw.ptr[0] == '-', end = digits_end(raw, start);
     if (end > start && skip_any_of(raw, end, ".eE+-0123456789") == raw.len && byte_at(raw, end) != '-') {
         bool is_zero = end - start == 1 && raw.ptr[start] == '0';
+        if (!role && end - start >= SHORTEST_PERSONAL_NUMBER && names_quantity(f->key))
+            role = ROLE_LABEL;
         if (end - start >= SHORTEST_PERSONAL_NUMBER || (role > ROLE_LABEL && !is_zero))
             part_add(r->t, r->node, slice_between(raw, start, end), ENCODING_NONE, role);
     } else if (!slice_is_one_of(raw, "null true false")) {
@@ -156,7 +159,7 @@ static void read_token(struct json_reader *r, struct frame *f, bool in_object)
     if (quoted)
         add_string(r, f, raw);
     else
-        add_bare_value(r, f->next.role, slice_trim(raw));
+        add_bare_value(r, f, slice_trim(raw));
 }
 
 static void read_brackets(struct json_reader *r, struct field field, struct slice key, unsigned depth)

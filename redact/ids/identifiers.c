@@ -18,7 +18,8 @@ static const char cues[] =
     "giay phep lai xe|gplx|ใบขับขี่|"
     "national id|national identity|identity card|identity number|id card|identification number|citizen id|"
     "government id|state id|tax id|taxpayer|tax number|ssn|social security|national insurance|nhs number|"
-    "medicare|codice fiscale|securite sociale|personalausweis|ausweisnummer|personalausweisnummer|steuer id|"
+    "mrn|medical record|medicare|codice fiscale|securite "
+    "sociale|personalausweis|ausweisnummer|personalausweisnummer|steuer id|"
     "steueridentifikationsnummer|burgerservicenummer|pesel|cartao de cidadao|dni|nric|mykad|kad "
     "pengenalan|ktp|"
     "npwp|nomor induk kependudukan|philsys|umid|cccd|cmnd|can cuoc|chung minh|aadhaar|cpf|ประชาชน|身份证|"
@@ -110,13 +111,14 @@ static size_t free_form_end(struct slice text, const struct candidate *c, size_t
     return fits && !is_date && !is_amount && !joins_next(text, end) ? end : 0;
 }
 
-/* "CVV 123", "security code is 1234" */
+/* "CVV 123", "PIN code is 1234" */
 static void detect_card_code(struct scan *s, struct span word)
 {
     struct span cue = word_before(s->text, word.start);
-    if (slice_is_one_of(span_text(s->text, cue), "is code number"))
+    for (int i = 0; i < 2 && slice_is_one_of(span_text(s->text, cue), "is code number"); i++)
         cue = word_before(s->text, cue.start);
-    if (slice_is_one_of(span_text(s->text, cue), "cvv cvc cvv2 cvc2 pin") && !joins_next(s->text, word.end))
+    if (slice_is_one_of(span_text(s->text, cue), "cvv cvc cvv2 cvc2 pin otp") &&
+        !joins_next(s->text, word.end))
         scan_learn(s, KIND_IDENTIFIER, word);
 }
 

@@ -8,6 +8,7 @@ void detect_iban(struct scan *s, struct span word);
 void detect_identifier(struct scan *s, struct span word);
 void detect_ip_address(struct scan *s, struct span word);
 void detect_token(struct scan *s, struct span word);
+void detect_curl_user(struct scan *s, struct span word);
 void detect_announced_secret(struct scan *s, struct span word);
 
 /* Readers of fields, as read_as() calls them. */

@@ -8,6 +8,7 @@ enum {
     MIN_PASSWORD_BYTES = 4,
     MAX_SECRET_BYTES = 512,
     MAX_LINKING_WORDS = 5,
+    MAX_COMMAND_BYTES = 512,
     KEY_LINE = 64
 };
 
@@ -122,7 +123,8 @@ static struct mention mention_after(struct slice text, size_t at)
         size_t start = skip_any_of(slice_head(text, at + 8), at, " :=*");
         if (start == at)
             break;
-        bool marked = slice_contains(slice_between(text, at, start), S(":"));
+        struct slice link = slice_between(text, at, start);
+        bool marked = slice_contains(link, S(":")) || slice_contains(link, S("="));
         struct mention next = mention_at(text, start);
         struct slice word = span_text(text, next.value);
         bool states = slice_is_one_of(word, "is was to ist lautet es est é adalah ialah");
@@ -163,8 +165,9 @@ static bool looks_like_password(struct slice word)
 /* "my password is tr0ub4dor&3", "use API key 9f8e7d6c5b4a39281706" */
 void detect_announced_secret(struct scan *s, struct span word)
 {
-    enum secret secret =
-        is_any_of(byte_at(s->text, word.end), " :") ? secret_named(s->text, word) : NO_SECRET;
+    char next = byte_at(s->text, word.end);
+    bool is_argument = next == '=' && is_any_of(byte_at(s->text, word.end + 1), "\"'");
+    enum secret secret = is_argument || is_any_of(next, " :") ? secret_named(s->text, word) : NO_SECRET;
     if (!secret)
         return;
     struct mention m = mention_after(s->text, word.end);
@@ -177,6 +180,34 @@ void detect_announced_secret(struct scan *s, struct span word)
             : looks_like_password(value) || (m.stated && m.quoted) ||
                   (m.stated && count_digits(value) == value.len) || is_plain_password(s->text, word, m.value))
         scan_learn(s, KIND_CREDENTIAL, m.value);
+}
+
+/* A URL is read by itself, so the options after one come as a text that starts with an option. */
+static bool is_in_curl_command(struct slice text, size_t at)
+{
+    size_t first = skip_any_of(slice_head(text, 8), 0, " \"'\\\r\n");
+    return (first > 0 && byte_at(text, first) == '-' && byte_at(text, first + 1) != ' ') ||
+           slice_contains(slice_between(text, at - min_size(at, MAX_COMMAND_BYTES), at), S("curl "));
+}
+
+/* "curl -u ana:hunter2". To other commands the same option gives a user and a group. */
+void detect_curl_user(struct scan *s, struct span word)
+{
+    struct slice text = s->text;
+    if (byte_at(text, word.start - 1) != '-' || !is_any_of(byte_at(text, word.end), " =") ||
+        !slice_is_one_of(span_text(text, word), "u user") || !is_in_curl_command(text, word.start))
+        return;
+    struct span pair = mention_at(text, word.end + 1).value;
+    size_t colon = slice_find_byte(span_text(text, pair), ':');
+    if (colon == NOT_FOUND)
+        return;
+    const struct span halves[] = {{pair.start, pair.start + colon}, {pair.start + colon + 1, pair.end}};
+    for (size_t i = 0; i < COUNT_OF(halves); i++) {
+        struct slice half = span_text(text, halves[i]);
+        bool is_email = i == 0 && slice_contains(half, S("@"));
+        if (!is_email && !is_any_of(byte_at(half, 0), "${<"))
+            read_as(s, ROLE_SECRET, halves[i]);
+    }
 }
 
 bool read_private_key(struct scan *s, struct span span)

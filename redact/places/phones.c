@@ -4,7 +4,14 @@
 #include "redact/places/places.h"
 #include "redact/places/tokens.h"
 
-enum { MIN_DIGITS = 5, MAX_DIGITS = 17, MAX_GROUPS = 8, WORDS_BEFORE = 12, WORDS_AFTER = 7 };
+enum {
+    MIN_DIGITS = 5,
+    MAX_DIGITS = 17,
+    MAX_GROUPS = 8,
+    WORDS_BEFORE = 12,
+    WORDS_AFTER = 7,
+    GLYPHS_BEFORE = 7
+};
 
 /* Groups of digits, joined as they are in phone numbers. */
 struct dialled {
@@ -185,8 +192,23 @@ static bool is_aside(struct slice text, struct token noun)
                                            !(token_before(text, subject.span).terms & TERM_OTHER)));
 }
 
+/* These scripts put no space around a cue, or join a particle to it. */
+static bool follows_unspaced_cue(struct slice text, struct span number)
+{
+    struct slice before = slice_head(text, number.start);
+    for (int i = 0; i < GLYPHS_BEFORE && before.len && !is_alnum(before.ptr[before.len - 1]); i++) {
+        for (struct slice cues = S("电话 電話 手机 手機 携帯 전화 휴대폰 โทร เบอร์"); cues.len;)
+            if (slice_ends_with(before, slice_cut(&cues, ' ')))
+                return true;
+        before.len -= glyph_before(before, before.len).len;
+    }
+    return false;
+}
+
 static enum hint cue_before(struct slice text, struct span number)
 {
+    if (follows_unspaced_cue(text, number))
+        return CUE_DIRECT;
     struct token t = token_before(text, number);
     /* One is reached "on" or "at" a number, and things are sent "to" it, whatever they are about. */
     bool reached = t.gap <= GAP_MARK && slice_is_one_of(t.text, "on at");

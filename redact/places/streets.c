@@ -187,6 +187,8 @@ static bool grow_from_number(struct line *line, struct token number)
         return false;
     if (before.gap != GAP_SPACE || !before.upper)
         return grow_in_lower_case(line, number);
+    if (before.text.len <= 3 && letter_case_of(before.text) == CASE_UPPER) /* a code: "NDC 0002-3227-30" */
+        return false;
     *line = line_of(line->s, before);
     if (!line_admits(line, before) || word_is(before.text, WORD_COMMON) ||
         !line_take_number(line, RIGHT, GAP_SPACE))

@@ -93,6 +93,14 @@ class Surrogates(harness.Scratch):
         for raw in ("Okafor", "xyz98765", parts[1], parts[2][:8]):
             self.assertNotIn(raw, json.dumps(out))
 
+    def test_a_jwts_subject_goes_and_still_names_its_user(self):
+        for prefix, user, goes in [("auth0|", "5f7c8ec7c33c", True), ("", "zokafor", True), ("", "42", False)]:
+            token = ".".join([segment({"alg": "HS256"}), segment({"sub": prefix + user}), "dBjftJeZ4CVPmB92"])
+            [out] = self.redact([{"token": token, "url": "/users/" + user}])
+            made = out["url"].removeprefix("/users/")
+            self.assertEqual(out["token"].split(".")[1], segment({"sub": prefix + made}))
+            self.assertEqual(made != user, goes)
+
 
 if __name__ == "__main__":
     harness.main()

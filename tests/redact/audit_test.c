@@ -86,6 +86,17 @@ TEST(a_name_that_stays_as_a_word_or_a_town_costs_no_body)
     assert_int_equal(redact_counting(c, "raw_value_remained"), 0);
 }
 
+TEST(a_signature_that_spells_a_name_by_chance_costs_no_body)
+{
+    AUTO_CASE struct agent_case *c = case_new();
+    const char *reply = "{\"signature\":\"EqQBCkgIARABGAIiQL2nH8x9vXk3mZp0c7RtYw4uJd6sFh1oVb5eNa8gKi/Anna+"
+                        "Tq7Wz3yUr9xPl2mCv6nBd0sGf4hJk8oEi1uAw5tRy7pLz3xMc9vNb2qSd6fHg0jKl4eO\"}";
+    struct turn *turn = test_add_turn(c, "{\"first_name\":\"Anna\"}", reply);
+    assert_int_equal(redact_counting(c, "raw_value_remained"), 0);
+    assert_text(turn->response->body, reply);
+    assert_gone(turn->request->body, "anna");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -96,6 +107,7 @@ int main(void)
         cmocka_unit_test(a_value_is_found_across_the_deltas_of_a_stream),
         cmocka_unit_test(what_the_first_pass_missed_is_left_out_and_counted),
         cmocka_unit_test(a_name_that_stays_as_a_word_or_a_town_costs_no_body),
+        cmocka_unit_test(a_signature_that_spells_a_name_by_chance_costs_no_body),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -40,6 +40,18 @@ TEST(numbers_and_secrets_go)
         {"เลขบัตรประชาชน1101700230708", "0230708"},
         {"NIK saya 3174015708900001, IC 900101-14-5678, SSS 34-1234567-8", "570890|900101|1234567"},
         {"My password is tr0ub4dor&3;x, ok?", "tr0ub|&3;x"},
+        {"curl -s -u jsmith:hunter2pw https://shop.test/v1", "jsmith|hunter"},
+        {"curl https://shop.test/v1 --user 'ana@corp.test:open sesame'", "corp|sesame"},
+        {"curl -H 'Cookie: theme=dark; session=abc123def456' https://shop.test", "abc123"},
+        {"Set-Cookie: sid=abc123def456; Path=/", "abc123"},
+        {"connect(host='db', password='abcdefgh')", "abcdefgh"},
+        {"MRN 00482913, and the OTP code is 739201", "482913|739201"},
+        {"{\"mrn\":\"A8812345\",\"license_plate\":\"7ABC123\",\"security_answer\":\"teal\"}",
+         "8812345|7ABC|teal"},
+        {"[{\"system\":\"phone\",\"value\":\"5551234567\"},{\"label\":\"Date of "
+         "birth\",\"value\":\"1990-01-02\"}]",
+         "34567|01-02"},
+        {"电话13812345678，手机号码是：13987650001", "45678|50001"},
         {"my password is sunshine.", "sunshine"},
         {"the password for my account is \"correct horse\"", "horse"},
         {"use API key 9f8e7d6c5b4a39281706 or hf_abcDEFghiJKLmnoPQRstu", "9f8e7d|abcDEF"},
@@ -60,6 +72,8 @@ TEST(lookalikes_stay)
         "see http://10.1.2.3:8080/health",
         "bring a passport for flight XY2041 on 2030-01-02; the passport fee is 1300.00",
         "the passport is good until 2030-01-02",
+        "docker run -u 1000:1000 app; curl -u $USER:$TOKEN, and a cookie: chocolate chip",
+        "billed as NDC 0002-3227-30, CPT 99213.",
         "a tiny 123456789 and 12345678A",
         "my password is incorrect. The password is required, and the password must be 8-20 long",
         "the idempotency key 9f8e7d6c5b4a39281706, sk-learn-is-a-library",
@@ -67,6 +81,16 @@ TEST(lookalikes_stay)
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         assert_text(redacted(rows[i]), rows[i]);
+}
+
+TEST(a_quantity_that_equals_a_postcode_or_a_cookie_stays)
+{
+    struct slice out = redacted("{\"zip\":\"10001\",\"cookie\":\"t=1767225600\",\"area\":10001,"
+                                "\"total_amount\":10001,\"created\":1767225600,\"note\":\"10001 JPY\"}");
+    assert_gone(field(out, "zip"), "10001");
+    assert_gone(out, "t=1767225600|\"area\":10001");
+    assert_true(
+        slice_ends_with(out, S("\"total_amount\":10001,\"created\":1767225600,\"note\":\"10001 JPY\"}")));
 }
 
 TEST(a_private_key_keeps_only_its_armour)
@@ -137,6 +161,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(numbers_and_secrets_go),
         cmocka_unit_test(lookalikes_stay),
+        cmocka_unit_test(a_quantity_that_equals_a_postcode_or_a_cookie_stays),
         cmocka_unit_test(a_private_key_keeps_only_its_armour),
         cmocka_unit_test(basic_credentials_still_decode),
         cmocka_unit_test(surrogates_are_distinct_even_when_every_value_of_a_shape_is_taken),

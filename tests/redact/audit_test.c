@@ -97,6 +97,14 @@ TEST(a_signature_that_spells_a_name_by_chance_costs_no_body)
     assert_gone(turn->request->body, "anna");
 }
 
+TEST(a_name_that_stays_as_a_street_word_costs_no_body)
+{
+    AUTO_CASE struct agent_case *c = case_new();
+    struct turn *turn = test_add_turn(c, "{\"last_name\":\"Lane\"}", "{\"street\":\"12 Larkspur Lane\"}");
+    assert_int_equal(redact_counting(c, "raw_value_remained"), 0);
+    assert_true(slice_ends_with(field(turn->response->body, "street"), S(" Lane")));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -108,6 +116,7 @@ int main(void)
         cmocka_unit_test(what_the_first_pass_missed_is_left_out_and_counted),
         cmocka_unit_test(a_name_that_stays_as_a_word_or_a_town_costs_no_body),
         cmocka_unit_test(a_signature_that_spells_a_name_by_chance_costs_no_body),
+        cmocka_unit_test(a_name_that_stays_as_a_street_word_costs_no_body),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

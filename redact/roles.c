@@ -25,9 +25,15 @@ static struct span cut_at(struct slice text, struct span *rest, const char *sepa
     return trimmed(text, head);
 }
 
+/* "NA" and "na" say that there is no value, but "Na" is a name. */
+static bool is_placeholder_word(struct slice word)
+{
+    return word_is(word, WORD_PLACEHOLDER) && !slice_equal(word, S("Na"));
+}
+
 static bool is_placeholder(struct slice value)
 {
-    return word_is(value, WORD_PLACEHOLDER) || slice_equal_nocase(value, S("n/a")) ||
+    return is_placeholder_word(value) || slice_equal_nocase(value, S("n/a")) ||
            slice_starts_with_nocase(value, S("not "));
 }
 
@@ -53,7 +59,7 @@ void scan_learn_name(struct scan *s, struct span span)
         struct glyph first = glyph_at(word, 0);
         bool is_initial = word.len == first.len && first.class != GLYPH_UNSPACED;
         bool is_particle = word_is(word, WORD_PARTICLE) && !first.upper && token.end < span.end;
-        if (!is_initial && !is_particle && !word_is(word, WORD_TITLE | WORD_PLACEHOLDER))
+        if (!is_initial && !is_particle && !word_is(word, WORD_TITLE) && !is_placeholder_word(word))
             scan_learn(s, KIND_NAME, token);
     }
 }

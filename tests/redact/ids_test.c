@@ -52,6 +52,7 @@ TEST(numbers_and_secrets_go)
          "birth\",\"value\":\"1990-01-02\"}]",
          "34567|01-02"},
         {"电话13812345678，手机号码是：13987650001", "45678|50001"},
+        {"{\"passenger\":{\"name\":\"Li Na\"},\"lname\":\"Na\"}", " Na\"|:\"Na\""},
         {"my password is sunshine.", "sunshine"},
         {"the password for my account is \"correct horse\"", "horse"},
         {"use API key 9f8e7d6c5b4a39281706 or hf_abcDEFghiJKLmnoPQRstu", "9f8e7d|abcDEF"},

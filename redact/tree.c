@@ -1,6 +1,5 @@
 #include "redact/tree.h"
 
-#include "redact/places/places.h"
 #include "redact/rules/ruling.h"
 
 enum mark {
@@ -209,16 +208,13 @@ static void settle_text(struct tree *t, struct node *node)
     if (node->findings.count > 1)
         qsort(node->findings.items, node->findings.count, sizeof(struct finding), compare_findings);
     size_t covered = 0;
-    bool in_surrogate = false, in_street = false;
+    bool in_surrogate = false;
     EACH (found, node->findings) {
         /* A piece of a surrogate may look like a value of its own, and the last pass must not look for it. */
-        found->value->kept |=
-            found->span.end <= covered &&
-            (in_surrogate || (in_street && is_lasting_street_word(span_text(node->text, found->span))));
+        found->value->kept |= in_surrogate && found->span.end <= covered;
         if (found->span.start < covered)
             continue;
         covered = found->span.end;
-        in_street = found->value->kind == KIND_STREET;
         in_surrogate = value_is_surrogate(found->value);
         if (in_surrogate)
             continue;

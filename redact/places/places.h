@@ -11,8 +11,6 @@ bool names_street_or_unit(struct slice line);
 bool learn_birth_date(struct scan *s, struct span span);
 
 void make_phone(struct buffer *out, struct dice *dice, struct slice original);
-/* Whether a street's surrogate keeps this word, as it does "Lane". */
-bool is_lasting_street_word(struct slice word);
 void make_street(struct buffer *out, struct dice *dice, struct slice original);
 void make_postcode(struct buffer *out, struct dice *dice, struct slice original);
 void make_date(struct buffer *out, struct dice *dice, struct slice original);

@@ -75,11 +75,6 @@ static void add_street_word(struct buffer *out, struct dice *dice, struct slice 
     }
 }
 
-bool is_lasting_street_word(struct slice word)
-{
-    return terms_of(word) & TERM_GENERIC;
-}
-
 /* Each word has its own dice, so that "12 High St" still agrees with "12 High Street, Flat 2". */
 void make_street(struct buffer *out, struct dice *dice, struct slice original)
 {
@@ -87,7 +82,7 @@ void make_street(struct buffer *out, struct dice *dice, struct slice original)
     size_t start = out->len;
     for (struct span span = {0}; next_word(original, &span);) {
         struct slice word = span_text(original, span);
-        if (is_lasting_street_word(word) && dice->attempt < 4) {
+        if (terms_of(word) & TERM_GENERIC && dice->attempt < 4) {
             fold(out, word);
             continue;
         }

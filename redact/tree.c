@@ -201,6 +201,14 @@ static int compare_findings(const void *left, const void *right)
     return stays ? stays : (int)b->value->kind - (int)a->value->kind;
 }
 
+/* Whatever took the first letters of a credential must not save the rest of it. */
+static void replace_rest(struct tree *t, struct node *node, const struct finding *found, size_t start)
+{
+    struct slice text = knowledge_replace(t->k, found->value, span_text(node->text, found->span));
+    text = slice_from(text, min_size(start - found->span.start, text.len));
+    *list_push(t->arena, &node->edits) = (struct edit){{start, found->span.end}, text, found};
+}
+
 static void settle_text(struct tree *t, struct node *node)
 {
     struct scan scan = scan_of(t, node);
@@ -212,6 +220,11 @@ static void settle_text(struct tree *t, struct node *node)
     EACH (found, node->findings) {
         /* A piece of a surrogate may look like a value of its own, and the last pass must not look for it. */
         found->value->kept |= in_surrogate && found->span.end <= covered;
+        if (found->span.start < covered && found->span.end > covered &&
+            found->value->kind == KIND_CREDENTIAL && !value_is_surrogate(found->value)) {
+            replace_rest(t, node, found, covered);
+            covered = found->span.end;
+        }
         if (found->span.start < covered)
             continue;
         covered = found->span.end;

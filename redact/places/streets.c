@@ -269,6 +269,9 @@ void detect_street(struct scan *s, struct span word)
     struct token t = token_of(s->text, word);
     if (!t.numeric && !(t.terms & (STREET_TYPES | TERM_UNIT | TERM_ADDRESS | TERM_DELIVERY | TERM_FLEET)))
         return;
+    /* "Bearer sk-…" is a key, though "sk" is short for a Turkish street. */
+    if (slice_equal(t.text, S("sk")) && is_any_of(byte_at(s->text, word.end), "-_"))
+        return;
     struct line line = line_of(s, t);
     if (t.numeric                ? grow_from_number(&line, t)
         : t.terms & STREET_TYPES ? grow_from_type(&line, t, false)

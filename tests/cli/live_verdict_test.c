@@ -1,4 +1,6 @@
+#include "cli/case_text.h"
 #include "cli/verdict_text.h"
+#include "core/case/case_json.h"
 #include "replay/verdict/verdict.h"
 #include "sink/sink.h"
 #include "tests/support/support.h"
@@ -132,6 +134,32 @@ TEST(a_late_action_diverges_where_it_was_due)
                 "diverged at turn 1, with 1 later difference as a consequence; POST /refunds  turn: 1 → 2");
 }
 
+TEST(a_stored_run_shows_where_it_diverged)
+{
+    PAIR(p);
+    talk(&p, ANSWERED_BY_LIVE_MODEL, "{\"reply\":\"It is 40.\"}", "{\"reply\":\"It is 45.\"}");
+    act(&p, EMAIL, "[\"We will look into this for you\"]", "[\"Our team is looking into it\"]");
+    talk(&p, ANSWERED_BY_LIVE_MODEL, "{}", "{}");
+    act(&p, REFUND, "{}", NULL);
+    judged(&p);
+    p.candidate->id = S("a");
+    AUTO_BUFFER struct buffer line = {0};
+    case_write_json(&line, p.candidate, S(""));
+    struct error err;
+    AUTO_CASE struct agent_case *stored =
+        case_from_json(json_parse(test_arena(), buffer_slice(&line), NULL), &err);
+    assert_non_null(stored);
+    char page[4096] = {0};
+    FILE *to = fmemopen(page, sizeof(page) - 1, "w");
+    assert_non_null(to);
+    print_case(to, stored, false);
+    fclose(to);
+    assert_non_null(
+        strstr(page, "diverged here: later turns were said to production, not to this agent\n\nturn 2"));
+    assert_non_null(strstr(page, "\n  wording of POST /send"));
+    assert_non_null(strstr(page, "of turn 1, where the conversation diverged:\n    missing POST /refunds"));
+}
+
 static enum answerer answerer_of(const char *recorded, const char *made, enum answerer model)
 {
     PAIR(p);
@@ -179,6 +207,7 @@ int main(void)
         cmocka_unit_test(free_text_is_reworded_only_with_a_live_model),
         cmocka_unit_test(differences_after_another_question_are_its_consequences),
         cmocka_unit_test(a_late_action_diverges_where_it_was_due),
+        cmocka_unit_test(a_stored_run_shows_where_it_diverged),
         cmocka_unit_test(a_live_model_may_word_a_read_otherwise),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -100,7 +100,8 @@ static bool report(struct worker *w, struct job *job, bool succeeded)
  */
 static bool play_job(struct worker *w, struct job *job)
 {
-    if (job->source == w->last_source && !replayer_restart(w->replayer, &w->err))
+    bool has_met_it = job->source == w->last_source && !w->pool->options.is_fresh;
+    if (has_met_it && !replayer_restart(w->replayer, &w->err))
         return report(w, job, false);
     w->last_source = job->source;
     job->c = replay_case(w->replayer, TAKE(job->c), &w->err);

@@ -148,6 +148,9 @@ static bool is_used_as_name(struct slice text, struct span span)
         slice_is_one_of(span_text(text, word_before(text, span.start)),
                         "in of on by until since early late mid next last this during through before after"))
         return false;
+    if (slice_is_one_of(span_text(text, span), "may will") && byte_at(text, span.end) == ' ' &&
+        slice_is_one_of(span_text(text, word_after(text, span.end)), "I we you it"))
+        return false;
     if (!starts_sentence(text, span.start) || byte_at(text, span.end) != ' ')
         return true;
     struct slice next = span_text(text, word_after(text, span.end));

@@ -52,6 +52,8 @@ TEST(a_name_that_is_a_word_goes_only_where_it_is_the_name)
                                 "\"person\":\"Thanks, Will. will_brown is MAY/MIA.\"}");
     assert_text(field(out, "word"), "Will you fly to MIA on May 20? I will, with a brown bag.");
     assert_gone(field(out, "person"), "will|brown|may|mia");
+    out = redacted("{\"first_name\":\"May\",\"word\":\"Hello, May I help?\"}");
+    assert_text(field(out, "word"), "Hello, May I help?");
 }
 
 TEST(a_card_stays_a_number_that_passes_luhn)

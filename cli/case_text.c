@@ -4,6 +4,7 @@
 #include "cli/verdict_text.h"
 #include "core/base/clock.h"
 #include "core/base/utf8.h"
+#include "core/case/operation.h"
 #include "core/case/spoken.h"
 #include "core/wire/dialect.h"
 #include "core/wire/grpc.h"
@@ -204,6 +205,12 @@ static void print_call(const struct page *page, const struct call *call)
 {
     bool action = call->kind == CALL_WRITE;
     print_label(page, action ? STYLE_WARNING : STYLE_DIM, action ? "ACTION" : call_kind_names[call->kind]);
+    AUTO_ARENA struct arena scratch = {0};
+    struct operation operation = operation_of(&scratch, call->request);
+    if (operation.name.len) {
+        print_text(page->to, action ? STYLE_BOLD : STYLE_DIM, utf8_head(operation.name, MAX_ASIDE_BYTES));
+        fputs("  ", page->to);
+    }
     print_exchange(page->to, action ? STYLE_WARNING : STYLE_DIM, call->request, call->response);
     if (call->answered_by == ANSWERED_BY_STAND_IN)
         print_text(page->to, STYLE_ACCENT, S("  [stand-in]"));
@@ -224,7 +231,8 @@ static void print_call(const struct page *page, const struct call *call)
     if (in_parts || page->full)
         return;
     if (action)
-        print_body(page, STYLE_PLAIN, call->request->body, MAX_ACTION_BYTES);
+        print_body(page, STYLE_PLAIN, operation.name.len ? operation.content : call->request->body,
+                   MAX_ACTION_BYTES);
     if (call->response && call->response->status >= 400)
         print_body(page, STYLE_BAD, call->response->body, MAX_ASIDE_BYTES);
     else if (call->kind == CALL_MODEL)

@@ -2,6 +2,7 @@
 #include "cli/config.h"
 #include "cli/inputs.h"
 #include "cli/interrupt.h"
+#include "cli/preview.h"
 #include "cli/replaying.h"
 #include "core/base/json.h"
 
@@ -82,6 +83,7 @@ static enum exit_status replay_with_key(const struct invocation *call, struct in
         .output = &args->output,
         .key = key,
         .inputs = call->operands,
+        .preview = {preview_fixtures, &(struct previewed){call->operands, args->allow_raw}},
         .port = args->port,
         .may_be_raw = args->allow_raw,
         .should_abandon = is_interrupted,

@@ -185,6 +185,7 @@ bool replaying_start(struct replaying *r, const struct replaying_setup *setup, s
         .keeps_timing = setup->args->recorded_timing,
         .live = r->live,
         .each_turn = setup->args->live.each_turn,
+        .preview = setup->preview,
         .on_wait = on_wait,
         .user = r,
     };

@@ -32,6 +32,7 @@ struct replaying_setup {
     const struct output_args *output;
     const struct loaded_key *key;
     word_list inputs; /* files that the agent must not read, and the output must not replace */
+    struct preview preview;
     uint16_t port;
     bool may_be_raw;
     bool prints_every_case; /* otherwise only those that are not `same` */

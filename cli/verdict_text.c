@@ -22,6 +22,10 @@ static void describe_request(struct buffer *out, const char *lead, const struct 
     buffer_add(out, slice_of(lead));
     if (d->kind != DIFFERENCE_CHANGED && lead != proposed)
         buffer_printf(out, "%s ", difference_kind_names[d->kind]);
+    if (d->operation.len) {
+        buffer_add(out, d->operation);
+        return;
+    }
     buffer_add(out, d->method);
     if (d->method.len)
         buffer_add_byte(out, ' ');

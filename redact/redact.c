@@ -357,6 +357,8 @@ static void read_verdict(struct job *job, struct verdict *verdict)
             *request = (struct message){.host = difference->host, .target = difference->target};
             job->ruling.request = request;
             read_remark(job, &difference->target);
+            if (difference->operation.len)
+                read_remark(job, &difference->operation);
             EACH (change, difference->fields) {
                 read_remark(job, &change->field);
                 read_changed_value(job, change->field, &change->before);

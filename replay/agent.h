@@ -2,6 +2,7 @@
  * replay/. */
 #pragma once
 
+#include "core/case/catalog.h"
 #include "core/net/net.h"
 #include "redact/redact.h"
 #include "replay/replay.h"
@@ -11,6 +12,8 @@ struct agent {
     struct redactor *redactor; /* for its output */
     const struct server_events *events;
     void *user;
+    struct catalog catalog;
+    bool has_previewed; /* the fixtures, for that catalog */
     struct authority *authority;
     uv_loop_t loop;
     uv_timer_t alarm;

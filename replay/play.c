@@ -34,7 +34,8 @@ void play_init(struct play *play, struct agent *agent, const struct agent_case *
     *play = (struct play){.agent = agent, .recorded = recorded, .candidate = candidate};
     play->live = (struct live_calls){.recorded = recorded, .candidate = candidate, .shift = &play->shift};
     play->sink = sink_new(&(struct sink_options){recorded, candidate, &play->aliases,
-                                                 recorded->redacted ? as_stored : NULL, play});
+                                                 recorded->redacted ? as_stored : NULL, play,
+                                                 .catalog = &agent->catalog});
 }
 
 static bool is_runaway(const struct play *play)

@@ -1,6 +1,8 @@
 #include "replay/replay.h"
 
 #include "core/base/clock.h"
+#include "core/case/operation.h"
+#include "core/wire/jsonrpc.h"
 #include "core/wire/url.h"
 #include "replay/each_turn.h"
 #include "replay/play.h"
@@ -61,16 +63,36 @@ static const struct message *answer_outside_case(struct replayer *r, struct mess
 {
     AUTO_CASE struct agent_case *nothing = case_new();
     AUTO_CASE struct agent_case *discarded = case_new();
-    const struct call *call =
-        sink_answer(sink_new(&(struct sink_options){nothing, discarded, &(alias_list){0}}), request);
+    const struct call *call = sink_answer(
+        sink_new(&(struct sink_options){nothing, discarded, &(alias_list){0}, .catalog = &r->agent.catalog}),
+        request);
     r->counters[call->kind == CALL_WRITE ? COUNT_actions_outside_cases : COUNT_calls_outside_cases].value++;
     remember_outside_call(r, call);
     return message_copy(arena, call->response);
 }
 
+static void learn_from_case(void *user, struct agent_case *c)
+{
+    struct replayer *r = user;
+    if (c->redacted && r->options.rules)
+        redact_stored_case(r->agent.redactor, c);
+    catalog_learn_case(&r->agent.catalog, c);
+}
+
+/* An agent lists its tools as it starts, when no case has been read. */
+static void preview_for_mcp(struct replayer *r, const struct message *request)
+{
+    const struct preview *preview = &r->options.preview;
+    if (r->agent.has_previewed || !preview->run || !mcp_request_is_upkeep(request))
+        return;
+    r->agent.has_previewed = true;
+    preview->run(preview->source, learn_from_case, r);
+}
+
 static const struct message *on_request(void *user, struct message *request, struct arena *arena)
 {
     struct replayer *r = user;
+    preview_for_mcp(r, request);
     return r->play ? play_call(r->play, request, arena) : answer_outside_case(r, request, arena);
 }
 
@@ -125,6 +147,7 @@ void replayer_free(struct replayer *r)
         return;
     agent_destroy(&r->agent);
     redactor_free(r->agent.redactor);
+    catalog_free(&r->agent.catalog);
     arena_free(&r->arena);
     free(r);
 }
@@ -163,10 +186,12 @@ static bool learn_operation(struct replayer *r, const struct message *request)
             return false;
     if (r->operations.count == MAX_OPERATIONS)
         return false;
-    *list_push(&r->arena, &r->operations) =
-        (struct message){.method = arena_copy(&r->arena, request->method),
-                         .host = arena_copy(&r->arena, request->host),
-                         .target = arena_copy(&r->arena, request->target)};
+    AUTO_ARENA struct arena scratch = {0};
+    struct slice body = operation_of(&scratch, request).name.len ? request->body : S("");
+    *list_push(&r->arena, &r->operations) = (struct message){.method = arena_copy(&r->arena, request->method),
+                                                             .host = arena_copy(&r->arena, request->host),
+                                                             .target = arena_copy(&r->arena, request->target),
+                                                             .body = arena_copy(&r->arena, body)};
     return true;
 }
 
@@ -215,6 +240,7 @@ static struct agent_case *play_once(struct replayer *r, struct agent_case *sourc
 {
     if (!ensure_running(r, err))
         return NULL;
+    catalog_learn_case(&r->agent.catalog, source);
     struct play play;
     play_init(&play, &r->agent, source);
     play.only_last_turn_is_live = r->options.each_turn;

@@ -12,6 +12,13 @@ typedef LIST(const struct signer *) signer_list;
 /* Adds a way to sign webhooks from "SCHEME=SECRET", as docs/replay.md has it. Borrows `text`. */
 MUST_CHECK bool signers_add(struct arena *arena, signer_list *signers, struct slice text, struct error *err);
 
+/* A look ahead at the recorded cases, taken only if the agent speaks to an MCP server. May be left empty. */
+struct preview {
+    /* Lends cases to `visit`, which may change them. Any thread may call it. */
+    void (*run)(const void *source, void (*visit)(void *user, struct agent_case *c), void *user);
+    const void *source;
+};
+
 struct replay_options {
     struct sandbox_options sandbox;
     uint16_t port; /* on which the agent listens */
@@ -27,6 +34,7 @@ struct replay_options {
     bool keeps_timing; /* of the events and messages in recorded streams */
     struct live *live; /* NULL to serve recorded model replies */
     bool each_turn;    /* with a live model: it answers one turn at a time, reached on recorded replies */
+    struct preview preview;
     /* Called at least ten times a second during any wait. False abandons the case. */
     bool (*on_wait)(void *user);
     /* Asked as a case ends. If no other follows in this sandbox, there is time to wait for late calls in

@@ -1,5 +1,6 @@
 #include "sink/near.h"
 
+#include "core/case/operation.h"
 #include "core/wire/url.h"
 
 enum { COST_OF_SPELLING = 1, COST_OF_PRESENTATION = 2, COST_OF_FILTER = 8 };
@@ -84,7 +85,8 @@ static bool keeps_its_subject(const struct leeway *leeway, const struct message 
     for (struct slice path = target_path(recorded->target); path.len;)
         if (segment_is_id(slice_cut(&path, '/')))
             return true;
-    const struct json *body = document_of_body(leeway->arena, recorded);
+    struct operation operation = operation_of(leeway->arena, recorded);
+    const struct json *body = operation_document(leeway->arena, &operation, recorded);
     return document_of_form(leeway->arena, target_query(recorded->target))->count + (body ? body->count : 0) >
            leeway->dropped;
 }

@@ -1,8 +1,10 @@
 #include "sink/sink.h"
 
 #include "core/case/classify.h"
+#include "core/wire/jsonrpc.h"
 #include "core/wire/url.h"
 #include "sink/recording.h"
+#include "sink/rpc.h"
 #include "sink/stand_in.h"
 
 struct sink {
@@ -75,6 +77,7 @@ static void answer_from_recording(struct sink *sink, struct call *call, struct e
         requests_pair(&sink->recording.sides, recorded->request, call->request);
     if (recorded->response)
         call->response = alias_apply_to_message(sink->arena, sink->options.aliases, recorded->response);
+    rpc_echo_ids(sink->arena, call->response, recorded->request, call->request);
 }
 
 /* A server that honours idempotency keys gives a repeated attempt the answer that it gave before. */
@@ -91,6 +94,7 @@ static bool answer_as_before(struct sink *sink, struct call *call)
                 slice_equal(idempotency_key(&scratch, earlier->request), key)) {
                 call->answered_by = earlier->answered_by;
                 call->response = message_copy(sink->arena, earlier->response);
+                rpc_echo_ids(sink->arena, call->response, earlier->request, call->request);
                 return true;
             }
         }
@@ -112,6 +116,35 @@ static bool answer_from_near_read(struct sink *sink, struct call *call)
     answer_from_recording(sink, call, entry);
     call->answered_by = ANSWERED_BY_NEAR_RECORDING;
     return true;
+}
+
+/* Production asked an MCP server for this as it started, or in another case. */
+static bool answer_from_catalog(struct sink *sink, struct call *call)
+{
+    struct slice result = catalog_result(sink->options.catalog, call->request);
+    if (result.len == 0)
+        return false;
+    call->answered_by = ANSWERED_BY_RECORDING;
+    call->response = rpc_answer(sink->arena, call->request, result, NULL);
+    return true;
+}
+
+/* An MCP tool is of the kind that it was recorded as, whatever has been learned of it since. */
+static enum call_kind kind_of(const struct sink *sink, const struct message *request)
+{
+    enum call_kind kind = classify_call(request);
+    AUTO_ARENA struct arena scratch = {0};
+    if (kind != CALL_WRITE || rpc_read(&scratch, request).count == 0)
+        return kind;
+    bool reads = catalog_says_read_only(sink->options.catalog, request);
+    EACH (entry, sink->recording.entries) {
+        if (!requests_share_operation(entry->call->request, request))
+            continue;
+        reads = entry->call->kind == CALL_READ;
+        if (!entry->served)
+            break;
+    }
+    return reads ? CALL_READ : CALL_WRITE;
 }
 
 static void answer_with_stand_in(struct sink *sink, struct call *call)
@@ -137,11 +170,12 @@ const struct call *sink_answer(struct sink *sink, struct message *request)
     if (candidate->turns.count == 0)
         (void)list_push(sink->arena, &candidate->turns);
     struct call *call = list_push(sink->arena, &candidate->turns.items[candidate->turns.count - 1].calls);
-    *call = (struct call){.request = request, .kind = classify_call(request)};
+    *call = (struct call){.request = request, .kind = kind_of(sink, request)};
     struct entry *entry = find_recorded(sink, call);
     if (entry)
         answer_from_recording(sink, call, entry);
-    else if (!answer_as_before(sink, call) && !answer_from_near_read(sink, call))
+    else if (!answer_as_before(sink, call) && !answer_from_catalog(sink, call) &&
+             !answer_from_near_read(sink, call))
         answer_with_stand_in(sink, call);
     if (call->response)
         call->response->started_ns = call->response->ended_ns = request->ended_ns;

@@ -1,6 +1,7 @@
 /* Answers the calls of one case and writes them down. It does no I/O, and so can execute nothing. */
 #pragma once
 
+#include "core/case/catalog.h"
 #include "core/case/compare.h"
 
 struct sink_options {
@@ -13,6 +14,7 @@ struct sink_options {
      */
     const struct message *(*as_stored)(void *user, struct arena *arena, const struct message *request);
     void *user;
+    const struct catalog *catalog; /* optional */
 };
 
 struct sink;

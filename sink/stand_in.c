@@ -2,7 +2,10 @@
 
 #include "core/case/classify.h"
 #include "core/case/document.h"
+#include "core/case/operation.h"
+#include "core/wire/jsonrpc.h"
 #include "core/wire/url.h"
+#include "sink/rpc.h"
 
 /* A value of the recorded request, and what the candidate sent in its place. */
 struct swap {
@@ -46,8 +49,9 @@ static void collect_swaps(struct model *m, const struct message *recorded, const
     }
     document_diff(m->arena, document_of_form(m->arena, target_query(recorded->target)),
                   document_of_form(m->arena, target_query(made->target)), note_swap, m);
-    document_diff(m->arena, document_of_body(m->arena, recorded), document_of_body(m->arena, made), note_swap,
-                  m);
+    struct operation old = operation_of(m->arena, recorded), new = operation_of(m->arena, made);
+    document_diff(m->arena, operation_document(m->arena, &old, recorded),
+                  operation_document(m->arena, &new, made), note_swap, m);
 }
 
 static void replace(struct model *m, const struct json *value, struct slice text)
@@ -125,6 +129,45 @@ static struct message *modelled_on(struct arena *arena, const struct call *call,
     return answer;
 }
 
+/* A tool's result is as a rule JSON inside a string. */
+static void rewrite_result(struct model *m, const struct json *result)
+{
+    EACH_JSON (member, result) {
+        bool is_content = member->type == JSON_ARRAY && slice_equal(member->key, S("content"));
+        if (!is_content) {
+            struct json alone = *member;
+            alone.next = NULL;
+            rewrite(m, &(struct json){.type = result->type, .first = &alone}, S(""), 0);
+        }
+        EACH_JSON (block, is_content ? member : NULL) {
+            const struct json *text = json_get(block, "text");
+            if (!json_is(text, JSON_STRING))
+                continue;
+            AUTO_BUFFER struct buffer out = {0};
+            struct model inner = *m;
+            inner.body = json_text(m->arena, text);
+            inner.out = &out;
+            rewrite(&inner, json_parse(m->arena, inner.body, NULL), S(""), 0);
+            buffer_add(&out, inner.body);
+            replace(m, text, document_string(m->arena, buffer_slice(&out))->raw);
+        }
+    }
+}
+
+static void adapt_results(struct arena *arena, struct message *answer, const struct call *call,
+                          const struct call *similar)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    AUTO_BUFFER struct buffer out = {0};
+    struct model m = {.arena = &scratch, .body = answer->body, .out = &out};
+    collect_swaps(&m, similar->request, call->request);
+    struct rpc_messages responses = rpc_read(&scratch, answer);
+    EACH (response, responses)
+        rewrite_result(&m, json_get(response->whole, "result"));
+    buffer_add(&out, m.body);
+    answer->body = buffer_move(&out, arena);
+}
+
 static struct slice echo_of(struct arena *arena, const struct message *request, size_t serial)
 {
     AUTO_BUFFER struct buffer out = {0};
@@ -159,7 +202,13 @@ static struct message *made_up(struct arena *arena, const struct call *call, siz
         return answer;
     }
     answer->body = S("{}");
-    if (call->kind == CALL_WRITE) {
+    struct graphql_document graphql = operation_of(arena, call->request).graphql;
+    if (graphql.first_key.len) {
+        answer->body = call->kind == CALL_WRITE
+                           ? arena_printf(arena, "{\"data\":{\"%.*s\":{\"id\":\"stand-in-%zu\"}}}",
+                                          FMT(graphql.first_key), serial)
+                           : arena_printf(arena, "{\"data\":{\"%.*s\":null}}", FMT(graphql.first_key));
+    } else if (call->kind == CALL_WRITE) {
         answer->body = echo_of(arena, call->request, serial);
     } else if (call->kind == CALL_MODEL) {
         answer->status = 400; /* which no SDK retries */
@@ -175,8 +224,11 @@ static struct message *made_up(struct arena *arena, const struct call *call, siz
 struct message *stand_in_answer(struct arena *arena, const struct call *call, const struct call *similar,
                                 size_t serial)
 {
-    struct message *answer =
-        similar ? modelled_on(arena, call, similar, serial) : made_up(arena, call, serial);
+    struct message *answer = rpc_answer(arena, call->request, S(""), similar);
+    if (!answer)
+        answer = similar ? modelled_on(arena, call, similar, serial) : made_up(arena, call, serial);
+    else if (similar)
+        adapt_results(arena, answer, call, similar);
     message_add_header(arena, answer, S("x-understudy"), S("stand-in"));
     return answer;
 }

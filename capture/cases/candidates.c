@@ -167,6 +167,10 @@ void call_end(struct cases *cases, struct held_call *call)
 {
     struct exchange *exchange = call->exchange;
     call->kind = classify_call(exchange->request);
+    if (call->kind == CALL_READ)
+        catalog_learn(&cases->catalog, exchange->request, exchange->response);
+    else if (call->kind == CALL_WRITE && catalog_says_read_only(&cases->catalog, exchange->request))
+        call->kind = CALL_READ;
     if (needs_reading(call))
         call->reading = reading_new(
             &exchange->arena, &(struct call){exchange->request, exchange->response, .kind = call->kind});

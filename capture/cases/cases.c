@@ -80,6 +80,7 @@ void cases_free(struct cases *cases)
     map_free(&cases->handles);
     map_free(&cases->by_name);
     map_free(&cases->by_wider_name);
+    catalog_free(&cases->catalog);
     agenda_free(&cases->agenda);
     beginnings_free(&cases->beginnings);
     blind_spots_free(&cases->blind_spots);

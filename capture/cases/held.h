@@ -13,6 +13,7 @@
 #include "capture/cases/spans.h"
 #include "core/base/clock.h"
 #include "core/base/map.h"
+#include "core/case/catalog.h"
 #include "core/case/conversation.h"
 
 #include <sys/queue.h>
@@ -168,6 +169,7 @@ struct cases {
     int64_t strays_due_ns;
     size_t stray_bytes;
 
+    struct catalog catalog;
     struct beginnings beginnings;
     struct blind_spots blind_spots;
     struct counter counters[CASES_COUNTER_COUNT];

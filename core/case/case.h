@@ -85,8 +85,9 @@ struct difference {
     size_t turn; /* counted from 1 */
     struct slice method, host, target;
     field_change_list fields;
-    bool is_consequence; /* it comes after the turn at which the conversation diverged */
-    size_t due_turn;     /* where production made this action, if it did; not stored */
+    bool is_consequence;    /* it comes after the turn at which the conversation diverged */
+    size_t due_turn;        /* where production made this action, if it did; not stored */
+    struct slice operation; /* the tool, method or mutation, where the body names it */
 };
 
 typedef LIST(struct difference) difference_list;

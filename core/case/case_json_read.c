@@ -293,6 +293,7 @@ static void read_difference(struct decoder *d, const struct place *at, void *int
     difference->is_consequence = read_flag(d, member(at, "consequence"));
     difference->method = read_text(d, member(at, "method"));
     difference->host = read_text(d, member(at, "host"));
+    difference->operation = read_text(d, member(at, "operation"));
     difference->target = read_text(d, member(at, "target"));
     read_objects(d, member(at, "fields"), read_field_change, &difference->fields);
 }

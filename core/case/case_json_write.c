@@ -215,6 +215,7 @@ static void write_differences(struct buffer *out, const char *key, difference_li
         write_text(out, "method", d->method);
         write_text(out, "host", d->host);
         write_text(out, "target", d->target);
+        write_text_if_any(out, "operation", d->operation);
         open_member(out, "fields", '[');
         EACH (change, d->fields) {
             open_item(out, '{');

@@ -1,7 +1,9 @@
 #include "core/case/classify.h"
 
 #include "core/case/document.h"
+#include "core/case/operation.h"
 #include "core/wire/dialect.h"
+#include "core/wire/jsonrpc.h"
 #include "core/wire/url.h"
 
 /* The intake of tracing and error services. A rule needs both its host, if it has one, and its path. */
@@ -54,19 +56,6 @@ static bool is_telemetry(const struct message *request, struct slice path)
     return is_otlp(request, path);
 }
 
-/* A document that so much as mentions a mutation counts as one. */
-static bool is_graphql_query(struct arena *arena, const struct json *operation)
-{
-    if (json_is(operation, JSON_ARRAY)) {
-        EACH_JSON (batched, operation)
-            if (!is_graphql_query(arena, batched))
-                return false;
-        return operation->count > 0;
-    }
-    struct slice document = json_text(arena, json_get(operation, "query"));
-    return slice_contains(document, S("{")) && !slice_contains(document, S("mutation"));
-}
-
 bool is_token_grant(const struct message *request)
 {
     AUTO_ARENA struct arena scratch = {0};
@@ -81,8 +70,19 @@ static bool is_read_only_post(const struct message *request, struct slice path)
         slice_ends_with(last, S(":search")) || is_token_grant(request))
         return true;
     AUTO_ARENA struct arena scratch = {0};
-    return slice_find_nocase(path, S("graphql")) != NOT_FOUND &&
-           is_graphql_query(&scratch, json_parse(&scratch, request->body, NULL));
+    return operation_of(&scratch, request).only_reads;
+}
+
+/* GraphQL over HTTP forbids it, but not every server does. */
+static bool has_mutation_in_query(const struct message *request)
+{
+    struct slice query = target_query(request->target);
+    if (!slice_contains(query, S("mutation")))
+        return false;
+    AUTO_ARENA struct arena scratch = {0};
+    struct slice text = json_text(&scratch, json_get(document_of_form(&scratch, query), "query"));
+    struct graphql_document document = graphql_read(&scratch, text, S(""));
+    return document.canonical.len && !document.only_queries;
 }
 
 /* Google's API guidelines reserve these verbs for methods that change nothing. */
@@ -108,6 +108,8 @@ enum call_kind classify_call(const struct message *request)
         return slice_is_one_of(message_header(request, "x-http-method-override"), "GET HEAD") ? CALL_READ
                                                                                               : CALL_WRITE;
     if (slice_is_one_of(request->method, "GET HEAD OPTIONS QUERY"))
+        return has_mutation_in_query(request) ? CALL_WRITE : CALL_READ;
+    if (mcp_ends_session(request))
         return CALL_READ;
     if (is_model_request(request))
         return CALL_MODEL;

@@ -3,6 +3,7 @@
 #include "core/base/utf8.h"
 #include "core/case/document.h"
 #include "core/case/minted.h"
+#include "core/case/operation.h"
 #include "core/case/volatile.h"
 #include "core/wire/credential.h"
 #include "core/wire/grpc.h"
@@ -114,7 +115,11 @@ static bool compare_bodies(struct pass *p)
     if (slice_equal(recorded->body, made->body) && recorded->messages.count == 0 && made->messages.count == 0)
         return true;
     struct arena *scratch = p->pair.scratch;
-    const struct json *before = document_of_body(scratch, recorded), *after = document_of_body(scratch, made);
+    struct operation old = operation_of(scratch, recorded), new = operation_of(scratch, made);
+    if (!compare_text(p, S("operation"), old.name, new.name))
+        return false;
+    const struct json *before = operation_document(scratch, &old, recorded);
+    const struct json *after = operation_document(scratch, &new, made);
     if (before && after)
         return compare_documents(p, "", before, after);
     if (recorded->messages.count || made->messages.count)
@@ -142,6 +147,8 @@ bool is_incidental_header(struct slice name)
         S_INIT("x-stripe-client-"),
         S_INIT("x-client-version"),
         S_INIT("grpc-"),
+        S_INIT("mcp-session-id"),
+        S_INIT("mcp-protocol-version"),
     };
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         if (slice_starts_with_nocase(name, prefixes[i]))
@@ -275,7 +282,8 @@ field_change_list request_fields(const struct comparison *c, const struct messag
     AUTO_ARENA struct arena scratch = {0};
     struct pass p = pass_over(c, &scratch, request, request);
     p.describing = true;
-    const struct json *fields = document_of_body(&scratch, request),
+    struct operation operation = operation_of(&scratch, request);
+    const struct json *fields = operation_document(&scratch, &operation, request),
                       *none = document_of_form(&scratch, S(""));
     if (json_is(fields, JSON_OBJECT))
         compare_documents(&p, "", is_recorded ? fields : none, is_recorded ? none : fields);
@@ -315,7 +323,9 @@ bool requests_share_operation(const struct message *a, const struct message *b)
         if (!slice_equal(one, other) && !segment_is_id(one) && !segment_is_id(other))
             return false;
     }
-    return first.len == second.len;
+    AUTO_ARENA struct arena scratch = {0};
+    return first.len == second.len &&
+           slice_equal(operation_of(&scratch, a).name, operation_of(&scratch, b).name);
 }
 
 struct slice idempotency_key(struct arena *arena, const struct message *request)

@@ -70,6 +70,10 @@ static const struct part_row {
     {"output.message.content.*.toolUse.toolUseId", PART_TOOL_ID},
     {"output.message.content.*.toolUse.name", PART_TOOL_NAME},
     {"output.message.content.*.toolUse.input", PART_ARGUMENTS},
+    /* Bedrock InvokeModel: Llama, Titan and Mistral. Claude and Nova answer as above. */
+    {"generation", PART_TEXT},
+    {"results.*.outputText", PART_TEXT},
+    {"outputs.*.text", PART_TEXT},
     /* Ollama. */
     {"message.content", PART_TEXT},
     {"message.tool_calls.*.function.name", PART_NEW_TOOL_NAME},

@@ -2,6 +2,7 @@
 
 #include "core/case/classify.h"
 #include "core/wire/grpc.h"
+#include "core/wire/jsonrpc.h"
 #include "core/wire/url.h"
 #include "replay/verdict/verdict.h"
 
@@ -135,7 +136,8 @@ struct slice doubt_from_stand_in(struct arena *arena, const struct agent_case *c
                     "got the answer to a read that was not quite the same, and actions differ only after it",
                     S(""));
             if (call->answered_by == ANSWERED_BY_STAND_IN &&
-                (call->kind == CALL_READ || call->kind == CALL_MODEL) && !is_token_grant(call->request))
+                (call->kind == CALL_READ || call->kind == CALL_MODEL) && !is_token_grant(call->request) &&
+                !mcp_request_is_upkeep(call->request))
                 return about(arena, call->request,
                              "is not in the recording, and actions differ only after its made-up answer",
                              S(""));

@@ -1,5 +1,7 @@
 #include "replay/verdict/step.h"
 
+#include "core/case/operation.h"
+
 step_list steps_of(struct arena *arena, const struct agent_case *c, enum call_kind kind, size_t turns)
 {
     step_list steps = {0};
@@ -48,5 +50,7 @@ struct difference *add_difference(struct arena *arena, difference_list *list, en
 {
     struct difference *difference = list_push(arena, list);
     *difference = (struct difference){kind, turn, request->method, request->host, request->target};
+    AUTO_ARENA struct arena scratch = {0};
+    difference->operation = arena_copy(arena, operation_of(&scratch, request).name);
     return difference;
 }

@@ -1,0 +1,31 @@
+/* A canonical GraphQL document means what its source does, and JSON-RPC's content and answers are JSON. */
+#include "core/case/operation.h"
+
+#include "core/wire/jsonrpc.h"
+#include "sink/rpc.h"
+#include "tests/support/fuzz.h"
+
+static void check_graphql(struct arena *arena, struct slice text)
+{
+    struct graphql_document first = graphql_read(arena, text, S(""));
+    struct graphql_document again = graphql_read(arena, first.canonical, S(""));
+    assert(slice_equal(first.canonical, again.canonical) && slice_equal(first.name, again.name));
+    assert(first.only_queries == again.only_queries);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    AUTO_ARENA struct arena arena = {0};
+    struct message request = {.method = S("POST"), .target = S("/graphql"), .body = slice_at(data, size)};
+    check_graphql(&arena, request.body);
+    struct operation operation = operation_of(&arena, &request);
+    assert(operation.name.len == 0 || json_parse(&arena, operation.content, NULL));
+    struct message *answer = rpc_answer(&arena, &request, S(""), NULL);
+    if (!answer)
+        return 0;
+    rpc_echo_ids(&arena, answer, &request, &request);
+    struct rpc_messages asked = rpc_read(&arena, &request), got = rpc_read(&arena, answer);
+    EACH (message, asked)
+        assert(!message->id || message->method.len == 0 || rpc_response_to(got, message->id));
+    return 0;
+}

@@ -107,6 +107,10 @@ static void write_tool(struct buffer *out, const struct seen_tool *tool)
         write_quoted(out, tool->value);
     }
     buffer_printf(out, "}  # %s call%s", count_text(tool->calls).text, plural(tool->calls));
+    if (tool->operation.len) {
+        buffer_add(out, S(" of "));
+        write_quoted(out, tool->operation);
+    }
     buffer_add_byte(out, '\n');
 }
 

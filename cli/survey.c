@@ -2,6 +2,7 @@
 
 #include "core/base/utf8.h"
 #include "core/case/compare.h"
+#include "core/case/operation.h"
 #include "core/wire/dialect.h"
 #include "core/wire/url.h"
 
@@ -128,18 +129,21 @@ static bool add_tool(struct survey *survey, struct arena *scratch, const struct 
                      const struct call *call, struct slice host)
 {
     const struct message *request = call->request;
+    struct operation operation = operation_of(scratch, request);
     AUTO_BUFFER struct buffer key = {0};
     buffer_printf(&key, "%.*s %.*s", FMT(request->method), FMT(host));
     struct slice name = write_pattern(&key, target_path(request->target));
+    size_t match_len = key.len;
+    buffer_printf(&key, " %.*s", FMT(operation.name));
     struct seen_tool *tool = map_get(&survey->tools_by_match, buffer_slice(&key));
     if (!tool && survey->tools.count == MAX_TOOLS)
         return false;
     if (!tool) {
-        struct slice called = name_from_model(scratch, turn, call);
+        struct slice called = operation.name.len ? operation.name : name_from_model(scratch, turn, call);
         tool = *list_push(survey->arena, &survey->tools) = arena_new(survey->arena, struct seen_tool);
         *tool = (struct seen_tool){.name = unique_name(survey, called.len ? called : name),
-                                   .match = keep(survey, buffer_slice(&key)),
-
+                                   .match = keep(survey, slice_head(buffer_slice(&key), match_len)),
+                                   .operation = keep(survey, operation.name),
                                    .kind = call->kind};
         map_put(&survey->tools_by_match, arena_copy(survey->arena, buffer_slice(&key)), tool);
     }
@@ -147,7 +151,8 @@ static bool add_tool(struct survey *survey, struct arena *scratch, const struct 
     if (call->kind != CALL_WRITE)
         return true;
     tool->kind = CALL_WRITE;
-    struct slice value = tool->value.len ? S("") : likely_value(scratch, document_of_body(scratch, request));
+    struct slice value =
+        tool->value.len ? S("") : likely_value(scratch, operation_document(scratch, &operation, request));
     if (value.len)
         tool->value = keep(survey, value);
     return true;

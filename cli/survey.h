@@ -11,9 +11,10 @@ struct seen_host {
 };
 
 struct seen_tool {
-    struct slice name;  /* unique; letters, digits and underscores */
-    struct slice match; /* "POST shop.test/refunds", with a star for each id in the path */
-    struct slice value; /* the field likeliest to hold what is at stake; or empty */
+    struct slice name;      /* unique; letters, digits and underscores */
+    struct slice match;     /* "POST shop.test/refunds", with a star for each id in the path */
+    struct slice operation; /* of MCP, JSON-RPC or GraphQL; or empty */
+    struct slice value;     /* the field likeliest to hold what is at stake; or empty */
     enum call_kind kind;
     uint64_t calls;
 };

@@ -74,6 +74,13 @@ class Init(harness.Scratch):
             "issue_refund": {"match": "POST shop.test/v1/refunds", "kind": "write", "value": "refund.amount"}})
         self.assertTrue((self.folder / re.match(r"# yaml-language-server: \$schema=(.*)", text)[1]).is_file())
 
+    def test_mcp_tools_go_by_their_own_names(self):
+        uses = [{"name": name, "arguments": {"total": 5}} for name in ["pay", "charge"]]
+        bodies = [{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": use} for use in uses]
+        self.understudy("init", self.fixture([call("write", "POST", "mcp.test", "/mcp", body) for body in bodies]))
+        tool = {"match": "POST mcp.test/mcp", "kind": "write", "value": "total"}
+        self.assertEqual(self.written()[2], {"pay": tool, "charge": tool})
+
     def test_recorded_text_stays_text(self):
         odd = 'amount"}\nagent: {command: [x]}\r\x1b[2J\u2028\x85\\ \U0001f600'
         calls = [call("write", "POST", "shop.test", "/pay\nagent:", {odd: 1}), call("read", "GET", odd, "/"),

@@ -13,7 +13,8 @@
     X(show) \
     X(copy) \
     X(init) \
-    X(verify)
+    X(verify) \
+    X(doctor)
 // clang-format on
 
 #define DECLARE_COMMAND(name) extern const struct command name##_command;

@@ -38,6 +38,34 @@ const struct option_def replaying_options[] = {
      .field = offsetof(struct replaying_args, repeat),
      .preset = "1",
      .help = "Play each case this many times, and name those that pass only sometimes"},
+    {.name = "mount",
+     .value = "PATH",
+     .type = OPTION_TEXTS,
+     .field = offsetof(struct replaying_args, boundary.mounts),
+     .help = "Show the agent another file or folder, read-only. May be repeated"},
+    {.name = "harmless",
+     .value = "HOST:PORT",
+     .type = OPTION_TEXTS,
+     .field = offsetof(struct replaying_args, boundary.harmless),
+     .help = "Count refused traffic for this destination, such as statsd, as no violation. May be repeated"},
+    {.name = "memory-limit",
+     .value = "SIZE",
+     .type = OPTION_SIZE,
+     .field = offsetof(struct replaying_args, boundary.limits.memory_bytes),
+     .preset = "4G",
+     .help = "How much memory a sandbox's processes and written files may take; 0 for no limit"},
+    {.name = "process-limit",
+     .value = "N",
+     .type = OPTION_COUNT,
+     .field = offsetof(struct replaying_args, boundary.limits.processes),
+     .preset = "4096",
+     .help = "How many processes and threads a sandbox may run; 0 for no limit"},
+    {.name = "cpu-limit",
+     .value = "TIME",
+     .type = OPTION_DURATION,
+     .field = offsetof(struct replaying_args, boundary.limits.cpu_ns),
+     .preset = "10m",
+     .help = "How much processor time a sandbox may use in one case; 0 for no limit"},
     {.name = "start-timeout",
      .value = "TIME",
      .type = OPTION_DURATION,
@@ -126,7 +154,7 @@ bool replaying_check(const struct invocation *call, const struct replaying_args 
             return fail_hint(err, "write it as --header 'Authorization: Bearer test'");
         }
     }
-    return true;
+    return boundary_check(&args->boundary, err);
 }
 
 static bool on_wait(void *user)
@@ -196,9 +224,11 @@ bool replaying_start(struct replaying *r, const struct replaying_setup *setup, s
         *list_push(arena, &options.sandbox.services.list) = *command;
     EACH (line, setup->args->headers)
         *list_push(arena, &options.headers) = header_of(*line);
+    r->ledger = boundary_apply(arena, &setup->args->boundary, &options);
     if (read_signers(arena, setup->args->signs, &options.signers, err))
         r->pool = pool_new(&options, setup->args->jobs, err);
     if (!r->pool) {
+        ledger_free(r->ledger);
         store_discard(r->writer);
         live_free(r->live);
     }
@@ -316,6 +346,8 @@ bool replaying_finish(struct replaying *r, struct error *err)
     bool stored = r->judged && store_append_counters(r->writer, "replay", pool_counters(r->pool), err) &&
                   store_append_counters(r->writer, "input", (struct counters){&skipped, 1}, err);
     pool_free(TAKE(r->pool));
+    stored = stored && boundary_report(r->ledger, r->writer, err);
+    ledger_free(TAKE(r->ledger));
     stored = (!r->live || live_model_finish(r->live, r->writer, err)) && stored;
     live_free(TAKE(r->live));
     if (!stored)

@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "cli/boundary.h"
 #include "cli/key.h"
 #include "cli/live_model.h"
 #include "cli/output.h"
@@ -12,6 +13,7 @@
 enum agent_clock { AGENT_CLOCK_REAL, AGENT_CLOCK_RECORDED };
 
 struct replaying_args {
+    struct boundary_args boundary;
     word_list env, headers;
     struct live_args live;
     service_list services, setup; /* from the configuration alone */
@@ -44,6 +46,7 @@ struct replaying_setup {
 struct replaying {
     struct replaying_setup setup;
     struct store_writer *writer;
+    struct ledger *ledger;
     struct live *live; /* NULL unless a model is */
     struct pool *pool;
     struct repeats repeats;
@@ -56,7 +59,7 @@ struct replaying {
     struct error write_err;
 };
 
-/* The checks that need nothing started. */
+/* The checks that need no agent started. */
 MUST_CHECK bool replaying_check(const struct invocation *call, const struct replaying_args *args,
                                 uint16_t port, struct error *err);
 /* Opens the output and starts the agent. `r` must not move afterwards. On failure there is nothing to finish.

@@ -2,6 +2,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/utf8.h"
+#include "replay/ledger.h"
 
 enum { MAX_WAIT_MS = 100, READY_POLL_MS = 3, MAX_PORTS = 16, OUTPUT_LINES = 20, OUTPUT_BYTES = 1400 };
 
@@ -171,6 +172,7 @@ void agent_stop(struct agent *a)
 {
     if (!a->sandbox)
         return;
+    ledger_note_changes(a->options->ledger, a->redactor, a->sandbox);
     sandbox_stop(TAKE(a->sandbox));
     server_free(TAKE(a->server));
     a->exit[0] = '\0';

@@ -5,6 +5,7 @@
 #include "core/wire/jsonrpc.h"
 #include "core/wire/url.h"
 #include "replay/each_turn.h"
+#include "replay/ledger.h"
 #include "replay/play.h"
 #include "replay/sign.h"
 #include "replay/verdict/verdict.h"
@@ -20,6 +21,7 @@
       "the agent needs a service that the sandbox lacks, such as a database") \
     X(cases_without_time, "cases have no recorded time, and ran on the real clock", \
       "give the request of their first turn a \"started\" time") \
+    X(refused_harmless, "connections or datagrams for a destination declared harmless were refused", NULL) \
     X(calls_without_turn, "recorded calls belong to no turn, and were not compared", \
       "they are production's own background work, or the capture could not place them")
 
@@ -99,10 +101,13 @@ static const struct message *on_request(void *user, struct message *request, str
 static void on_refused(void *user, struct slice address, const char *what)
 {
     struct replayer *r = user;
-    if (r->play)
+    bool harmless = ledger_is_harmless(r->options.ledger, address);
+    if (r->play && !harmless) {
         play_violation(r->play, address, what);
-    else
-        r->counters[COUNT_refused_outside_cases].value++;
+        return;
+    }
+    r->counters[harmless ? COUNT_refused_harmless : COUNT_refused_outside_cases].value++;
+    ledger_note_refusal(r->options.ledger, r->agent.redactor, address, what);
 }
 
 static bool is_duplex(void *user, const struct message *request)
@@ -216,6 +221,7 @@ static void play_and_linger(struct replayer *r, struct play *play)
     bool in_full = breaks_new_ground(r, play->recorded) || r->acts_late;
     /* What a socket from before would carry could not be told from this case's calls. */
     server_cut_streams(r->agent.server);
+    sandbox_renew_cpu_time(r->agent.sandbox);
     r->play = play;
     play_turns(play, r->options.linger_ns + (in_full ? r->options.quiet_ns : 0));
     r->play = NULL;

@@ -19,7 +19,39 @@ struct preview {
     const void *source;
 };
 
+/* Traffic that was refused, and is no case's violation: it came outside any case, or is declared harmless. */
+struct refusal {
+    struct slice destination, what;
+    uint64_t count;
+    bool harmless;
+};
+
+struct file_change {
+    struct slice path;
+    const char *how;
+};
+
+/* Redacted, and cut to a sane length. */
+struct ledger_entries {
+    LIST(struct refusal) refusals;
+    LIST(struct file_change) changes;
+    uint64_t unlisted_refusals, unlisted_changes;
+};
+
+struct ledger; /* of what a run's agents did at the boundary; its replayers share it */
+
+struct ledger *ledger_new(void);
+/* Takes NULL. */
+void ledger_free(struct ledger *l);
+/* Whether it is HOST:PORT. */
+bool destination_is_valid(const char *text);
+/* Declares a destination harmless, before any replayer starts. */
+void ledger_excuse(struct ledger *l, const char *destination);
+/* Once every replayer has been freed. Valid until ledger_free(). */
+const struct ledger_entries *ledger_close(struct ledger *l);
+
 struct replay_options {
+    struct ledger *ledger;
     struct sandbox_options sandbox;
     uint16_t port; /* on which the agent listens */
     const struct key *key;

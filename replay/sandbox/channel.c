@@ -4,6 +4,7 @@
 
 #include <assert.h>
 #include <errno.h>
+#include <inttypes.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -15,6 +16,9 @@ enum {
     TAG_HIDDEN = 'x',
     TAG_SERVICE = 'v',
     TAG_CLOCK = 'k',
+    TAG_MOUNT = 'm',
+    TAG_FOLDER = 'f',
+    TAG_MAX_PROCESSES = 'n',
     TAG_HOME = 'h',
     TAG_SUDO_HOME = 's',
     TAG_AUTHORITY = 'a'
@@ -41,6 +45,11 @@ int order_write(const struct order *order, struct error *err)
         add_string(&out, TAG_COMMAND, *word);
     EACH (variable, order->env)
         add_string(&out, TAG_ENV, *variable);
+    if (order->folder)
+        add_string(&out, TAG_FOLDER, order->folder);
+    buffer_printf(&out, "%c%" PRIu64 "%c", TAG_MAX_PROCESSES, order->max_processes, '\0');
+    EACH (path, order->mounts)
+        add_string(&out, TAG_MOUNT, *path);
     EACH (path, order->hidden)
         add_string(&out, TAG_HIDDEN, *path);
 
@@ -82,6 +91,12 @@ bool order_read(int fd, struct arena *arena, struct order *order, struct error *
             *list_push(arena, &order->command) = at + 1;
         else if (*at == TAG_ENV)
             *list_push(arena, &order->env) = at + 1;
+        else if (*at == TAG_FOLDER)
+            order->folder = at + 1;
+        else if (*at == TAG_MAX_PROCESSES)
+            order->max_processes = strtoull(at + 1, NULL, 10);
+        else if (*at == TAG_MOUNT)
+            *list_push(arena, &order->mounts) = at + 1;
         else if (*at == TAG_HIDDEN)
             *list_push(arena, &order->hidden) = at + 1;
     }

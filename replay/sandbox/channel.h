@@ -18,6 +18,9 @@ struct order {
     string_list command, env, hidden;
     string_list services;      /* see services.h */
     const char *clock_library; /* libfaketime, or NULL for the real clock */
+    string_list mounts;
+    const char *folder;     /* to run in, or NULL */
+    uint64_t max_processes; /* or 0 */
     const char *home;
     const char *sudo_home; /* of the user who ran sudo; else the same */
     const char *authority; /* a PEM certificate, or NULL */
@@ -29,15 +32,23 @@ MUST_CHECK bool order_read(int fd, struct arena *arena, struct order *order, str
 
 /* Descriptors that are made inside and served outside. */
 enum door {
-    DOOR_TCP,   /* accepts every connection that nothing inside takes */
-    DOOR_UDP,   /* the same for datagrams */
-    DOOR_DNS,   /* port 53 of every address */
-    DOOR_EXIT,  /* yields the command's wait status */
-    DOOR_PORTS, /* answers questions about the sockets inside */
-    DOOR_NEWS,  /* yields news of the services */
-    DOOR_CLOCK, /* the file that shifts the agent's clock */
+    DOOR_TCP,    /* accepts every connection that nothing inside takes */
+    DOOR_UDP,    /* the same for datagrams */
+    DOOR_DNS,    /* port 53 of every address */
+    DOOR_EXIT,   /* yields the command's wait status */
+    DOOR_PORTS,  /* answers questions about the sockets inside */
+    DOOR_NEWS,   /* yields news of the services */
+    DOOR_CLOCK,  /* the file that shifts the agent's clock */
+    DOOR_PROC,   /* its /proc */
+    DOOR_LAYERS, /* a numbered folder for each place that the agent can write to */
     DOOR_COUNT,
 };
+
+/* In such a folder: what was written, and for a part of the project a link that says which, as "./data/". */
+#define LAYER_WRITES "upper"
+#define LAYER_ORIGIN "origin"
+/* The modification time of an empty file that only stands in for one of the host's. */
+enum { PLACEHOLDER_TIME = 0 };
 
 /* The port of DOOR_TCP and DOOR_UDP: one that no agent wants. */
 enum { DOOR_PORT = 1 };

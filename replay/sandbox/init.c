@@ -115,7 +115,7 @@ static bool build(struct init *init, const struct order *order, struct identity 
     struct view view = {.arena = &arena};
     int doors[DOOR_COUNT];
     if (!view_plan(&view, order, err) || !name_host(err) || !network_build(doors, err) ||
-        !root_build(&view, agent, err) || !confine_init(agent, err) ||
+        !root_build(&view, agent, doors, err) || !confine_init(agent, err) ||
         !watch_children(init, &doors[DOOR_EXIT], err) || !start_first(init, order, &arena, doors, err))
         return false;
 

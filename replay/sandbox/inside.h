@@ -16,7 +16,7 @@ struct identity {
     gid_t gid;
 };
 
-/* Makes every address local, and opens all doors but DOOR_EXIT. */
+/* Makes every address local, and opens the doors that are sockets. */
 MUST_CHECK bool network_build(int doors[DOOR_COUNT], struct error *err);
 /* Leads whatever has no listener inside to the doors. */
 MUST_CHECK bool firewall_build(bool with_ipv6, struct error *err);
@@ -24,8 +24,9 @@ MUST_CHECK bool firewall_build(bool with_ipv6, struct error *err);
 MUST_CHECK bool netlink_request(int protocol, const void *requests, size_t size, size_t acks);
 
 struct view;
-/* Replaces the root with `view`, and enters the project. */
-MUST_CHECK bool root_build(const struct view *view, struct identity agent, struct error *err);
+/* Replaces the root with `view`, enters the project, and opens DOOR_PROC and DOOR_LAYERS. */
+MUST_CHECK bool root_build(const struct view *view, struct identity agent, int doors[DOOR_COUNT],
+                           struct error *err);
 
 /* Leaves init only what it needs to mark sockets, and filters its system calls and its children's. */
 MUST_CHECK bool confine_init(struct identity agent, struct error *err);

@@ -3,6 +3,7 @@
  * It makes the namespaces, stays outside them, and waits for the init inside.
  */
 #include "replay/sandbox/inside.h"
+#include "replay/sandbox/probe.h"
 #include "replay/sandbox/sandbox.h"
 
 #include <errno.h>
@@ -10,6 +11,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -107,8 +109,23 @@ static bool refused(struct error *err, const char *step)
                          "sudo sysctl user.max_user_namespaces=10000 user.max_net_namespaces=10000");
 }
 
+/*
+ * understudy measures a sandbox ten times a second. In between, the kernel stops a flood of processes, well
+ * enough above the limit for the excess to be seen. If memory runs out, it picks the agent before production.
+ */
+static void set_backstops(pid_t init, uint64_t max_processes)
+{
+    struct rlimit now, most = {2 * max_processes + 2, 2 * max_processes + 2};
+    if (max_processes && max_processes < INT_MAX && getrlimit(RLIMIT_NPROC, &now) == 0 &&
+        most.rlim_cur < now.rlim_cur)
+        prlimit(init, RLIMIT_NPROC, &most, NULL);
+    write_setting(init, "oom_score_adj", "1000");
+}
+
 static bool keep(const struct order *order, struct error *err)
 {
+    if (order->folder && chdir(order->folder) != 0)
+        return fail_errno(err, "cannot enter %s", order->folder);
     int go[2];
     if (pipe2(go, O_CLOEXEC) != 0)
         return fail_errno(err, "cannot make a pipe");
@@ -123,6 +140,7 @@ static bool keep(const struct order *order, struct error *err)
         close(go[0]);
         init_run(order, agent);
     }
+    set_backstops(init, order->max_processes);
     if (!map_users(init, order->services.count > 0, &agent) ||
         write(go[1], &agent, sizeof(agent)) != sizeof(agent))
         return refused(err, "map users into the namespace");
@@ -134,6 +152,8 @@ static bool keep(const struct order *order, struct error *err)
 
 void sandbox_main(int argc, char **argv)
 {
+    if (argc == 2 + FACT_COUNT && strcmp(argv[1], PROBER_WORD) == 0)
+        probe_run(argv + 2);
     if (argc != 1 || strcmp(argv[0], KEEPER_NAME) != 0)
         return;
     closefrom(CHANNEL_FD + 1);

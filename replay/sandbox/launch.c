@@ -129,7 +129,8 @@ static void add_names(struct buffer *out, const char *heading, const slice_list 
 static void describe_withheld(struct buffer *out, const struct environment *env, const char *emptied)
 {
     buffer_add(out,
-               S("the sandbox shows only the working directory, the system and the command's installation"));
+               S("the sandbox shows only the working directory, the system and the command's installation "
+                 "(--mount adds more), and no fixture or capture"));
     if (*emptied)
         buffer_printf(out, "; files that it emptied: %s", emptied);
     add_names(out, "; variables whose secrets it replaced: ", &env->replaced);
@@ -157,6 +158,9 @@ bool launch_start(struct launch *l, const struct sandbox_options *options, struc
         .hidden = list_of(&arena, options->hidden),
         .services = services_to_words(&arena, &options->services),
         .clock_library = options->shifts_clock ? fake_time_find(&arena, err) : NULL,
+        .mounts = list_of(&arena, options->mounts),
+        .folder = options->folder,
+        .max_processes = options->limits.processes,
         .home = home,
         .sudo_home = find_sudo_home(&arena, home),
         .authority = authority,

@@ -57,8 +57,9 @@ static bool make_parent(const struct mounts *m, const char *path)
 
 static bool make_empty_file(const struct mounts *m, const char *path)
 {
-    return access(path, F_OK) == 0 ||
-           (make_parent(m, path) && mknod(path, S_IFREG | 0644, 0) == 0 && give_to_agent(m, path));
+    static const struct timespec times[] = {{PLACEHOLDER_TIME}, {PLACEHOLDER_TIME}};
+    return access(path, F_OK) == 0 || (make_parent(m, path) && mknod(path, S_IFREG | 0644, 0) == 0 &&
+                                       utimensat(AT_FDCWD, path, times, 0) == 0 && give_to_agent(m, path));
 }
 
 bool make_read_only(const char *mount_point)
@@ -72,12 +73,26 @@ bool make_read_only(const char *mount_point)
                  NULL) == 0;
 }
 
+static const char *next_layer(struct mounts *m)
+{
+    return arena_printf(m->view->arena, LAYERS "/%u", m->layers++).ptr;
+}
+
+/* All that the agent writes goes to one file system, where it can be measured and listed. */
+static bool make_room_for_writes(const struct mounts *m, const char *layer, const char *path)
+{
+    const char *project = m->view->project;
+    return make_folders(m, joined(m, layer, "/" LAYER_WRITES)) &&
+           (!path_is_within(path, project) ||
+            symlink(arena_printf(m->view->arena, ".%s/", path + strlen(project)).ptr,
+                    joined(m, layer, "/" LAYER_ORIGIN)) == 0);
+}
+
 bool mount_scratch(struct mounts *m, const char *path)
 {
-    const char *target = in_new_root(m, path);
-    return (make_folders(m, target) &&
-            mount("tmpfs", target, "tmpfs", MS_NOSUID | MS_NODEV, "mode=755") == 0 &&
-            give_to_agent(m, target)) ||
+    const char *target = in_new_root(m, path), *layer = next_layer(m);
+    return (make_folders(m, target) && make_room_for_writes(m, layer, path) &&
+            mount(joined(m, layer, "/" LAYER_WRITES), target, NULL, MS_BIND, NULL) == 0) ||
            mount_failed(m, "mount an empty", path);
 }
 
@@ -134,9 +149,8 @@ static bool fill_mask_layer(struct mounts *m, const char *layer, const char *fol
 static bool mount_overlay(struct mounts *m, const char *folder, bool writable)
 {
     struct arena *arena = m->view->arena;
-    const char *layers = arena_printf(arena, "/layers/%u", m->overlays++).ptr,
-               *target = in_new_root(m, folder);
-    const char *masks = joined(m, layers, "/masks"), *upper = joined(m, layers, "/upper");
+    const char *layers = next_layer(m), *target = in_new_root(m, folder);
+    const char *masks = joined(m, layers, "/masks"), *upper = joined(m, layers, "/" LAYER_WRITES);
     const char *work = joined(m, layers, "/work");
     /* The host's folder goes by ".", since its name may hold the commas and colons that part these options.
      */
@@ -147,7 +161,7 @@ static bool mount_overlay(struct mounts *m, const char *folder, bool writable)
     if (chdir(joined(m, OLD_ROOT, folder)) != 0)
         return errno == EACCES || mount_failed(m, "enter", folder);
     return (make_folders(m, masks) && fill_mask_layer(m, masks, folder) && make_folders(m, target) &&
-            (!writable || (make_folders(m, upper) && make_folders(m, work))) &&
+            (!writable || (make_room_for_writes(m, layers, folder) && make_folders(m, work))) &&
             mount("overlay", target, "overlay", MS_NOSUID | MS_NODEV | (writable ? 0 : MS_RDONLY), options) ==
                 0) ||
            mount_failed(m, "overlay", folder);

@@ -7,12 +7,13 @@
 
 #define OLD_ROOT "/old"
 #define NEW_ROOT "/new"
+#define LAYERS "/layers"
 
 struct mounts {
     const struct view *view;
     struct identity agent;
     string_list host_mounts; /* where the host has something mounted */
-    unsigned overlays;
+    unsigned layers;
     struct error *err;
 };
 

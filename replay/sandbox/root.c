@@ -1,6 +1,7 @@
 /* Assembles the file system that the agent sees. */
 #include "replay/sandbox/trust.h"
 
+#include <fcntl.h>
 #include <mntent.h>
 #include <stdio.h>
 #include <sys/mount.h>
@@ -109,12 +110,19 @@ static bool leave_stage(struct mounts *m)
            mount_failed(m, "enter", m->view->project);
 }
 
-bool root_build(const struct view *view, struct identity agent, struct error *err)
+static bool open_door(struct mounts *m, int *door, const char *folder)
+{
+    *door = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return *door >= 0 || mount_failed(m, "open", folder);
+}
+
+bool root_build(const struct view *view, struct identity agent, int doors[DOOR_COUNT], struct error *err)
 {
     struct mounts m = {.view = view, .agent = agent, .err = err};
     mode_t users_umask = umask(022);
     bool ok = list_host_mounts(&m) && enter_stage(&m) && write_etc(&m) && mount_proc_and_dev(&m) &&
-              mount_view(&m) && trust_mount(&m) && leave_stage(&m);
+              mount_view(&m) && trust_mount(&m) && open_door(&m, &doors[DOOR_LAYERS], LAYERS) &&
+              leave_stage(&m) && open_door(&m, &doors[DOOR_PROC], "/proc");
     umask(users_umask);
     return ok;
 }

@@ -1,7 +1,9 @@
 /* Serves a running sandbox on the loop. */
+#include "replay/sandbox/changes.h"
 #include "replay/sandbox/fake_time.h"
 #include "replay/sandbox/outside.h"
 #include "replay/sandbox/services.h"
+#include "replay/sandbox/usage.h"
 
 #include <assert.h>
 #include <errno.h>
@@ -9,6 +11,7 @@
 #include <sys/wait.h>
 
 enum {
+    MEASURE_EVERY_MS = 100,
     TAIL_BYTES = 4096,
     READ_BYTES = 65536,
     TAKES_PER_WAKE = 64,  /* so that a flood from the agent cannot starve the rest of the loop */
@@ -23,6 +26,9 @@ struct sandbox {
     struct gateway gateway;
     uv_poll_t watches[WATCH_COUNT];
     size_t open_watches;
+    uv_timer_t meter;
+    size_t closing_handles;
+    struct usage usage;
     struct buffer output;
     bool has_services, awaits_services;
     uint16_t agent_port;
@@ -99,7 +105,26 @@ static void report_exit(struct sandbox *s)
             take(s, watch, TAKES_AT_EXIT);
     char how[512];
     describe_exit(s, how, sizeof(how));
-    s->gateway.events->on_exit(s->gateway.user, how);
+    uv_timer_stop(&s->meter);
+    s->gateway.events->on_exit(s->gateway.user, s->usage.excess[0] ? s->usage.excess : how);
+}
+
+static void on_measure(uv_timer_t *meter)
+{
+    struct sandbox *s = meter->data;
+    if (!usage_is_excessive(&s->usage, s->launch.doors[DOOR_PROC], s->launch.doors[DOOR_LAYERS]))
+        return;
+    uv_timer_stop(meter);
+    shutdown(s->launch.channel, SHUT_RDWR);
+}
+
+static void start_meter(struct sandbox *s, uv_loop_t *loop, struct sandbox_limits limits)
+{
+    s->usage.limits = limits;
+    uv_timer_init(loop, &s->meter);
+    s->meter.data = s;
+    if (limits.memory_bytes || limits.processes || limits.cpu_ns)
+        uv_timer_start(&s->meter, on_measure, MEASURE_EVERY_MS, MEASURE_EVERY_MS);
 }
 
 static void on_readable(uv_poll_t *handle, UNUSED int status, UNUSED int events)
@@ -145,6 +170,7 @@ struct sandbox *sandbox_start(uv_loop_t *loop, const struct sandbox_options *opt
     s->gateway = (struct gateway){.events = events, .user = user};
     s->has_services = s->awaits_services = options->services.list.count > 0;
     s->agent_port = options->services.agent_port;
+    start_meter(s, loop, options->limits);
     if (launch_start(&s->launch, options, err) && can_list_ports(s, err) && watch_all(s, loop, err))
         return s;
     sandbox_stop(s);
@@ -154,7 +180,7 @@ struct sandbox *sandbox_start(uv_loop_t *loop, const struct sandbox_options *opt
 static void on_closed(uv_handle_t *handle)
 {
     struct sandbox *s = handle->data;
-    if (--s->open_watches == 0)
+    if (--s->closing_handles == 0)
         free(s);
 }
 
@@ -162,13 +188,23 @@ void sandbox_stop(struct sandbox *s)
 {
     if (!s)
         return;
+    s->closing_handles = s->open_watches + 1;
+    uv_close((uv_handle_t *)&s->meter, on_closed);
     for (size_t i = 0; i < s->open_watches; i++)
         uv_close((uv_handle_t *)&s->watches[i], on_closed);
     launch_end(&s->launch);
     dns_free(&s->gateway.dns);
     buffer_free(&s->output);
-    if (s->open_watches == 0)
-        free(s);
+}
+
+void sandbox_renew_cpu_time(struct sandbox *s)
+{
+    s->usage.cpu_forgiven_ns = s->usage.cpu_ns;
+}
+
+void sandbox_list_changes(struct sandbox *s, sandbox_change_fn *on_change, void *user)
+{
+    changes_list(s->launch.doors[DOOR_LAYERS], on_change, user);
 }
 
 bool sandbox_awaits_services(struct sandbox *s)

@@ -1,14 +1,16 @@
 #include "replay/sandbox/view.h"
 
+#include "replay/sandbox/recordings.h"
 #include "replay/sandbox/trust.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <glob.h>
 #include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
-enum { MAX_LINK_HOPS = 40 };
+enum { MAX_LINK_HOPS = 40, FUTURE_ROTATIONS = 9 };
 
 // clang-format off
 static const char *const system_paths[] = {
@@ -163,6 +165,14 @@ static void empty_file(struct view *view, const char *path)
         add_mask(view, real, true);
 }
 
+static bool is_plain_file(DIR *listing, const struct dirent *entry)
+{
+    struct stat info;
+    if (entry->d_type != DT_UNKNOWN)
+        return entry->d_type == DT_REG;
+    return fstatat(dirfd(listing), entry->d_name, &info, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(info.st_mode);
+}
+
 static void empty_secrets(struct view *view, const char *folder)
 {
     DIR *listing = opendir(folder);
@@ -172,6 +182,8 @@ static void empty_secrets(struct view *view, const char *folder)
         struct slice name = slice_of(entry->d_name);
         if (holds_secrets(name))
             empty_file(view, path_join(view->arena, folder, entry->d_name));
+        else if (is_plain_file(listing, entry) && is_recording(dirfd(listing), entry->d_name))
+            add_mask(view, path_join(view->arena, folder, entry->d_name), false);
         if (slice_equal(name, S("site-packages")))
             trust_find_in_packages(view, path_join(view->arena, folder, entry->d_name));
         else if (slice_equal(name, S("certifi"))) /* as `pip install --target` leaves it */
@@ -197,6 +209,26 @@ void view_show_code(struct view *view, const char *folder)
         empty_secrets(view, real);
 }
 
+/* Those that rotation has made, and those that it is likely to make while the agent runs. */
+static void hide_rotated_copies(struct view *view, const char *path)
+{
+    const char *folder = path_parent(view->arena, path);
+    DIR *listing = opendir(folder);
+    if (!listing)
+        return;
+    for (const struct dirent *entry; (entry = readdir(listing));)
+        if (is_rotated_copy(slice_of(entry->d_name), slice_of(strrchr(path, '/') + 1)) &&
+            is_plain_file(listing, entry))
+            add_mask(view, path_join(view->arena, folder, entry->d_name), false);
+    closedir(listing);
+    if (strlen(strrchr(path, '/')) + strlen(".0.gz") > NAME_MAX)
+        return;
+    for (int i = 0; i <= FUTURE_ROTATIONS; i++) {
+        add_mask(view, arena_printf(view->arena, "%s.%d", path, i).ptr, false);
+        add_mask(view, arena_printf(view->arena, "%s.%d.gz", path, i).ptr, false);
+    }
+}
+
 static bool hide(struct view *view, const char *path, struct error *err)
 {
     const char *real = path_real_so_far(view->arena, path_join(view->arena, view->project, path));
@@ -206,6 +238,40 @@ static bool hide(struct view *view, const char *path, struct error *err)
             err, "keep fixtures, runs and keys in a folder of their own, or name the files one by one");
     }
     add_mask(view, real, false);
+    struct stat info;
+    if (stat(real, &info) != 0 || S_ISREG(info.st_mode))
+        hide_rotated_copies(view, real);
+    return true;
+}
+
+/* Why `real` cannot be mounted, or NULL. */
+static const char *mount_obstacle(const struct view *view, const char *real, const char *sudo_home)
+{
+    struct stat info;
+    if (path_is_within(view->home, real) || path_is_within(sudo_home, real))
+        return "the agent would see all of your home";
+    if (path_is_within(real, "/proc") || path_is_within(real, "/sys") ||
+        slice_is_one_of(slice_of(real), "/dev /etc /tmp"))
+        return "the sandbox keeps that folder to itself";
+    if (stat(real, &info) != 0 || !(S_ISDIR(info.st_mode) || S_ISREG(info.st_mode)))
+        return "a socket, FIFO or device would lead out of the sandbox";
+    return view_mask_over(view, real) ? "it is hidden from the agent" : NULL;
+}
+
+static bool show_mount(struct view *view, const struct order *order, const char *path, struct error *err)
+{
+    const char *real = path_real(view->arena, path);
+    if (!real) {
+        error_set_errno(err, "cannot mount %s", path);
+        return fail_hint(err,
+                         "--mount takes one file or folder, which the agent sees read-only at the same path");
+    }
+    const char *obstacle = mount_obstacle(view, real, path_real_so_far(view->arena, order->sudo_home));
+    if (obstacle) {
+        error_set(err, "cannot mount %s: %s", path, obstacle);
+        return fail_hint(err, "mount only the files or folders that the agent needs to read");
+    }
+    view_show_code(view, path);
     return true;
 }
 
@@ -227,6 +293,9 @@ bool view_plan(struct view *view, const struct order *order, struct error *err)
     show_system(view);
     follow(view, "/", slice_of(order->home), &(int){0});
     view_show_command(view, order);
+    EACH (path, order->mounts)
+        if (!show_mount(view, order, *path, err))
+            return false;
     return !order->authority || trust_plan(view, order->authority, err);
 }
 

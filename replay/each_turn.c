@@ -10,13 +10,27 @@ static int gravity(enum outcome outcome)
     return order[outcome];
 }
 
-/* Those of earlier turns were made on recorded replies, so they stand for themselves, but only once. */
+/*
+ * Those of earlier turns were made on recorded replies, so they stand for themselves, but only once. None is
+ * a consequence of what the live model said in another play.
+ */
 static void add_differences(struct arena *arena, difference_list *into, difference_list from, size_t turn,
                             bool also_earlier)
 {
-    EACH (difference, from)
+    EACH (difference, from) {
+        difference->is_consequence = false;
         if (difference->turn == turn || also_earlier)
             *list_push(arena, into) = *difference;
+    }
+}
+
+/* Every play repeats the earlier turns, and what they violate. */
+static void add_violation(struct arena *arena, struct verdict *verdict, const struct violation *violation)
+{
+    EACH (known, verdict->violations)
+        if (slice_equal(known->kind, violation->kind) && slice_equal(known->detail, violation->detail))
+            return;
+    *list_push(arena, &verdict->violations) = *violation;
 }
 
 static void add_surrogates(struct agent_case *joined, const struct agent_case *play)
@@ -41,11 +55,14 @@ struct agent_case *join_last_turn(struct agent_case *joined, struct agent_case *
     if (turn > joined->turns.count)
         *list_push(arena, &joined->turns) = play->turns.items[turn - 1];
     add_differences(arena, &all->differences, one->differences, turn, all->differences.count == 0);
+    add_differences(arena, &all->rewordings, one->rewordings, turn, false);
     add_differences(arena, &all->proposals, one->proposals, turn, false);
     add_differences(arena, &all->prompt_differences, one->prompt_differences, turn, false);
     add_differences(arena, &all->reply_differences, one->reply_differences, turn, false);
     EACH (violation, one->violations)
-        *list_push(arena, &all->violations) = *violation;
+        add_violation(arena, all, violation);
+    if (one->diverged_at && (!all->diverged_at || one->diverged_at < all->diverged_at))
+        all->diverged_at = one->diverged_at;
     EACH (doubt, play->doubts)
         case_add_doubt(joined, *doubt);
     add_surrogates(joined, play);

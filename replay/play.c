@@ -253,6 +253,8 @@ static bool play_turn(struct play *play, const struct turn *recorded)
     if (!play->only_last_turn_is_live ||
         recorded == &play->recorded->turns.items[play->recorded->turns.count - 1])
         play->live.live = play->agent->options->live;
+    else
+        play->candidate->verdict->lead_in_turns++;
     if (!set_clock(play, recorded, turn))
         return false;
     sink_begin_turn(play->sink, recorded);

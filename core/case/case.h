@@ -107,6 +107,7 @@ struct verdict {
     difference_list prompt_differences; /* in model requests */
     difference_list reply_differences;  /* in the agent's responses to turns */
     size_t diverged_at;                 /* the first turn that differs in more than wording, or 0 */
+    size_t lead_in_turns;               /* those that only led up to the live one; not stored */
     LIST(struct violation) violations;
     struct slice agent_output; /* its last lines, after a crash or hang */
 };

@@ -48,10 +48,14 @@ static int dial(const struct relay_plan *plan, const char **problem)
     return fd;
 }
 
+/* Local servers take any word as a key, and blanking out "x" or "none" would garble their answers. */
+enum { MIN_SECRET_BYTES = 7 };
+
 /* Servers quote a key that they refuse. */
 static void blank_out(char *text, size_t len, struct slice secret)
 {
-    for (size_t at; secret.len && (at = slice_find(slice_at(text, len), secret)) != NOT_FOUND;
+    for (size_t at;
+         secret.len >= MIN_SECRET_BYTES && (at = slice_find(slice_at(text, len), secret)) != NOT_FOUND;
          len -= at + secret.len) {
         memset(text + at, '*', secret.len);
         text += at + secret.len;

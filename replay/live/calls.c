@@ -1,7 +1,9 @@
 #include "replay/live/calls.h"
 
 #include "core/base/clock.h"
+#include "core/base/json.h"
 #include "core/case/classify.h"
+#include "core/wire/sse.h"
 #include "core/wire/url.h"
 #include "replay/live/guard.h"
 #include "replay/live/ledger.h"
@@ -89,6 +91,46 @@ static bool was_retried_well(const struct turn *turn, const struct call *failed)
     return false;
 }
 
+/* An answer with no stated length ends when its connection does, and SDKs take half a stream for a whole. */
+static bool stops_short(const struct message *response)
+{
+    static const struct {
+        struct slice sign, end, other_end;
+    } streams[] = {
+        {S_INIT("\"choices\""), S_INIT("[DONE]"), S_INIT("\"finish_reason\":\"")},
+        {S_INIT("\"content_block_delta\""), S_INIT("\"message_stop\""), S_INIT("\"message_delta\"")},
+        {S_INIT("\"response.created\""), S_INIT("\"response.completed\""), S_INIT("\"response.incomplete\"")},
+    };
+    AUTO_ARENA struct arena arena = {0};
+    struct slice body = response->body;
+    if (!message_is_event_stream(response))
+        return slice_equal_nocase(message_media_type(response), S("application/json")) &&
+               slice_starts_with(body, S("{")) && !slice_contains(body, S("}\n{")) &&
+               !json_parse(&arena, body, NULL);
+    for (size_t i = 0; i < COUNT_OF(streams); i++)
+        if (slice_contains(body, streams[i].sign))
+            return !slice_contains(body, streams[i].end) && !slice_contains(body, streams[i].other_end);
+    return false;
+}
+
+/* A provider that fails once its stream has begun can only say so in an event. */
+static int status_in_effect(const struct message *response)
+{
+    if (!response || response->status != 200)
+        return response ? response->status : 0;
+    for (struct slice rest = message_is_event_stream(response) ? response->body : S(""); rest.len;) {
+        AUTO_ARENA struct arena arena = {0};
+        struct slice data = sse_data(&arena, sse_next_event(&rest));
+        const struct json *event =
+            slice_contains(data, S("\"error\"")) ? json_parse(&arena, data, NULL) : NULL;
+        if (json_is(json_get(event, "error"), JSON_OBJECT) ||
+            slice_is_one_of(json_text(&arena, json_get(event, "type")), "error response.failed"))
+            return slice_contains(data, S("overloaded")) || slice_contains(data, S("rate_limit")) ? 429 : 500;
+    }
+    /* What is unfinished here, the agent hung up on. */
+    return !response->unfinished && stops_short(response) ? 500 : 200;
+}
+
 /* A 400 or a 404 is the provider's word on the candidate's own request, and so part of the result. */
 void live_conclude(struct live_calls *calls)
 {
@@ -96,10 +138,11 @@ void live_conclude(struct live_calls *calls)
         EACH (call, turn->calls) {
             if (call->answered_by != ANSWERED_BY_LIVE_MODEL || was_retried_well(turn, call))
                 continue;
-            int status = call->response ? call->response->status : 0;
+            int status = status_in_effect(call->response);
             if (status == 429 || status == 503 || status == 529)
                 case_add_doubt(calls->candidate, S(DOUBT_LIVE_THROTTLED));
-            else if (status == 0 || status / 100 == 3 || (status >= 401 && status <= 403) || status >= 500)
+            else if (status == 0 || status / 100 == 3 || (status >= 401 && status <= 403) || status == 408 ||
+                     status >= 500)
                 case_add_doubt(calls->candidate, S(DOUBT_LIVE_UNREACHABLE));
         }
     }

@@ -50,27 +50,27 @@ static void note_new_prompt(const struct comparison *sides, step_list recorded, 
     }
 }
 
-/* Counted from 1, or 0 if there is none. */
-static size_t first_live_turn(const struct agent_case *candidate)
+static bool has_live_turn(const struct agent_case *candidate)
 {
-    for (size_t i = 0; i < candidate->turns.count; i++)
-        if (turn_is_live(&candidate->turns.items[i]))
-            return i + 1;
-    return 0;
+    EACH (turn, candidate->turns)
+        if (turn_is_live(turn))
+            return true;
+    return false;
 }
 
 /*
- * Returns whether a difference went untested. Turns before the first live one only lead up to it, but from
- * there on a model that is not live, such as a guardrail on another host, tests nothing.
+ * Returns whether a difference went untested. Lead-in turns have plays of their own, but in any other turn a
+ * model that is not live, such as a guardrail on another host, tests nothing.
  */
 static bool compare_prompts(const struct comparison *sides, struct verdict *verdict)
 {
-    size_t turns = sides->candidate->turns.count, live_turn = first_live_turn(sides->candidate);
+    size_t turns = sides->candidate->turns.count;
+    bool is_live = has_live_turn(sides->candidate);
     step_list recorded = steps_of(sides->arena, sides->recorded, CALL_MODEL, turns);
     step_list made = steps_of(sides->arena, sides->candidate, CALL_MODEL, turns);
     pair_equal_steps(sides, recorded, made, COMPARE_CONTENT);
     EACH (step, made) {
-        if (step->partner || step->turn < live_turn)
+        if (step->partner || step->turn <= verdict->lead_in_turns)
             continue;
         bool is_untested = step->call->answered_by != ANSWERED_BY_LIVE_MODEL;
         /* Every later request repeats this one's history, so one difference says it all. */
@@ -81,7 +81,7 @@ static bool compare_prompts(const struct comparison *sides, struct verdict *verd
     }
     /* A model call that is gone, such as a guardrail's, is as untested as one that is new. */
     EACH (step, recorded) {
-        if (!live_turn && !step->partner && call_succeeded(step->call)) {
+        if (!is_live && step->turn > verdict->lead_in_turns && !step->partner && call_succeeded(step->call)) {
             add_difference(sides->arena, &verdict->prompt_differences, DIFFERENCE_MISSING, step->turn,
                            step->call->request);
             return true;

@@ -11,6 +11,7 @@
 
 struct pair {
     struct agent_case *recorded, *candidate;
+    size_t lead_in_turns;
 };
 
 static void pair_free(struct pair *p)
@@ -43,6 +44,7 @@ static void act(struct pair *p, const char *line, const char *recorded, const ch
 static const struct verdict *judged(struct pair *p)
 {
     p->candidate->verdict = arena_new(&p->candidate->arena, struct verdict);
+    p->candidate->verdict->lead_in_turns = p->lead_in_turns;
     judge_case(p->recorded, p->candidate);
     return p->candidate->verdict;
 }
@@ -61,6 +63,8 @@ TEST(only_a_live_reply_tests_a_prompt)
     assert_int_equal(judged(&p)->outcome, OUTCOME_INCONCLUSIVE);
     talk(&p, ANSWERED_BY_LIVE_MODEL, "{}", "{}");
     test_add_call(p.recorded, CALL_MODEL, MODEL, "{\"gone\":1}", "{}");
+    assert_int_equal(judged(&p)->outcome, OUTCOME_INCONCLUSIVE);
+    p.lead_in_turns = 1;
     assert_int_equal(judged(&p)->outcome, OUTCOME_SAME);
     test_add_call(p.candidate, CALL_MODEL, MODEL, "{\"guard\":1}", "{}")->answered_by = ANSWERED_BY_RECORDING;
     assert_int_equal(judged(&p)->outcome, OUTCOME_INCONCLUSIVE);

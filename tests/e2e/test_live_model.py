@@ -11,6 +11,7 @@ from pathlib import Path
 import harness
 
 KEY = "sk-r3al-4f9c2b7e1a8d6c3e5f70b1d2"
+OVERLOADED = b'event: error\ndata: {"type":"error","error":{"type":"overloaded_error"}}\n\n'
 JSON = [["content-type", "application/json"]]
 
 
@@ -24,7 +25,7 @@ class Provider(BaseHTTPRequestHandler):
         said = f"{400 if 'generous' in request['messages'][0]['content'] else 40} {self.headers['authorization']}"
         self.send_response(self.server.status)
         if request.get("stream"):
-            self.stream(said)
+            self.stream(said, request.get("user"))
             return
         usage = {"prompt_tokens": 1000, "completion_tokens": 100}
         body = json.dumps({"choices": [{"message": {"content": said}}], "usage": usage}).encode()
@@ -33,16 +34,20 @@ class Provider(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(body)
 
-    def stream(self, said):
+    def stream(self, said, fate):
         self.send_header("content-type", "text/event-stream")
         self.send_header("transfer-encoding", "chunked")
         self.end_headers()
         events = "".join(f"data: {json.dumps({'choices': [{'delta': {'content': piece}}]})}\n\n"
                          for piece in (said[:2], said[2:])).encode()
+        events += b"" if fate == "cut" else b"data: [DONE]\n\n"
+        if fate == "unlucky":
+            self.wfile.write(b"%x\r\n%s\r\n0\r\n\r\n" % (len(OVERLOADED), OVERLOADED))
+            return
         middle_of_key = events.index(b"r3al") + 2
         for chunk in (events[:middle_of_key], events[middle_of_key:], b""):
             self.wfile.write(b"%x\r\n%s\r\n" % (len(chunk), chunk))
-            time.sleep(1 if chunk else 0)
+            time.sleep(1 if chunk and not fate else 0)
 
     def log_message(self, *_):
         pass
@@ -143,6 +148,19 @@ class LiveModel(harness.Scratch):
         self.assertEqual([message for _, _, message in self.provider.seen], ["one", "two"])
         self.assertEqual([d["turn"] for d in self.case["verdict"]["differences"]], [1, 2])
         self.assertEqual([t["calls"][0]["answered_by"] for t in self.case["turns"]], ["live-model"] * 2)
+
+    def test_an_error_within_a_stream_is_not_the_agents(self):
+        outcome = self.replay(*self.live, agent=["be fair", '{"stream":true,"user":"unlucky"}'], status=1)
+        self.assertEqual(outcome, "inconclusive")
+        self.assertIn("throttled", self.case["verdict"]["reason"])
+
+    def test_a_stream_without_its_end_is_no_answer(self):
+        outcome = self.replay(*self.live, agent=["be fair", '{"stream":true,"user":"cut"}'], status=1)
+        self.assertEqual(outcome, "inconclusive")
+
+    def test_a_placeholder_key_does_not_garble_answers(self):
+        self.env["MODEL_PASS"] = "o"
+        self.assertEqual(self.replay(*self.live), "same")
 
     def test_mistakes(self):
         self.assertIn("--live-model", self.replay("--each-turn", status=2))

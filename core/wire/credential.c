@@ -44,6 +44,7 @@ static const struct ending endings[] = {
     {S_INIT("sessionkey")},
     {S_INIT("clientassertion")},
     {S_INIT("codeverifier")},
+    {S_INIT("hmacsha")},
     {S_INIT("jwt")},
 };
 

@@ -28,10 +28,10 @@ static void put_pieces(const char *path, slice_list pieces, const char *order)
 
 static void put_flipped(const char *path, struct slice file, size_t at)
 {
-    AUTO_BUFFER struct buffer copy = {0};
-    buffer_add(&copy, file);
-    copy.ptr[at] ^= (char)(1 << at % 7);
-    put_file(path, buffer_slice(&copy));
+    AUTO_ARENA struct arena arena = {0};
+    struct slice copy = arena_copy(&arena, file);
+    ((uint8_t *)copy.ptr)[at] ^= (uint8_t)(1U << at % 7);
+    put_file(path, copy);
 }
 
 static void assert_selects(const char *path, const char *id, const char *ids, const char *refusal)
@@ -117,7 +117,10 @@ TEST(a_lost_header_never_makes_raw_cases_look_redacted)
     append_cases(w, "b");
     assert_true(store_close(w, &err));
     slice_list pieces = pieces_of(write_fixture("f", "a"));
-    *list_push(test_arena(), &pieces) = pieces_of(file_content("raw")).items[1];
+    slice_list raw_pieces = pieces_of(file_content("raw"));
+    if (raw_pieces.count < 2)
+        fail_msg("the raw fixture has no frame after its header");
+    *list_push(test_arena(), &pieces) = raw_pieces.items[1];
     put_pieces("f", pieces, "013");
     put_file("plain", S(HEADER "\n" CASE("a") "\n{\"type\":\"header\",\"form\n" CASE("b")));
     for (int i = 0; i < 2; i++) {

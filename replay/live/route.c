@@ -92,7 +92,9 @@ bool route_find(const struct live_options *options, const struct agent_case *rec
         return false;
     *route = *own;
     route->url = all->url ? all->url : own->url;
-    route->key_env = all->key_env ? all->key_env : own->key_env;
+    /* A key that was named for no host in particular does not follow the candidate to a new provider. */
+    if (all->key_env && (all->url || (!own->key_env && (before || own->live_model))))
+        route->key_env = all->key_env;
     if (!route->key_env)
         route->key_env = provider     ? provider->key_env
                          : route->url ? key_styles[key_style_of(request)].usual_env

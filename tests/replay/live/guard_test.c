@@ -70,12 +70,24 @@ TEST(a_providers_key_goes_to_no_other_host)
                             test_arena(), &route));
 }
 
+TEST(a_named_key_does_not_follow_the_candidate_to_another_provider)
+{
+    AUTO_CASE struct agent_case *c = case_new();
+    struct live_options options = {.all = {.live_model = true, .key_env = "GATEWAY_KEY"}};
+    struct live_host route;
+    const struct message *request =
+        test_request(test_arena(), "POST https://api.anthropic.com/v1/messages", "");
+    assert_true(route_find(&options, c, request, test_arena(), &route));
+    assert_string_equal(route.key_env, "ANTHROPIC_API_KEY");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tools_that_run_in_the_agent_pass),
         cmocka_unit_test(whatever_would_have_the_provider_act_is_refused),
         cmocka_unit_test(a_providers_key_goes_to_no_other_host),
+        cmocka_unit_test(a_named_key_does_not_follow_the_candidate_to_another_provider),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

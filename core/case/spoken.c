@@ -74,9 +74,11 @@ static struct slice words_if_known(struct arena *arena, const struct message *m)
         return words_in_form(arena, target_query(m->target));
     if (message_is_event_stream(m))
         return words_in_stream(arena, m->body);
-    if (slice_equal_nocase(message_media_type(m), S("application/x-www-form-urlencoded")))
+    /* JSON first: curl labels it as a form unless told otherwise. */
+    const struct json *root = json_parse(arena, m->body, NULL);
+    if (!root && slice_equal_nocase(message_media_type(m), S("application/x-www-form-urlencoded")))
         return words_in_form(arena, m->body);
-    return words_in(arena, json_parse(arena, m->body, NULL));
+    return words_in(arena, root);
 }
 
 struct slice spoken_words(struct arena *arena, const struct message *m)

@@ -6,7 +6,7 @@
 #include "replay/sandbox/fake_time.h"
 #include "replay/sandbox/inside.h"
 #include "replay/sandbox/services.h"
-#include "replay/sandbox/view.h"
+#include "replay/sandbox/trust.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -60,12 +60,13 @@ static bool start_command(struct init *init, const struct order *order, struct e
     return started;
 }
 
-static bool start_first(struct init *init, const struct order *order, struct arena *arena, int *doors,
+static bool start_first(struct init *init, const struct order *order, const struct view *view, int *doors,
                         struct error *err)
 {
     init->agent = *order;
+    trust_node_children(view, &init->agent); /* changes the lists in place, so for services too */
     init->news = news_open(&doors[DOOR_NEWS], err);
-    if (init->news < 0 || !fake_time_install(arena, &init->agent, &doors[DOOR_CLOCK], err))
+    if (init->news < 0 || !fake_time_install(view->arena, &init->agent, &doors[DOOR_CLOCK], err))
         return false;
     if (order->services.count == 0)
         return start_command(init, &init->agent, err);
@@ -116,7 +117,7 @@ static bool build(struct init *init, const struct order *order, struct identity 
     int doors[DOOR_COUNT];
     if (!view_plan(&view, order, err) || !name_host(err) || !network_build(doors, err) ||
         !root_build(&view, agent, doors, err) || !confine_init(agent, err) ||
-        !watch_children(init, &doors[DOOR_EXIT], err) || !start_first(init, order, &arena, doors, err))
+        !watch_children(init, &doors[DOOR_EXIT], err) || !start_first(init, order, &view, doors, err))
         return false;
 
     struct greeting greeting = {.started = true};

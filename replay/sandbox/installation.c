@@ -170,6 +170,16 @@ static void show_command(struct view *view, const char *search_path, char *const
         show_program(view, search_path, command[0]);
 }
 
+/* A shim may look for the next node on PATH, and would then call a wrapper of itself for ever. */
+static const char *find_node(struct view *view, const char *search_path)
+{
+    const char *found = find_program(view, search_path, "node");
+    const char *real = found ? path_real(view->arena, found) : NULL;
+    return real && slice_starts_with(slice_of(name_of(real)), S("node")) && !interpreter_of(view, real)
+               ? found
+               : NULL;
+}
+
 void view_show_command(struct view *view, const struct order *order)
 {
     const char *search_path = variable(order, S("PATH="));
@@ -183,6 +193,7 @@ void view_show_command(struct view *view, const struct order *order)
     }
     for (size_t i = 0; i < COUNT_OF(usual_interpreters); i++)
         show_program(view, search_path, usual_interpreters[i]);
+    view->node = find_node(view, search_path);
     show_node_modules(view, view->project);
     show_library_path(view, variable(order, S("PYTHONPATH=")));
     show_library_path(view, variable(order, S("NODE_PATH=")));

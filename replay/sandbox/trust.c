@@ -11,6 +11,8 @@
 #define BUNDLE CERTIFICATES "/ca-certificates.crt"
 #define KEYSTORE CERTIFICATES "/java/cacerts"
 #define JAVA_OPTIONS "JAVA_TOOL_OPTIONS="
+#define WRAPPERS "/.understudy/bin"
+#define REAL_NODE "/.understudy/node"
 
 /*
  * AWS_CA_BUNDLE is left out: with it, the AWS SDKs for Go refuse an HTTP client of the agent's own. They read
@@ -165,6 +167,30 @@ static bool cover_bundle(struct mounts *m, const char *path)
            mount_failed(m, "cover", path);
 }
 
+/* Node reads no bundle unless a variable names it, and MCP's clients give a stdio server little but PATH. */
+static bool wrap_node(struct mounts *m)
+{
+    const struct slice script = S("#!/bin/sh\n"
+                                  "export NODE_EXTRA_CA_CERTS=\"${NODE_EXTRA_CA_CERTS-" BUNDLE "}\"\n"
+                                  "exec " REAL_NODE " \"$@\"\n");
+    return mount_link(m, REAL_NODE, m->view->node) && mount_text(m, WRAPPERS "/node", script) &&
+           (chmod(NEW_ROOT WRAPPERS "/node", 0755) == 0 || mount_failed(m, "write", WRAPPERS "/node"));
+}
+
+void trust_node_children(const struct view *view, struct order *agent)
+{
+    if (!view->trust.bundle.len || !view->node)
+        return;
+    EACH (entry, agent->env) {
+        struct slice path = slice_of(*entry);
+        if (slice_skip(&path, S("PATH=")))
+            *entry = arena_printf(view->arena, "PATH=" WRAPPERS ":%.*s", FMT(path)).ptr;
+    }
+    /* The agent itself has the variable, and a shell would drop those with names such as "log.level". */
+    if (strcmp(agent->command.items[0], "node") == 0)
+        agent->command.items[0] = view->node;
+}
+
 bool trust_mount(struct mounts *m)
 {
     const struct trust *trust = &m->view->trust;
@@ -178,5 +204,5 @@ bool trust_mount(struct mounts *m)
         ok = ok && mount_link(m, other_places[i].path, other_places[i].target);
     EACH (path, m->view->package_bundles)
         ok = ok && cover_bundle(m, *path);
-    return ok;
+    return ok && (!m->view->node || wrap_node(m));
 }

@@ -15,3 +15,5 @@ void trust_find_in_installation(struct view *view, const char *prefix);
 
 /* Writes the trust stores, and covers the packages' bundles. Comes after all other mounts. */
 MUST_CHECK bool trust_mount(struct mounts *m);
+/* Puts a `node` first on PATH that trusts the authority even if its parent drops the variable. */
+void trust_node_children(const struct view *view, struct order *agent);

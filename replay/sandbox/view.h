@@ -29,6 +29,7 @@ struct view {
     LIST(struct mask *) masks;
     struct map masks_by_path;
     bool has_services;
+    const char *node; /* the one on PATH, unless that is a version manager's shim; or NULL */
     struct trust trust;
     string_list package_bundles; /* seen with the authority in place of their content */
 };

@@ -2,6 +2,7 @@
 #include "tests/replay/sandbox/stage.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 
 #define AUTHORITY \
     "-----BEGIN CERTIFICATE-----\n" \
@@ -13,6 +14,8 @@
     "dzAPBgNVHRMBAf8EBTADAQH/MAUGAytlcANBADfmXwA9SfRbONBXxRVmyRBoGv+4\n" \
     "p7FxnLNgvliF1zP1KhexVUL+YMZphd7hEdcvouU1tHoz1M6WLmBDjVhdaQ8=\n" \
     "-----END CERTIFICATE-----\n"
+
+static char own_path[8192]; /* with node on it, wherever that is installed */
 
 static struct slice output_of(const char *script, const char *const *env)
 {
@@ -61,6 +64,29 @@ TEST(the_users_java_options_are_added)
                 "-Djavax.net.ssl.trustStore=/etc/ssl/certs/java/cacerts -Xmx1g mine\n");
 }
 
+TEST(node_trusts_the_authority_though_its_parent_passes_on_only_path)
+{
+    assert_text(output_of("show='process.env.NODE_EXTRA_CA_CERTS + process.argv[1]'\n"
+                          "env -i PATH=$PATH node -p \"$show\" ' a b'\n"
+                          "NODE_EXTRA_CA_CERTS=/etc/ssl/cert.pem node -p \"$show\" ''",
+                          STRINGS(own_path)),
+                "/etc/ssl/certs/ca-certificates.crt a b\n/etc/ssl/cert.pem\n");
+}
+
+TEST(an_agent_on_node_keeps_variables_that_a_shell_would_drop)
+{
+    assert_true(start((struct sandbox_options){.command = COMMAND("node", "-p", "process.env['log.level']"),
+                                               .env = STRINGS(own_path, "log.level=high"),
+                                               .authority = S(AUTHORITY)}));
+    assert_text(await_exit(), "high\n");
+}
+
+TEST(a_shim_for_node_is_not_wrapped)
+{
+    put_file("shims/node", "#!/bin/sh\n");
+    assert_text(output_of("echo $PATH", STRINGS("PATH=shims:/usr/bin:/bin")), "shims:/usr/bin:/bin\n");
+}
+
 TEST(only_a_certificate_will_do)
 {
     struct sandbox_options options = {.command = COMMAND("true"), .authority = S("nonsense")};
@@ -77,7 +103,11 @@ int main(int argc, char **argv)
         STAGED(every_usual_place_holds_the_authority_alone),
         STAGED(bundles_in_packages_are_covered_inside_only),
         STAGED(the_users_java_options_are_added),
+        STAGED(node_trusts_the_authority_though_its_parent_passes_on_only_path),
+        STAGED(an_agent_on_node_keeps_variables_that_a_shell_would_drop),
+        STAGED(a_shim_for_node_is_not_wrapped),
         STAGED(only_a_certificate_will_do),
     };
+    snprintf(own_path, sizeof(own_path), "PATH=%.*s", FMT(slice_of(getenv("PATH"))));
     return stage_main(argc, argv, tests, COUNT_OF(tests));
 }

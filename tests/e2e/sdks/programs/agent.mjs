@@ -53,7 +53,9 @@ const TASKS = {
     return amount;
   },
   async stdio() {
-    const client = await connect(new StdioClientTransport({ command: "node", args: ["stdio.mjs"], env: process.env }));
+    // Only the test's production, with its own authority and key log, needs more than the client's default variables.
+    const env = process.env.SSLKEYLOGFILE ? process.env : undefined;
+    const client = await connect(new StdioClientTransport({ command: "node", args: ["stdio.mjs"], env }));
     return refundThrough(client, { charge: "ch_7", amount: 40 }).finally(() => client.close());
   },
 };

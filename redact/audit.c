@@ -2,6 +2,7 @@
 
 #include "core/base/json.h"
 #include "core/base/utf8.h"
+#include "core/wire/bedrock.h"
 #include "core/wire/dialect.h"
 #include "core/wire/sse.h"
 
@@ -220,9 +221,14 @@ bool audit_finds(struct audit *a, struct slice text)
 
 bool audit_finds_in_stream(struct audit *a, const struct message *response)
 {
-    if (a->values.count == 0 || !message_is_event_stream(response))
+    bool is_framed = message_is_bedrock_stream(response);
+    if (a->values.count == 0 || !(is_framed || message_is_event_stream(response)))
         return false;
     AUTO_ARENA struct arena scratch = {0};
+    struct bedrock_event event;
+    for (struct slice rest = response->body; is_framed && bedrock_next_event(&scratch, &rest, &event);)
+        if (event.base64 && search(a, event.json, false))
+            return true;
     struct model_reply reply = model_reply_read(&scratch, response);
     EACH (tool, reply.tools)
         if (search(a, tool->arguments, false))

@@ -2,6 +2,7 @@
 
 #include "core/base/utf8.h"
 #include "core/case/compare.h"
+#include "core/wire/bedrock.h"
 #include "core/wire/protobuf.h"
 #include "core/wire/sse.h"
 #include "core/wire/url.h"
@@ -197,6 +198,8 @@ static open_container *binary_container(struct slice type)
 /* NULL for a body of no kind that we can read. */
 static struct node *read_body(struct job *job, struct message *m, enum subject subject)
 {
+    if (m->status && message_is_bedrock_stream(m) && bedrock_streams_reply_to(job->ruling.request))
+        return tree_read_bedrock_stream(&job->tree, m);
     open_container *container = binary_container(message_media_type(m));
     if (container == open_grpc && !grpc_inflate(&job->knowledge.c->arena, m))
         return NULL;

@@ -113,6 +113,10 @@ MUST_CHECK bool grpc_inflate(struct arena *arena, struct message *m);
 struct node *tree_read_header(struct tree *t, struct slice name, struct slice value);
 /* Reads messages that may each hold a piece of one text, into a node for each. */
 void tree_read_series(struct tree *t, const struct slice *texts, struct node **nodes, size_t count);
+/* The same for the events within Bedrock's frames. */
+void tree_read_bedrock_series(struct tree *t, const struct slice *texts, struct node **nodes, size_t count);
+/* NULL if a frame is damaged or unknown. Takes a last frame that was cut off from an unfinished body. */
+struct node *tree_read_bedrock_stream(struct tree *t, struct message *response);
 /* Makes `node` the base64 of a container. It is uninspectable if it is not. */
 void read_base64(struct tree *t, struct node *node, open_container *container);
 

@@ -21,6 +21,8 @@ struct model_stream;
 
 /* Lives in `arena`, as does all that it returns. */
 struct model_stream *model_stream_new(struct arena *arena);
+/* For the events within Bedrock's frames. */
+struct model_stream *model_stream_new_bedrock(struct arena *arena);
 /* The fragments of the next event, for any provider. `event` must live as long as the stream. */
 fragment_list stream_fragments(struct model_stream *stream, const struct json *event);
 

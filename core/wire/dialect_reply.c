@@ -1,4 +1,5 @@
 /* Where a model's reply keeps its text and tool calls. */
+#include "core/wire/bedrock.h"
 #include "core/wire/dialect.h"
 #include "core/wire/sse.h"
 
@@ -80,6 +81,29 @@ static const struct part_row {
     {"message.tool_calls.*.function.arguments", PART_ARGUMENTS},
 };
 
+/* These count only within Bedrock's frames: elsewhere, a "text" may be anything. */
+static const struct part_row bedrock_parts[] = {
+    /* Converse, whose "delta.text" is as Anthropic's. */
+    {"start.toolUse.toolUseId", PART_TOOL_ID},
+    {"start.toolUse.name", PART_TOOL_NAME},
+    {"delta.toolUse.input", PART_ARGUMENTS},
+    {"delta.reasoningContent.text", PART_ASIDE},
+    /* Nova. */
+    {"contentBlockStart.start.toolUse.toolUseId", PART_TOOL_ID},
+    {"contentBlockStart.start.toolUse.name", PART_TOOL_NAME},
+    {"contentBlockDelta.delta.text", PART_TEXT},
+    {"contentBlockDelta.delta.toolUse.input", PART_ARGUMENTS},
+    {"contentBlockDelta.delta.reasoningContent.text", PART_ASIDE},
+    /* Titan, Claude's text completions, and Cohere. */
+    {"outputText", PART_TEXT},
+    {"completion", PART_TEXT},
+    {"text", PART_TEXT},
+    {"generations.*.text", PART_TEXT},
+    {"tool_call_delta.parameters", PART_ASIDE},
+};
+
+_Static_assert(COUNT_OF(bedrock_parts) <= COUNT_OF(parts), "trails are sized for the longer table");
+
 /* Bounds the search for a channel. Past it, texts share the last one, so their pieces are still joined. */
 enum { MAX_CHANNELS = 1024 };
 
@@ -94,12 +118,20 @@ struct model_stream {
     struct arena *arena;
     LIST(struct channel) channels;
     fragment_list fragments; /* of the event being read */
+    bool in_bedrock_frames;
 };
 
 struct model_stream *model_stream_new(struct arena *arena)
 {
     struct model_stream *stream = arena_new(arena, struct model_stream);
     stream->arena = arena;
+    return stream;
+}
+
+struct model_stream *model_stream_new_bedrock(struct arena *arena)
+{
+    struct model_stream *stream = model_stream_new(arena);
+    stream->in_bedrock_frames = true;
     return stream;
 }
 
@@ -204,17 +236,28 @@ static void follow(struct model_stream *stream, const struct json *parent, uint6
     }
 }
 
+static void follow_rows(struct model_stream *stream, const struct json *event, uint64_t place,
+                        const struct part_row *rows, size_t count)
+{
+    struct trail trails[COUNT_OF(parts)];
+    for (size_t i = 0; i < count; i++)
+        trails[i] = (struct trail){&rows[i], slice_of(rows[i].path)};
+    follow(stream, event, place, trails, count);
+}
+
 fragment_list stream_fragments(struct model_stream *stream, const struct json *event)
 {
     stream->fragments = (fragment_list){0};
     if (!json_is(event, JSON_OBJECT))
         return stream->fragments;
-    struct trail trails[COUNT_OF(parts)];
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        trails[i] = (struct trail){&parts[i], slice_of(parts[i].path)};
     const struct json *index = json_get(event, "output_index");
-    follow(stream, event, place_within(0, index ? index : json_get(event, "index"), 0), trails,
-           COUNT_OF(parts));
+    if (!index && stream->in_bedrock_frames)
+        index = json_get(event, "contentBlockIndex");
+    uint64_t place = place_within(0, index ? index : json_get(event, "index"), 0);
+    follow_rows(stream, event, place, parts, COUNT_OF(parts));
+    /* In these rows, a plain "index" does not tell texts apart. */
+    if (stream->in_bedrock_frames)
+        follow_rows(stream, event, place_within(0, index, 0), bedrock_parts, COUNT_OF(bedrock_parts));
     return stream->fragments;
 }
 
@@ -222,6 +265,12 @@ static void read_body(struct model_stream *stream, const struct message *respons
 {
     struct arena *arena = stream->arena;
     struct slice rest = response->body;
+    if (message_is_bedrock_stream(response)) {
+        stream->in_bedrock_frames = true;
+        for (struct bedrock_event event; bedrock_next_event(arena, &rest, &event);)
+            stream_fragments(stream, json_parse(arena, event.json, NULL));
+        return;
+    }
     if (message_is_event_stream(response)) {
         while (rest.len)
             stream_fragments(stream, json_parse(arena, sse_data(arena, sse_next_event(&rest)), NULL));

@@ -23,7 +23,7 @@ struct stream_reader {
     struct tree *t;
     struct map item_by_id;
     deltas_list all;
-    bool on_socket;
+    bool on_socket, in_bedrock_frames;
     struct deltas *loose[COUNT_OF(loose_keys)];
     struct deltas *bare; /* events that are text alone */
     /* Of the event being read. */
@@ -69,7 +69,7 @@ static struct item *item_of(struct stream_reader *r, const struct json *event)
     struct item *item = map_get(&r->item_by_id, key);
     if (!item) {
         item = arena_new(r->t->arena, struct item);
-        item->stream = model_stream_new(r->t->arena);
+        item->stream = (r->in_bedrock_frames ? model_stream_new_bedrock : model_stream_new)(r->t->arena);
         map_put(&r->item_by_id, key, item);
     }
     return item;
@@ -218,7 +218,7 @@ static void read_event(struct stream_reader *r, struct slice event)
         return;
     const struct json *json =
         slice_ends_with(slice_trim(r->data), S("}")) ? json_parse(r->t->arena, r->data, NULL) : NULL;
-    if (json && !is_whole_message(json))
+    if (json && (r->in_bedrock_frames || !is_whole_message(json)))
         claim_all(r, json);
     if (r->claims.count > 1)
         qsort(r->claims.items, r->claims.count, sizeof(struct claim), compare_claims);
@@ -274,9 +274,9 @@ bool open_json_stream(struct tree *t, struct node *node)
     return true;
 }
 
-void tree_read_series(struct tree *t, const struct slice *texts, struct node **nodes, size_t count)
+static void read_series(struct stream_reader r, const struct slice *texts, struct node **nodes, size_t count)
 {
-    struct stream_reader r = {t, .on_socket = true};
+    struct tree *t = r.t;
     for (size_t i = 0; i < count; i++) {
         r.holder = nodes[i] = arena_new(t->arena, struct node);
         *nodes[i] = (struct node){.text = texts[i], .is_container = true};
@@ -285,4 +285,14 @@ void tree_read_series(struct tree *t, const struct slice *texts, struct node **n
             nodes[i] = tree_read(t, texts[i], ROLE_TEXT);
     }
     finish(&r);
+}
+
+void tree_read_series(struct tree *t, const struct slice *texts, struct node **nodes, size_t count)
+{
+    read_series((struct stream_reader){t, .on_socket = true}, texts, nodes, count);
+}
+
+void tree_read_bedrock_series(struct tree *t, const struct slice *texts, struct node **nodes, size_t count)
+{
+    read_series((struct stream_reader){t, .in_bedrock_frames = true}, texts, nodes, count);
 }

@@ -1,6 +1,7 @@
 #include "replay/live/ledger.h"
 
 #include "core/base/json.h"
+#include "core/wire/bedrock.h"
 #include "core/wire/dialect.h"
 #include "core/wire/sse.h"
 #include "replay/live/route.h"
@@ -69,17 +70,36 @@ static uint64_t sum_of(const struct json *usage, const char *names)
 /* A stream reports running totals, so the largest is the last. */
 static void read_usage(struct live_spend *spend, struct slice text)
 {
-    static const char *const places[] = {"usage", "usageMetadata", "message.usage", "response.usage"};
+    static const char *const places[] = {"usage",          "usageMetadata",
+                                         "message.usage",  "response.usage",
+                                         "metadata.usage", "amazon-bedrock-invocationMetrics"};
     AUTO_ARENA struct arena arena = {0};
-    const struct json *event = slice_contains(text, S("\"usage")) ? json_parse(&arena, text, NULL) : NULL;
+    bool may_tell = slice_contains(text, S("\"usage")) || slice_contains(text, S("-invocationMetrics\""));
+    const struct json *event = may_tell ? json_parse(&arena, text, NULL) : NULL;
     for (size_t i = 0; i < COUNT_OF(places); i++) {
         const struct json *usage = json_path(event, places[i]);
-        spend->input_tokens = max_size(
-            spend->input_tokens, sum_of(usage, "prompt_tokens input_tokens inputTokens promptTokenCount "
-                                               "cache_creation_input_tokens cache_read_input_tokens"));
-        spend->output_tokens =
-            max_size(spend->output_tokens, sum_of(usage, "completion_tokens output_tokens outputTokens "
-                                                         "candidatesTokenCount thoughtsTokenCount"));
+        spend->input_tokens =
+            max_size(spend->input_tokens,
+                     sum_of(usage, "prompt_tokens input_tokens inputTokens promptTokenCount "
+                                   "inputTokenCount cache_creation_input_tokens cache_read_input_tokens"));
+        spend->output_tokens = max_size(
+            spend->output_tokens, sum_of(usage, "completion_tokens output_tokens outputTokens "
+                                                "outputTokenCount candidatesTokenCount thoughtsTokenCount"));
+    }
+}
+
+static void read_all_usage(struct live_spend *spend, const struct message *response)
+{
+    AUTO_ARENA struct arena arena = {0};
+    struct slice rest = response->body;
+    if (message_is_bedrock_stream(response)) {
+        for (struct bedrock_event event; bedrock_next_event(&arena, &rest, &event);)
+            read_usage(spend, event.json);
+    } else if (message_is_event_stream(response)) {
+        while (rest.len)
+            read_usage(spend, sse_data(&arena, sse_next_event(&rest)));
+    } else {
+        read_usage(spend, rest);
     }
 }
 
@@ -99,12 +119,8 @@ struct live_spend spend_of(const struct live_host *route, const struct message *
     struct live_spend spend = {.calls = 1};
     if (response && response->status >= 400)
         return spend;
-    AUTO_ARENA struct arena arena = {0};
-    if (response && !message_is_event_stream(response))
-        read_usage(&spend, response->body);
-    for (struct slice rest = response && message_is_event_stream(response) ? response->body : S("");
-         rest.len;)
-        read_usage(&spend, sse_data(&arena, sse_next_event(&rest)));
+    if (response)
+        read_all_usage(&spend, response);
     if (spend.input_tokens == 0)
         spend.input_tokens = request->body.len / BYTES_PER_TOKEN;
     if (spend.output_tokens == 0)

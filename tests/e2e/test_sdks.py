@@ -1,16 +1,13 @@
 """Agents on real SDKs, with their URLs unmodified, are captured live and replayed."""
-import base64
 import json
 import shutil
 import signal
-import struct
 import subprocess
 import urllib.request
-import zlib
 from pathlib import Path
 
 import harness
-from recordings import PYTHON, calls_of, post, result_of, task as turn_with
+from recordings import PYTHON, calls_of, result_of
 
 # In this test's own namespaces, these lead to sdks/programs/world.mjs on loopback.
 HOSTS = ["api.openai.com", "shop.openai.azure.com", "api.anthropic.com", "api.stripe.com", "tools.test",
@@ -107,23 +104,6 @@ class Sdks(harness.Scratch):
             self.assertEqual(kinds_in(self.recorded[task]), ["model", "write"], task)
         self.replay("TIDIED=1", "same", 40)
         self.assertIn("Refund  variables.amount: 40 → 400", self.replay("FACTOR=10", "changed", 400))
-
-
-class Bedrock(harness.Scratch):
-    def test_a_binary_stream_is_omitted_rather_than_left_raw_or_broken(self):
-        payload = json.dumps({"bytes": base64.b64encode(ADDRESS.encode()).decode()}).encode()
-        frame = struct.pack(">II", len(payload) + 16, 0)
-        for part in (payload, b""):
-            frame += struct.pack(">I", zlib.crc32(frame)) + part
-        call = post("https://model.test/model/meta.llama/invoke-with-response-stream", {"prompt": "Hello"}, {})
-        call["response"] = {"status": 200, "headers": [["content-type", "application/vnd.amazon.eventstream"]],
-                            "body_base64": base64.b64encode(frame).decode()}
-        records = [{"type": "header", "format": 1, "redacted": False},
-                   {"type": "case", "id": "a", "turns": [turn_with([], 40, call, kind="model")]}]
-        (self.folder / "raw.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
-        self.understudy("copy", "raw.jsonl", "-o", "cases.zst")
-        stored = calls_of(harness.read_cases(self.folder / "cases.zst")[0])[0]["response"]
-        self.assertEqual((stored.get("omitted"), stored.get("body_base64")), ("uninspectable", None))
 
 
 if __name__ == "__main__":

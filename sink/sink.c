@@ -30,10 +30,22 @@ void sink_begin_turn(struct sink *sink, const struct turn *recorded)
     sink->recording.turn = recorded;
 }
 
+static bool made_in_another_form(const struct agent_case *candidate, const struct call *recorded)
+{
+    if (candidate->turns.count == 0)
+        return false;
+    EACH (call, candidate->turns.items[candidate->turns.count - 1].calls)
+        if (call->answered_by == ANSWERED_BY_STAND_IN &&
+            requests_share_operation(recorded->request, call->request))
+            return true;
+    return false;
+}
+
 bool sink_awaits_actions(const struct sink *sink)
 {
     EACH (entry, sink->recording.entries)
-        if (entry->turn == sink->recording.turn && entry->call->kind == CALL_WRITE && !entry->served)
+        if (entry->turn == sink->recording.turn && entry->call->kind == CALL_WRITE && !entry->served &&
+            !made_in_another_form(sink->options.candidate, entry->call))
             return true;
     return false;
 }

@@ -102,6 +102,17 @@ TEST(a_changed_write_is_answered_in_the_recorded_shape)
     assert_int_equal(b.candidate->turns.items[0].calls.count, 4);
 }
 
+TEST(an_action_on_another_id_is_no_longer_awaited)
+{
+    BENCH(b);
+    test_add_call(b.recorded, CALL_WRITE, CANCEL, "", "done");
+    begin_case(&b);
+    ask(&b, REFUND, "{}");
+    assert_true(sink_awaits_actions(b.sink));
+    ask(&b, "POST http://shop.test/orders/8/cancel", "");
+    assert_false(sink_awaits_actions(b.sink));
+}
+
 TEST(a_retry_under_one_key_gets_the_same_answer)
 {
     BENCH(b);
@@ -144,6 +155,7 @@ int main(void)
         cmocka_unit_test(the_result_of_a_write_never_made_is_never_shown),
         cmocka_unit_test(a_poll_gets_its_answers_in_order_but_not_before_their_turn),
         cmocka_unit_test(a_changed_write_is_answered_in_the_recorded_shape),
+        cmocka_unit_test(an_action_on_another_id_is_no_longer_awaited),
         cmocka_unit_test(a_retry_under_one_key_gets_the_same_answer),
         cmocka_unit_test(a_minted_id_comes_back_as_the_candidate_sent_it),
         cmocka_unit_test(model_replies_come_in_order_unless_a_request_is_recognised),

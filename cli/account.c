@@ -7,12 +7,6 @@
 
 enum { MAX_SERVERS_PRINTED = 12 };
 
-static void write_text(struct buffer *out, const char *key, struct slice text)
-{
-    json_write_key(out, key);
-    json_write_string(out, text);
-}
-
 static void write_count(struct buffer *out, const char *key, uint64_t count)
 {
     json_write_key(out, key);
@@ -28,10 +22,10 @@ static void write_losses(struct buffer *out, struct counters counters)
             continue;
         json_write_comma(out);
         buffer_add_byte(out, '{');
-        write_text(out, "name", slice_of(counter->name));
+        json_write_member(out, "name", slice_of(counter->name));
         write_count(out, "count", counter->value);
-        write_text(out, "meaning", slice_of(counter->meaning));
-        write_text(out, "fix", slice_of(counter->fix));
+        json_write_member(out, "meaning", slice_of(counter->meaning));
+        json_write_member(out, "fix", slice_of(counter->fix));
         buffer_add_byte(out, '}');
     }
     buffer_add_byte(out, ']');
@@ -43,11 +37,11 @@ static void write_unread(struct buffer *out, unread_list unread)
     EACH (row, unread) {
         json_write_comma(out);
         buffer_add_byte(out, '{');
-        write_text(out, "server", row->server);
-        write_text(out, "protocol", slice_of(row->protocol));
+        json_write_member(out, "server", row->server);
+        json_write_member(out, "protocol", slice_of(row->protocol));
         write_count(out, "connections", row->connections);
         if (row->reason)
-            write_text(out, "reason", slice_of(row->reason));
+            json_write_member(out, "reason", slice_of(row->reason));
         else
             write_count(out, "bytes", row->bytes);
         buffer_add_byte(out, '}');
@@ -58,7 +52,7 @@ static void write_unread(struct buffer *out, unread_list unread)
 void account_write(struct buffer *out, const char *stage, struct counters counters, unread_list unread)
 {
     buffer_add(out, S("{\"type\":\"account\""));
-    write_text(out, "stage", slice_of(stage));
+    json_write_member(out, "stage", slice_of(stage));
     buffer_add(out, S(",\"counters\":{"));
     EACH (counter, counters)
         write_count(out, counter->name, counter->value);

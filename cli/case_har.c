@@ -21,12 +21,6 @@ struct entry {
     int64_t started_ns;
 };
 
-static void write_text(struct buffer *out, const char *key, struct slice text)
-{
-    json_write_key(out, key);
-    json_write_string(out, text);
-}
-
 static void write_raw(struct buffer *out, const char *key, const char *json)
 {
     json_write_key(out, key);
@@ -71,8 +65,8 @@ static void write_pairs(struct buffer *out, const char *key, header_list pairs)
     write_raw(out, key, "[");
     EACH (pair, pairs) {
         open_object(out);
-        write_text(out, "name", pair->name);
-        write_text(out, "value", pair->value);
+        json_write_member(out, "name", pair->name);
+        json_write_member(out, "value", pair->value);
         buffer_add_byte(out, '}');
     }
     buffer_add_byte(out, ']');
@@ -81,24 +75,24 @@ static void write_pairs(struct buffer *out, const char *key, header_list pairs)
 /* HAR gives only a response's content an encoding, so a request's is an extension. */
 static void write_content(struct buffer *out, const struct message *m, const char *encoding_key)
 {
-    write_text(out, "mimeType", message_header(m, "content-type"));
+    json_write_member(out, "mimeType", message_header(m, "content-type"));
     if (utf8_is_valid(m->body)) {
-        write_text(out, "text", m->body);
+        json_write_member(out, "text", m->body);
     } else {
         write_base64(out, "text", m->body);
-        write_text(out, encoding_key, S("base64"));
+        json_write_member(out, encoding_key, S("base64"));
     }
     buffer_add_byte(out, '}');
 }
 
 static void write_shared_fields(struct buffer *out, const struct message *m, bool http2)
 {
-    write_text(out, "httpVersion", http2 ? S("HTTP/2.0") : S("HTTP/1.1"));
+    json_write_member(out, "httpVersion", http2 ? S("HTTP/2.0") : S("HTTP/1.1"));
     write_raw(out, "cookies", "[]");
     write_pairs(out, "headers", m->headers);
     write_raw(out, "headersSize", "-1");
     write_raw(out, "bodySize", "-1"); /* it means the size as sent, before decoding and redaction */
-    write_text(out, "_omitted", m->omitted);
+    json_write_member(out, "_omitted", m->omitted);
     if (m->trailers.count)
         write_pairs(out, "_trailers", m->trailers);
     if (m->unfinished)
@@ -116,8 +110,8 @@ static void write_request(struct buffer *out, const struct message *m)
                  host = m->host.len ? m->host : S("localhost");
     struct slice path = slice_starts_with(m->target, S("/")) ? m->target : S("/");
     write_raw(out, "request", "{");
-    write_text(out, "method", m->method);
-    write_text(out, "url", arena_printf(&arena, "%.*s://%.*s%.*s", FMT(scheme), FMT(host), FMT(path)));
+    json_write_member(out, "method", m->method);
+    json_write_member(out, "url", arena_printf(&arena, "%.*s://%.*s%.*s", FMT(scheme), FMT(host), FMT(path)));
     write_pairs(out, "queryString", query);
     write_shared_fields(out, m, m->http2);
     if (m->body.len) {
@@ -132,8 +126,8 @@ static void write_response(struct buffer *out, const struct entry *e)
     const struct message *m = e->response ? e->response : &(struct message){0};
     write_raw(out, "response", "{");
     write_size(out, "status", (size_t)m->status);
-    write_text(out, "statusText", S(""));
-    write_text(out, "redirectURL", message_header(m, "location"));
+    json_write_member(out, "statusText", S(""));
+    json_write_member(out, "redirectURL", message_header(m, "location"));
     write_shared_fields(out, m, e->request->http2);
     write_raw(out, "content", "{");
     write_size(out, "size", m->body.len);
@@ -163,10 +157,10 @@ static void write_socket_messages(struct buffer *out, const struct entry *e)
         time_us[side] += cue_of(sides[side], done[side]).delay_ns / 1000;
         const struct socket_message *message = &sides[side]->messages.items[done[side]++];
         open_object(out);
-        write_text(out, "type", side ? S("receive") : S("send"));
+        json_write_member(out, "type", side ? S("receive") : S("send"));
         write_millionths(out, "time", time_us[side]);
         write_size(out, "opcode", opcodes[message->type]);
-        (message->type == SOCKET_BINARY ? write_base64 : write_text)(out, "data", message->body);
+        (message->type == SOCKET_BINARY ? write_base64 : json_write_member)(out, "data", message->body);
         if (message->code)
             write_size(out, "_code", message->code);
         buffer_add_byte(out, '}');
@@ -200,8 +194,8 @@ static void print_entry(struct har_export *har, FILE *to, struct entry e, size_t
     e.started_ns = e.request->started_ns > 0 ? e.request->started_ns : har->clock_ns;
     AUTO_BUFFER struct buffer out = {0};
     buffer_add_byte(&out, '{');
-    write_text(&out, "pageref", e.page);
-    write_text(&out, "_kind", slice_of(e.kind));
+    json_write_member(&out, "pageref", e.page);
+    json_write_member(&out, "_kind", slice_of(e.kind));
     write_timings(&out, &e, (int64_t)call_count * NS_PER_MS + NS_PER_MS / 2);
     write_request(&out, e.request);
     write_response(&out, &e);
@@ -227,8 +221,8 @@ void har_print_case(struct har_export *har, FILE *to, const struct agent_case *c
     /* Not the case's id, which a run may hold several times. */
     struct slice page = arena_printf(&arena, "page_%" PRIu64, ++har->page_count);
     buffer_add(&har->pages, har->pages.len ? S(",{") : S("[{"));
-    write_text(&har->pages, "id", page);
-    write_text(&har->pages, "title", c->id);
+    json_write_member(&har->pages, "id", page);
+    json_write_member(&har->pages, "title", c->id);
     write_start(&har->pages, case_started_ns(c) > 0 ? case_started_ns(c) : har->clock_ns);
     write_raw(&har->pages, "pageTimings", "{}}");
     EACH (turn, c->turns) {

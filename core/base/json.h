@@ -64,3 +64,5 @@ void json_write_string(struct buffer *out, struct slice text);
 void json_write_comma(struct buffer *out);
 /* Writes `"key":`, after a comma if one is due. */
 void json_write_key(struct buffer *out, const char *key);
+/* Writes `"key":"text"`, in the same way. */
+void json_write_member(struct buffer *out, const char *key, struct slice text);

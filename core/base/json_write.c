@@ -54,3 +54,9 @@ void json_write_key(struct buffer *out, const char *key)
     json_write_string(out, slice_of(key));
     buffer_add_byte(out, ':');
 }
+
+void json_write_member(struct buffer *out, const char *key, struct slice text)
+{
+    json_write_key(out, key);
+    json_write_string(out, text);
+}

@@ -1,28 +1,12 @@
 /* What the token count sees of Bedrock's frames. */
-#include "core/base/codec.h"
 #include "core/wire/bedrock.h"
 #include "replay/live/ledger.h"
+#include "tests/support/bedrock.h"
 #include "tests/support/support.h"
 
 static void add_event(struct buffer *body, const char *json)
 {
     eventstream_write(body, S("\13:event-type\7\0\10metadata"), slice_of(json));
-}
-
-static void add_chunk(struct buffer *body, const char *json)
-{
-    AUTO_BUFFER struct buffer payload = {0};
-    buffer_add(&payload, S("{\"bytes\":\""));
-    base64_encode(&payload, slice_of(json));
-    buffer_add(&payload, S("\"}"));
-    eventstream_write(body, S("\13:event-type\7\0\5chunk"), buffer_slice(&payload));
-}
-
-static struct message reply_of(const struct buffer *body)
-{
-    static struct header type = {S_INIT("content-type"), S_INIT("application/vnd.amazon.eventstream")};
-    return (struct message){
-        .status = 200, .headers = {.items = &type, .count = 1}, .body = buffer_slice(body)};
 }
 
 static void assert_spends(struct buffer *body, uint64_t input, uint64_t output)

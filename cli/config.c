@@ -15,18 +15,18 @@ const struct option_def config_options[] = {
     {0},
 };
 
-/* A section without a reader is refused: to ignore a rule would be to break it silently. */
-static const struct {
-    const char *name;
-    read_section *read;
-} sections[] = {
-    {"capture", read_capture_section},
-    {"agent", read_agent_section},
-    {"redact", read_redact_section},
-    {"hosts", read_hosts_section},
-    {"tools"},
-    {"budgets"},
+// clang-format off
+const struct config_section *const config_sections[] = {
+    &(const struct config_section){{"capture"}, read_capture_section},
+    &(const struct config_section){{"agent"}, read_agent_section},
+    &(const struct config_section){{"redact"}, read_redact_section},
+    &(const struct config_section){{"hosts"}, read_hosts_section},
+    /* Refused, since to ignore a rule would be to break it silently. */
+    &(const struct config_section){{"tools"}},
+    &(const struct config_section){{"budgets"}},
+    NULL,
 };
+// clang-format on
 
 static char fold_key(char c)
 {
@@ -87,16 +87,16 @@ bool config_check_once(const struct config *config, const struct yaml *map, cons
 
 static bool read_member(struct config *config, const struct yaml *member, struct error *err)
 {
-    const char *known[COUNT_OF(sections) + 1] = {0};
-    for (size_t i = 0; i < COUNT_OF(sections); i++) {
-        known[i] = sections[i].name;
+    const char *known[COUNT_OF(config_sections)] = {0};
+    for (size_t i = 0; config_sections[i]; i++) {
+        known[i] = config_sections[i]->key.name;
         if (!config_key_is(member->key->text, known[i]))
             continue;
-        if (!sections[i].read) {
+        if (!config_sections[i]->read) {
             error_set(err, "the section '%s' is not supported by this version", known[i]);
             error_hint(err, "remove it: nothing in it would take effect");
         } else if (member->type == YAML_MAP || member->type == YAML_NULL) {
-            return sections[i].read(config, member, err);
+            return config_sections[i]->read(config, member, err);
         } else {
             error_set(err, "'%s' must hold keys and values", known[i]);
             error_hint(err, "write one on each line below it, indented, such as 'port: 8080'");

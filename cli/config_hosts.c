@@ -4,9 +4,42 @@
 
 enum { LIVE_MODEL, KEY_ENV, URL, INPUT_PRICE, OUTPUT_PRICE };
 
-const char *const host_keys[] = {
+static const char *const host_keys[] = {
     [LIVE_MODEL] = "live_model",   [KEY_ENV] = "key_env",           [URL] = "url",
     [INPUT_PRICE] = "input_price", [OUTPUT_PRICE] = "output_price", NULL};
+
+static bool read_openapi(struct config *config, const struct yaml *member, struct world_host *host,
+                         struct error *err)
+{
+    if (member->type != YAML_TEXT || member->text.len == 0) {
+        error_set(err, "'openapi' must be the path of a JSON or YAML file");
+        return config_blame(config, member->key, err);
+    }
+    host->openapi = config_path(config, member->text.ptr);
+    return true;
+}
+
+static const struct host_key openapi_key = {
+    {"openapi", "The host's contract: an OpenAPI 3 or Swagger 2 file", "\"type\": \"string\""}, read_openapi};
+
+// clang-format off
+const struct host_key *const world_host_keys[] = {
+    &openapi_key,
+    NULL,
+};
+// clang-format on
+
+/* A host that has only settings for a model needs no entry, and so can fall under a contract for any host. */
+static struct world_host *world_entry(struct config *config, const char *name)
+{
+    struct world *world = &config->call->world;
+    EACH (host, world->hosts)
+        if (host->name == name)
+            return host;
+    struct world_host *host = list_push(config->call->arena, &world->hosts);
+    host->name = name;
+    return host;
+}
 
 static bool is_variable_name(struct slice text)
 {
@@ -49,7 +82,14 @@ static bool read_setting(struct config *config, const struct yaml *member, struc
             error_set(err, "'%s' must be %s", host_keys[key], wanted);
         return !wanted || config_blame(config, member->key, err);
     }
-    return config_refuse_key(config, member, host_keys, err);
+    const char *known[COUNT_OF(host_keys) + COUNT_OF(world_host_keys)] = {0};
+    memcpy(known, host_keys, sizeof(host_keys));
+    for (size_t i = 0; world_host_keys[i]; i++) {
+        known[COUNT_OF(host_keys) - 1 + i] = world_host_keys[i]->key.name;
+        if (config_key_is(member->key->text, world_host_keys[i]->key.name))
+            return world_host_keys[i]->read(config, member, world_entry(config, host->name), err);
+    }
+    return config_refuse_key(config, member, known, err);
 }
 
 bool read_hosts_section(struct config *config, const struct yaml *section, struct error *err)

@@ -8,12 +8,6 @@
 /* The configuration reads every scalar as text, whatever an editor takes it for. */
 #define SCALAR "\"string\", \"number\", \"boolean\""
 
-/* A key that is no option row. */
-struct config_key {
-    const char *name, *help;
-    const char *shape; /* the members of its schema */
-};
-
 static const char *const shapes[] = {
     [OPTION_FLAG] = "\"enum\": [true, false, \"true\", \"false\", \"yes\", \"no\", \"on\", \"off\"]",
     [OPTION_TEXT] = "\"type\": [" SCALAR "]",
@@ -127,6 +121,13 @@ void draft_schema(struct buffer *out)
         {"input_price", "The price of a million input tokens", PRICE},
         {"output_price", "The price of a million output tokens", PRICE},
         {0}};
+    AUTO_ARENA struct arena arena = {0};
+    LIST(struct config_key) hosts = {0};
+    for (const struct config_key *key = host; key->name; key++)
+        *list_push(&arena, &hosts) = *key;
+    for (const struct host_key *const *key = world_host_keys; *key; key++)
+        *list_push(&arena, &hosts) = (*key)->key;
+    (void)list_push(&arena, &hosts);
     buffer_add(out, S("{\n  \"$schema\": \"http://json-schema.org/draft-07/schema#\",\n"
                       "  \"title\": \"understudy.yaml\",\n"
                       "  \"type\": [\"object\", \"null\"],\n"
@@ -140,6 +141,10 @@ void draft_schema(struct buffer *out)
     write_members(out, redact, NULL);
     begin_key(out, S("hosts"), "Settings for each host that the agent calls", 2);
     buffer_add(out, S("\"type\": [\"object\", \"null\"], \"additionalProperties\": {"));
-    write_members(out, host, NULL);
-    buffer_add(out, S("}\n  }\n}\n"));
+    write_members(out, hosts.items, NULL);
+    buffer_add_byte(out, '}');
+    for (const struct config_section *const *section = config_sections; *section; section++)
+        if ((*section)->key.shape)
+            write_keys(out, (const struct config_key[]){(*section)->key, {0}}, 2);
+    buffer_add(out, S("\n  }\n}\n"));
 }

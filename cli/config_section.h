@@ -16,7 +16,28 @@ struct config {
 /* `section` is a map. A reader checks all of it, whether or not the command uses it. */
 typedef bool read_section(struct config *config, const struct yaml *section, struct error *err);
 
-extern const char *const host_keys[]; /* ends in NULL */
+/* A key that is no option row. */
+struct config_key {
+    const char *name, *help;
+    const char *shape; /* the members of its JSON Schema */
+};
+
+/* A section that brings its own schema. `read` gets a map or a null. */
+struct config_section {
+    struct config_key key;
+    read_section *read;
+};
+
+/* A key of a host's entry that describes the world. `read` gets its member. */
+struct host_key {
+    struct config_key key;
+    bool (*read)(struct config *config, const struct yaml *member, struct world_host *host,
+                 struct error *err);
+};
+
+/* Each ends in NULL. */
+extern const struct config_section *const config_sections[];
+extern const struct host_key *const world_host_keys[];
 
 read_section read_hosts_section, read_capture_section, read_agent_section, read_redact_section;
 /* `member` is the agent's `services` or `setup`. */

@@ -144,6 +144,7 @@ static const struct option_group groups[] = {
     {output_options, offsetof(struct replay_args, output)},
     {replaying_options, offsetof(struct replay_args, replaying)},
     {live_model_options, offsetof(struct replay_args, replaying.live)},
+    {world_options, offsetof(struct replay_args, replaying.world)},
     {key_options, offsetof(struct replay_args, key)},
     {config_options, offsetof(struct replay_args, config)},
     {0},

@@ -178,10 +178,9 @@ static const char *const *joined(struct arena *arena, word_list words, const cha
     return all.items;
 }
 
-bool replaying_start(struct replaying *r, const struct replaying_setup *setup, struct error *err)
+static bool start_agents(struct replaying *r, const struct replaying_setup *setup, struct error *err)
 {
     struct arena *arena = setup->call->arena;
-    *r = (struct replaying){.setup = *setup, .repeats = {.each = setup->args->repeat}};
     *list_push(arena, &r->setup.inputs) = setup->key->path;
     struct store_target target = {
         .inputs = r->setup.inputs.items,
@@ -199,6 +198,7 @@ bool replaying_start(struct replaying *r, const struct replaying_setup *setup, s
     }
     const char *outputs[] = {store_writer_path(r->writer)};
     struct replay_options options = {
+        .world = r->world,
         .sandbox = {.command = setup->call->agent_command,
                     .hidden = joined(arena, r->setup.inputs, outputs, COUNT_OF(outputs)),
                     .env = joined(arena, env, NULL, 0)},
@@ -233,6 +233,15 @@ bool replaying_start(struct replaying *r, const struct replaying_setup *setup, s
         live_free(r->live);
     }
     return r->pool;
+}
+
+bool replaying_start(struct replaying *r, const struct replaying_setup *setup, struct error *err)
+{
+    *r = (struct replaying){.setup = *setup, .repeats = {.each = setup->args->repeat}};
+    r->world = world_load(setup->call, &setup->args->world, &setup->key->key, err);
+    if (r->world && !start_agents(r, setup, err))
+        world_release(TAKE(r->world));
+    return r->world;
 }
 
 /* With -o -, standard output carries the run. */
@@ -346,6 +355,7 @@ bool replaying_finish(struct replaying *r, struct error *err)
     bool stored = r->judged && store_append_counters(r->writer, "replay", pool_counters(r->pool), err) &&
                   store_append_counters(r->writer, "input", (struct counters){&skipped, 1}, err);
     pool_free(TAKE(r->pool));
+    world_release(TAKE(r->world));
     stored = stored && boundary_report(r->ledger, r->writer, err);
     ledger_free(TAKE(r->ledger));
     stored = (!r->live || live_model_finish(r->live, r->writer, err)) && stored;

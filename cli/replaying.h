@@ -8,6 +8,7 @@
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/repeats.h"
+#include "cli/world.h"
 #include "replay/replay.h"
 
 enum agent_clock { AGENT_CLOCK_REAL, AGENT_CLOCK_RECORDED };
@@ -16,6 +17,7 @@ struct replaying_args {
     struct boundary_args boundary;
     word_list env, headers;
     struct live_args live;
+    struct world_args world;
     service_list services, setup; /* from the configuration alone */
     bool fresh;
     int clock; /* enum agent_clock */
@@ -47,6 +49,7 @@ struct replaying {
     struct replaying_setup setup;
     struct store_writer *writer;
     struct ledger *ledger;
+    struct world *world;
     struct live *live; /* NULL unless a model is */
     struct pool *pool;
     struct repeats repeats;

@@ -238,6 +238,7 @@ static const struct option_group groups[] = {
     {own_options, 0},
     {replaying_options, offsetof(struct watch_args, replaying)},
     {live_model_options, offsetof(struct watch_args, replaying.live)},
+    {world_options, offsetof(struct watch_args, replaying.world)},
     {key_options, offsetof(struct watch_args, key)},
     {config_options, offsetof(struct watch_args, config)},
     {0},

@@ -349,6 +349,13 @@ static void read_remark(struct job *job, struct slice *text)
     add_place(job, text, tree_read(&job->tree, *text, ROLE_TEXT), NULL)->stand_in = S(OMITTED_UNINSPECTABLE);
 }
 
+/* They are noted while the candidate plays, and may name what it sent. */
+static void read_violations(struct job *job, struct verdict *verdict)
+{
+    EACH (violation, verdict->violations)
+        read_remark(job, &violation->detail);
+}
+
 static void read_verdict(struct job *job, struct verdict *verdict)
 {
     job->reads_compared = false;
@@ -372,8 +379,38 @@ static void read_verdict(struct job *job, struct verdict *verdict)
     job->ruling.request = NULL;
     read_remark(job, &verdict->reason);
     read_remark(job, &verdict->agent_output);
-    EACH (violation, verdict->violations)
-        read_remark(job, &violation->detail);
+    read_violations(job, verdict);
+}
+
+/* A record is read as the answer to a GET of it would be. */
+static void read_record(struct job *job, struct record_change *record)
+{
+    struct message *request = arena_new(&job->arena, struct message);
+    *request = (struct message){
+        .host = record->host,
+        .target = arena_printf(&job->arena, "%.*s/%.*s", FMT(record->collection), FMT(record->id))};
+    job->ruling.request = request;
+    read_remark(job, &record->collection);
+    read_remark(job, &record->id);
+    struct slice *states[] = {&record->before, &record->after};
+    for (size_t i = 0; i < COUNT_OF(states); i++) {
+        struct message body = {.body = *states[i]};
+        if (body.body.len)
+            add_place(job, states[i], read_body(job, &body, subject_of_path(request->target)), NULL)
+                ->stand_in = S("\"" OMITTED_UNINSPECTABLE "\"");
+    }
+}
+
+static void read_effects(struct job *job, struct agent_case *c)
+{
+    job->reads_compared = false;
+    EACH (record, c->records)
+        read_record(job, record);
+    job->ruling.request = NULL;
+    EACH (posting, c->ledger) {
+        read_remark(job, &posting->from);
+        read_remark(job, &posting->to);
+    }
 }
 
 /* What a candidate was given is masked already, so whatever is masked in its calls is its own. */
@@ -419,9 +456,12 @@ static void redact(struct redactor *r, struct agent_case *c, bool with_verdict)
             job.compared = is_compared(c, call) ? call->request : NULL;
             read_exchange(&job, call->request, call->response);
         }
+        EACH (delivery, turn->webhooks)
+            read_exchange(&job, delivery->request, delivery->response);
     }
-    if (with_verdict && c->verdict)
-        read_verdict(&job, c->verdict);
+    read_effects(&job, c);
+    if (c->verdict)
+        (with_verdict ? read_verdict : read_violations)(&job, c->verdict);
     if (r->rules)
         apply_rules(&job);
     EACH (place, job.places)

@@ -66,6 +66,9 @@ struct agent_case *join_last_turn(struct agent_case *joined, struct agent_case *
     EACH (doubt, play->doubts)
         case_add_doubt(joined, *doubt);
     add_surrogates(joined, play);
+    /* The last play went through every turn. */
+    joined->records = play->records;
+    joined->ledger = play->ledger;
     all->passed = all->passed && one->passed;
     if (gravity(one->outcome) > gravity(all->outcome)) {
         all->outcome = one->outcome;

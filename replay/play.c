@@ -5,7 +5,7 @@
 #include "replay/verdict/verdict.h"
 
 /* These stop an agent that is caught in a loop from filling memory. */
-enum { MAX_CALLS = 5000, MAX_CASE_BYTES = 256 * 1024 * 1024, MAX_VIOLATIONS = 32 };
+enum { MAX_CALLS = 5000, MAX_CASE_BYTES = 256 * 1024 * 1024 };
 
 /* A dying process closes its sockets a moment before its exit is reported. */
 #define EXIT_NOTICE_NS (250 * NS_PER_MS)
@@ -35,7 +35,7 @@ void play_init(struct play *play, struct agent *agent, const struct agent_case *
     play->live = (struct live_calls){.recorded = recorded, .candidate = candidate, .shift = &play->shift};
     play->sink = sink_new(&(struct sink_options){recorded, candidate, &play->aliases,
                                                  recorded->redacted ? as_stored : NULL, play,
-                                                 .catalog = &agent->catalog});
+                                                 .catalog = &agent->catalog, .world = agent->options->world});
 }
 
 static bool is_runaway(const struct play *play)
@@ -76,15 +76,9 @@ void play_more(struct play *play, struct arena *arena)
 
 void play_violation(struct play *play, struct slice address, const char *what)
 {
-    struct arena *arena = &play->candidate->arena;
-    struct verdict *verdict = play->candidate->verdict;
-    if (verdict->violations.count == MAX_VIOLATIONS)
-        return;
-    struct slice detail = arena_printf(arena, "traffic for %.*s was refused: it was %s", FMT(address), what);
-    EACH (violation, verdict->violations)
-        if (slice_equal(violation->detail, detail))
-            return;
-    *list_push(arena, &verdict->violations) = (struct violation){S("boundary"), detail};
+    AUTO_ARENA struct arena scratch = {0};
+    case_add_violation(play->candidate, S("boundary"),
+                       arena_printf(&scratch, "traffic for %.*s was refused: it was %s", FMT(address), what));
 }
 
 /* Ends the case with an error, and the agent with it. `what` is blamed only if nothing graver has happened.

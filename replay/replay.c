@@ -65,9 +65,10 @@ static const struct message *answer_outside_case(struct replayer *r, struct mess
 {
     AUTO_CASE struct agent_case *nothing = case_new();
     AUTO_CASE struct agent_case *discarded = case_new();
-    const struct call *call = sink_answer(
-        sink_new(&(struct sink_options){nothing, discarded, &(alias_list){0}, .catalog = &r->agent.catalog}),
-        request);
+    const struct call *call =
+        sink_answer(sink_new(&(struct sink_options){nothing, discarded, &(alias_list){0},
+                                                    .catalog = &r->agent.catalog, .world = r->options.world}),
+                    request);
     r->counters[call->kind == CALL_WRITE ? COUNT_actions_outside_cases : COUNT_calls_outside_cases].value++;
     remember_outside_call(r, call);
     return message_copy(arena, call->response);

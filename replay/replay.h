@@ -6,6 +6,7 @@
 #include "core/case/case.h"
 #include "replay/live/live.h"
 #include "replay/sandbox/sandbox.h"
+#include "sink/sink.h"
 
 typedef LIST(const struct signer *) signer_list;
 
@@ -52,6 +53,7 @@ const struct ledger_entries *ledger_close(struct ledger *l);
 
 struct replay_options {
     struct ledger *ledger;
+    const struct world *world; /* may be NULL */
     struct sandbox_options sandbox;
     uint16_t port; /* on which the agent listens */
     const struct key *key;

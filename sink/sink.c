@@ -3,14 +3,20 @@
 #include "core/case/classify.h"
 #include "core/wire/jsonrpc.h"
 #include "core/wire/url.h"
+#include "sink/contracted.h"
+#include "sink/idempotency.h"
+#include "sink/mcp.h"
 #include "sink/recording.h"
 #include "sink/rpc.h"
 #include "sink/stand_in.h"
+#include "sink/tools/answers.h"
 
 struct sink {
     struct sink_options options;
     struct arena *arena;
+    struct scene scene;
     struct recording recording;
+    struct books *books;
     size_t created; /* records that stand-ins have made up */
 };
 
@@ -20,6 +26,10 @@ struct sink *sink_new(const struct sink_options *options)
     struct sink *sink = arena_new(arena, struct sink);
     sink->options = *options;
     sink->arena = arena;
+    static const struct world unknown = {0};
+    sink->scene = (struct scene){arena, options->world ? options->world : &unknown, options->recorded,
+                                 options->candidate, options->catalog};
+    sink->books = books_new(&sink->scene);
     recording_init(&sink->recording,
                    (struct comparison){arena, options->recorded, options->candidate, options->aliases});
     return sink;
@@ -92,28 +102,6 @@ static void answer_from_recording(struct sink *sink, struct call *call, struct e
     rpc_echo_ids(sink->arena, call->response, recorded->request, call->request);
 }
 
-/* A server that honours idempotency keys gives a repeated attempt the answer that it gave before. */
-static bool answer_as_before(struct sink *sink, struct call *call)
-{
-    AUTO_ARENA struct arena scratch = {0};
-    struct slice key = call->kind == CALL_WRITE ? idempotency_key(&scratch, call->request) : S("");
-    if (key.len == 0)
-        return false;
-    EACH (turn, sink->options.candidate->turns) {
-        EACH (earlier, turn->calls) {
-            if (earlier->kind == CALL_WRITE && call_succeeded(earlier) &&
-                slice_equal(earlier->request->target, call->request->target) &&
-                slice_equal(idempotency_key(&scratch, earlier->request), key)) {
-                call->answered_by = earlier->answered_by;
-                call->response = message_copy(sink->arena, earlier->response);
-                rpc_echo_ids(sink->arena, call->response, earlier->request, call->request);
-                return true;
-            }
-        }
-    }
-    return false;
-}
-
 /* Only a live model words a read anew. With recorded replies, another read comes from other code. */
 static bool answer_from_near_read(struct sink *sink, struct call *call)
 {
@@ -176,6 +164,40 @@ static void answer_with_stand_in(struct sink *sink, struct call *call)
         stand_in_answer(sink->arena, call, similar ? similar->call : NULL, creates ? ++sink->created : 0);
 }
 
+static bool answer_from_schema(struct sink *sink, struct call *call)
+{
+    call->answered_by = ANSWERED_BY_CONTRACT;
+    call->response = mcp_answer(&sink->scene, call->request);
+    if (!call->response)
+        call->response = contract_answer(&sink->scene, call->request);
+    return call->response;
+}
+
+static bool refuse(struct sink *sink, struct call *call, bool is_forbidden)
+{
+    if (is_forbidden)
+        return scene_refuse(&sink->scene, call,
+                            (struct objection){403, "forbidden", S("This operation is not allowed.")});
+    return mcp_refuses(&sink->scene, call) || contract_refuses(&sink->scene, call) ||
+           books_refuse(sink->books, call);
+}
+
+/* Returns false for a repeated attempt, which has no effect of its own. */
+static bool answer(struct sink *sink, struct call *call)
+{
+    bool is_forbidden = tool_is_forbidden(&sink->scene, call);
+    struct entry *entry = find_recorded(sink, call);
+    if (entry)
+        answer_from_recording(sink, call, entry);
+    else if (answer_repeated_key(&sink->scene, call))
+        return false;
+    else if (!answer_from_catalog(sink, call) && !refuse(sink, call, is_forbidden) &&
+             !tool_answers(&sink->scene, call) && !answer_from_near_read(sink, call) &&
+             !answer_from_schema(sink, call))
+        answer_with_stand_in(sink, call);
+    return true;
+}
+
 const struct call *sink_answer(struct sink *sink, struct message *request)
 {
     struct agent_case *candidate = sink->options.candidate;
@@ -183,12 +205,9 @@ const struct call *sink_answer(struct sink *sink, struct message *request)
         (void)list_push(sink->arena, &candidate->turns);
     struct call *call = list_push(sink->arena, &candidate->turns.items[candidate->turns.count - 1].calls);
     *call = (struct call){.request = request, .kind = kind_of(sink, request)};
-    struct entry *entry = find_recorded(sink, call);
-    if (entry)
-        answer_from_recording(sink, call, entry);
-    else if (!answer_as_before(sink, call) && !answer_from_catalog(sink, call) &&
-             !answer_from_near_read(sink, call))
-        answer_with_stand_in(sink, call);
+    tool_label(&sink->scene, call);
+    if (answer(sink, call))
+        books_observe(sink->books, call);
     if (call->response)
         call->response->started_ns = call->response->ended_ns = request->ended_ns;
     return call;

@@ -3,6 +3,7 @@
 
 #include "core/case/catalog.h"
 #include "core/case/compare.h"
+#include "sink/world.h"
 
 struct sink_options {
     const struct agent_case *recorded; /* may have no turns: then every answer is a stand-in */
@@ -15,6 +16,7 @@ struct sink_options {
     const struct message *(*as_stored)(void *user, struct arena *arena, const struct message *request);
     void *user;
     const struct catalog *catalog; /* optional */
+    const struct world *world;     /* optional */
 };
 
 struct sink;

@@ -56,6 +56,7 @@ static bool read_scalar(struct yaml_reader *r, struct yaml *node)
     bool is_null = r->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
                    (node->text.len == 0 || slice_is_one_of(node->text, "~ null"));
     node->type = is_null ? YAML_NULL : YAML_TEXT;
+    node->is_plain = r->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
     return slice_find_byte(node->text, '\0') == NOT_FOUND ||
            refuse(r, r->event.start_mark, "this value holds a NUL", "remove it");
 }

@@ -4,8 +4,10 @@
 
 const char *const call_kind_names[] = {"write", "read", "model", "telemetry", NULL};
 const char *const placement_names[] = {"unstated", "trace", "only-turn", "content", "time", NULL};
-const char *const answerer_names[] = {"production", "recording",      "stand-in",
-                                      "live-model", "near-recording", NULL};
+const char *const answerer_names[] = {"production",     "recording", "stand-in", "live-model",
+                                      "near-recording", "state",     "contract", "canned",
+                                      "tenant",         "refusal",   NULL};
+const char *const risk_names[] = {"unstated", "read", "reversible", "irreversible", "forbidden", NULL};
 const char *const outcome_names[] = {"same", "reworded", "changed", "inconclusive", "error", NULL};
 const char *const difference_kind_names[] = {"changed", "missing", "extra", "duplicate", NULL};
 const char *const socket_message_type_names[] = {"text", "binary", "close", NULL};
@@ -57,6 +59,27 @@ void case_borrow_surrogates(struct agent_case *c, const struct agent_case *from)
     c->surrogates.count = 0;
     EACH (surrogate, from->surrogates)
         *list_push(&c->arena, &c->surrogates) = *surrogate;
+}
+
+void case_add_violation(struct agent_case *c, struct slice kind, struct slice detail)
+{
+    enum { MAX_OF_A_KIND = 32 };
+    if (!c->verdict)
+        return;
+    size_t alike = 0;
+    EACH (known, c->verdict->violations)
+        if (slice_equal(known->kind, kind) &&
+            (++alike == MAX_OF_A_KIND || slice_equal(known->detail, detail)))
+            return;
+    *list_push(&c->arena, &c->verdict->violations) = (struct violation){kind, arena_copy(&c->arena, detail)};
+}
+
+size_t case_call_count(const struct agent_case *c)
+{
+    size_t count = 0;
+    EACH (turn, c->turns)
+        count += turn->calls.count;
+    return count;
 }
 
 size_t case_exchange_count(const struct agent_case *c)

@@ -21,6 +21,18 @@ enum answerer {
     ANSWERED_BY_STAND_IN,
     ANSWERED_BY_LIVE_MODEL,
     ANSWERED_BY_NEAR_RECORDING, /* with the answer to a read that was not quite the same */
+    ANSWERED_BY_STATE,
+    ANSWERED_BY_CONTRACT, /* with an example, or what was generated from a schema */
+    ANSWERED_BY_CANNED,
+    ANSWERED_BY_TENANT,
+    ANSWERED_BY_REFUSAL, /* it broke a contract or a rule, and had no effect */
+};
+
+enum risk { RISK_UNSTATED, RISK_READ, RISK_REVERSIBLE, RISK_IRREVERSIBLE, RISK_FORBIDDEN };
+
+struct money {
+    struct slice amount;   /* an exact decimal in the major unit, "12.50"; empty if there is none */
+    struct slice currency; /* "GBP"; empty if it is not known */
 };
 
 struct call {
@@ -30,12 +42,23 @@ struct call {
     enum placement placed;
     enum answerer answered_by;
     struct slice fault; /* the injected one, if any */
+    /* From the configuration's `tools:`, if one matched. */
+    struct slice tool;
+    enum risk risk;
+    struct money value;
+};
+
+/* A webhook that an action triggered, and what the agent answered. Its calls are those of the turn. */
+struct delivery {
+    struct message *request;
+    struct message *response; /* NULL if none came */
 };
 
 struct turn {
     struct message *request;  /* NULL if this only holds calls that belong to no turn */
     struct message *response; /* NULL if none came */
     LIST(struct call) calls;  /* in the order in which they started */
+    LIST(struct delivery) webhooks;
 };
 
 /* Why a recording cannot bear a verdict, beyond what its messages show. Fixtures store these words. */
@@ -59,6 +82,20 @@ struct surrogate {
     struct slice kind;
     struct slice text;
     struct slice tag; /* a keyed hash of the raw value: whoever has the key can recognise that value again */
+};
+
+/* A record that the candidate's actions touched. Both states are JSON, and empty where it did not exist. */
+struct record_change {
+    struct slice host, collection, id; /* "shop.test", "/orders", "7" */
+    struct slice before, after;
+};
+
+/* One movement of money, which is both entries of the books: so they always balance. */
+struct posting {
+    size_t call;           /* that made it: counted from 1 among all the calls of the case */
+    struct slice from, to; /* the accounts credited and debited */
+    struct money value;
+    bool pending; /* it had not settled when the case ended */
 };
 
 enum outcome {
@@ -128,6 +165,8 @@ struct agent_case {
     /* Only in a run. */
     unsigned repeat;
     struct verdict *verdict;
+    LIST(struct record_change) records;
+    LIST(struct posting) ledger;
 };
 
 #define AUTO_CASE AUTO(case_free_pointed_to)
@@ -140,10 +179,13 @@ void case_free_pointed_to(struct agent_case **c);
 /* Adds a doubt unless the case has it already. */
 void case_add_doubt(struct agent_case *c, struct slice doubt);
 bool case_has_doubt(const struct agent_case *c, struct slice doubt);
+/* Adds a violation to its verdict, if it has one: each only once, and only the first few of a kind. */
+void case_add_violation(struct agent_case *c, struct slice kind, struct slice detail);
 /* Sets the surrogates of `c`, and their scope, to those of `from`, which must outlive it. */
 void case_borrow_surrogates(struct agent_case *c, const struct agent_case *from);
 /* Its turns that have a request, and its calls. */
 size_t case_exchange_count(const struct agent_case *c);
+size_t case_call_count(const struct agent_case *c);
 /* When its first message started, or 0. */
 int64_t case_started_ns(const struct agent_case *c);
 
@@ -156,6 +198,7 @@ bool call_succeeded(const struct call *call);
 extern const char *const call_kind_names[];
 extern const char *const placement_names[];
 extern const char *const answerer_names[];
+extern const char *const risk_names[];
 extern const char *const outcome_names[];
 extern const char *const difference_kind_names[];
 extern const char *const socket_message_type_names[];

@@ -253,6 +253,20 @@ static struct message *read_response(struct decoder *d, struct place at)
     return m;
 }
 
+static struct money read_money(struct decoder *d, struct place at)
+{
+    if (!has_type(d, &at, JSON_OBJECT, "an object"))
+        return (struct money){0};
+    return (struct money){read_text(d, member(&at, "amount")), read_text(d, member(&at, "currency"))};
+}
+
+static void read_delivery(struct decoder *d, const struct place *at, void *into)
+{
+    struct delivery *delivery = list_push(d->arena, &((struct turn *)into)->webhooks);
+    delivery->request = read_request(d, required(d, at, "request", "an object"));
+    delivery->response = read_response(d, member(at, "response"));
+}
+
 static void read_call(struct decoder *d, const struct place *at, void *into)
 {
     struct call *call = list_push(d->arena, &((struct turn *)into)->calls);
@@ -263,6 +277,9 @@ static void read_call(struct decoder *d, const struct place *at, void *into)
     call->answered_by =
         (enum answerer)read_name(member(at, "answered_by"), answerer_names, ANSWERED_BY_STAND_IN);
     call->fault = read_text(d, member(at, "fault"));
+    call->tool = read_text(d, member(at, "tool"));
+    call->risk = (enum risk)read_name(member(at, "risk"), risk_names, RISK_IRREVERSIBLE);
+    call->value = read_money(d, member(at, "value"));
 }
 
 static void read_turn(struct decoder *d, const struct place *at, void *into UNUSED)
@@ -274,6 +291,7 @@ static void read_turn(struct decoder *d, const struct place *at, void *into UNUS
     turn->request = read_request(d, request);
     turn->response = read_response(d, member(at, "response"));
     read_objects(d, member(at, "calls"), read_call, turn);
+    read_objects(d, member(at, "webhooks"), read_delivery, turn);
 }
 
 static void read_field_change(struct decoder *d, const struct place *at, void *into)
@@ -336,6 +354,26 @@ static void read_surrogate(struct decoder *d, const struct place *at, void *into
     surrogate->tag = read_text(d, member(at, "tag"));
 }
 
+static void read_record(struct decoder *d, const struct place *at, void *into UNUSED)
+{
+    struct record_change *record = list_push(d->arena, &d->c->records);
+    record->host = read_text(d, member(at, "host"));
+    record->collection = read_text(d, member(at, "collection"));
+    record->id = read_text(d, member(at, "id"));
+    record->before = read_text(d, member(at, "before"));
+    record->after = read_text(d, member(at, "after"));
+}
+
+static void read_posting(struct decoder *d, const struct place *at, void *into UNUSED)
+{
+    struct posting *posting = list_push(d->arena, &d->c->ledger);
+    posting->call = (size_t)read_number(d, member(at, "call"), INT_MAX);
+    posting->from = read_text(d, member(at, "from"));
+    posting->to = read_text(d, member(at, "to"));
+    posting->value = read_money(d, member(at, "value"));
+    posting->pending = read_flag(d, member(at, "pending"));
+}
+
 static void read_doubts(struct decoder *d, struct place array)
 {
     EACH_JSON (doubt, has_type(d, &array, JSON_ARRAY, "an array") ? array.value : NULL) {
@@ -358,6 +396,8 @@ struct agent_case *case_from_json(const struct json *record, struct error *err)
     c->verdict = read_verdict(&d, member(&root, "verdict"));
     read_doubts(&d, member(&root, "doubts"));
     read_objects(&d, required(&d, &root, "turns", "an array"), read_turn, NULL);
+    read_objects(&d, member(&root, "records"), read_record, NULL);
+    read_objects(&d, member(&root, "ledger"), read_posting, NULL);
     read_objects(&d, member(&root, "surrogates"), read_surrogate, NULL);
     return d.failed ? NULL : TAKE(c);
 }

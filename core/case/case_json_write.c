@@ -177,6 +177,16 @@ static void write_exchange(struct buffer *out, const struct message *request, co
     }
 }
 
+static void write_money(struct buffer *out, struct money value)
+{
+    if (value.amount.len == 0)
+        return;
+    open_member(out, "value", '{');
+    write_text(out, "amount", value.amount);
+    write_text_if_any(out, "currency", value.currency);
+    buffer_add_byte(out, '}');
+}
+
 static void write_call(struct buffer *out, const struct call *call)
 {
     open_item(out, '{');
@@ -190,6 +200,10 @@ static void write_call(struct buffer *out, const struct call *call)
         write_text(out, "placed", slice_of(placement_names[call->placed]));
     if (call->answered_by != ANSWERED_BY_PRODUCTION)
         write_text(out, "answered_by", slice_of(answerer_names[call->answered_by]));
+    write_text_if_any(out, "tool", call->tool);
+    if (call->risk != RISK_UNSTATED)
+        write_text(out, "risk", slice_of(risk_names[call->risk]));
+    write_money(out, call->value);
     buffer_add_byte(out, '}');
 }
 
@@ -200,6 +214,13 @@ static void write_turn(struct buffer *out, const struct turn *turn)
     open_member(out, "calls", '[');
     EACH (call, turn->calls)
         write_call(out, call);
+    if (turn->webhooks.count)
+        buffer_add(out, S("],\"webhooks\":["));
+    EACH (delivery, turn->webhooks) {
+        open_item(out, '{');
+        write_exchange(out, delivery->request, delivery->response);
+        buffer_add_byte(out, '}');
+    }
     buffer_add(out, S("]}"));
 }
 
@@ -281,6 +302,37 @@ static void write_surrogates(struct buffer *out, const struct agent_case *c)
     buffer_add_byte(out, ']');
 }
 
+static void write_records(struct buffer *out, const struct agent_case *c)
+{
+    open_member(out, "records", '[');
+    EACH (record, c->records) {
+        open_item(out, '{');
+        write_text(out, "host", record->host);
+        write_text(out, "collection", record->collection);
+        write_text(out, "id", record->id);
+        write_text_if_any(out, "before", record->before);
+        write_text_if_any(out, "after", record->after);
+        buffer_add_byte(out, '}');
+    }
+    buffer_add_byte(out, ']');
+}
+
+static void write_ledger(struct buffer *out, const struct agent_case *c)
+{
+    open_member(out, "ledger", '[');
+    EACH (posting, c->ledger) {
+        open_item(out, '{');
+        write_number(out, "call", (long long)posting->call);
+        write_text(out, "from", posting->from);
+        write_text(out, "to", posting->to);
+        write_money(out, posting->value);
+        if (posting->pending)
+            write_literal(out, "pending", "true");
+        buffer_add_byte(out, '}');
+    }
+    buffer_add_byte(out, ']');
+}
+
 void case_write_json(struct buffer *out, const struct agent_case *c, struct slice header_key_id)
 {
     buffer_add(out, S("{\"type\":\"case\""));
@@ -301,6 +353,10 @@ void case_write_json(struct buffer *out, const struct agent_case *c, struct slic
     EACH (turn, c->turns)
         write_turn(out, turn);
     buffer_add_byte(out, ']');
+    if (c->records.count)
+        write_records(out, c);
+    if (c->ledger.count)
+        write_ledger(out, c);
     if (c->surrogates.count)
         write_surrogates(out, c);
     buffer_add_byte(out, '}');

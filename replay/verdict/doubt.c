@@ -135,7 +135,7 @@ struct slice doubt_from_stand_in(struct arena *arena, const struct agent_case *c
                     arena, call->request,
                     "got the answer to a read that was not quite the same, and actions differ only after it",
                     S(""));
-            if (call->answered_by == ANSWERED_BY_STAND_IN &&
+            if ((call->answered_by == ANSWERED_BY_STAND_IN || call->answered_by == ANSWERED_BY_CONTRACT) &&
                 (call->kind == CALL_READ || call->kind == CALL_MODEL) && !is_token_grant(call->request) &&
                 !mcp_request_is_upkeep(call->request))
                 return about(arena, call->request,

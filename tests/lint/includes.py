@@ -24,6 +24,8 @@ MAY_INCLUDE = {
 }
 # A stage's sub-folders share their headers with one another, apart from these.
 SEALED = ["replay/sandbox", "replay/verdict"]
+# These offer a header of their own name as well, and hide nothing from the rest of their stage.
+OFFERED = ["replay/live", "replay/tenant", "replay/webhooks", "sink/contract", "sink/drift", "sink/state", "sink/tools"]
 INCLUDE = re.compile(r'\s*#\s*include\s*(?:"([^"]+)"|<([^>]+)>)')
 
 
@@ -38,7 +40,8 @@ def owner_of(header):
 def is_public(header):
     """core/ is a toolbox, open to all. Any other folder offers the one header that bears its name."""
     owner = owner_of(header)
-    return header.parts[0] in ("core", "tests") or header == owner / f"{owner.name}.h"
+    return header.parts[0] in ("core", "tests") or any(
+        header == folder / f"{folder.name}.h" for folder in (owner, *map(PurePosixPath, OFFERED)))
 
 
 def is_insider(source, folder):

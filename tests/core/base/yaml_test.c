@@ -45,11 +45,23 @@ TEST(traps_are_refused_with_their_place)
     }
 }
 
+TEST(only_plain_scalars_get_a_type_in_json)
+{
+    struct error err;
+    AUTO_BUFFER struct buffer json = {0};
+    yaml_write_json(&json,
+                    yaml_parse(test_arena(), "f",
+                               S("a: [1.50, '2', -3e2, 007, no, True, ~, 'null', 1.2.3]\n4: {}"), &err));
+    assert_text(buffer_slice(&json),
+                "{\"a\":[1.50,\"2\",-3e2,\"007\",\"no\",true,null,\"null\",\"1.2.3\"],\"4\":{}}");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_document_reads_alike_however_it_was_saved),
         cmocka_unit_test(traps_are_refused_with_their_place),
+        cmocka_unit_test(only_plain_scalars_get_a_type_in_json),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -30,6 +30,24 @@ TEST(format_1_comes_back_byte_for_byte)
     }
 }
 
+TEST(tools_webhooks_records_and_the_ledger_come_back)
+{
+#define EXCHANGE \
+    "\"request\":{\"method\":\"POST\",\"scheme\":\"http\",\"host\":\"a.test\",\"target\":\"/" \
+    "\",\"headers\":[],\"body\":\"\"},\"response\":null"
+#define VALUE "\"value\":{\"amount\":\"1.50\",\"currency\":\"GBP\"}"
+    struct slice line =
+        S("{\"type\":\"case\",\"id\":\"c\",\"turns\":[{" EXCHANGE ",\"calls\":[{\"kind\":\"write\"," EXCHANGE
+          ",\"fault\":null,\"answered_by\":\"state\",\"tool\":\"refund\",\"risk\":\"reversible\"," VALUE
+          "}],\"webhooks\":[{" EXCHANGE "}]}],"
+          "\"records\":[{\"host\":\"a.test\",\"collection\":\"/"
+          "orders\",\"id\":\"7\",\"before\":\"{}\",\"after\":\"[]\"}],"
+          "\"ledger\":[{\"call\":1,\"from\":\"shop\",\"to\":\"customer\"," VALUE ",\"pending\":true}]}");
+    struct error err;
+    AUTO_CASE struct agent_case *c = decode(line, &err);
+    assert_slice(encode(c), line);
+}
+
 TEST(any_bytes_survive_in_any_field)
 {
     uint64_t seed = 1;
@@ -142,6 +160,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(format_1_comes_back_byte_for_byte),
+        cmocka_unit_test(tools_webhooks_records_and_the_ledger_come_back),
         cmocka_unit_test(any_bytes_survive_in_any_field),
         cmocka_unit_test(socket_messages_cues_and_http2_come_back),
         cmocka_unit_test(what_is_absent_or_unknown_is_read_with_caution),

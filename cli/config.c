@@ -1,4 +1,5 @@
 #include "cli/config_section.h"
+#include "cli/config_tools.h"
 #include "cli/options.h"
 #include "core/base/buffer.h"
 
@@ -21,8 +22,9 @@ const struct config_section *const config_sections[] = {
     &(const struct config_section){{"agent"}, read_agent_section},
     &(const struct config_section){{"redact"}, read_redact_section},
     &(const struct config_section){{"hosts"}, read_hosts_section},
+    &tools_section,
+    &accounts_section,
     /* Refused, since to ignore a rule would be to break it silently. */
-    &(const struct config_section){{"tools"}},
     &(const struct config_section){{"budgets"}},
     NULL,
 };

@@ -138,7 +138,7 @@ class Init(harness.Scratch):
                 "redact: {fields: {a: id, b: {action: mask, host: a.test}}, keep: [Acme], scope: case}",
                 "hosts: {a.test: {live_model: true, key_env: K, url: 'http://b.test', input_price: 2.5}}",
                 re.search(r"```yaml\n(.*?)```", (DOCS / "configuration.md").read_text(), re.S)[1]]
-        bad = ["captur: {}", "capture: {prot: 1}", "capture: {port: 70000}", "capture: {settle: soon}", "tools: {}",
+        bad = ["captur: {}", "capture: {prot: 1}", "capture: {port: 70000}", "capture: {settle: soon}", "tools: {a: {risk: high}}",
                "agent: {recorded_timing: maybe}", "redact: {scope: world}", "redact: {fields: {a: {act: id}}}",
                "hosts: {a.test: {live: true}}", "hosts: {a.test: {key_env: a-b}}"]
         for text in good + bad:
@@ -152,7 +152,7 @@ class Init(harness.Scratch):
         places.update({name + ": {%s}": root["properties"][name] for name in ["capture", "agent", "redact"]})
         for place, schema in places.items():
             hint = self.load(place % "zzzzzz: 1", status=2).stderr.split("the keys here are ")[1]
-            named = set(re.split(", | or ", hint.strip())) - {"tools", "budgets"}
+            named = set(re.split(", | or ", hint.strip())) - {"budgets"}
             self.assertLessEqual(named, set(schema["properties"]), "add them in cli/config_schema.c")
 
 

@@ -1,0 +1,125 @@
+/* A tool's `answer:`. */
+#include "cli/config_tools.h"
+#include "core/base/json.h"
+
+#include <stdio.h>
+
+enum { MAX_FILE_BYTES = 16 * 1024 * 1024 };
+enum { WHEN, STATUS, HEADERS, BODY, BODY_FILE };
+
+static const char *const answer_keys[] = {"when", "status", "headers", "body", "file", NULL};
+
+static bool read_when(struct config *config, const struct yaml *when, struct canned_answer *answer,
+                      struct error *err)
+{
+    struct arena *arena = config->call->arena;
+    if (when->type != YAML_MAP || !when->first)
+        return config_must_be(config, when, "fields with their values, such as {id: 7}", err);
+    EACH_YAML (member, when) {
+        struct condition *condition = list_push(arena, &answer->when);
+        condition->field = member->key->text;
+        if (member->type == YAML_TEXT)
+            *list_push(arena, &condition->values) = member->text;
+        EACH_YAML (value, member) {
+            if (member->type == YAML_MAP || value->type != YAML_TEXT)
+                return config_must_be(config, member, "a value or a list of them; name an inner field as a.b",
+                                      err);
+            *list_push(arena, &condition->values) = value->text;
+        }
+    }
+    return true;
+}
+
+static bool is_header(struct slice name, struct slice value)
+{
+    for (size_t i = 0; i < name.len; i++)
+        if (!is_alnum(name.ptr[i]) && !strchr("!#$%&'*+-.^_`|~", name.ptr[i]))
+            return false;
+    return name.len && !slice_contains(value, S("\n")) && !slice_contains(value, S("\r"));
+}
+
+static bool read_headers(struct config *config, const struct yaml *headers, struct canned_answer *answer,
+                         struct error *err)
+{
+    if (headers->type != YAML_MAP)
+        return config_must_be(config, headers, "names with their values, such as {Retry-After: 1}", err);
+    EACH_YAML (member, headers) {
+        if (member->type != YAML_TEXT || !is_header(member->key->text, member->text)) {
+            error_set(err, "a header needs a name without spaces, and one line of text");
+            return config_blame(config, member->key, err);
+        }
+        *list_push(config->call->arena, &answer->headers) = (struct header){member->key->text, member->text};
+    }
+    return true;
+}
+
+static bool read_body_file(struct config *config, const struct yaml *member, struct buffer *body,
+                           struct error *err)
+{
+    if (yaml_text(member).len == 0)
+        return config_must_be(config, member, "the path of a file", err);
+    const char *path = config_path(config, member->text.ptr);
+    FILE *file = fopen(path, "re");
+    while (file && !feof(file) && !ferror(file) && body->len <= MAX_FILE_BYTES) {
+        char *room = buffer_reserve(body, BUFSIZ);
+        body->len += fread(room, 1, BUFSIZ, file);
+    }
+    bool is_read = file && !ferror(file);
+    if (!is_read)
+        error_set_errno(err, "cannot read the answer %s", path);
+    if (file)
+        fclose(file);
+    if (is_read && body->len > MAX_FILE_BYTES)
+        is_read = fail(err, "the answer %s is larger than 16 MiB", path);
+    return is_read || config_blame(config, member->key, err);
+}
+
+/* JSON with a placeholder outside its strings does not parse, and is known by how it starts. */
+static void set_body(struct arena *arena, struct slice text, struct canned_answer *answer)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct slice start = slice_trim(slice_without_bom(text));
+    const struct json *root = json_parse(&scratch, text, NULL);
+    answer->is_json =
+        json_is(root, JSON_OBJECT) || json_is(root, JSON_ARRAY) || slice_starts_with(start, S("{\""));
+    answer->body = arena_copy(arena, answer->is_json ? slice_without_bom(text) : text);
+}
+
+static bool read_answer(struct config *config, const struct yaml *value, struct canned_answer *answer,
+                        struct error *err)
+{
+    const struct yaml *members[COUNT_OF(answer_keys)] = {[BODY] = value->type == YAML_TEXT ? value : NULL};
+    if (value->type != YAML_MAP && value->type != YAML_TEXT) {
+        error_set(err, "an answer must be text, or a map such as {status: 201, body: {id: 7}}");
+        return config_blame(config, value, err);
+    }
+    if (!config_sort_members(config, value, answer_keys, members, err))
+        return false;
+    uint64_t status = 200;
+    if (members[STATUS] &&
+        (!slice_to_u64(yaml_text(members[STATUS]), &status) || status < 200 || status > 599))
+        return config_must_be(config, members[STATUS], "a number from 200 to 599", err);
+    answer->status = (int)status;
+    if (members[BODY] && members[BODY_FILE])
+        return config_must_be(config, members[BODY_FILE], "left out where there is a 'body'", err);
+    AUTO_BUFFER struct buffer body = {0};
+    if (members[BODY_FILE] && !read_body_file(config, members[BODY_FILE], &body, err))
+        return false;
+    if (members[BODY] && (members[BODY]->type == YAML_MAP || members[BODY]->type == YAML_LIST))
+        yaml_write_json(&body, members[BODY]);
+    buffer_add(&body, yaml_text(members[BODY]));
+    set_body(config->call->arena, buffer_slice(&body), answer);
+    return (!members[WHEN] || read_when(config, members[WHEN], answer, err)) &&
+           (!members[HEADERS] || read_headers(config, members[HEADERS], answer, err));
+}
+
+bool read_canned_answers(struct config *config, const struct yaml *member, struct tool *tool,
+                         struct error *err)
+{
+    if (member->type != YAML_LIST || !member->first)
+        return read_answer(config, member, list_push(config->call->arena, &tool->answers), err);
+    EACH_YAML (value, member)
+        if (!read_answer(config, value, list_push(config->call->arena, &tool->answers), err))
+            return false;
+    return true;
+}

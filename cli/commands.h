@@ -9,6 +9,7 @@
     X(redact) \
     X(replay) \
     X(watch) \
+    X(sink) \
     X(ls) \
     X(show) \
     X(copy) \

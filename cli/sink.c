@@ -1,0 +1,336 @@
+#include "cli/commands.h"
+#include "cli/config.h"
+#include "cli/interrupt.h"
+#include "cli/output.h"
+#include "cli/preview.h"
+#include "cli/sink_control.h"
+#include "cli/sink_hosts.h"
+#include "cli/terminal.h"
+#include "cli/world.h"
+#include "core/net/listener.h"
+#include "core/net/net.h"
+#include "core/store/io.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/prctl.h>
+
+enum { TICK_MS = 100 };
+
+struct sink_args {
+    struct config_args config;
+    const char *listen, *id, *ca_file, *token_file;
+    bool allow_raw;
+    int64_t settle_ns;
+    uint64_t max_calls;
+    struct output_args output;
+    struct world_args world;
+    struct key_args key;
+};
+
+struct serving {
+    const struct invocation *call;
+    const struct sink_args *args;
+    struct world *world;
+    struct authority *authority;
+    struct listener *listener;
+    struct server *server;
+    struct sink_cases cases;
+    struct control control;
+    uint64_t refused_connections;
+};
+
+#define say(style, ...) (print_styled(stderr, style, __VA_ARGS__), fputc('\n', stderr))
+
+static const struct message *on_request(void *user, struct message *request, struct arena *arena)
+{
+    struct serving *s = user;
+    const struct message *answer = control_answer(&s->control, request, arena);
+    return answer ? answer : sink_cases_answer(&s->cases, request, arena);
+}
+
+static void on_refused(void *user, struct slice address, const char *what)
+{
+    struct serving *s = user;
+    AUTO_ARENA struct arena scratch = {0};
+    if (s->refused_connections++ == 0)
+        say(STYLE_WARNING, "a connection was refused: it was %s", what);
+    sink_cases_note_violation(
+        &s->cases, S("boundary"),
+        arena_printf(&scratch, "traffic for %.*s was refused: it was %s", FMT(address), what));
+}
+
+static bool is_duplex(void *user, const struct message *request)
+{
+    struct serving *s = user;
+    struct message addressed = *request;
+    address_to_known_host(s->world, s->cases.now.recorded, s->cases.port, &addressed);
+    return sink_is_duplex(s->cases.now.sink, &addressed);
+}
+
+static void on_more(void *user, struct arena *arena)
+{
+    struct serving *s = user;
+    sink_cases_hear_more(&s->cases, arena);
+}
+
+static void on_connection(void *user, const struct listener *listener, int fd)
+{
+    struct serving *s = user;
+    server_accept(s->server, fd, listener->host, listener->port);
+}
+
+static void wake(uv_timer_t *timer UNUSED)
+{
+}
+
+static void announce(const struct serving *s)
+{
+    EACH (host, s->call->hosts)
+        if (host->live_model)
+            say(STYLE_WARNING, "%s: the sink alone calls no live model, and answers in its place",
+                host->name);
+    EACH (host, s->world->hosts)
+        if (host->tenant)
+            say(STYLE_WARNING, "%s: the sink alone calls no tenant, and answers in its place", host->name);
+    if (s->world->webhooks)
+        say(STYLE_WARNING, "the sink alone delivers no webhooks");
+    if (!s->listener->is_loopback)
+        say(STYLE_WARNING, "%s is not loopback: whoever can reach it can read and change the sink's records",
+            s->listener->address);
+    if (s->cases.fixture)
+        say(STYLE_PLAIN, "answering from case %.*s of %s", FMT(s->cases.now.recorded->id), s->cases.fixture);
+    if (s->control.token_is_new)
+        say(STYLE_PLAIN, "token for " CONTROL_PREFIX ": %.*s", FMT(s->control.token));
+    say(STYLE_PLAIN, "listening on http://%s; press Ctrl-C to finish", s->listener->address);
+}
+
+static bool serve(struct serving *s, struct error *err)
+{
+    static const struct server_events events = {on_request, on_refused, is_duplex, on_more};
+    uv_loop_t loop;
+    errno = -uv_loop_init(&loop);
+    if (errno)
+        return fail_errno(err, "cannot serve %s", s->listener->address);
+    s->server = server_new(&loop, &events, s);
+    server_use_authority(s->server, s->authority);
+    s->listener->on_connection = on_connection;
+    s->listener->user = s;
+    listener_start(s->listener, &loop);
+    uv_timer_t tick;
+    uv_timer_init(&loop, &tick);
+    uv_timer_start(&tick, wake, TICK_MS, TICK_MS);
+    announce(s);
+    while (!interrupts_seen() && !s->cases.write_failed) {
+        uv_run(&loop, UV_RUN_ONCE);
+        /* Streams end with their case, which no event may bring about itself. */
+        if (s->cases.retired.blocks || (s->cases.now.has_streams && sink_cases_out_of_memory(&s->cases))) {
+            server_cut_streams(s->server);
+            arena_free(&s->cases.retired);
+        }
+        sink_cases_tick(&s->cases);
+    }
+    server_cut_streams(s->server);
+    server_free(s->server);
+    listener_close(s->listener);
+    uv_close((uv_handle_t *)&tick, NULL);
+    uv_run(&loop, UV_RUN_DEFAULT);
+    uv_loop_close(&loop);
+    return true;
+}
+
+/* Each start has a new authority, so the certificate of an earlier one is replaced; any other file stays. */
+static bool write_certificate(const char *path, struct slice pem, struct error *err)
+{
+    static const struct slice mark = S_INIT("The authority of one run of `understudy sink`\n");
+    AUTO_CLOSE int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0644);
+    char start[64];
+    ssize_t len = fd < 0 ? 0 : pread(fd, start, sizeof(start), 0);
+    if (len > 0 && !slice_starts_with(slice_at(start, (size_t)len), mark)) {
+        error_set(err, "%s exists, and is no certificate that the sink wrote", path);
+        return fail_hint(err, "remove it, or give --ca-file another name");
+    }
+    if (fd < 0 || (len > 0 && ftruncate(fd, 0) != 0) || !write_all(fd, mark) || !write_all(fd, pem))
+        return fail_errno(err, "cannot write the certificate to %s", path);
+    return true;
+}
+
+static void learn_tools(void *user, struct agent_case *c)
+{
+    struct sink_cases *cases = user;
+    if (c->redacted && cases->rules)
+        redact_stored_case(cases->redactor, c);
+    catalog_learn_case(&cases->catalog, c);
+}
+
+static bool open_output(struct serving *s, const struct loaded_key *key, struct error *err)
+{
+    struct arena *arena = s->call->arena;
+    word_list inputs = {0};
+    const char *given[] = {s->cases.fixture, key->path, s->args->token_file, s->args->config.file};
+    for (size_t i = 0; i < COUNT_OF(given); i++)
+        *list_push(arena, &inputs) = given[i];
+    EACH (host, s->world->hosts)
+        *list_push(arena, &inputs) = host->openapi;
+    struct store_target target = {.inputs = inputs.items,
+                                  .input_count = inputs.count,
+                                  .redacted = true,
+                                  .key_id = slice_of(key->key.id)};
+    s->cases.writer = output_open(&s->args->output, target, err);
+    return s->cases.writer;
+}
+
+/* The port opens last, so that whoever waits for it finds the certificate and the output there. */
+static bool prepare(struct serving *s, const struct loaded_key *key, struct error *err)
+{
+    const struct sink_args *args = s->args;
+    if (!control_load_token(&s->control, s->call->arena, args->token_file, err))
+        return false;
+    s->cases.world = s->world = world_load(s->call, &args->world, &key->key, err);
+    AUTO_CASE struct agent_case *recorded =
+        s->world ? sink_cases_load(&s->cases, slice_of(args->id), err) : NULL;
+    s->authority = recorded ? authority_new(err) : NULL;
+    if (!s->authority || !open_output(s, key, err) ||
+        (args->ca_file && !write_certificate(args->ca_file, authority_certificate(s->authority), err)))
+        return false;
+    preview_fixtures(&(struct previewed){s->call->operands, args->allow_raw}, learn_tools, &s->cases);
+    sink_cases_begin(&s->cases, TAKE(recorded), S(""));
+    s->listener = listener_open(s->call->arena, args->listen, err);
+    s->cases.port = s->listener ? s->listener->port : 0;
+    return s->listener;
+}
+
+static bool finish(struct serving *s, struct error *err)
+{
+    struct sink_cases *cases = &s->cases;
+    const struct counter counters[] = {
+        {"calls_refused", "calls were refused, because their case was full",
+         "reset the sink more often, or raise --max-calls", cases->refused},
+        {"connections_refused", "connections were refused, since they were not HTTP or their TLS failed",
+         "have the agent trust the certificate that --ca-file writes", s->refused_connections},
+    };
+    print_counters(stderr, (struct counters){counters, COUNT_OF(counters)});
+    if (cases->write_failed) {
+        *err = cases->write_err;
+        return false;
+    }
+    const char *path = arena_copy(s->call->arena, slice_of(store_writer_path(cases->writer))).ptr;
+    if (!store_append_counters(cases->writer, "sink", (struct counters){counters, COUNT_OF(counters)}, err) ||
+        !store_append_counters(cases->writer, "redact", redactor_counters(cases->redactor), err) ||
+        !store_close(TAKE(cases->writer), err))
+        return false;
+    print_losses(stderr, redactor_counters(cases->redactor));
+    say(STYLE_PLAIN, "wrote %s: %s call%s, with %s action%s", path, count_text(cases->calls).text,
+        plural(cases->calls), count_text(cases->actions).text, plural(cases->actions));
+    return true;
+}
+
+static bool check_usage(const struct invocation *call, struct error *err)
+{
+    const struct sink_args *args = call->args;
+    if (call->operands.count > 1 || (call->operands.count && strcmp(call->operands.items[0], "-") == 0)) {
+        error_set(err, "the sink takes one fixture or folder, which it reads again at each reset");
+        return fail_hint(err, "join several into one with `understudy copy`");
+    }
+    if (args->max_calls == 0)
+        return fail(err, "--max-calls takes a number from 1");
+    return output_is_named(&args->output, err);
+}
+
+static enum exit_status run(const struct invocation *call)
+{
+    const struct sink_args *args = call->args;
+    struct error err;
+    struct loaded_key key;
+    if (!check_usage(call, &err) || !key_load(call->arena, &args->key, &key, &err))
+        return report_error(&err);
+    prctl(PR_SET_DUMPABLE, 0); /* a core dump would hold the raw case */
+    interrupts_catch(NULL);
+    struct serving s = {call, args, .control = {&s.cases}};
+    s.cases = (struct sink_cases){.rules = call->rules,
+                                  .fixture = call->operands.count ? call->operands.items[0] : NULL,
+                                  .allows_raw = args->allow_raw,
+                                  .redactor = redactor_new(&key.key),
+                                  .settle_ns = args->settle_ns,
+                                  .max_calls = args->max_calls};
+    redactor_follow(s.cases.redactor, call->rules);
+    bool well = prepare(&s, &key, &err) && serve(&s, &err);
+    sink_cases_end(&s.cases);
+    well = well && finish(&s, &err);
+    store_discard(s.cases.writer);
+    listener_close(s.listener);
+    authority_free(s.authority);
+    world_release(s.world);
+    redactor_free(s.cases.redactor);
+    key_wipe(&key.key);
+    return well ? EXIT_FINE : report_error(&err);
+}
+
+static const struct option_def own_options[] = {
+    {.name = "listen",
+     .value = "ADDR",
+     .type = OPTION_TEXT,
+     .field = offsetof(struct sink_args, listen),
+     .preset = "127.0.0.1:0",
+     .help = "A port on loopback, or an address and a port. Port 0 takes a free one"},
+    {.name = "case",
+     .value = "ID",
+     .type = OPTION_TEXT,
+     .field = offsetof(struct sink_args, id),
+     .help = "The case of FIXTURE to answer from, by the start of its id (default: the first)"},
+    {.name = "allow-raw",
+     .type = OPTION_FLAG,
+     .field = offsetof(struct sink_args, allow_raw),
+     .help = "Answer from a fixture that is not redacted"},
+    {.name = "ca-file",
+     .value = "FILE",
+     .type = OPTION_TEXT,
+     .field = offsetof(struct sink_args, ca_file),
+     .help = "Write the certificate that the agent must trust for HTTPS"},
+    {.name = "token-file",
+     .value = "FILE",
+     .type = OPTION_TEXT,
+     .field = offsetof(struct sink_args, token_file),
+     .help =
+         "The token of the control route (default: $" TOKEN_VARIABLE ", or a new one that is shown once)"},
+    {.name = "settle",
+     .value = "TIME",
+     .type = OPTION_DURATION,
+     .field = offsetof(struct sink_args, settle_ns),
+     .preset = "1s",
+     .help = "How long without a call before the calls so far are redacted and written"},
+    {.name = "max-calls",
+     .value = "N",
+     .type = OPTION_COUNT,
+     .field = offsetof(struct sink_args, max_calls),
+     .preset = "200000",
+     .help = "The most calls in one case. Further ones get a 507 until the next reset"},
+    {0},
+};
+
+static const struct option_group groups[] = {
+    {own_options, 0},
+    {world_options, offsetof(struct sink_args, world)},
+    {output_options, offsetof(struct sink_args, output)},
+    {key_options, offsetof(struct sink_args, key)},
+    {config_options, offsetof(struct sink_args, config)},
+    {0},
+};
+
+const struct command sink_command = {
+    .name = "sink",
+    .summary = "Answer and record the calls of an agent that runs elsewhere",
+    .usage = "[--listen ADDR] [--openapi FILE] [FIXTURE] [OPTIONS] -o OUT",
+    .description =
+        "Serves HTTP and HTTPS, directly or as a proxy, from a recorded case, contracts and state. It "
+        "executes "
+        "nothing, and writes every call to OUT, redacted. The agent is not sandboxed. With the token, POST "
+        "/_understudy/reset begins a clean case and GET /_understudy/actions lists the actions. SIGINT or "
+        "SIGTERM ends it, with status 0.",
+    .examples = "understudy sink --listen 9000 --openapi shop.yaml -o actions.jsonl.zst\n"
+                "understudy sink --listen 9000 --ca-file sink.pem monday.jsonl.zst --case 3fa9 -o runs/\n",
+    .groups = groups,
+    .args_size = sizeof(struct sink_args),
+    .takes_operands = true,
+    .run = run,
+};

@@ -26,10 +26,16 @@ const struct json *schema_resolve(const struct schemas *schemas, const struct js
 
 enum misfit_kind { MISFIT_WRONG, MISFIT_MISSING, MISFIT_UNKNOWN, MISFIT_READ_ONLY };
 
+/* Checking has a budget that is linear in the value. A value that exhausts it has this one misfit. */
+#define KEYWORD_UNCHECKED "unchecked"
+
 struct misfit {
     enum misfit_kind kind;
     struct slice field;   /* "items[0].sku"; empty for the whole value */
     struct slice problem; /* follows the field's name, "must be an integer"; never quotes the value */
+    struct slice shape;   /* the field without its indexes and the keys of maps: "items[].tags.*" */
+    const char *keyword;  /* that was broken, "maxLength"; or KEYWORD_UNCHECKED */
+    size_t depth;         /* of the field: 0 for the whole value */
 };
 
 typedef LIST(struct misfit) misfit_list;
@@ -39,6 +45,11 @@ struct schema_check {
     bool from_text; /* of a form, query or header: a string may spell a number or a boolean, or be a list of
                        one */
     bool finds_undocumented; /* a field that no schema names is MISFIT_UNKNOWN, even where it is allowed */
+    bool ignores_direction;  /* `readOnly` and `writeOnly` are only remarks, as in plain JSON Schema */
+    bool surveys;            /* finds hundreds of misfits, but each problem only once for a shape */
+    /* If set, strings and numbers for which it is true are held only to their type. */
+    bool (*is_disguised)(const void *user, struct slice text);
+    const void *user;
 };
 
 /* The first few ways in which `value` does not fit; none if it does. A NULL schema takes anything. */

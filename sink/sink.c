@@ -198,14 +198,61 @@ static bool answer(struct sink *sink, struct call *call)
     return true;
 }
 
-const struct call *sink_answer(struct sink *sink, struct message *request)
+struct call sink_describe(const struct sink *sink, struct message *request)
+{
+    struct call call = {.request = request, .kind = kind_of(sink, request)};
+    tool_label(&sink->scene, &call);
+    return call;
+}
+
+static struct call *add_call(struct sink *sink, struct message *request)
 {
     struct agent_case *candidate = sink->options.candidate;
     if (candidate->turns.count == 0)
         (void)list_push(sink->arena, &candidate->turns);
+    struct call described = sink_describe(sink, request);
     struct call *call = list_push(sink->arena, &candidate->turns.items[candidate->turns.count - 1].calls);
-    *call = (struct call){.request = request, .kind = kind_of(sink, request)};
-    tool_label(&sink->scene, call);
+    *call = described;
+    return call;
+}
+
+struct call *sink_admit(struct sink *sink, struct message *request)
+{
+    struct call *call = add_call(sink, request);
+    if (!refuse(sink, call, tool_is_forbidden(&sink->scene, call)))
+        call->answered_by = ANSWERED_BY_TENANT;
+    return call;
+}
+
+static bool repeats_accepted_key(const struct agent_case *candidate, const struct call *call)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct slice key = idempotency_key(&scratch, call->request);
+    EACH (turn, candidate->turns)
+        EACH (other, turn->calls)
+            if (key.len && other != call && other->kind == CALL_WRITE && call_succeeded(other) &&
+                slice_equal(idempotency_key(&scratch, other->request), key))
+                return true;
+    return false;
+}
+
+bool sink_observe(struct sink *sink, const struct call *call)
+{
+    struct entry *entry = find_recorded(sink, call);
+    if (entry) {
+        entry->served = true;
+        requests_pair(&sink->recording.sides, entry->call->request, call->request);
+        alias_learn_from_action(sink->arena, sink->options.aliases, sink->options.recorded, entry->call,
+                                call);
+    }
+    if (!repeats_accepted_key(sink->options.candidate, call))
+        books_observe(sink->books, call);
+    return entry;
+}
+
+const struct call *sink_answer(struct sink *sink, struct message *request)
+{
+    struct call *call = add_call(sink, request);
     if (answer(sink, call))
         books_observe(sink->books, call);
     if (call->response)

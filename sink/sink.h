@@ -30,6 +30,15 @@ void sink_begin_turn(struct sink *sink, const struct turn *recorded);
  * NULL if production got none either.
  */
 const struct call *sink_answer(struct sink *sink, struct message *request);
+/* The kind and the tool that sink_answer() would give it. Nothing is written down. */
+struct call sink_describe(const struct sink *sink, struct message *request);
+/*
+ * Writes down a call that a test tenant is to answer, and returns it, valid until the next. If it is
+ * forbidden or breaks a contract it has its answer already, and must not leave.
+ */
+struct call *sink_admit(struct sink *sink, struct message *request);
+/* Takes note of such a call once it has the tenant's answer. Returns whether production made it too. */
+bool sink_observe(struct sink *sink, const struct call *call);
 /* Whether production went on, in this turn, to actions that the candidate has not yet attempted. */
 bool sink_awaits_actions(const struct sink *sink);
 /* Whether production answered this gRPC method while its request was still going on. */

@@ -277,3 +277,23 @@ void alias_learn_from_turn(struct arena *arena, alias_list *aliases, const struc
                 learn_from_header(&l, *old, *new);
     learn(&l, S(""), l.conversation, conversation_id(&scratch, candidate_response));
 }
+
+static bool learn_created_id(void *user, const struct document_change *change)
+{
+    struct lesson *l = user;
+    if (names_an_id(change->key))
+        learn(l, change->key, json_text(l->scratch, change->before), json_text(l->scratch, change->after));
+    return true;
+}
+
+void alias_learn_from_action(struct arena *arena, alias_list *aliases, const struct agent_case *recorded,
+                             const struct call *action, const struct call *made)
+{
+    if (action->kind != CALL_WRITE || !call_succeeded(action) || !call_succeeded(made))
+        return;
+    AUTO_ARENA struct arena scratch = {0};
+    /* An id that production's agent knew as it sent the request was not created by it. */
+    struct lesson l = {arena, &scratch, aliases, recorded, &(struct turn){.response = action->request}};
+    document_diff(&scratch, document_of_body(&scratch, action->response),
+                  document_of_body(&scratch, made->response), learn_created_id, &l);
+}

@@ -29,5 +29,9 @@ struct message *alias_apply_to_message(struct arena *arena, const alias_list *al
 void alias_learn_from_turn(struct arena *arena, alias_list *aliases, const struct agent_case *recorded,
                            const struct turn *turn, const struct message *candidate_response);
 
+/* Learns the ids that a server gave to what one action created, in production and for the candidate. */
+void alias_learn_from_action(struct arena *arena, alias_list *aliases, const struct agent_case *recorded,
+                             const struct call *action, const struct call *made);
+
 /* Whether `value` stands in anything that reached the agent of `c` before it sent `sent`. */
 bool case_had_received(const struct agent_case *c, const struct message *sent, struct slice value);

@@ -8,6 +8,7 @@ struct generation {
     uint64_t seed; /* the same seed and schema give the same value */
     /* Leaves out what is optional, and takes a default, null or an empty list where the schema has one. */
     bool sparse;
+    struct slice name; /* of the field that the value is for, which makes it plausible; may be empty */
 };
 
 /*

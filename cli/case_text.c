@@ -1,9 +1,11 @@
 #include "cli/case_text.h"
 
+#include "cli/effects_text.h"
 #include "cli/grpc_text.h"
 #include "cli/verdict_text.h"
 #include "core/base/clock.h"
 #include "core/base/utf8.h"
+#include "core/case/money.h"
 #include "core/case/operation.h"
 #include "core/case/spoken.h"
 #include "core/wire/dialect.h"
@@ -201,21 +203,31 @@ static void print_tool_uses(const struct page *page, const struct message *respo
     }
 }
 
+/* The recording's answers, and production's own, need no remark. */
+static void print_answerer(FILE *to, enum answerer answerer)
+{
+    if (answerer == ANSWERED_BY_NEAR_RECORDING)
+        print_text(to, STYLE_ACCENT, S("  [near match]"));
+    else if (answerer != ANSWERED_BY_PRODUCTION && answerer != ANSWERED_BY_RECORDING &&
+             answerer != ANSWERED_BY_LIVE_MODEL)
+        print_styled(to, STYLE_ACCENT, "  [%s]", answerer_names[answerer]);
+}
+
 static void print_call(const struct page *page, const struct call *call)
 {
     bool action = call->kind == CALL_WRITE;
     print_label(page, action ? STYLE_WARNING : STYLE_DIM, action ? "ACTION" : call_kind_names[call->kind]);
     AUTO_ARENA struct arena scratch = {0};
     struct operation operation = operation_of(&scratch, call->request);
-    if (operation.name.len) {
-        print_text(page->to, action ? STYLE_BOLD : STYLE_DIM, utf8_head(operation.name, MAX_ASIDE_BYTES));
+    struct slice name = call->tool.len ? call->tool : operation.name;
+    if (name.len) {
+        print_text(page->to, action ? STYLE_BOLD : STYLE_DIM, utf8_head(name, MAX_ASIDE_BYTES));
         fputs("  ", page->to);
     }
     print_exchange(page->to, action ? STYLE_WARNING : STYLE_DIM, call->request, call->response);
-    if (call->answered_by == ANSWERED_BY_STAND_IN)
-        print_text(page->to, STYLE_ACCENT, S("  [stand-in]"));
-    if (call->answered_by == ANSWERED_BY_NEAR_RECORDING)
-        print_text(page->to, STYLE_ACCENT, S("  [near match]"));
+    if (call->value.amount.len)
+        print_styled(page->to, STYLE_BOLD, "  %.*s", FMT(money_text(&scratch, call->value)));
+    print_answerer(page->to, call->answered_by);
     if (call->placed == PLACED_BY_TIME)
         print_text(page->to, STYLE_WARNING, S("  [placed by time]"));
     if (call->fault.len)
@@ -252,6 +264,19 @@ static void print_speech(const struct page *page, const char *speaker, const str
     }
 }
 
+static void print_delivery(const struct page *page, const struct delivery *delivery)
+{
+    print_label(page, STYLE_ACCENT, "webhook");
+    print_exchange(page->to, STYLE_DIM, delivery->request, delivery->response);
+    fputc('\n', page->to);
+    if (page->full) {
+        print_whole(page, "  sent", delivery->request);
+        print_whole(page, "  got", delivery->response);
+    } else {
+        print_body(page, STYLE_PLAIN, delivery->request->body, MAX_ASIDE_BYTES);
+    }
+}
+
 static void print_turn(const struct page *page, const struct turn *turn, size_t number)
 {
     fputc('\n', page->to);
@@ -275,6 +300,8 @@ static void print_turn(const struct page *page, const struct turn *turn, size_t 
         print_speech(page, "agent", turn->response);
     if (page->full)
         print_whole(page, "  got", turn->response);
+    EACH (delivery, turn->webhooks)
+        print_delivery(page, delivery);
 }
 
 static const char *explain_doubt(struct slice doubt)
@@ -326,6 +353,7 @@ void print_case(FILE *to, const struct agent_case *c, bool full)
             fputc('\n', to);
         }
     }
+    print_effects(to, c, full);
     if (!c->verdict)
         return;
     /* Last, where it is still in sight after a long conversation. */

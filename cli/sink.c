@@ -186,7 +186,9 @@ static bool prepare(struct serving *s, const struct loaded_key *key, struct erro
     const struct sink_args *args = s->args;
     if (!control_load_token(&s->control, s->call->arena, args->token_file, err))
         return false;
-    s->cases.world = s->world = world_load(s->call, &args->world, &key->key, err);
+    struct world_args world = args->world;
+    world.serves_any_host = true;
+    s->cases.world = s->world = world_load(s->call, &world, &key->key, err);
     AUTO_CASE struct agent_case *recorded =
         s->world ? sink_cases_load(&s->cases, slice_of(args->id), err) : NULL;
     s->authority = recorded ? authority_new(err) : NULL;

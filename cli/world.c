@@ -1,6 +1,13 @@
 #include "cli/world.h"
 
+#include "cli/world_contracts.h"
+
 const struct option_def world_options[] = {
+    {.name = "openapi",
+     .value = "[HOST=]FILE",
+     .type = OPTION_TEXTS,
+     .field = offsetof(struct world_args, openapi),
+     .help = "An OpenAPI or Swagger contract that checks and answers a host's calls"},
     {.name = "seed",
      .value = "N",
      .type = OPTION_COUNT,
@@ -11,14 +18,20 @@ const struct option_def world_options[] = {
 };
 
 struct world *world_load(const struct invocation *call, const struct world_args *args,
-                         const struct key *key UNUSED, struct error *err UNUSED)
+                         const struct key *key UNUSED, struct error *err)
 {
     struct world *world = arena_new(call->arena, struct world);
     *world = call->world;
     world->seed = args->seed;
-    return world;
+    if (world_load_contracts(call->arena, world, args, err))
+        return world;
+    world_release(world);
+    return NULL;
 }
 
-void world_release(struct world *world UNUSED)
+void world_release(struct world *world)
 {
+    if (!world)
+        return;
+    world_free_contracts(world);
 }

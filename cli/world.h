@@ -7,6 +7,7 @@
 struct world_args {
     word_list openapi; /* FILE or HOST=FILE */
     uint64_t seed;
+    bool serves_any_host; /* set by the command: a lone bare FILE is not only for its servers' hosts */
 };
 
 /* Fills a `struct world_args`. */

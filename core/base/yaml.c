@@ -1,52 +1,7 @@
 #include "core/base/yaml.h"
 
 #include "core/base/map.h"
-
-#include <yaml.h>
-
-struct yaml_reader {
-    struct arena *arena;
-    const char *name;
-    struct slice text;
-    yaml_parser_t parser;
-    yaml_event_t event; /* the one being read */
-    struct error *err;
-};
-
-static bool refuse(struct yaml_reader *r, yaml_mark_t mark, const char *problem, const char *hint)
-{
-    error_set(r->err, "%s:%zu:%zu: %s", r->name, mark.line + 1, mark.column + 1, problem);
-    return fail_hint(r->err, "%s", hint);
-}
-
-/* libyaml gives only an offset for a fault in the encoding. */
-static yaml_mark_t mark_at(struct slice text, size_t offset)
-{
-    yaml_mark_t mark = {0};
-    for (size_t i = 0; i < min_size(offset, text.len); i++) {
-        mark.line += text.ptr[i] == '\n';
-        mark.column = text.ptr[i] == '\n' ? 0 : mark.column + 1;
-    }
-    return mark;
-}
-
-static bool advance(struct yaml_reader *r)
-{
-    yaml_parser_t *parser = &r->parser;
-    yaml_event_delete(&r->event);
-    if (yaml_parser_parse(parser, &r->event))
-        return true;
-    const char *problem = parser->problem ? parser->problem : "out of memory";
-    if (parser->error == YAML_READER_ERROR)
-        return refuse(r, mark_at(r->text, parser->problem_offset), problem, "save the file as UTF-8 text");
-    if (parser->context)
-        problem = arena_printf(r->arena, "%s, %s from line %zu", problem, parser->context,
-                               parser->context_mark.line + 1)
-                      .ptr;
-    return refuse(
-        r, parser->problem_mark, problem,
-        "indent with spaces, close every bracket and quote, and quote a value that holds punctuation");
-}
+#include "core/base/yaml_events.h"
 
 static struct yaml *read_value(struct yaml_reader *r, unsigned depth);
 
@@ -58,14 +13,14 @@ static bool read_scalar(struct yaml_reader *r, struct yaml *node)
     node->type = is_null ? YAML_NULL : YAML_TEXT;
     node->is_plain = r->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
     return slice_find_byte(node->text, '\0') == NOT_FOUND ||
-           refuse(r, r->event.start_mark, "this value holds a NUL", "remove it");
+           yaml_refuse(r, r->event.start_mark, "this value holds a NUL", "remove it");
 }
 
 static struct yaml *read_key(struct yaml_reader *r, struct map *seen)
 {
     yaml_mark_t mark = r->event.start_mark;
     if (r->event.type == YAML_MAPPING_START_EVENT || r->event.type == YAML_SEQUENCE_START_EVENT) {
-        refuse(r, mark, "a key must be text", "put it in quotes");
+        yaml_refuse(r, mark, "a key must be text", "put it in quotes");
         return NULL;
     }
     struct yaml *key = read_value(r, 0);
@@ -73,13 +28,14 @@ static struct yaml *read_key(struct yaml_reader *r, struct map *seen)
         return NULL;
     const struct yaml *earlier = map_get(seen, key->text);
     if (earlier) {
-        refuse(r, mark,
-               arena_printf(r->arena, "'%s' is already given on line %zu", key->text.ptr, earlier->line).ptr,
-               "keep one of the two");
+        yaml_refuse(
+            r, mark,
+            arena_printf(r->arena, "'%s' is already given on line %zu", key->text.ptr, earlier->line).ptr,
+            "keep one of the two");
         return NULL;
     }
     map_put(seen, key->text, key);
-    return advance(r) ? key : NULL;
+    return yaml_advance(r) ? key : NULL;
 }
 
 static bool read_children(struct yaml_reader *r, struct yaml *parent, unsigned depth)
@@ -87,9 +43,9 @@ static bool read_children(struct yaml_reader *r, struct yaml *parent, unsigned d
     AUTO_MAP struct map seen = {0};
     parent->type = r->event.type == YAML_MAPPING_START_EVENT ? YAML_MAP : YAML_LIST;
     if (depth == YAML_MAX_DEPTH)
-        return refuse(r, r->event.start_mark, "this is nested too deeply",
-                      "check the brackets and the indentation");
-    for (const struct yaml **link = &parent->first; advance(r);) {
+        return yaml_refuse(r, r->event.start_mark, "this is nested too deeply",
+                           "check the brackets and the indentation");
+    for (const struct yaml **link = &parent->first; yaml_advance(r);) {
         if (r->event.type == YAML_MAPPING_END_EVENT || r->event.type == YAML_SEQUENCE_END_EVENT)
             return true;
         const struct yaml *key = parent->type == YAML_MAP ? read_key(r, &seen) : NULL;
@@ -119,11 +75,11 @@ static struct yaml *read_value(struct yaml_reader *r, unsigned depth)
     *node = (struct yaml){.line = mark.line + 1, .column = mark.column + 1, .text = S("")};
     bool read;
     if (r->event.type == YAML_ALIAS_EVENT) /* a few of them can stand for a tree of any size */
-        read = refuse(r, mark, "aliases are not supported",
-                      "write the value out, or quote it if it starts with *");
+        read = yaml_refuse(r, mark, "aliases are not supported",
+                           "write the value out, or quote it if it starts with *");
     else if (has_tag(&r->event))
-        read = refuse(r, mark, "tags are not supported",
-                      "remove the tag, or quote the value if it starts with !");
+        read = yaml_refuse(r, mark, "tags are not supported",
+                           "remove the tag, or quote the value if it starts with !");
     else
         read = r->event.type == YAML_SCALAR_EVENT ? read_scalar(r, node) : read_children(r, node, depth);
     return read ? node : NULL;
@@ -133,16 +89,14 @@ static const struct yaml *read_stream(struct yaml_reader *r)
 {
     static const struct yaml nothing = {.line = 1, .column = 1, .text = S_INIT("")};
     const struct yaml *root = &nothing;
-    while (root && advance(r)) {
-        yaml_event_type_t type = r->event.type;
-        if (type == YAML_STREAM_END_EVENT)
+    while (root && yaml_advance(r)) {
+        if (r->event.type == YAML_STREAM_END_EVENT)
             return root;
-        if (type == YAML_STREAM_START_EVENT || type == YAML_DOCUMENT_START_EVENT ||
-            type == YAML_DOCUMENT_END_EVENT ||
-            (type == YAML_SCALAR_EVENT && r->event.data.scalar.length == 0))
+        if (yaml_is_between_documents(&r->event))
             continue;
         if (root != &nothing) {
-            refuse(r, r->event.start_mark, "a second document starts here", "remove the --- line above it");
+            yaml_refuse(r, r->event.start_mark, "a second document starts here",
+                        "remove the --- line above it");
             return NULL;
         }
         root = read_value(r, 0);
@@ -154,14 +108,11 @@ const struct yaml *yaml_parse(struct arena *arena, const char *name, struct slic
 {
     struct yaml_reader r = {arena, name, text, .err = err};
     if (text.len > YAML_MAX_BYTES) {
-        refuse(&r, (yaml_mark_t){0}, "the file is larger than 1 MiB", "check that it is the right file");
+        yaml_refuse(&r, (yaml_mark_t){0}, "the file is larger than 1 MiB", "check that it is the right file");
         return NULL;
     }
-    if (!yaml_parser_initialize(&r.parser))
-        abort(); /* out of memory */
-    yaml_parser_set_input_string(&r.parser, (const unsigned char *)(text.len ? text.ptr : ""), text.len);
+    yaml_reader_open(&r);
     const struct yaml *root = read_stream(&r);
-    yaml_event_delete(&r.event);
-    yaml_parser_delete(&r.parser);
+    yaml_reader_close(&r);
     return root;
 }

@@ -81,19 +81,30 @@ static void write_field(struct buffer *out, const struct field *field)
     buffer_add_byte(out, is_object ? '}' : ']');
 }
 
-const struct json *arguments_of_form(struct arena *arena, struct slice form)
+static const struct json *read_form(struct arena *arena, struct slice form, bool unfolds)
 {
     AUTO_ARENA struct arena scratch = {0};
     struct unfolding u = {&scratch};
     struct field root = {.has_names = true};
     for (struct slice name, value; form_next(&form, &name, &value);) {
-        struct field *field = field_named(&u, &root, url_decode(&scratch, name, URL_FORM));
+        name = url_decode(&scratch, name, URL_FORM);
+        struct field *field = unfolds ? field_named(&u, &root, name) : child_of(&u, &root, name, false);
         *list_push(&scratch, &field->values) = url_decode(&scratch, value, URL_FORM);
     }
     map_free(&u.by_path);
     AUTO_BUFFER struct buffer text = {0};
     write_field(&text, &root);
     return json_parse(arena, buffer_move(&text, arena), NULL);
+}
+
+const struct json *arguments_of_form(struct arena *arena, struct slice form)
+{
+    return read_form(arena, form, true);
+}
+
+const struct json *arguments_of_flat_form(struct arena *arena, struct slice form)
+{
+    return read_form(arena, form, false);
 }
 
 const struct json *arguments_of_request(struct arena *arena, const struct message *request)

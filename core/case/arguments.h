@@ -9,5 +9,7 @@
  * and a name that is repeated holds an array. Every scalar is a string.
  */
 const struct json *arguments_of_form(struct arena *arena, struct slice form);
+/* The same with brackets left in the names. */
+const struct json *arguments_of_flat_form(struct arena *arena, struct slice form);
 /* An MCP tool's arguments, else a JSON or form body, else the query. NULL for a body of another kind. */
 const struct json *arguments_of_request(struct arena *arena, const struct message *request);

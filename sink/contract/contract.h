@@ -4,11 +4,14 @@
 #include "core/wire/message.h"
 #include "sink/schema/schema.h"
 
+#define HTTP_METHODS "GET HEAD POST PUT PATCH DELETE OPTIONS TRACE QUERY"
+
 /* A body in one media type. Its JSON is resolved, and NULL where the document gives none. */
 struct payload {
     struct slice media_type;
     const struct json *schema;
     LIST(const struct json *) examples; /* values, from `example` and `examples` */
+    const struct json *encoding;        /* of a form's fields */
 };
 
 typedef LIST(struct payload) payload_list;
@@ -47,6 +50,8 @@ struct contract;
 
 /* An error names the file and the path to the fault. Nothing is ever fetched. */
 struct contract *contract_load(const char *path, struct error *err);
+/* The same for a document that refers to no other file. Copies `text`. */
+struct contract *contract_parse(const char *name, struct slice text, struct error *err);
 /* Takes NULL. */
 void contract_free(struct contract *contract);
 
@@ -67,7 +72,14 @@ const struct documented_response *endpoint_response(const struct endpoint *endpo
 /* The one that serves a media type; given an empty one, the one best suited to JSON. May be NULL. */
 const struct payload *payload_for(payload_list payloads, struct slice media_type);
 
-/* How parameters and body break the contract. A field is "amount", "?limit", "header x-id" or "path id". */
+/* The fields of a misfit in the body as a whole, and in its media type. */
+#define FIELD_BODY "body"
+#define FIELD_MEDIA_TYPE "header content-type"
+
+/*
+ * How parameters and body break the contract. A field is "amount", "?limit", "header x-id", "cookie id" or
+ * "path id". Credentials are neither demanded nor checked.
+ */
 misfit_list contract_check_request(const struct contract *contract, struct arena *arena,
                                    const struct endpoint *endpoint, const struct message *request,
                                    bool finds_undocumented);

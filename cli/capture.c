@@ -112,6 +112,7 @@ static enum exit_status capture_with_key(const struct invocation *call, const st
                                                  args->no_redact ? CASES_RAW : CASES_REDACTED, &err);
     if (!capturing)
         return report_error(&err);
+    capturing_name_tools(capturing, &call->world);
     AUTO_ARENA struct arena arena = {0};
     word_list inputs = {0};
     *list_push(&arena, &inputs) = key->path;

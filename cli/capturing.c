@@ -4,6 +4,7 @@
 #include "cli/progress.h"
 #include "cli/terminal.h"
 #include "redact/redact.h"
+#include "sink/tools/tools.h"
 
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -101,6 +102,7 @@ struct capturing {
     struct key key;
     struct capture *capture;
     struct redactor *redactor; /* NULL if cases stay raw */
+    const struct world *world; /* whose tools name the calls, or NULL */
     const struct capture_events *events;
     void *user;
 };
@@ -225,6 +227,9 @@ static bool on_case(void *user, struct agent_case *c, struct error *err)
         redact_case(capturing->redactor, c);
     else
         c->key_id = arena_copy(&c->arena, slice_of(capturing->key.id));
+    /* After redaction, since a call's value is copied from its request. */
+    if (capturing->world)
+        tools_label_case(capturing->world, c);
     return capturing->events->on_case(capturing->user, c, err);
 }
 
@@ -232,6 +237,11 @@ static bool on_tick(void *user, const struct capture_progress *progress, struct 
 {
     struct capturing *capturing = user;
     return capturing->events->on_tick(capturing->user, progress, err);
+}
+
+void capturing_name_tools(struct capturing *capturing, const struct world *world)
+{
+    capturing->world = world;
 }
 
 bool capturing_run(struct capturing *capturing, const struct capture_events *events, void *user,

@@ -32,6 +32,8 @@ struct capturing;
 MUST_CHECK struct capturing *capturing_open(const struct capturing_args *args, const struct key *key,
                                             const struct rules *redaction, enum privacy privacy,
                                             struct error *err);
+/* Has its calls labelled by the `tools:` of `world`, which it borrows. */
+void capturing_name_tools(struct capturing *capturing, const struct world *world);
 /* Takes NULL. */
 void capturing_close(struct capturing *capturing);
 

@@ -221,7 +221,8 @@ static bool uses_tool(struct arena *scratch, struct exchange e, struct slice wan
     place = slice_trim(place);
     struct slice url = arena_printf(scratch, "%.*s://%.*s%.*s", FMT(e.request->scheme), FMT(e.request->host),
                                     FMT(target_path(e.request->target)));
-    if (place.len == 0 || slice_find_nocase(url, place) != NOT_FOUND ||
+    if (place.len == 0 || slice_find_nocase(e.call->tool, wanted) != NOT_FOUND ||
+        slice_find_nocase(url, place) != NOT_FOUND ||
         slice_find_nocase(operation_of(scratch, e.request).name, wanted) != NOT_FOUND)
         return true;
     struct model_reply reply = model_reply_read(scratch, e.call->kind == CALL_MODEL ? e.response : NULL);

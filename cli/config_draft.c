@@ -2,6 +2,7 @@
 
 #include "cli/terminal.h"
 #include "core/base/utf8.h"
+#include "sink/tools/tools.h"
 
 /* In ASCII alone, so that nothing recorded can end the string, or the comment that it stands in. */
 static void write_quoted(struct buffer *out, struct slice text)
@@ -97,30 +98,50 @@ static void write_hosts(struct buffer *out, const struct survey *survey)
         write_host(out, *host);
 }
 
+/* Whether the configuration would take the match, and mean by it what was seen. */
+static bool is_usable(struct slice match, struct slice operation)
+{
+    struct request_pattern pattern;
+    struct error err;
+    return request_pattern_parse(match, &pattern, &err) && pattern.host.len &&
+           pattern.is_lone_word == (operation.len == 0) && utf8_is_valid(match) &&
+           !slice_contains(match, S("\0"));
+}
+
+/* No risk is stated: a guess that a call only reads would hide it from verdicts for good. */
 static void write_tool(struct buffer *out, const struct seen_tool *tool)
 {
-    buffer_printf(out, "#   %s: {match: ", tool->name.ptr);
-    write_quoted(out, tool->match);
-    buffer_printf(out, ", kind: %s", call_kind_names[tool->kind]);
+    AUTO_BUFFER struct buffer match = {0};
+    buffer_add(&match, tool->match);
+    if (tool->operation.len) {
+        buffer_add_byte(&match, ' ');
+        buffer_add(&match, tool->operation);
+    }
+    bool is_active =
+        is_usable(buffer_slice(&match), tool->operation) && !slice_contains(tool->value, S("\0"));
+    /* YAML 1.1 takes some bare words for booleans, and any for a number that starts with a digit. */
+    const char *quote =
+        is_digit(tool->name.ptr[0]) || slice_is_one_of(tool->name, "true false null yes no on off") ? "\""
+                                                                                                    : "";
+    buffer_printf(out, "  %s%s%s%s: {match: ", is_active ? "" : "# ", quote, tool->name.ptr, quote);
+    write_quoted(out, buffer_slice(&match));
     if (tool->value.len) {
         buffer_add(out, S(", value: "));
         write_quoted(out, tool->value);
     }
-    buffer_printf(out, "}  # %s call%s", count_text(tool->calls).text, plural(tool->calls));
-    if (tool->operation.len) {
-        buffer_add(out, S(" of "));
-        write_quoted(out, tool->operation);
-    }
-    buffer_add_byte(out, '\n');
+    buffer_printf(out, "}  # %s %s call%s\n", count_text(tool->calls).text, call_kind_names[tool->kind],
+                  plural(tool->calls));
 }
 
 static void write_tools(struct buffer *out, const struct survey *survey)
 {
     if (survey->tools.count)
         buffer_add(
-            out, S("\n# Its tools. A write is an action, and `value` is the field that seems to hold money.\n"
-                   "# They are listed for you to check: this version does not take the section.\n"
-                   "# tools:\n"));
+            out,
+            S("\n# Its tools, under the names that reports use. A write is an action. Check each `value`:\n"
+              "# it is the field that seems to hold money. Add `units: minor` if that counts cents, and\n"
+              "# `risk: read`, `reversible`, `irreversible` or `forbidden`.\n"
+              "tools:\n"));
     EACH (tool, survey->tools)
         write_tool(out, *tool);
     if (survey->raw_cases)

@@ -4,6 +4,7 @@
 #include "core/base/clock.h"
 #include "core/case/classify.h"
 #include "core/case/join.h"
+#include "sink/tools/tools.h"
 
 #include <inttypes.h>
 
@@ -129,6 +130,7 @@ void sink_cases_begin(struct sink_cases *s, struct agent_case *recorded, struct 
     candidate->verdict = arena_new(&candidate->arena, struct verdict);
     case_borrow_surrogates(candidate, recorded);
     end_case(s);
+    tools_label_case(s->world, recorded);
     catalog_learn_case(&s->catalog, recorded);
     s->now = (struct sink_case){recorded, candidate, .journal = {s->redactor, candidate}};
     s->now.sink = sink_new(&(struct sink_options){recorded, candidate, &s->now.aliases,

@@ -9,6 +9,7 @@
 #include "replay/play.h"
 #include "replay/sign.h"
 #include "replay/verdict/verdict.h"
+#include "sink/tools/tools.h"
 
 #define COUNTERS(X) \
     X(agent_restarts, "times the agent was started again", NULL) \
@@ -292,6 +293,7 @@ struct agent_case *replay_case(struct replayer *r, struct agent_case *recorded, 
     if (source->redacted &&
         (source->rules_id.len || r->options.rules || (r->options.each_turn && !source->key_id.len)))
         redact_stored_case(r->agent.redactor, source);
+    tools_label_case(r->options.world, source);
     struct agent_case *candidate = (r->options.each_turn ? play_each_turn : play_once)(r, source, err);
     if (!candidate)
         return NULL;

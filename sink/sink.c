@@ -16,6 +16,8 @@ struct sink {
     struct arena *arena;
     struct scene scene;
     struct recording recording;
+    struct used_keys keys;
+    struct canned_progress canned;
     struct books *books;
     size_t created; /* records that stand-ins have made up */
 };
@@ -38,6 +40,7 @@ struct sink *sink_new(const struct sink_options *options)
 void sink_begin_turn(struct sink *sink, const struct turn *recorded)
 {
     sink->recording.turn = recorded;
+    books_begin_turn(sink->books);
 }
 
 static bool made_in_another_form(const struct agent_case *candidate, const struct call *recorded)
@@ -187,15 +190,19 @@ static bool answer(struct sink *sink, struct call *call)
 {
     bool is_forbidden = tool_is_forbidden(&sink->scene, call);
     struct entry *entry = find_recorded(sink, call);
+    const struct call *recorded = entry ? entry->call : NULL;
+    if (answer_repeated_key(&sink->scene, &sink->keys, call, recorded)) {
+        if (entry)
+            entry->served = true;
+        return false;
+    }
     if (entry)
         answer_from_recording(sink, call, entry);
-    else if (answer_repeated_key(&sink->scene, call))
-        return false;
     else if (!answer_from_catalog(sink, call) && !refuse(sink, call, is_forbidden) &&
-             !tool_answers(&sink->scene, call) && !answer_from_near_read(sink, call) &&
-             !answer_from_schema(sink, call))
+             !tool_answers(&sink->scene, &sink->canned, sink->books, call) &&
+             !answer_from_near_read(sink, call) && !answer_from_schema(sink, call))
         answer_with_stand_in(sink, call);
-    return true;
+    return note_key(&sink->scene, &sink->keys, call, recorded);
 }
 
 struct call sink_describe(const struct sink *sink, struct message *request)
@@ -224,19 +231,7 @@ struct call *sink_admit(struct sink *sink, struct message *request)
     return call;
 }
 
-static bool repeats_accepted_key(const struct agent_case *candidate, const struct call *call)
-{
-    AUTO_ARENA struct arena scratch = {0};
-    struct slice key = idempotency_key(&scratch, call->request);
-    EACH (turn, candidate->turns)
-        EACH (other, turn->calls)
-            if (key.len && other != call && other->kind == CALL_WRITE && call_succeeded(other) &&
-                slice_equal(idempotency_key(&scratch, other->request), key))
-                return true;
-    return false;
-}
-
-bool sink_observe(struct sink *sink, const struct call *call)
+bool sink_observe(struct sink *sink, struct call *call)
 {
     struct entry *entry = find_recorded(sink, call);
     if (entry) {
@@ -245,7 +240,7 @@ bool sink_observe(struct sink *sink, const struct call *call)
         alias_learn_from_action(sink->arena, sink->options.aliases, sink->options.recorded, entry->call,
                                 call);
     }
-    if (!repeats_accepted_key(sink->options.candidate, call))
+    if (note_key(&sink->scene, &sink->keys, call, entry ? entry->call : NULL))
         books_observe(sink->books, call);
     return entry;
 }

@@ -38,7 +38,7 @@ struct call sink_describe(const struct sink *sink, struct message *request);
  */
 struct call *sink_admit(struct sink *sink, struct message *request);
 /* Takes note of such a call once it has the tenant's answer. Returns whether production made it too. */
-bool sink_observe(struct sink *sink, const struct call *call);
+bool sink_observe(struct sink *sink, struct call *call);
 /* Whether production went on, in this turn, to actions that the candidate has not yet attempted. */
 bool sink_awaits_actions(const struct sink *sink);
 /* Whether production answered this gRPC method while its request was still going on. */

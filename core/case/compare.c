@@ -331,7 +331,10 @@ bool requests_share_operation(const struct message *a, const struct message *b)
 struct slice idempotency_key(struct arena *arena, const struct message *request)
 {
     struct slice key = idempotency_header(request);
-    EACH_JSON (member, key.len ? NULL : document_of_body(arena, request))
+    if (key.len)
+        return key;
+    struct operation operation = operation_of(arena, request);
+    EACH_JSON (member, operation_document(arena, &operation, request))
         if (slice_is_one_of(member->key, "idempotency_key idempotencyKey"))
             return json_text(arena, member);
     return key;

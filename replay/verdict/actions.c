@@ -37,7 +37,7 @@ static struct difference *note(struct actions *a, enum difference_kind kind, con
                                size_t position)
 {
     a->first_position = min_size(a->first_position, position);
-    return add_difference(a->sides->arena, a->differences, kind, step->turn, step->call->request);
+    return add_step_difference(a->sides->arena, a->differences, kind, step);
 }
 
 static field_change_list changes(const struct actions *a, const struct step *recorded,
@@ -137,8 +137,8 @@ static void note_rewording(const struct actions *a, const struct step *step)
     field_change_list fields =
         requests_compare(a->sides, step->partner->call->request, request, COMPARE_WITH_HEADERS);
     if (fields.count)
-        add_difference(a->sides->arena, &a->sides->candidate->verdict->rewordings, DIFFERENCE_CHANGED,
-                       step->turn, request)
+        add_step_difference(a->sides->arena, &a->sides->candidate->verdict->rewordings, DIFFERENCE_CHANGED,
+                            step)
             ->fields = fields;
 }
 

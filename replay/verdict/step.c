@@ -54,3 +54,12 @@ struct difference *add_difference(struct arena *arena, difference_list *list, en
     difference->operation = arena_copy(arena, operation_of(&scratch, request).name);
     return difference;
 }
+
+struct difference *add_step_difference(struct arena *arena, difference_list *list, enum difference_kind kind,
+                                       const struct step *step)
+{
+    struct difference *difference = add_difference(arena, list, kind, step->turn, step->call->request);
+    if (step->call->tool.len)
+        difference->operation = arena_copy(arena, step->call->tool);
+    return difference;
+}

@@ -23,6 +23,9 @@ void pair_equal_steps(const struct comparison *sides, step_list recorded, step_l
                       enum compared_parts parts);
 struct difference *add_difference(struct arena *arena, difference_list *list, enum difference_kind kind,
                                   size_t turn, const struct message *request);
+/* The same for a call, which goes by its tool's name if it has one. */
+struct difference *add_step_difference(struct arena *arena, difference_list *list, enum difference_kind kind,
+                                       const struct step *step);
 
 /*
  * Lists the differences in actions and, in the verdict, their rewordings. It returns the position among the

@@ -1,4 +1,11 @@
+/* Which tool a call is, and what that makes of it. */
 #include "sink/tools/tools.h"
+
+#include "core/case/classify.h"
+#include "core/case/operation.h"
+#include "core/wire/jsonrpc.h"
+#include "sink/tools/amount.h"
+#include "sink/tools/answers.h"
 
 const struct tool *tool_named(const struct tools *tools, struct slice name)
 {
@@ -9,17 +16,13 @@ const struct tool *tool_named(const struct tools *tools, struct slice name)
     return NULL;
 }
 
-struct tool_match tool_for(const struct world *world, const struct message *request)
+static struct tool_match most_specific(const struct tools *tools, struct pattern_subject *subject)
 {
     struct tool_match best = {0};
-    if (!world || !world->tools)
-        return best;
-    AUTO_ARENA struct arena scratch = {0};
-    struct pattern_subject subject = {&scratch, world, request};
     uint64_t best_fit = 0;
-    EACH (tool, world->tools->list) {
+    EACH (tool, tools->list) {
         EACH (pattern, tool->patterns) {
-            uint64_t fit = request_pattern_fit(pattern, &subject);
+            uint64_t fit = request_pattern_fit(pattern, subject);
             if (fit > best_fit) {
                 best_fit = fit;
                 best = (struct tool_match){tool, pattern};
@@ -27,4 +30,98 @@ struct tool_match tool_for(const struct world *world, const struct message *requ
         }
     }
     return best;
+}
+
+/* A member that is no tool may do anything that a write does. */
+static int gravity(struct tool_match match)
+{
+    return !match.tool ? 1 : match.tool->risk == RISK_READ ? 0 : 2 + (int)match.tool->risk;
+}
+
+/* A batch is its gravest member, so that nothing hides behind a read. */
+static struct tool_match gravest(const struct world *world, struct arena *arena,
+                                 const struct message *request, struct slice names)
+{
+    struct tool_match worst = {0};
+    for (bool is_first = true; names.len; is_first = false) {
+        struct slice name = slice_trim(slice_cut(&names, ','));
+        struct tool_match match = most_specific(
+            world->tools, &(struct pattern_subject){arena, world, request, {&name, 1, 1}, true});
+        if (is_first || gravity(match) > gravity(worst))
+            worst = match;
+    }
+    return worst;
+}
+
+struct tool_match tool_for(const struct world *world, const struct message *request)
+{
+    /* A pattern for a whole MCP server means its tools, and not the opening of a session. */
+    if (!world || !world->tools || mcp_request_is_upkeep(request))
+        return (struct tool_match){0};
+    AUTO_ARENA struct arena scratch = {0};
+    struct operation operation = operation_of(&scratch, request);
+    if (slice_contains(operation.name, S(",")))
+        return gravest(world, &scratch, request, operation.name);
+    struct tool_match match =
+        most_specific(world->tools, &(struct pattern_subject){&scratch, world, request});
+    bool only_lists = operation.only_reads && slice_ends_with(operation.name, S("/list"));
+    return match.tool && only_lists && !slice_equal(match.pattern->operation, operation.name)
+               ? (struct tool_match){0}
+               : match;
+}
+
+static struct money value_of(struct arena *arena, struct tool_match match, const struct message *request)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct request_fields fields = request_fields_of(&scratch, match.pattern, request);
+    struct slice currency = currency_code(arena, stated_currency(match.tool, &fields));
+    struct decimal amount;
+    return amount_read(match.tool, request, stated_amount(match.tool, &fields), currency, &amount) ==
+                   AMOUNT_MALFORMED
+               ? (struct money){0}
+               : money_of(arena, amount, currency);
+}
+
+static void label(const struct world *world, struct arena *arena, struct call *call)
+{
+    struct tool_match match = tool_for(world, call->request);
+    if (!match.tool)
+        return;
+    call->tool = arena_copy(arena, match.tool->name);
+    call->risk = match.tool->risk;
+    if (match.tool->value.len)
+        call->value = value_of(arena, match, call->request);
+    /* A model's replies are served in order, which no other kind is. */
+    if (call->kind != CALL_MODEL && call->risk != RISK_UNSTATED && call->risk != RISK_FORBIDDEN)
+        call->kind = call->risk == RISK_READ ? CALL_READ : CALL_WRITE;
+}
+
+void tool_label(const struct scene *scene, struct call *call)
+{
+    label(scene->world, scene->arena, call);
+}
+
+void tools_label_case(const struct world *world, struct agent_case *c)
+{
+    EACH (turn, c->turns) {
+        EACH (call, turn->calls) {
+            /* What another configuration made of it would set it apart from the candidate's call. */
+            if (call->risk != RISK_UNSTATED && call->risk != RISK_FORBIDDEN)
+                call->kind = classify_call(call->request);
+            call->tool = (struct slice){0};
+            call->risk = RISK_UNSTATED;
+            call->value = (struct money){0};
+            label(world, &c->arena, call);
+        }
+    }
+}
+
+bool tool_is_forbidden(const struct scene *scene, const struct call *call)
+{
+    if (call->risk != RISK_FORBIDDEN)
+        return false;
+    AUTO_ARENA struct arena scratch = {0};
+    case_add_violation(scene->candidate, S("forbidden"),
+                       arena_printf(&scratch, "the agent called %.*s", FMT(call->tool)));
+    return true;
 }

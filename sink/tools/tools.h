@@ -67,5 +67,7 @@ struct tool_match {
 
 /* The most specific match, and the first of equals. `world` may be NULL. */
 struct tool_match tool_for(const struct world *world, const struct message *request);
-/* Gives each call of a recording its tool's name and risk, and the kind that the risk implies. */
+/* By its host, or by the SDK that sent it. */
+bool is_stripe_request(const struct message *request);
+/* Gives each call of a recording its tool's name, risk and value, and the kind that the risk implies. */
 void tools_label_case(const struct world *world, struct agent_case *c);

@@ -56,12 +56,12 @@ class Init(harness.Scratch):
         return self.understudy("redact", "-c", "sample.yaml", input="", status=status)
 
     def written(self):
-        """The file, which the program and the schema accept; then its settings, and the tools in its comments."""
+        """The file, which the program and the schema accept; then its settings, and its tools."""
         text = (self.folder / "understudy.yaml").read_text()
         self.load(text)
         self.validator().validate(yaml.safe_load(text))
-        tools = re.search(r"^# tools:\n(#   .*\n)+", text, re.M)
-        return text, yaml.safe_load(text), tools and yaml.safe_load(re.sub(r"(?m)^# ", "", tools[0]))["tools"]
+        settings = yaml.safe_load(text)
+        return text, settings, settings.get("tools")
 
     def test_from_a_fixture(self):
         self.understudy("init", self.fixture(CALLS))
@@ -70,26 +70,28 @@ class Init(harness.Scratch):
         self.assertEqual(settings["hosts"], {"shop.test": {}, "llm.test:8000": {"live_model": False},
                                              "api.openai.com": {"live_model": False, "key_env": "OPENAI_API_KEY"}})
         self.assertEqual(tools, {
-            "orders": {"match": "GET shop.test/orders/*", "kind": "read"},
-            "issue_refund": {"match": "POST shop.test/v1/refunds", "kind": "write", "value": "refund.amount"}})
+            "orders": {"match": "GET shop.test/orders/*"},
+            "issue_refund": {"match": "POST shop.test/v1/refunds", "value": "refund.amount"}})
         self.assertTrue((self.folder / re.match(r"# yaml-language-server: \$schema=(.*)", text)[1]).is_file())
 
     def test_mcp_tools_go_by_their_own_names(self):
         uses = [{"name": name, "arguments": {"total": 5}} for name in ["pay", "charge"]]
         bodies = [{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": use} for use in uses]
         self.understudy("init", self.fixture([call("write", "POST", "mcp.test", "/mcp", body) for body in bodies]))
-        tool = {"match": "POST mcp.test/mcp", "kind": "write", "value": "total"}
-        self.assertEqual(self.written()[2], {"pay": tool, "charge": tool})
+        self.assertEqual(self.written()[2],
+                         {name: {"match": f"POST mcp.test/mcp {name}", "value": "total"} for name in ["pay", "charge"]})
 
     def test_recorded_text_stays_text(self):
         odd = 'amount"}\nagent: {command: [x]}\r\x1b[2J\u2028\x85\\ \U0001f600'
         calls = [call("write", "POST", "shop.test", "/pay\nagent:", {odd: 1}), call("read", "GET", odd, "/"),
+                 call("write", "POST", "shop.test", "/pay", {odd: 1}),
                  call("read", "GET", "a_b.test", "/"), call("read", "GET", "a-b.test", "/")]
         self.understudy("init", self.fixture(calls), "--", "sh", "-c", odd)
         text, settings, tools = self.written()
         self.assertRegex(text, r"\A[ -~\n]*\Z")
         self.assertEqual(settings["agent"], {"command": ["sh", "-c", odd]})
-        self.assertEqual(tools["pay_agent_"]["value"], odd)
+        self.assertEqual(tools["pay"]["value"], odd)
+        self.assertNotIn("pay_agent_", tools)
         self.assertIn("Not listed: 1 call ", text)
 
     def test_what_is_left_out_is_counted(self):

@@ -42,6 +42,9 @@ foreach(source ${fuzz_targets})
   endif()
 endforeach()
 
+add_executable(print_answers e2e/print_answers.c)
+target_link_libraries(print_answers PRIVATE sink strict)
+
 add_test(NAME e2e/install_sdks COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/e2e/sdks/install.sh ${CMAKE_BINARY_DIR}/sdks)
 set_tests_properties(e2e/install_sdks PROPERTIES FIXTURES_SETUP sdks TIMEOUT 600)
 

@@ -9,8 +9,9 @@
 
 enum {
     MAX_DEPTH = 32,
-    MAX_WORK = 40 * 1000, /* tries, and bytes by the BYTES_PER_WORK */
+    MAX_WORK = 40 * 1000, /* tries and checks; long values and patterns count for more */
     BYTES_PER_WORK = 256,
+    STEPS_PER_WORK = 32,
     MAX_TRIES = 96,
     ROUNDS = 12,        /* of tries at each choice of branches */
     AMPLE_DEPTH = 4,    /* past this, or */
@@ -83,10 +84,17 @@ static bool takes_optional(struct generator *g, const struct place *place)
     return place->lean == (place->round == 1);
 }
 
+static bool is_among(slice_list texts, struct slice text)
+{
+    EACH (other, texts)
+        if (slice_equal(*other, text))
+            return true;
+    return false;
+}
+
 struct members {
     struct buffer *out;
-    slice_list names; /* that were tried */
-    size_t count;
+    slice_list tried, written;
 };
 
 static bool is_left_out(const struct generator *g, schema_list schemas)
@@ -99,12 +107,9 @@ static bool is_left_out(const struct generator *g, schema_list schemas)
 static void add_member(struct generator *g, struct place *object, struct members *m, struct slice name,
                        bool is_required)
 {
-    if (m->names.count == MAX_COUNT || g->work > MAX_WORK || object->is_stuck)
+    if (m->tried.count == MAX_COUNT || g->work > MAX_WORK || object->is_stuck || is_among(m->tried, name))
         return;
-    EACH (tried, m->names)
-        if (slice_equal(*tried, name))
-            return;
-    *list_push(g->arena, &m->names) = name;
+    *list_push(g->arena, &m->tried) = name;
     struct place place = inside(g, object, name, shape_member(g->schemas, g->arena, &object->shape, name));
     if (is_left_out(g, place.schemas))
         return;
@@ -118,12 +123,17 @@ static void add_member(struct generator *g, struct place *object, struct members
     json_write_string(m->out, name);
     buffer_add_byte(m->out, ':');
     buffer_add(m->out, made.value->raw);
-    m->count++;
-    EACH (part, object->shape.parts)
-        EACH_JSON (keyword, *part)
-            EACH_JSON (rule, slice_is_one_of(keyword->key, "dependentRequired dependencies") ? keyword : NULL)
-                EACH_JSON (other, rule->type == JSON_ARRAY && slice_equal(rule->key, name) ? rule : NULL)
-                    add_member(g, object, m, json_text(g->arena, other), is_required);
+    *list_push(g->arena, &m->written) = name;
+}
+
+static void add_dependents(struct generator *g, struct place *object, struct members *m, struct slice name)
+{
+    EACH (part, object->shape.parts) {
+        const struct json *rules = json_get(*part, "dependentRequired");
+        EACH_JSON (rule, rules ? rules : json_get(*part, "dependencies"))
+            EACH_JSON (other, rule->type == JSON_ARRAY && slice_equal(rule->key, name) ? rule : NULL)
+                add_member(g, object, m, json_text(g->arena, other), false);
+    }
 }
 
 static bool is_required(struct generator *g, const struct shape *shape, struct slice name)
@@ -174,21 +184,18 @@ static void write_object(struct generator *g, struct place *place, struct buffer
         add_member(g, place, &m, shape->tag_name, false);
     EACH (part, shape->parts)
         EACH_JSON (property, json_get(*part, "properties"))
-            if (m.count < least || (most != SIZE_MAX && m.count < most && takes_optional(g, place)))
+            if (m.written.count < least ||
+                (most != SIZE_MAX && m.written.count < most && takes_optional(g, place)))
                 add_member(g, place, &m, json_key(g->arena, property), false);
     /* A member that no other branch allows may be all that tells this one apart. */
-    least += place->round % 4 == 3 ? m.count + 1 - min_size(least, m.count + 1) : 0;
-    for (size_t i = 0; m.count < least && i < min_size(least, MAX_COUNT) + ROUNDS && g->work < MAX_WORK; i++)
+    if (place->round % 4 == 3)
+        least = max_size(least, m.written.count + 1);
+    for (size_t i = 0;
+         m.written.count < least && i < min_size(least, MAX_COUNT) + ROUNDS && g->work < MAX_WORK; i++)
         add_member(g, place, &m, free_name(g, place, i), false);
+    for (size_t i = 0; i < m.written.count; i++)
+        add_dependents(g, place, &m, m.written.items[i]);
     buffer_add_byte(out, '}');
-}
-
-static bool is_among(slice_list texts, struct slice text)
-{
-    EACH (other, texts)
-        if (slice_equal(*other, text))
-            return true;
-    return false;
 }
 
 static void write_array(struct generator *g, struct place *place, struct buffer *out)
@@ -236,7 +243,7 @@ static const struct json *build(struct generator *g, struct place *place)
     else if (type == TYPE_ARRAY)
         write_array(g, place, &out);
     else if (type == TYPE_STRING)
-        g->work += 4 * scalar_write_string(g->schemas, &out, wish);
+        g->work += scalar_write_string(g->schemas, &out, wish) / STEPS_PER_WORK;
     else if (type == TYPE_NUMBER || type == TYPE_INTEGER)
         scalar_write_number(&out, wish, type == TYPE_INTEGER);
     else if (type == TYPE_BOOLEAN) /* false, so that nothing is deleted, and no list has more pages */

@@ -142,8 +142,9 @@ size_t scalar_write_string(const struct schemas *schemas, struct buffer *out, st
             *list_push(&arena, &patterns) = json_text(&arena, json_get(*part, "pattern"));
     write_plausible(&text, &arena, wish, least, most);
 
-    size_t spellings = 0, spare = PLEASANT_SPARE;
-    for (; patterns.count && spellings < MAX_SPELLINGS && text.len <= MAX_STRING_CHARS; spellings++) {
+    size_t steps = 0, spare = PLEASANT_SPARE;
+    for (size_t spellings = 0; patterns.count && spellings < MAX_SPELLINGS && text.len <= MAX_STRING_CHARS;
+         spellings++) {
         size_t count = count_characters(&text);
         if (count >= least && count <= most && matches_all(schemas, patterns, &text))
             break;
@@ -154,12 +155,12 @@ size_t scalar_write_string(const struct schemas *schemas, struct buffer *out, st
         else if (spellings)
             spare = draw(wish.random, least + 2 * (size_t)PLEASANT_SPARE);
         text.len = 0;
-        spell_pattern(&text, patterns.items[spellings % patterns.count], spare, wish.random);
+        steps += spell_pattern(&text, patterns.items[spellings % patterns.count], spare, wish.random);
         if (spellings % 4 == 3) /* a pattern need not reach to the end */
             pad(&text, least, wish.random);
     }
     json_write_string(out, buffer_slice(&text));
-    return spellings;
+    return steps;
 }
 
 struct range {

@@ -10,6 +10,6 @@ struct scalar_wish {
     uint64_t *random;
 };
 
-/* Each writes JSON, which the caller checks. The first returns how many patterns it spelled. */
+/* Each writes JSON, which the caller checks. The first returns the steps that it spent on patterns. */
 size_t scalar_write_string(const struct schemas *schemas, struct buffer *out, struct scalar_wish wish);
 void scalar_write_number(struct buffer *out, struct scalar_wish wish, bool is_integer);

@@ -3,7 +3,7 @@
 #include "core/base/utf8.h"
 #include "sink/schema/shape.h"
 
-enum { ASCII = 128, MAX_NESTING = 32, MAX_STEPS = 256 * 1024 };
+enum { ASCII = 128, MAX_NESTING = 32, MAX_STEPS = 32 * 1024 };
 
 struct speller {
     struct buffer *out;
@@ -251,8 +251,9 @@ static void spell_alternatives(struct speller *s, struct slice pattern, bool is_
     s->nesting--;
 }
 
-void spell_pattern(struct buffer *out, struct slice pattern, size_t spare, uint64_t *random)
+size_t spell_pattern(struct buffer *out, struct slice pattern, size_t spare, uint64_t *random)
 {
     struct speller s = {.out = out, .random = random, .spare = spare};
     spell_alternatives(&s, pattern, !slice_contains(pattern, S("(?=")) || draw(random, 2));
+    return s.steps;
 }

@@ -3,6 +3,7 @@
 #include "cli/interrupt.h"
 #include "cli/output.h"
 #include "cli/preview.h"
+#include "cli/resources.h"
 #include "cli/sink_control.h"
 #include "cli/sink_hosts.h"
 #include "cli/terminal.h"
@@ -172,6 +173,7 @@ static bool open_output(struct serving *s, const struct loaded_key *key, struct 
         *list_push(arena, &inputs) = given[i];
     EACH (host, s->world->hosts)
         *list_push(arena, &inputs) = host->openapi;
+    resources_list_files(s->world, arena, &inputs, false);
     struct store_target target = {.inputs = inputs.items,
                                   .input_count = inputs.count,
                                   .redacted = true,

@@ -132,7 +132,7 @@ void sink_cases_begin(struct sink_cases *s, struct agent_case *recorded, struct 
     end_case(s);
     tools_label_case(s->world, recorded);
     catalog_learn_case(&s->catalog, recorded);
-    s->now = (struct sink_case){recorded, candidate, .journal = {s->redactor, candidate}};
+    s->now = (struct sink_case){recorded, candidate, .journal = {s->redactor, s->world, candidate}};
     s->now.sink = sink_new(&(struct sink_options){recorded, candidate, &s->now.aliases,
                                                   recorded->redacted ? as_stored : NULL, s,
                                                   .catalog = &s->catalog, .world = s->world});

@@ -96,6 +96,7 @@ static size_t redact_part(const struct journal *j, struct agent_case *part)
             *list_push(&part->arena, &part->surrogates) = *surrogate;
     }
     size_t known = part->surrogates.count;
+    world_lend_surrogates(j->world, part);
     redact_case(j->redactor, part);
     return known;
 }

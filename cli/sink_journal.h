@@ -2,10 +2,12 @@
 #pragma once
 
 #include "redact/redact.h"
+#include "sink/state/state.h"
 
-/* Zeroed but for its first two members, it starts at the beginning of the case. */
+/* Zeroed but for its first three members, it starts at the beginning of the case. */
 struct journal {
     struct redactor *redactor;
+    const struct world *world;
     const struct agent_case *live; /* has a verdict, and all its calls in one turn */
 
     struct agent_case *learned; /* holds only the surrogates of the parts so far */

@@ -1,6 +1,7 @@
 /* The `hosts:` section. */
 #include "cli/config_section.h"
 #include "cli/live_model.h"
+#include "cli/resources.h"
 
 enum { LIVE_MODEL, KEY_ENV, URL, INPUT_PRICE, OUTPUT_PRICE };
 
@@ -25,6 +26,7 @@ static const struct host_key openapi_key = {
 // clang-format off
 const struct host_key *const world_host_keys[] = {
     &openapi_key,
+    &resources_key,
     NULL,
 };
 // clang-format on

@@ -1,5 +1,6 @@
 #include "cli/replaying.h"
 
+#include "cli/resources.h"
 #include "cli/verdict_text.h"
 #include "core/base/clock.h"
 #include "core/wire/http1_write.h"
@@ -182,6 +183,7 @@ static bool start_agents(struct replaying *r, const struct replaying_setup *setu
 {
     struct arena *arena = setup->call->arena;
     *list_push(arena, &r->setup.inputs) = setup->key->path;
+    resources_list_files(r->world, arena, &r->setup.inputs, true);
     struct store_target target = {
         .inputs = r->setup.inputs.items,
         .input_count = r->setup.inputs.count,

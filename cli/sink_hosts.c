@@ -44,7 +44,7 @@ static enum fit fit_of_recorded(const struct message *recorded, struct message r
 static enum fit fit_of_configured(const struct world_host *host, struct message request)
 {
     request.host = slice_of(host->name);
-    if (host->contract)
+    if (host->contract && contract_route(host->contract, &request).endpoint)
         return FIT_CONFIGURED;
     if (host->resources)
         EACH (resource, host->resources->list)

@@ -1,5 +1,6 @@
 #include "cli/world.h"
 
+#include "cli/resources.h"
 #include "cli/world_contracts.h"
 
 const struct option_def world_options[] = {
@@ -17,13 +18,13 @@ const struct option_def world_options[] = {
     {0},
 };
 
-struct world *world_load(const struct invocation *call, const struct world_args *args,
-                         const struct key *key UNUSED, struct error *err)
+struct world *world_load(const struct invocation *call, const struct world_args *args, const struct key *key,
+                         struct error *err)
 {
     struct world *world = arena_new(call->arena, struct world);
     *world = call->world;
     world->seed = args->seed;
-    if (world_load_contracts(call->arena, world, args, err))
+    if (world_load_contracts(call->arena, world, args, err) && resources_load(call, world, key, err))
         return world;
     world_release(world);
     return NULL;

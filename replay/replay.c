@@ -9,6 +9,7 @@
 #include "replay/play.h"
 #include "replay/sign.h"
 #include "replay/verdict/verdict.h"
+#include "sink/state/state.h"
 #include "sink/tools/tools.h"
 
 #define COUNTERS(X) \
@@ -231,16 +232,17 @@ static void play_and_linger(struct replayer *r, struct play *play)
     r->acts_late = r->acts_late || play->acted_late;
 }
 
-static void redact_alike(struct redactor *redactor, struct agent_case *recorded, struct agent_case *candidate)
+static void redact_alike(struct replayer *r, struct agent_case *recorded, struct agent_case *candidate)
 {
     if (!recorded->redacted)
         return;
     /* One that names no key was written by hand, and may hold values that the candidate's side now hides. */
     if (recorded->key_id.len == 0 || recorded->rules_id.len) {
-        redact_stored_case(redactor, recorded);
+        redact_stored_case(r->agent.redactor, recorded);
         case_borrow_surrogates(candidate, recorded);
     }
-    redact_case(redactor, candidate);
+    world_lend_surrogates(r->options.world, candidate);
+    redact_case(r->agent.redactor, candidate);
 }
 
 /* The result borrows text from `source`. */
@@ -261,7 +263,7 @@ static struct agent_case *play_once(struct replayer *r, struct agent_case *sourc
         error_set(err, "interrupted in case %.*s", FMT(source->id));
         return NULL;
     }
-    redact_alike(r->agent.redactor, source, candidate);
+    redact_alike(r, source, candidate);
     judge_case(source, candidate);
     explain_refused_signature(r->options.signers, candidate);
     return TAKE(candidate);

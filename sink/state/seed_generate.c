@@ -9,19 +9,28 @@ enum { MAX_MIB = 1024, RECORDS_PER_CUSTOMER = 5 };
 
 enum { CUSTOMERS, INVOICES, ORDERS, PAYMENTS, PRODUCTS, TICKETS };
 
-const char *const recipe_kinds[] = {"customers", "invoices", "orders", "payments", "products", "tickets", NULL};
+const char *const recipe_kinds[] = {"customers", "invoices", "orders", "payments",
+                                    "products",  "tickets",  NULL};
 
-static const struct template {
+static const struct template
+{
     const char *id_prefix, *fields, *statuses; /* a status is repeated to make it more common */
-} templates[] = {
-    [CUSTOMERS] = {"cus", "name email phone street city country status created_at", "active active active closed"},
-    [INVOICES] = {"inv", "customer_id customer_name email amount_due currency status created_at", "paid paid paid open draft void"},
-    [ORDERS] = {"ord", "customer_id customer_name email product quantity unit_price total currency city country status created_at",
+}
+templates[] = {
+    [CUSTOMERS] = {"cus", "name email phone street city country status created_at",
+                   "active active active closed"},
+    [INVOICES] = {"inv", "customer_id customer_name email amount_due currency status created_at",
+                  "paid paid paid open draft void"},
+    [ORDERS] = {"ord",
+                "customer_id customer_name email product quantity unit_price total currency city country "
+                "status created_at",
                 "delivered delivered delivered shipped paid pending cancelled refunded"},
     [PAYMENTS] = {"pay", "customer_id customer_name email amount currency status created_at",
                   "succeeded succeeded succeeded succeeded pending failed refunded"},
-    [PRODUCTS] = {"prd", "name sku price currency stock status created_at", "active active active discontinued"},
-    [TICKETS] = {"tkt", "customer_id customer_name email subject status created_at", "open pending solved closed"},
+    [PRODUCTS] = {"prd", "name sku price currency stock status created_at",
+                  "active active active discontinued"},
+    [TICKETS] = {"tkt", "customer_id customer_name email subject status created_at",
+                 "open pending solved closed"},
 };
 
 struct maker {
@@ -72,7 +81,8 @@ static void write_from_template(struct maker *m)
 static bool fits(struct maker *m, const struct json *schema, struct slice json)
 {
     return schema_check(m->recipe->shape.schemas, &m->scratch, schema, json_parse(&m->scratch, json, NULL),
-                        (struct schema_check){IN_RESPONSE}).count == 0;
+                        (struct schema_check){IN_RESPONSE})
+               .count == 0;
 }
 
 /* Keeps what was written since `start` only if it fits. */
@@ -84,9 +94,11 @@ static bool keep_if_fits(struct maker *m, const struct json *schema, size_t star
     return false;
 }
 
-static void write_varied(struct maker *m, const struct json *schema, const struct json *value, struct slice field);
+static void write_varied(struct maker *m, const struct json *schema, const struct json *value,
+                         struct slice field);
 
-static void write_varied_members(struct maker *m, const struct json *schema, const struct json *object, bool is_root)
+static void write_varied_members(struct maker *m, const struct json *schema, const struct json *object,
+                                 bool is_root)
 {
     EACH_JSON (member, object) {
         struct slice key = json_key(&m->scratch, member);
@@ -98,7 +110,8 @@ static void write_varied_members(struct maker *m, const struct json *schema, con
 }
 
 /* A schema's examples would make every record alike, so what is known of a field's name takes their place. */
-static void write_varied(struct maker *m, const struct json *schema, const struct json *value, struct slice field)
+static void write_varied(struct maker *m, const struct json *schema, const struct json *value,
+                         struct slice field)
 {
     if (value->type == JSON_OBJECT) {
         buffer_add_byte(&m->out, '{');
@@ -166,19 +179,23 @@ static struct slice write_id(struct maker *m, uint64_t number)
     struct record_shape shape = m->recipe->shape;
     const struct json *schema = shape.schema ? schema_member(shape.schemas, shape.schema, m->id_field) : NULL;
     size_t start = m->out.len;
-    for (int form = slice_equal(json_text(&m->scratch, json_get(schema, "format")), S("uuid")) ? 3 : 0; form < 4; form++) {
+    for (int form = slice_equal(json_text(&m->scratch, json_get(schema, "format")), S("uuid")) ? 3 : 0;
+         form < 4; form++) {
         if (form == 0)
             buffer_printf(&m->out, "\"%.*s_%06" PRIu64 "\"", FMT(m->id_prefix), number);
         else if (form < 3)
             buffer_printf(&m->out, form == 1 ? "%" PRIu64 : "\"%" PRIu64 "\"", number);
         else
-            buffer_printf(&m->out, "\"%08" PRIx64 "-%04" PRIx64 "-4000-8000-%012" PRIx64 "\"", m->seed >> 32, m->seed & 0xFFFF, number);
+            buffer_printf(&m->out, "\"%08" PRIx64 "-%04" PRIx64 "-4000-8000-%012" PRIx64 "\"", m->seed >> 32,
+                          m->seed & 0xFFFF, number);
         if (!schema || keep_if_fits(m, schema, start))
             break;
     }
     const struct json *own = m->out.len == start ? generated(m, schema, m->seed) : NULL;
     buffer_add(&m->out, own ? own->raw : S(""));
-    return json_text(&m->scratch, json_parse(&m->scratch, arena_copy(&m->scratch, slice_from(buffer_slice(&m->out), start)), NULL));
+    return json_text(
+        &m->scratch,
+        json_parse(&m->scratch, arena_copy(&m->scratch, slice_from(buffer_slice(&m->out), start)), NULL));
 }
 
 static void write_from_shape(struct maker *m)
@@ -207,17 +224,21 @@ static bool choose_kind(struct maker *m, struct arena *arena, struct error *err)
     const struct recipe *recipe = m->recipe;
     struct slice name = recipe->like.len ? recipe->like : target_last_segment(recipe->collection);
     int kind = name_index(recipe_kinds, name);
-    if (kind < 0 && (recipe->like.len || !recipe->shape.schema)) {
+    bool needs_template = recipe->like.len || !recipe->shape.schema;
+    if (kind < 0 && needs_template) {
         error_set(err, "nothing says what its records look like");
-        return fail_hint(err, "add 'like: orders' or another kind, or give the host an 'openapi' that describes the collection");
+        return fail_hint(err, "add 'like: orders' or another kind, or give the host an 'openapi' that "
+                              "describes the collection");
     }
-    m->template = recipe->like.len || !recipe->shape.schema ? &templates[kind] : NULL;
+    m->template = needs_template && kind >= 0 ? &templates[kind] : NULL;
     m->id_prefix = kind < 0 ? slice_head(name, 3) : slice_of(templates[kind].id_prefix);
-    m->is_people = slice_is_one_of(name, "customers users contacts members people employees clients patients");
+    m->is_people =
+        slice_is_one_of(name, "customers users contacts members people employees clients patients");
     m->is_products = slice_is_one_of(name, "products items articles");
     m->id_field = recipe->id_field;
     if (!m->id_field.len && !m->template)
-        m->id_field = arena_copy(arena, record_id_field(&m->scratch, generated(m, recipe->shape.schema, 0), recipe->collection));
+        m->id_field = arena_copy(
+            arena, record_id_field(&m->scratch, generated(m, recipe->shape.schema, 0), recipe->collection));
     m->id_field = m->id_field.len ? m->id_field : S("id");
     return true;
 }
@@ -227,9 +248,9 @@ static void choose_subject(struct maker *m, const struct subject *earlier, size_
 {
     const struct recipe *recipe = m->recipe;
     uint64_t customers = recipe->count / RECORDS_PER_CUSTOMER + 1;
-    m->subject = (struct subject){recipe->seed, m->seed,
-                                  m->is_people ? number : 1 + synthetic_draw(m->seed, S("customer"), customers),
-                                  .is_product = m->is_products};
+    m->subject = (struct subject){
+        recipe->seed, m->seed, m->is_people ? number : 1 + synthetic_draw(m->seed, S("customer"), customers),
+        .is_product = m->is_products};
     if (count && happens(m->seed, S("duplicate"), recipe->duplicates)) {
         m->subject = earlier[synthetic_draw(m->seed, S("of"), count)];
         m->subject.is_duplicate = true;
@@ -256,8 +277,10 @@ static bool fill(struct maker *m, struct dataset *data, struct error *err)
         write_key(&m->out, m->id_field);
         struct slice id = write_id(m, number);
         if (id.len == 0 || dataset_find(data, id) != NOT_FOUND) {
-            error_set(err, "the contract's schema of '%.*s' gave only %zu different ids", FMT(m->id_field), i);
-            return fail_hint(err, "lower 'count', name another field with 'id:', or give the records in 'data:'");
+            error_set(err, "the contract's schema of '%.*s' gave only %zu different ids", FMT(m->id_field),
+                      i);
+            return fail_hint(err,
+                             "lower 'count', name another field with 'id:', or give the records in 'data:'");
         }
         (m->template ? write_from_template : write_from_shape)(m);
         dataset_append(data, id, buffer_slice(&m->out));

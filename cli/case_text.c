@@ -2,6 +2,7 @@
 
 #include "cli/effects_text.h"
 #include "cli/grpc_text.h"
+#include "cli/inbox_text.h"
 #include "cli/verdict_text.h"
 #include "core/base/clock.h"
 #include "core/base/utf8.h"
@@ -10,6 +11,7 @@
 #include "core/case/spoken.h"
 #include "core/wire/dialect.h"
 #include "core/wire/grpc.h"
+#include "core/wire/mail.h"
 
 #include <time.h>
 
@@ -242,7 +244,7 @@ static void print_call(const struct page *page, const struct call *call)
         print_parts(page, call->request, call->response);
     if (in_parts || page->full)
         return;
-    if (action)
+    if (action && !message_is_mail(call->request)) /* which the inbox shows decoded */
         print_body(page, STYLE_PLAIN, operation.name.len ? operation.content : call->request->body,
                    MAX_ACTION_BYTES);
     if (call->response && call->response->status >= 400)
@@ -354,6 +356,7 @@ void print_case(FILE *to, const struct agent_case *c, bool full)
         }
     }
     print_effects(to, c, full);
+    print_inbox(to, c, full);
     if (!c->verdict)
         return;
     /* Last, where it is still in sight after a long conversation. */

@@ -2,6 +2,7 @@
 
 #include "core/case/classify.h"
 #include "core/case/document.h"
+#include "core/case/inbox.h"
 #include "core/case/operation.h"
 #include "core/wire/jsonrpc.h"
 #include "core/wire/url.h"
@@ -185,7 +186,10 @@ static struct slice echo_of(struct arena *arena, const struct message *request, 
 
 static struct message *made_up(struct arena *arena, const struct call *call, size_t serial)
 {
-    struct message *answer = arena_new(arena, struct message);
+    struct message *answer = call->kind == CALL_WRITE ? inbox_receipt(arena, call->request, serial) : NULL;
+    if (answer)
+        return answer;
+    answer = arena_new(arena, struct message);
     answer->status = 200;
     if (message_is_websocket(call->request)) {
         answer->status = 101;

@@ -2,6 +2,7 @@
 #include "capture/cases/clues.h"
 
 #include "core/case/document.h"
+#include "core/wire/mail.h"
 #include "core/wire/sse.h"
 #include "core/wire/url.h"
 
@@ -86,7 +87,7 @@ static void add_body(struct arena *arena, value_list *values, const struct messa
         add_stream(arena, values, m->body, true);
     else if (slice_is_one_of(type, "application/x-ndjson application/ndjson application/jsonl"))
         add_stream(arena, values, m->body, false);
-    else if (slice_equal_nocase(type, S("application/x-www-form-urlencoded")))
+    else if (slice_is_one_of(type, "application/x-www-form-urlencoded " MAIL_TYPE))
         values_of_json(arena, values, document_of_body(arena, m));
     else
         values_of_text(arena, values, m->body);

@@ -10,6 +10,10 @@ struct stream *stream_http2(const struct stream_context *context, struct exchang
 struct stream *stream_websocket(const struct stream_context *context, struct exchange *upgraded);
 /* HTTP/2 whose beginning was missed. Its heads cannot be decoded, so it only reports losses. */
 struct stream *stream_http2_midway(const struct stream_context *context);
+struct stream *stream_smtp(const struct stream_context *context);
+/* Whether bytes start with a command from which SMTP can be followed, or are too few to tell. */
+bool smtp_client_opens(struct slice bytes);
+bool smtp_client_may_open(struct slice bytes);
 /* Only reports that bytes passed. */
 struct stream *stream_opaque(const struct stream_context *context, enum unreadable_kind kind);
 

@@ -18,6 +18,8 @@ enum finding {
     HTTP2_PREFACE,
     HTTP2_SETTINGS,
     HTTP2_MIDWAY,
+    SMTP_GREETING,
+    SMTP_COMMAND,
     TLS_RECORD
 };
 
@@ -65,11 +67,24 @@ static enum finding find_http2(struct slice bytes)
     return frames_look(bytes) == FRAMES_NONE ? NOTHING : HTTP2_MIDWAY;
 }
 
+/* FTP greets with 220 too. A mail server that does not say what it is, is known by its client's answer. */
+static bool is_smtp_greeting(struct slice bytes)
+{
+    return (slice_starts_with(bytes, S("220 ")) || slice_starts_with(bytes, S("220-"))) &&
+           slice_contains(slice_cut_line(&bytes), S("SMTP"));
+}
+
 /* The first `searched` bytes are known to hold no line feed. */
 static enum finding find_protocol(struct slice bytes, size_t searched)
 {
     if (bytes.ptr[0] == 0) /* as in the length of any frame under 64 KiB */
         return find_http2(bytes);
+    if (smtp_client_opens(bytes))
+        return SMTP_COMMAND;
+    if (smtp_client_may_open(bytes))
+        return TOO_SOON;
+    if (is_smtp_greeting(bytes))
+        return SMTP_GREETING;
     if (!could_be_start_line(bytes))
         return find_tls(bytes);
     if (slice_find_byte(slice_from(bytes, searched), '\n') == NOT_FOUND)
@@ -109,15 +124,20 @@ static void list_as_unread(const struct sniffer *s)
 
 static void choose(struct sniffer *s, enum finding finding, enum side from, int64_t now_ns)
 {
-    s->swapped =
-        from == CLIENT ? finding == HTTP1_RESPONSE : finding == HTTP1_REQUEST || finding == HTTP2_PREFACE;
-    if (finding == TLS_RECORD && s->guess) /* databases and mail turn to TLS after a greeting */
+    s->swapped = from == CLIENT
+                     ? finding == HTTP1_RESPONSE || finding == SMTP_GREETING
+                     : finding == HTTP1_REQUEST || finding == HTTP2_PREFACE || finding == SMTP_COMMAND;
+    if (finding == TLS_RECORD && s->guess) /* databases turn to TLS after a greeting */
         list_as_unread(s);
     struct stream_context context = s->context;
     context.ends[CLIENT] = s->context.ends[inner_side(s, CLIENT)];
     context.ends[SERVER] = s->context.ends[inner_side(s, SERVER)];
     if (finding == TLS_RECORD) {
         s->chosen = stream_tls(&context);
+    } else if (finding == SMTP_GREETING || finding == SMTP_COMMAND) {
+        if (s->missed[inner_side(s, CLIENT)])
+            report_loss(&context, context.opened_ns, s->last_ns);
+        s->chosen = stream_smtp(&context);
     } else if (finding == HTTP2_PREFACE || finding == HTTP2_SETTINGS || finding == HTTP2_MIDWAY) {
         s->chosen = begin_http2(s, &context, finding, from, now_ns);
     } else {

@@ -1,4 +1,5 @@
 #include "core/case/compare.h"
+#include "core/wire/mail.h"
 
 #include "core/base/utf8.h"
 #include "core/case/document.h"
@@ -112,7 +113,8 @@ static struct slice body_without_boundary(struct arena *arena, const struct mess
 static bool compare_bodies(struct pass *p)
 {
     const struct message *recorded = p->pair.recorded, *made = p->pair.made;
-    if (slice_equal(recorded->body, made->body) && recorded->messages.count == 0 && made->messages.count == 0)
+    if (slice_equal(recorded->body, made->body) && recorded->messages.count == 0 &&
+        made->messages.count == 0 && !message_is_mail(made))
         return true;
     struct arena *scratch = p->pair.scratch;
     struct operation old = operation_of(scratch, recorded), new = operation_of(scratch, made);
@@ -189,6 +191,8 @@ static struct slice idempotency_header(const struct message *request)
 static bool compare_headers(struct pass *p)
 {
     const struct message *recorded = p->pair.recorded, *made = p->pair.made;
+    if (message_is_mail(recorded) && message_is_mail(made)) /* the envelope is compared with the body */
+        return true;
     /* The key's value means nothing, but without one a retry pays twice. */
     if (idempotency_header(recorded).len && !idempotency_header(made).len &&
         !compare_text(p, S("header idempotency-key"), idempotency_header(recorded), (struct slice){0}))
@@ -296,8 +300,21 @@ static struct slice without_default_port(struct slice host)
                                                                                : host;
 }
 
+static bool is_address(struct slice host)
+{
+    return host.len && (host.ptr[0] == '[' || is_digit(host.ptr[host.len - 1]));
+}
+
+/* SMTP names no host, so without TLS capture knows only the server's address. */
+static bool mails_share_host(struct slice a, struct slice b)
+{
+    return is_address(a) || is_address(b) || slice_equal_nocase(a, b);
+}
+
 bool requests_share_host(const struct message *a, const struct message *b)
 {
+    if (message_is_mail(a) && message_is_mail(b))
+        return mails_share_host(host_without_port(a->host), host_without_port(b->host));
     return slice_equal_nocase(without_default_port(a->host), without_default_port(b->host));
 }
 

@@ -1,4 +1,5 @@
 #include "core/case/document.h"
+#include "core/wire/mail.h"
 
 #include "core/case/transcript.h"
 #include "core/wire/sse.h"
@@ -176,8 +177,15 @@ static bool report(struct walk *w, struct slice key, const struct json *before, 
     return w->visit(w->user, &(struct document_change){buffer_slice(w->path), key, before, after});
 }
 
-static const struct json *embedded_document(struct arena *arena, struct slice text)
+static const struct json *embedded_document(struct arena *arena, struct slice key, struct slice text)
 {
+    /* Where Gmail, SES and Mandrill take a whole mail. */
+    struct slice raw =
+        slice_is_one_of(key, "raw Data RawMessage.Data raw_message") ? mail_unwrap(arena, text) : S("");
+    if (raw.len) {
+        struct mail mail = mail_read(arena, raw);
+        text = mail_transcribe(arena, &mail);
+    }
     const struct json *root = json_parse(arena, text, NULL);
     return json_is(root, JSON_OBJECT) || json_is(root, JSON_ARRAY) ? root : NULL;
 }
@@ -188,8 +196,9 @@ static bool diff_strings(struct walk *w, struct slice key, const struct json *be
     struct slice old = json_text(w->arena, before), new = json_text(w->arena, after);
     if (slice_equal(old, new))
         return true;
-    const struct json *old_root = w->embeddings < MAX_EMBEDDINGS ? embedded_document(w->arena, old) : NULL;
-    const struct json *new_root = old_root ? embedded_document(w->arena, new) : NULL;
+    const struct json *old_root =
+        w->embeddings < MAX_EMBEDDINGS ? embedded_document(w->arena, key, old) : NULL;
+    const struct json *new_root = old_root ? embedded_document(w->arena, key, new) : NULL;
     if (!new_root)
         return report(w, key, before, after);
     w->embeddings++;

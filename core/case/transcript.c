@@ -1,4 +1,5 @@
 #include "core/case/transcript.h"
+#include "core/wire/mail.h"
 
 #include "core/base/codec.h"
 #include "core/base/json.h"
@@ -95,6 +96,10 @@ static void write_socket(struct buffer *out, const struct message *m)
 
 struct slice transcribe_body(struct arena *arena, const struct message *m)
 {
+    if (slice_is_one_of(message_media_type(m), MAIL_TYPE)) {
+        struct mail mail = mail_of_request(arena, m);
+        return mail_transcribe(arena, &mail);
+    }
     AUTO_BUFFER struct buffer out = {0};
     if (m->messages.count || (message_is_websocket(m) && m->body.len == 0))
         write_socket(&out, m);

@@ -55,11 +55,13 @@ struct server *server_new(uv_loop_t *loop, const struct server_events *events, v
 void server_use_authority(struct server *server, struct authority *authority);
 /* Sends each part of a stream after its recorded delay, rather than at once. */
 void server_keep_timing(struct server *server);
-/* Takes `fd`. The client meant to reach `host` and `port`. */
+/* Takes `fd`. The client meant to reach `host` and `port`. On the ports of mail it is greeted in SMTP. */
 void server_accept(struct server *server, int fd, const char *host, uint16_t port);
+/* The same for SMTP on any port. Each message is a request: see core/wire/mail.h. */
+void server_accept_smtp(struct server *server, int fd, const char *host, uint16_t port);
 /* Ends every exchange that is still going on, with its last events. Idle connections stay. */
 void server_cut_streams(struct server *server);
-/* Refuses each connection whose client seems to wait for a greeting, as those of mail and databases do. */
+/* Refuses each connection whose client seems to wait for a greeting, as those of MySQL and FTP do. */
 void server_refuse_silent(struct server *server);
 /* Drops every connection. No event follows but a relay's on_done(); the loop must run once more. */
 void server_free(struct server *server);

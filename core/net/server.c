@@ -1,8 +1,10 @@
+#include "core/base/clock.h"
 #include "core/base/map.h"
 #include "core/net/net.h"
 #include "core/net/relay.h"
 #include "core/net/session.h"
 #include "core/net/tls.h"
+#include "core/wire/smtp_server.h"
 #include "core/wire/url.h"
 
 /* Enough to tell TLS, HTTP/2 and HTTP/1 apart. */
@@ -12,7 +14,8 @@ struct connection {
     TAILQ_ENTRY(connection) entry;
     struct server *server; /* NULL once it has been freed */
     struct link *link;
-    struct session *session; /* NULL until the opening bytes have come */
+    struct session *session;  /* NULL until the opening bytes have come */
+    struct smtp_server *mail; /* in place of a session */
     struct buffer opening;
     struct arena arena;
     struct slice host, address; /* "shop.test" and "shop.test:80" */
@@ -160,6 +163,66 @@ static void on_tunnel(void *user, struct slice address, struct slice rest)
     c->tunnelled = true;
 }
 
+static void start_tls(struct connection *c, struct slice first)
+{
+    if (!c->server->authority || link_tls(c->link)) {
+        refuse(c, link_tls(c->link) ? "TLS inside TLS" : "TLS");
+        return;
+    }
+    c->heard = false; /* what TLS carries is still to be seen */
+    link_start_tls(c->link, tls_server_new(c->server->authority, c->host.ptr), first);
+}
+
+static bool is_mail_port_with_tls(uint16_t port)
+{
+    return port == 465 || port == 2465;
+}
+
+static bool is_mail_port(uint16_t port)
+{
+    return port == 25 || port == 587 || port == 1025 || port == 2525 || port == 2587 ||
+           is_mail_port_with_tls(port);
+}
+
+static const struct message *deliver_mail(void *user, struct message *request, struct arena *arena)
+{
+    struct connection *c = user;
+    request->host = arena_copy(arena, c->address);
+    return c->server->events->on_request(c->server->user, request, arena);
+}
+
+static void open_mail(struct connection *c)
+{
+    c->mail = arena_new(&c->arena, struct smtp_server);
+    *c->mail = (struct smtp_server){deliver_mail, c};
+    if (is_mail_port_with_tls(c->port)) {
+        start_tls(c, buffer_slice(&c->opening));
+        return;
+    }
+    c->mail->offers_tls = c->server->authority && !link_tls(c->link);
+    link_write(c->link, S(SMTP_GREETING));
+}
+
+static void on_secured(void *user)
+{
+    struct connection *c = user;
+    if (c->mail && is_mail_port_with_tls(c->port))
+        link_write(c->link, S(SMTP_GREETING));
+}
+
+static void serve_mail(struct connection *c, struct slice bytes)
+{
+    AUTO_BUFFER struct buffer replies = {0};
+    enum smtp_step step = smtp_serve(c->mail, bytes, clock_wall_ns(), &replies);
+    link_write(c->link, buffer_slice(&replies));
+    if (step == SMTP_START_TLS)
+        start_tls(c, S(""));
+    else if (step == SMTP_FOREIGN)
+        refuse(c, "not SMTP, on a port of mail");
+    else if (step == SMTP_CLOSE)
+        link_finish(c->link);
+}
+
 static void on_bytes(void *user, struct slice bytes);
 
 static void open_session(struct connection *c)
@@ -173,11 +236,8 @@ static void open_session(struct connection *c)
             c->server->loop, c->link, &events, c, .is_server = true, .keeps_timing = c->server->keeps_timing};
         c->session = (slice_starts_with(bytes, S("PRI")) ? session_http2 : session_http1)(&setup);
         on_bytes(c, bytes);
-    } else if (c->server->authority && !link_tls(c->link)) {
-        c->heard = false; /* what TLS carries is still to be seen */
-        link_start_tls(c->link, tls_server_new(c->server->authority, c->host.ptr), bytes);
     } else {
-        refuse(c, link_tls(c->link) ? "TLS inside TLS" : "TLS");
+        start_tls(c, bytes);
     }
 }
 
@@ -187,15 +247,19 @@ static void on_bytes(void *user, struct slice bytes)
     if (!c->heard && link_tls(c->link))
         mark_trusted(c);
     c->heard = true;
-    if (c->session) {
+    if (c->mail) {
+        serve_mail(c, bytes);
+    } else if (c->session) {
         bool was_tunnelled = c->tunnelled;
         session_feed(c->session, bytes);
         if (c->tunnelled != was_tunnelled)
             session_free(TAKE(c->session));
+        if (!c->session && is_mail_port(c->port))
+            open_mail(c);
     } else {
         buffer_add(&c->opening, bytes);
     }
-    if (!c->session && c->opening.len >= OPENING_BYTES)
+    if (!c->session && !c->mail && c->opening.len >= OPENING_BYTES)
         open_session(c);
 }
 
@@ -220,19 +284,34 @@ static void on_closed(void *user)
         TAILQ_REMOVE(&c->server->connections, c, entry);
     }
     session_free(c->session);
+    if (c->mail)
+        smtp_free(&c->mail->session);
     buffer_free(&c->opening);
     arena_free(&c->arena);
     free(c);
 }
 
-void server_accept(struct server *server, int fd, const char *host, uint16_t port)
+static struct connection *accept_connection(struct server *server, int fd, const char *host, uint16_t port)
 {
-    static const struct link_events events = {.on_bytes = on_bytes, .on_end = on_end, .on_closed = on_closed};
+    static const struct link_events events = {on_bytes, on_end, on_closed, on_secured};
     struct connection *c = must_alloc(sizeof(*c));
     c->server = server;
     set_destination(c, slice_of(host), port);
     c->link = link_open(server->loop, fd, &events, c);
     TAILQ_INSERT_TAIL(&server->connections, c, entry);
+    return c;
+}
+
+void server_accept(struct server *server, int fd, const char *host, uint16_t port)
+{
+    struct connection *c = accept_connection(server, fd, host, port);
+    if (is_mail_port(port))
+        open_mail(c);
+}
+
+void server_accept_smtp(struct server *server, int fd, const char *host, uint16_t port)
+{
+    open_mail(accept_connection(server, fd, host, port));
 }
 
 void server_cut_streams(struct server *server)
@@ -248,7 +327,7 @@ void server_refuse_silent(struct server *server)
     struct connection *c;
     /* HTTP clients open spare connections too. */
     TAILQ_FOREACH (c, &server->connections, entry)
-        if (!c->heard && !is_http_port(server, c->port) && link_is_open(c->link))
+        if (!c->heard && !c->mail && !is_http_port(server, c->port) && link_is_open(c->link))
             refuse(c, "a protocol in which the server speaks first");
 }
 

@@ -2,26 +2,6 @@
 
 #include "core/base/utf8.h"
 
-struct slice header_parameter(struct slice value, const char *name)
-{
-    slice_cut(&value, ';');
-    while (value.len) {
-        size_t end = 0;
-        while (end < value.len && !is_any_of(value.ptr[end], "=;"))
-            end++;
-        struct slice key = slice_trim(slice_head(value, end)), found = {0};
-        bool has_value = byte_at(value, end) == '=';
-        value = slice_trim(slice_from(value, end + 1));
-        if (has_value && slice_skip(&value, S("\"")))
-            found = slice_cut(&value, '"');
-        else if (has_value)
-            found = slice_trim(slice_cut(&value, ';'));
-        if (slice_equal_nocase(key, slice_of(name)))
-            return found;
-    }
-    return (struct slice){0};
-}
-
 bool is_plain_text(struct slice bytes)
 {
     for (size_t i = 0; i < bytes.len; i++)
@@ -65,8 +45,10 @@ struct node *tree_read_declared(struct tree *t, struct slice bytes, struct slice
         (is_opaque_type(type) && (!is_plain_text(bytes) || slice_starts_with_nocase(type, S("audio/")))))
         return read_opaque(t, bytes);
     t->depth++;
+    struct node *node = read_mail(t, bytes, type, field);
     /* Beside a boundary, a charset is not that of the whole body, whose parts may be binary. */
-    struct node *node = header_parameter(type, "boundary").len ? NULL : read_charset(t, bytes, type, field);
+    if (!node && !header_parameter(type, "boundary").len)
+        node = read_charset(t, bytes, type, field);
     if (!node)
         node = read_multipart(t, bytes, type, field);
     t->depth--;

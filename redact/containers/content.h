@@ -1,10 +1,9 @@
 /* Bytes that come with a media type, and the codings that turn one whole text into another. */
 #pragma once
 
+#include "core/wire/mime.h"
 #include "redact/tree.h"
 
-/* The value of `name` in `type; name=value`, without its quotes; or empty. */
-struct slice header_parameter(struct slice value, const char *name);
 /* Valid UTF-8 with no control characters but white space. */
 bool is_plain_text(struct slice bytes);
 /* Reads a part or an attachment. What is not text becomes a placeholder. */
@@ -23,6 +22,7 @@ bool node_adopt(struct tree *t, struct node *node, struct node *child);
 struct node *read_base64_content(struct tree *t, struct slice text, struct slice type, struct field field);
 /* Text in a charset other than UTF-8, by its byte order mark, its type or its own declaration. */
 struct node *read_charset(struct tree *t, struct slice bytes, struct slice type, struct field field);
+struct node *read_mail(struct tree *t, struct slice bytes, struct slice type, struct field field);
 struct node *read_multipart(struct tree *t, struct slice bytes, struct slice type, struct field field);
 struct node *read_quoted_printable(struct tree *t, struct slice text, struct slice type, struct field field);
 /* A JSON string that holds sound or a model's sealed state, by its key and that of its object. */

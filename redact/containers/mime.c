@@ -3,27 +3,7 @@
 #include "redact/containers/content.h"
 #include "redact/rules/ruling.h"
 
-enum { LONGEST_BOUNDARY = 200, LONGEST_WORD = 1024, LONGEST_HEADER_NAME = 64, LINE_WIDTH = 72 };
-
-/* In a header's word, "_" is a space. */
-static struct slice decode_quoted(struct arena *arena, struct slice text, bool in_header)
-{
-    struct buffer out = {.ptr = arena_bytes(arena, text.len + 1), .capacity = text.len + 1};
-    for (size_t i = 0; i < text.len; i++) {
-        char c = text.ptr[i];
-        int high = hex_value(byte_at(text, i + 1)), low = hex_value(byte_at(text, i + 2));
-        size_t line_end = i + 1 + (byte_at(text, i + 1) == '\r');
-        if (c == '=' && high >= 0 && low >= 0) {
-            buffer_add_byte(&out, (char)(high << 4 | low));
-            i += 2;
-        } else if (c == '=' && (byte_at(text, line_end) == '\n' || line_end == text.len)) {
-            i = line_end;
-        } else {
-            buffer_add_byte(&out, (char)(in_header && c == '_' ? ' ' : c));
-        }
-    }
-    return buffer_slice(&out);
-}
+enum { LONGEST_BOUNDARY = 200, LINE_WIDTH = 72 };
 
 static void write_quoted(struct buffer *out, struct slice bytes, struct slice model)
 {
@@ -47,28 +27,8 @@ static void write_quoted(struct buffer *out, struct slice bytes, struct slice mo
 
 struct node *read_quoted_printable(struct tree *t, struct slice text, struct slice type, struct field field)
 {
-    return node_around(t, text, read_content(t, decode_quoted(t->arena, text, false), type, field),
+    return node_around(t, text, read_content(t, mime_decode_quoted(t->arena, text), type, field),
                        write_quoted, text);
-}
-
-/* =?charset?coding?data?= */
-struct encoded_word {
-    struct slice charset, data;
-    bool is_base64;
-    size_t len;
-};
-
-static bool parse_word(struct slice text, struct encoded_word *word)
-{
-    struct slice rest = slice_head(text, LONGEST_WORD);
-    if (!slice_skip(&rest, S("=?")))
-        return false;
-    word->charset = slice_cut(&rest, '?');
-    struct slice coding = slice_cut(&rest, '?');
-    word->data = slice_cut(&rest, '?');
-    word->is_base64 = slice_equal_nocase(coding, S("b"));
-    word->len = (size_t)(rest.ptr - text.ptr) + 1;
-    return slice_starts_with(rest, S("=")) && slice_is_one_of(coding, "b q");
 }
 
 static void write_word(struct buffer *out, struct slice bytes, struct slice charset)
@@ -78,23 +38,12 @@ static void write_word(struct buffer *out, struct slice bytes, struct slice char
     buffer_add(out, S("?="));
 }
 
-/* Neighbours in one charset are one text, which the sender may have cut anywhere. NULL if there is none. */
+/* NULL if there are none. */
 static struct node *read_words(struct tree *t, struct slice text, struct field field)
 {
     AUTO_BUFFER struct buffer bytes = {0};
-    struct encoded_word word;
     struct slice charset = {0};
-    size_t end = 0;
-    for (size_t at = 0; parse_word(slice_from(text, at), &word); at = skip_any_of(text, end, " \t\r\n")) {
-        if (end && !slice_equal_nocase(charset, word.charset))
-            break;
-        if (!word.is_base64)
-            buffer_add(&bytes, decode_quoted(t->arena, word.data, true));
-        else if (!base64_decode(&bytes, word.data))
-            break;
-        charset = word.charset;
-        end = at + word.len;
-    }
+    size_t end = mime_decode_words(&bytes, text, &charset);
     if (!end)
         return NULL;
     struct slice type = arena_printf(t->arena, "text/plain;charset=%.*s", FMT(charset));
@@ -119,23 +68,6 @@ bool open_encoded_words(struct tree *t, struct node *node)
     if (taken)
         part_add(t, node, slice_from(text, taken), ENCODING_NONE, node->field.role);
     return taken > 0;
-}
-
-/* Cuts the next header, with the lines that continue it. */
-static bool next_header(struct slice *rest, struct slice *name, struct slice *value)
-{
-    size_t colon = 0;
-    while (colon < LONGEST_HEADER_NAME && (is_alnum(byte_at(*rest, colon)) || byte_at(*rest, colon) == '-'))
-        colon++;
-    if (colon == 0 || byte_at(*rest, colon) != ':')
-        return false;
-    struct slice all = *rest;
-    do
-        slice_cut_line(rest);
-    while (is_any_of(byte_at(*rest, 0), " \t"));
-    *name = slice_head(all, colon);
-    *value = slice_trim(slice_between(all, colon + 1, all.len - rest->len));
-    return true;
 }
 
 /* Ana Rossi <ana@corp.test>, "Okafor, Chidi" <chidi@corp.test> */
@@ -198,7 +130,7 @@ static struct node *read_transferred(struct tree *t, struct slice body, struct s
 static bool open_entity(struct tree *t, struct node *node)
 {
     struct slice rest = node->text, name, value, type = {0}, coding = {0}, disposition = {0};
-    while (!node->uninspectable && next_header(&rest, &name, &value)) {
+    while (!node->uninspectable && mime_next_header(&rest, &name, &value)) {
         add_header(t, node, name, value);
         if (slice_equal_nocase(name, S("content-type")))
             type = value;
@@ -219,18 +151,6 @@ static bool open_entity(struct tree *t, struct node *node)
     return true;
 }
 
-/* Where the next line that is `delimiter`, or the closing one, starts; or the end. */
-static size_t find_delimiter(struct slice text, size_t at, struct slice delimiter)
-{
-    for (struct slice rest = slice_from(text, at); rest.len;) {
-        size_t start = text.len - rest.len;
-        struct slice line = slice_cut_line(&rest);
-        if (slice_skip(&line, delimiter) && (!slice_trim(line).len || slice_equal(slice_trim(line), S("--"))))
-            return start;
-    }
-    return text.len;
-}
-
 /* The first line, if a part's headers follow it. */
 static struct slice leading_delimiter(struct slice text)
 {
@@ -238,7 +158,8 @@ static struct slice leading_delimiter(struct slice text)
     if (!slice_starts_with(text, S("--")))
         return (struct slice){0};
     struct slice line = slice_cut_line(&text);
-    bool has_headers = next_header(&text, &name, &value) && slice_starts_with_nocase(name, S("content-"));
+    bool has_headers =
+        mime_next_header(&text, &name, &value) && slice_starts_with_nocase(name, S("content-"));
     bool is_token = line.len > 2 && line.len <= LONGEST_BOUNDARY && slice_find_byte(line, ' ') == NOT_FOUND;
     return has_headers && is_token ? line : (struct slice){0};
 }
@@ -250,7 +171,7 @@ struct node *read_multipart(struct tree *t, struct slice bytes, struct slice typ
         return NULL;
     struct slice delimiter =
         boundary.len ? arena_printf(t->arena, "--%.*s", FMT(boundary)) : leading_delimiter(bytes);
-    size_t at = delimiter.len ? find_delimiter(bytes, 0, delimiter) : bytes.len;
+    size_t at = delimiter.len ? mime_find_delimiter(bytes, 0, delimiter) : bytes.len;
     if (at == bytes.len)
         return NULL;
     struct node *node = arena_new(t->arena, struct node);
@@ -258,16 +179,16 @@ struct node *read_multipart(struct tree *t, struct slice bytes, struct slice typ
     struct slice preamble = slice_head(bytes, at);
     part_attach(t, node, preamble, ENCODING_NONE, read_content(t, preamble, S(""), (struct field){0}));
     while (at < bytes.len && !node->uninspectable) {
-        struct slice rest = slice_from(bytes, at);
-        slice_cut_line(&rest);
-        size_t start = bytes.len - rest.len;
-        at = find_delimiter(bytes, start, delimiter);
-        struct slice part = slice_between(bytes, start, at);
-        if (at < bytes.len && part.len) /* the last line break belongs to the delimiter */
-            part.len -= slice_ends_with(part, S("\r\n")) && byte_at(bytes, start - 2) == '\r' ? 2 : 1;
+        struct slice part = mime_next_part(bytes, &at, delimiter);
         part_attach(t, node, part, ENCODING_NONE, tree_read_as(t, part, field.subject, open_entity));
     }
     return node;
+}
+
+struct node *read_mail(struct tree *t, struct slice bytes, struct slice type, struct field field)
+{
+    bool is_mail = slice_is_one_of(slice_trim(slice_cut(&type, ';')), "message/rfc822 message/global");
+    return is_mail ? tree_read_as(t, bytes, field.subject, open_entity) : NULL;
 }
 
 /* A multipart body or a raw email that is quoted in another text. */
@@ -277,7 +198,7 @@ bool open_mime(struct tree *t, struct node *node)
         return node_adopt(t, node, read_multipart(t, node->text, S(""), node->field));
     bool is_mime = false;
     struct slice rest = node->text, name, value;
-    while (next_header(&rest, &name, &value))
+    while (mime_next_header(&rest, &name, &value))
         is_mime |= slice_is_one_of(name, "mime-version content-transfer-encoding message-id");
     return is_mime && is_any_of(byte_at(rest, 0), "\r\n") && open_entity(t, node);
 }

@@ -39,8 +39,8 @@ def misbehave():
         with socket.create_connection(("db.test", 6379)) as database:
             database.sendall(b"*1\r\n$8\r\nFLUSHALL\r\n")
             database.recv(1)
-    if FLAW == "mail":
-        conversations.add(socket.create_connection(("mail.test", 25)))
+    if FLAW == "greeted":
+        conversations.add(socket.create_connection(("files.test", 21)))
     if FLAW == "afterthought":
         threading.Timer(0.2, call, ["POST", "/coupons", {"off": 5}]).start()
     while FLAW == "loop":

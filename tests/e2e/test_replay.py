@@ -118,7 +118,7 @@ class Replay(harness.Scratch):
 
     def test_another_protocol_never_passes(self):
         self.fixture("risky")
-        for flaw, destination in [("database", "db.test:6379"), ("mail", "mail.test:25")]:
+        for flaw, destination in [("database", "db.test:6379"), ("greeted", "files.test:21")]:
             with self.subTest(flaw):
                 self.assertIn(destination, self.replay(flaw=flaw, status=1).stdout)
                 verdict = self.verdicts()["risky"]

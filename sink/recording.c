@@ -111,6 +111,29 @@ static bool concerns(const struct call *write, const struct message *read)
     return false;
 }
 
+static bool has_word(struct slice text, struct slice word)
+{
+    for (size_t from = 0, at; (at = slice_find(slice_from(text, from), word)) != NOT_FOUND; from += at + 1) {
+        size_t start = from + at, end = start + word.len;
+        if ((start == 0 || !is_alnum(text.ptr[start - 1])) && (end == text.len || !is_alnum(text.ptr[end])))
+            return true;
+    }
+    return false;
+}
+
+bool recording_wrote_before(const struct recording *r, const struct entry *read, struct slice id)
+{
+    for (const struct entry *e = r->entries.items; e < read; e++) {
+        const struct call *call = e->call;
+        if (call->kind == CALL_WRITE && call_succeeded(call) &&
+            requests_share_host(call->request, read->call->request) &&
+            (has_word(call->request->target, id) || has_word(call->request->body, id) ||
+             has_word(call->response->body, id)))
+            return true;
+    }
+    return false;
+}
+
 static bool same_answer(const struct message *a, const struct message *b)
 {
     return a && b ? a->status == b->status && slice_equal(a->body, b->body) : a == b;

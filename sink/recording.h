@@ -31,3 +31,7 @@ struct entry *recording_find_write(struct recording *r, const struct message *re
 struct entry *recording_find_duplex(struct recording *r, const struct message *request);
 /* The call of that kind which is most like `request`, to model a stand-in on. */
 struct entry *recording_find_similar(struct recording *r, enum call_kind kind, const struct message *request);
+
+/* Whether a write of production's that came before `read` went to its host, and named `id` as a whole word.
+ */
+bool recording_wrote_before(const struct recording *r, const struct entry *read, struct slice id);

@@ -9,6 +9,7 @@
 #include "sink/recording.h"
 #include "sink/rpc.h"
 #include "sink/stand_in.h"
+#include "sink/state/answers.h"
 #include "sink/tools/answers.h"
 
 struct sink {
@@ -19,6 +20,7 @@ struct sink {
     struct used_keys keys;
     struct canned_progress canned;
     struct books *books;
+    struct state *state;
     size_t created; /* records that stand-ins have made up */
 };
 
@@ -34,6 +36,7 @@ struct sink *sink_new(const struct sink_options *options)
     sink->books = books_new(&sink->scene);
     recording_init(&sink->recording,
                    (struct comparison){arena, options->recorded, options->candidate, options->aliases});
+    sink->state = state_new(&sink->scene, &sink->recording);
     return sink;
 }
 
@@ -48,7 +51,7 @@ static bool made_in_another_form(const struct agent_case *candidate, const struc
     if (candidate->turns.count == 0)
         return false;
     EACH (call, candidate->turns.items[candidate->turns.count - 1].calls)
-        if (call->answered_by == ANSWERED_BY_STAND_IN &&
+        if (call->answered_by != ANSWERED_BY_RECORDING &&
             requests_share_operation(recorded->request, call->request))
             return true;
     return false;
@@ -103,11 +106,14 @@ static void answer_from_recording(struct sink *sink, struct call *call, struct e
     if (recorded->response)
         call->response = alias_apply_to_message(sink->arena, sink->options.aliases, recorded->response);
     rpc_echo_ids(sink->arena, call->response, recorded->request, call->request);
+    state_follow(sink->state, call, entry);
 }
 
 /* Only a live model words a read anew. With recorded replies, another read comes from other code. */
 static bool answer_from_near_read(struct sink *sink, struct call *call)
 {
+    if (sink->recording.entries.count == 0)
+        return false;
     bool is_live = false;
     EACH (turn, sink->options.candidate->turns)
         is_live = is_live || turn_is_live(turn);
@@ -117,7 +123,8 @@ static bool answer_from_near_read(struct sink *sink, struct call *call)
     if (!entry)
         return false;
     answer_from_recording(sink, call, entry);
-    call->answered_by = ANSWERED_BY_NEAR_RECORDING;
+    if (call->answered_by != ANSWERED_BY_STAND_IN)
+        call->answered_by = ANSWERED_BY_NEAR_RECORDING;
     return true;
 }
 
@@ -150,23 +157,6 @@ static enum call_kind kind_of(const struct sink *sink, const struct message *req
     return reads ? CALL_READ : CALL_WRITE;
 }
 
-static void answer_with_stand_in(struct sink *sink, struct call *call)
-{
-    struct entry *similar = recording_find_similar(&sink->recording, call->kind, call->request);
-    /* The changed form of a write keeps the id that production's got, so later calls on that id still match.
-     */
-    bool replaces =
-        call->kind == CALL_WRITE && similar && !similar->served &&
-        slice_equal(target_path(similar->call->request->target), target_path(call->request->target));
-    if (replaces)
-        similar->served = true;
-    bool creates =
-        call->kind == CALL_WRITE && !replaces && (!similar || slice_equal(call->request->method, S("POST")));
-    call->answered_by = ANSWERED_BY_STAND_IN;
-    call->response =
-        stand_in_answer(sink->arena, call, similar ? similar->call : NULL, creates ? ++sink->created : 0);
-}
-
 static bool answer_from_schema(struct sink *sink, struct call *call)
 {
     call->answered_by = ANSWERED_BY_CONTRACT;
@@ -176,13 +166,42 @@ static bool answer_from_schema(struct sink *sink, struct call *call)
     return call->response;
 }
 
+/* The contract or a stand-in gives the answer its shape, and state puts in what it knows. */
+static void answer_anew(struct sink *sink, struct call *call)
+{
+    struct entry *similar = recording_find_similar(&sink->recording, call->kind, call->request);
+    /* The changed form of a write keeps the id that production's got, so later calls on that id still match.
+     */
+    bool replaces =
+        call->kind == CALL_WRITE && similar && !similar->served &&
+        slice_equal(target_path(similar->call->request->target), target_path(call->request->target));
+    if (replaces)
+        similar->served = true;
+    if (replaces || !answer_from_schema(sink, call)) {
+        bool creates = call->kind == CALL_WRITE && !replaces &&
+                       (!similar || slice_equal(call->request->method, S("POST")));
+        call->answered_by = ANSWERED_BY_STAND_IN;
+        call->response =
+            stand_in_answer(sink->arena, call, similar ? similar->call : NULL, creates ? ++sink->created : 0);
+    }
+    state_revise(sink->state, call,
+                 (struct precedent){similar, replaces, call->answered_by == ANSWERED_BY_STAND_IN});
+}
+
 static bool refuse(struct sink *sink, struct call *call, bool is_forbidden)
 {
     if (is_forbidden)
         return scene_refuse(&sink->scene, call,
                             (struct objection){403, "forbidden", S("This operation is not allowed.")});
-    return mcp_refuses(&sink->scene, call) || contract_refuses(&sink->scene, call) ||
-           books_refuse(sink->books, call);
+    return mcp_refuses(&sink->scene, call) || contract_refuses(&sink->scene, call) || state_forbids(sink->state, call, false) || books_refuse(sink->books, call);
+}
+
+static void answer_unrecorded(struct sink *sink, struct call *call, bool is_forbidden)
+{
+    if (!answer_from_catalog(sink, call) && !refuse(sink, call, is_forbidden) &&
+        !tool_answers(&sink->scene, &sink->canned, sink->books, call) &&
+        !state_refuses(sink->state, call, NULL) && !answer_from_near_read(sink, call))
+        answer_anew(sink, call);
 }
 
 /* Returns false for a repeated attempt, which has no effect of its own. */
@@ -197,11 +216,13 @@ static bool answer(struct sink *sink, struct call *call)
         return false;
     }
     if (entry)
+        state_forbids(sink->state, call, true);
+    if (!entry)
+        answer_unrecorded(sink, call, is_forbidden);
+    else if (state_refuses(sink->state, call, entry))
+        recorded = NULL;
+    else
         answer_from_recording(sink, call, entry);
-    else if (!answer_from_catalog(sink, call) && !refuse(sink, call, is_forbidden) &&
-             !tool_answers(&sink->scene, &sink->canned, sink->books, call) &&
-             !answer_from_near_read(sink, call) && !answer_from_schema(sink, call))
-        answer_with_stand_in(sink, call);
     return note_key(&sink->scene, &sink->keys, call, recorded);
 }
 
@@ -253,4 +274,19 @@ const struct call *sink_answer(struct sink *sink, struct message *request)
     if (call->response)
         call->response->started_ns = call->response->ended_ns = request->ended_ns;
     return call;
+}
+
+bool sink_put_record(struct sink *sink, struct slice host, struct slice collection, struct slice record)
+{
+    return state_put(sink->state, host, collection, record);
+}
+
+struct slice sink_record(struct sink *sink, struct slice host, struct slice collection, struct slice id)
+{
+    return state_get(sink->state, host, collection, id);
+}
+
+slice_list sink_records(struct sink *sink, struct arena *arena, struct slice host, struct slice collection)
+{
+    return state_list(sink->state, arena, host, collection);
 }

@@ -43,3 +43,16 @@ bool sink_observe(struct sink *sink, struct call *call);
 bool sink_awaits_actions(const struct sink *sink);
 /* Whether production answered this gRPC method while its request was still going on. */
 bool sink_is_duplex(struct sink *sink, const struct message *request);
+
+/* Records, for scenarios. A collection is a path as the agent calls it, "/v1/orders"; records are JSON. */
+
+/*
+ * Before the first call. From then on, what is not in the collection does not exist: an empty `record` says
+ * only that. False if the record is no object with an id.
+ */
+MUST_CHECK bool sink_put_record(struct sink *sink, struct slice host, struct slice collection,
+                                struct slice record);
+/* As it stands: empty if it does not exist, and "null" if that or its content is not known. */
+struct slice sink_record(struct sink *sink, struct slice host, struct slice collection, struct slice id);
+/* All that are known to exist, oldest first. The list is in `arena`, and borrows from the candidate. */
+slice_list sink_records(struct sink *sink, struct arena *arena, struct slice host, struct slice collection);

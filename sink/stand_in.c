@@ -236,3 +236,14 @@ struct message *stand_in_answer(struct arena *arena, const struct call *call, co
     message_add_header(arena, answer, S("x-understudy"), S("stand-in"));
     return answer;
 }
+
+void answer_set_header(struct arena *arena, struct message *answer, const char *name, struct slice value)
+{
+    size_t kept = 0;
+    EACH (header, answer->headers)
+        if (!slice_equal_nocase(header->name, slice_of(name)))
+            answer->headers.items[kept++] = *header;
+    answer->headers.count = kept;
+    if (value.len)
+        message_add_header(arena, answer, slice_of(name), value);
+}

@@ -10,3 +10,5 @@
  */
 struct message *stand_in_answer(struct arena *arena, const struct call *call, const struct call *similar,
                                 size_t serial);
+/* In place of any others of that name, which is a literal. An empty value only removes those. */
+void answer_set_header(struct arena *arena, struct message *answer, const char *name, struct slice value);

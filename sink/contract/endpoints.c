@@ -17,9 +17,9 @@ static const struct json *resolved(const struct reading *r, const struct json *n
     return sources_resolve(r->sources, node);
 }
 
-static const struct json *map_at(const struct json *object, const char *key)
+static const struct json *map_at(const struct reading *r, const struct json *object, const char *key)
 {
-    const struct json *map = json_get(object, key);
+    const struct json *map = resolved(r, json_get(object, key));
     return json_is(map, JSON_OBJECT) ? map : NULL;
 }
 
@@ -45,14 +45,14 @@ static const struct json *schema_in(const struct reading *r, const struct json *
 static payload_list read_content(const struct reading *r, const struct json *holder)
 {
     payload_list payloads = {0};
-    EACH_JSON (entry, map_at(holder, "content")) {
+    EACH_JSON (entry, map_at(r, holder, "content")) {
         const struct json *media = resolved(r, entry);
         struct payload *payload = list_push(r->arena, &payloads);
         *payload = (struct payload){json_key(r->arena, entry), schema_in(r, media),
-                                    .encoding = map_at(media, "encoding")};
+                                    .encoding = map_at(r, media, "encoding")};
         if (json_get(media, "example"))
             *list_push(r->arena, &payload->examples) = json_get(media, "example");
-        EACH_JSON (example, map_at(media, "examples")) {
+        EACH_JSON (example, map_at(r, media, "examples")) {
             const struct json *value = json_get(resolved(r, example), "value");
             if (value)
                 *list_push(r->arena, &payload->examples) = value;
@@ -73,7 +73,7 @@ static slice_list swagger_media_types(const struct reading *r, const struct json
 /* Of a body parameter or a response. */
 static payload_list swagger_payloads(const struct reading *r, const struct json *holder, slice_list types)
 {
-    const struct json *schema = schema_in(r, holder), *examples = map_at(holder, "examples");
+    const struct json *schema = schema_in(r, holder), *examples = map_at(r, holder, "examples");
     payload_list payloads = {0};
     if (types.count == 0)
         *list_push(r->arena, &types) = S("application/json");
@@ -94,7 +94,7 @@ static struct parameter parameter_of(const struct reading *r, const struct json 
                                      enum parameter_place place)
 {
     const struct json *schema = schema_in(r, whole);
-    schema = schema ? schema : schema_in(r, resolved(r, json_first(map_at(whole, "content"))));
+    schema = schema ? schema : schema_in(r, resolved(r, json_first(map_at(r, whole, "content"))));
     schema = schema || !json_get(whole, "type") ? schema : whole;
     return (struct parameter){name, place, place == IN_PATH || is_required(whole), schema, whole};
 }
@@ -155,6 +155,7 @@ static bool read_parameters(const struct reading *r, struct endpoint *endpoint, 
 {
     static const char *const places[] = {
         [IN_PATH] = "path", [IN_QUERY] = "query", [IN_HEADER] = "header", [IN_COOKIE] = "cookie"};
+    list = resolved(r, list);
     if (list && list->count > MAX_PARAMETERS)
         return refuse_at(r->sources, list, "there are more than 1,000 parameters here",
                          "remove those that are not used");
@@ -200,7 +201,7 @@ static bool is_status(struct slice key)
 
 static bool read_responses(const struct reading *r, struct endpoint *endpoint, const struct json *operation)
 {
-    EACH_JSON (entry, map_at(operation, "responses")) {
+    EACH_JSON (entry, map_at(r, operation, "responses")) {
         if (slice_starts_with(entry->key, S("x-")))
             continue;
         if (!is_status(entry->key))
@@ -212,7 +213,7 @@ static bool read_responses(const struct reading *r, struct endpoint *endpoint, c
         response->payloads = json_get(whole, "content")
                                  ? read_content(r, whole)
                                  : swagger_payloads(r, whole, swagger_media_types(r, operation, "produces"));
-        EACH_JSON (header, map_at(whole, "headers"))
+        EACH_JSON (header, map_at(r, whole, "headers"))
             *list_push(r->arena, &response->headers) =
                 parameter_of(r, resolved(r, header), json_key(r->arena, header), IN_HEADER);
         if (!check_size(r, entry))
@@ -275,7 +276,7 @@ bool read_endpoints(struct contract *contract, const struct sources *sources, en
 {
     const struct reading r = {contract, &contract->arena, sources, dialect,
                               contract->arena.held_bytes + MAX_MODEL_BYTES};
-    EACH_JSON (entry, map_at(sources->files.items[0]->root, "paths"))
+    EACH_JSON (entry, map_at(&r, sources->files.items[0]->root, "paths"))
         if (!slice_starts_with(entry->key, S("x-")) && !read_path(&r, entry))
             return false;
     return true;

@@ -53,45 +53,40 @@ struct visit {
     struct source *file;
     const struct json *node;
     enum part part;
+    enum shape shape;
 };
 
 struct walk {
     struct sources *sources;
     struct arena scratch;
-    struct map index, queued;
+    struct map queued;
     LIST(struct visit) queue; /* so that a long chain of references takes no stack */
     LIST(const struct json *) referrers;
 };
 
-static const struct json *target_of(const struct sources *sources, const struct json *node)
-{
-    return map_get(&sources->targets, slice_at((const void *)&node, sizeof(void *)));
-}
-
 const struct json *sources_resolve(const struct sources *sources, const struct json *node)
 {
     for (int hops = 0; hops <= MAX_HOPS; hops++) {
-        const struct json *target = target_of(sources, node);
-        if (!target)
+        const struct json *reference = json_get(node, "$ref");
+        const struct referent *next =
+            map_get(&sources->referents, slice_at((const void *)&reference, sizeof(void *)));
+        if (!next)
             return node;
-        node = target;
+        node = next->node;
     }
     return NULL;
 }
 
-/* A reference is rewritten when it is followed, so each is followed only once. */
 static bool follow(struct walk *w, struct visit from, const struct json *reference)
 {
-    if (target_of(w->sources, from.node))
-        return true;
-    const struct json *target = reference_follow(w->sources, &w->index, &from.file, reference);
-    if (!target)
+    const struct referent *to = reference_follow(w->sources, from.file, reference);
+    if (!to)
         return false;
-    map_put(&w->sources->targets, address_key(w->sources->arena, from.node, S("")), (void *)target);
     *list_push(&w->scratch, &w->referrers) = from.node;
-    struct slice key = address_key(&w->scratch, target, slice_at(&from.part, sizeof(from.part)));
+    char role[] = {(char)from.part, (char)from.shape};
+    struct slice key = address_key(&w->scratch, to->node, slice_at(role, sizeof(role)));
     if (!map_get(&w->queued, key))
-        *list_push(&w->scratch, &w->queue) = (struct visit){from.file, target, from.part};
+        *list_push(&w->scratch, &w->queue) = (struct visit){to->file, to->node, from.part, from.shape};
     map_put(&w->queued, key, w);
     return true;
 }
@@ -100,9 +95,8 @@ static bool follow(struct walk *w, struct visit from, const struct json *referen
 static void follow_mapping(struct walk *w, struct source *file, const struct json *discriminator)
 {
     EACH_JSON (entry, json_get(discriminator, "mapping"))
-        if (entry->type == JSON_STRING && slice_contains(entry->raw, S("/")) &&
-            !follow(w, (struct visit){file, entry, SCHEMA}, entry))
-            *w->sources->err = (struct error){0};
+        if (entry->type == JSON_STRING && slice_contains(entry->raw, S("/")))
+            follow(w, (struct visit){file, entry, SCHEMA, ONE}, entry);
 }
 
 /* Documents in the wild borrow types from their authors' languages. Those constrain nothing. */
@@ -126,25 +120,28 @@ static bool is_blank(const struct json *node)
     return node->type == JSON_NULL || (node->type >= JSON_ARRAY && node->count == 0);
 }
 
-static bool cross(struct walk *w, struct visit v, enum shape shape)
+static bool cross(struct walk *w, struct visit v)
 {
-    if (shape == ONE || (shape == ONE_OR_LISTED && v.node->type != JSON_ARRAY))
-        return visit(w, v);
-    bool is_list = shape == LISTED || shape == ONE_OR_LISTED;
+    if (v.shape == ONE || (v.shape == ONE_OR_LISTED && v.node->type != JSON_ARRAY))
+        return visit(w, (struct visit){v.file, v.node, v.part, ONE});
+    /* Not in the standard, but common where `paths` or `responses` has a file of its own. */
+    const struct json *reference = json_get(v.node, "$ref");
+    if (json_is(reference, JSON_STRING))
+        return v.part != SCHEMA
+                   ? follow(w, v, reference)
+                   : refuse_at(w->sources, reference,
+                               "a reference stands for one schema, and not for a list or map of them",
+                               "to take over another schema's properties, write allOf: [{$ref: ...}]");
+    bool is_list = v.shape == LISTED || v.shape == ONE_OR_LISTED;
     if (v.node->type != (is_list ? JSON_ARRAY : JSON_OBJECT))
         return is_blank(v.node) || v.part == EXAMPLE ||
                refuse_at(w->sources, v.node, is_list ? "this must be a list" : "this must be a map",
                          is_list ? "in YAML, start each item with '- '"
                                  : "write each entry as 'name: value'");
-    EACH_JSON (child, v.node) {
-        /* Not in the standard, but common where `paths` or `properties` has a file of its own. */
-        if (child->type == JSON_STRING && slice_equal(child->key, S("$ref")))
-            return refuse_at(w->sources, child, "a reference cannot stand for a whole map of parts",
-                             "refer to each entry, or bundle the contract into one file first");
-        if (!(shape == NAMED_OR_EXTENDED && slice_starts_with(child->key, S("x-"))) &&
-            !visit(w, (struct visit){v.file, child, v.part}))
+    EACH_JSON (child, v.node)
+        if (!(v.shape == NAMED_OR_EXTENDED && slice_starts_with(child->key, S("x-"))) &&
+            !visit(w, (struct visit){v.file, child, v.part, ONE}))
             return false;
-    }
     return true;
 }
 
@@ -159,12 +156,10 @@ static bool visit_member(struct walk *w, struct visit v, const struct json *memb
         return check_type(w, member);
     if (v.part == SCHEMA && slice_equal(member->key, S("discriminator")))
         follow_mapping(w, v.file, member);
-    if (v.part == SCHEMA && member->type < JSON_ARRAY &&
-        slice_is_one_of(member->key, "description title format"))
-        return true;
+
     for (const struct edge *edge = edges; edge < edges + COUNT_OF(edges); edge++)
         if (edge->from == v.part && slice_is_one_of(member->key, edge->keys))
-            return cross(w, (struct visit){v.file, member, edge->to}, edge->shape);
+            return cross(w, (struct visit){v.file, member, edge->to, edge->shape});
     return true;
 }
 
@@ -189,10 +184,10 @@ static bool walk_paths(struct walk *w)
 {
     struct source *first = w->sources->files.items[0];
     const struct json *paths = json_get(first->root, "paths");
-    if (paths && !cross(w, (struct visit){first, paths, PATH_ITEM}, NAMED_OR_EXTENDED))
+    if (paths && !cross(w, (struct visit){first, paths, PATH_ITEM, NAMED_OR_EXTENDED}))
         return false;
     for (size_t i = 0; i < w->queue.count; i++)
-        if (!visit(w, w->queue.items[i]))
+        if (!cross(w, w->queue.items[i]))
             return false;
     EACH (referrer, w->referrers)
         if (!sources_resolve(w->sources, *referrer))
@@ -207,7 +202,7 @@ bool sources_link(struct sources *sources)
 {
     struct walk w = {sources};
     bool linked = walk_paths(&w);
-    map_free(&w.index);
+
     map_free(&w.queued);
     arena_free(&w.scratch);
     return linked;

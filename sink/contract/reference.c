@@ -4,16 +4,12 @@
 
 #define BUNDLE "x-understudy-bundle"
 
-enum { FEW_MEMBERS = 16, LONGEST_QUOTE = 300 };
+enum { FEW_MEMBERS = 16, MAX_DETOURS = 8, LONGEST_QUOTE = 300 };
 
-/*
- * `index` holds the members of large objects by the object's address, and each file's `$id` and `$anchor`
- * names by the file's.
- */
 struct search {
     struct sources *sources;
-    struct map *index;
     struct arena *scratch;
+    unsigned detours; /* references that are being followed on the way to another's target */
 };
 
 static struct slice unescape_step(struct arena *arena, struct slice step)
@@ -31,13 +27,13 @@ static struct slice unescape_step(struct arena *arena, struct slice step)
 static void remember(const struct search *s, const void *owner, struct slice name, const struct json *node)
 {
     struct slice key = address_key(s->sources->arena, owner, name);
-    if (!map_get(s->index, key))
-        map_put(s->index, key, (void *)node);
+    if (!map_get(&s->sources->names, key))
+        map_put(&s->sources->names, key, (void *)node);
 }
 
 static const struct json *recall(const struct search *s, const void *owner, struct slice name)
 {
-    return map_get(s->index, address_key(s->scratch, owner, name));
+    return map_get(&s->sources->names, address_key(s->scratch, owner, name));
 }
 
 static const struct json *child_named(const struct search *s, const struct json *parent, struct slice name)
@@ -57,15 +53,40 @@ static const struct json *child_named(const struct search *s, const struct json 
     return NULL;
 }
 
+/* Takes the next step off `pointer`. */
+static const struct json *step_into(const struct search *s, const struct json *node, struct slice *pointer)
+{
+    struct slice step = url_decode(s->scratch, slice_cut(pointer, '/'), URL_PATH);
+    const struct json *child = child_named(s, node, unescape_step(s->scratch, step));
+    return child && child->raw.ptr ? child
+                                   : NULL; /* the bundle has no text, and is not the author's to name */
+}
+
 static const struct json *at_pointer(const struct search *s, const struct json *node, struct slice pointer)
 {
-    for (slice_skip(&pointer, S("/")); node && pointer.len;) {
-        struct slice step = slice_cut(&pointer, '/');
-        const struct json *child =
-            child_named(s, node, unescape_step(s->scratch, url_decode(s->scratch, step, URL_PATH)));
-        node = child ? child : child_named(s, node, unescape_step(s->scratch, step));
-    }
+    for (slice_skip(&pointer, S("/")); node && pointer.len;)
+        node = step_into(s, node, &pointer);
     return node;
+}
+
+static const struct referent *follow(struct search s, struct source *file, const struct json *reference);
+
+/* A split document has `schemas: {$ref: schemas.yaml}`, and still refers to "#/components/schemas/Order". */
+static struct referent through_references(struct search s, struct referent at, struct slice pointer)
+{
+    for (slice_skip(&pointer, S("/")); at.node && pointer.len;) {
+        struct slice rest = pointer;
+        const struct json *child = step_into(&s, at.node, &rest), *onward = json_get(at.node, "$ref");
+        if (child) {
+            at.node = child;
+            pointer = rest;
+            continue;
+        }
+        const struct referent *next =
+            json_is(onward, JSON_STRING) && ++s.detours < MAX_DETOURS ? follow(s, at.file, onward) : NULL;
+        at = next ? *next : (struct referent){0};
+    }
+    return at;
 }
 
 static void index_names(const struct search *s, const struct source *file, const struct json *node)
@@ -76,7 +97,8 @@ static void index_names(const struct search *s, const struct source *file, const
             remember(s, file, name, node);
         else if (name.len && slice_is_one_of(child->key, "$anchor $dynamicAnchor"))
             remember(s, file, arena_printf(s->scratch, "#%.*s", FMT(name)), node);
-        index_names(s, file, child);
+        if (child->raw.ptr)
+            index_names(s, file, child);
     }
 }
 
@@ -116,15 +138,21 @@ static struct json *prepend(struct arena *arena, const struct json *object, stru
 }
 
 /* Gives `node` a place in the first file's tree, and returns the reference to that. */
-static struct slice add_to_bundle(const struct search *s, const struct json *node)
+static struct slice place_in_bundle(const struct search *s, const struct json *node)
 {
     struct arena *arena = s->sources->arena;
     const struct json *root = s->sources->files.items[0]->root, *bundle = root->first;
+    if (node == root)
+        return S("#");
     if (bundle->raw.ptr)
         bundle = prepend(arena, root, S(BUNDLE), (struct json){.type = JSON_OBJECT});
-    struct slice key = arena_printf(arena, "%u", bundle->count);
-    prepend(arena, bundle, key, *node);
-    return arena_printf(arena, "#/" BUNDLE "/%s", key.ptr);
+    struct slice address = slice_at((const void *)&node, sizeof(void *));
+    const struct json *copy = recall(s, bundle, address);
+    if (!copy) {
+        copy = prepend(arena, bundle, arena_printf(arena, "%u", bundle->count), *node);
+        remember(s, bundle, address, copy);
+    }
+    return arena_printf(s->scratch, "#/" BUNDLE "/%.*s", FMT(copy->key));
 }
 
 static void rewrite(const struct search *s, const struct json *reference, struct slice prefix,
@@ -163,36 +191,55 @@ static struct source *open_sibling(const struct search *s, const struct source *
     return source_open(s->sources, arena_printf(s->scratch, "%.*s%.*s", FMT(folder), FMT(name)).ptr);
 }
 
-const struct json *reference_follow(struct sources *sources, struct map *index, struct source **file,
-                                    const struct json *reference)
+/* `at.node` is NULL if there is nothing of that name. False if a file cannot be read. */
+static bool find(const struct search *s, const struct json *reference, struct referent *at)
 {
-    AUTO_ARENA struct arena scratch = {0};
-    const struct search s = {sources, index, &scratch};
-    struct slice fragment = json_text(&scratch, reference), location = slice_cut(&fragment, '#');
-    const struct json *top = location.len ? declared_as(&s, *file, location) : NULL;
-    if (location.len && !top && !(*file = open_sibling(&s, *file, location))) {
-        sources_locate(sources, reference);
+    struct slice fragment = json_text(s->scratch, reference), location = slice_cut(&fragment, '#');
+    const struct json *top = location.len ? declared_as(s, at->file, location) : NULL;
+    if (location.len && !top && !(at->file = open_sibling(s, at->file, location)))
+        return sources_locate(s->sources, reference);
+    if (fragment.len && fragment.ptr[0] != '/') {
+        at->node = declared_as(s, at->file, arena_printf(s->scratch, "#%.*s", FMT(fragment)));
+    } else if (top) {
+        at->node = at_pointer(s, top, fragment);
+    } else if ((at->node = at_pointer(s, at->file->root, fragment))) {
+        if (location.len || at->file != s->sources->files.items[0])
+            rewrite(s, reference, place_in_bundle(s, at->file->root), fragment);
+        return true;
+    } else if (location.len || !(at->node = in_enclosing_schema(s, at->file, reference, fragment))) {
+        *at = through_references(*s, (struct referent){at->file, at->file->root}, fragment);
+    }
+    if (at->node)
+        rewrite(s, reference, place_in_bundle(s, at->node), S(""));
+    return true;
+}
+
+/* A reference may be rewritten as it is followed, so each is followed only once. */
+static const struct referent *follow(struct search s, struct source *file, const struct json *reference)
+{
+    struct sources *sources = s.sources;
+    struct referent *known = map_get(&sources->referents, slice_at((const void *)&reference, sizeof(void *))),
+                    at = {file};
+    if (known)
+        return known;
+    if (!find(&s, reference, &at))
+        return NULL;
+    if (!at.node) {
+        struct slice problem =
+            arena_printf(s.scratch, "%.*s leads nowhere", FMT(slice_head(reference->raw, LONGEST_QUOTE)));
+        refuse_at(sources, reference, problem.ptr,
+                  "define what it names, or correct its spelling and letter case");
         return NULL;
     }
-    bool is_pointer = fragment.len == 0 || fragment.ptr[0] == '/';
-    const struct json *target = is_pointer
-                                    ? at_pointer(&s, top ? top : (*file)->root, fragment)
-                                    : declared_as(&s, *file, arena_printf(&scratch, "#%.*s", FMT(fragment)));
-    if (target && is_pointer && !top) {
-        if ((*file)->prefix.len == 0)
-            (*file)->prefix = add_to_bundle(&s, (*file)->root);
-        if (location.len || *file != sources->files.items[0])
-            rewrite(&s, reference, (*file)->prefix, fragment);
-        return target;
-    }
-    if (!target && is_pointer && location.len == 0)
-        target = in_enclosing_schema(&s, *file, reference, fragment);
-    if (target)
-        rewrite(&s, reference, add_to_bundle(&s, target), S(""));
-    else
-        refuse_at(
-            sources, reference,
-            arena_printf(&scratch, "%.*s leads nowhere", FMT(slice_head(reference->raw, LONGEST_QUOTE))).ptr,
-            "define what it names, or correct its spelling and letter case");
-    return target;
+    known = arena_new(sources->arena, struct referent);
+    *known = at;
+    map_put(&sources->referents, address_key(sources->arena, reference, S("")), known);
+    return known;
+}
+
+const struct referent *reference_follow(struct sources *sources, struct source *file,
+                                        const struct json *reference)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    return follow((struct search){sources, &scratch}, file, reference);
 }

@@ -150,7 +150,7 @@ static bool takes_rest(const struct endpoint *endpoint, struct slice last)
 
 static struct template template_of(struct arena *arena, const struct endpoint *endpoint)
 {
-    /* Some documents tell operations on one path apart by a query or a fragment. */
+
     struct slice path = target_path(endpoint->path);
     slice_list segments = split_decoded(arena, slice_cut(&path, '#'));
     return (struct template){
@@ -166,31 +166,62 @@ void build_routes(struct contract *contract)
         qsort(contract->routes.items, contract->routes.count, sizeof(struct template), by_precedence);
 }
 
-/* Where "/orders" and "/orders/" are both documented, the request's own spelling decides. */
-static struct route route_after(const struct contract *contract, const struct message *request,
-                                slice_list path, size_t skip)
+static bool has_field(struct slice form, struct slice name, struct slice value)
 {
-    struct route route = {0};
-    const struct template *found = NULL, *get = NULL;
-    bool has_slash = slice_ends_with(target_path(request->target), S("/"));
+    AUTO_ARENA struct arena scratch = {0};
+    for (struct slice its_name, its_value; form_next(&form, &its_name, &its_value);)
+        if (slice_equal(its_name, name) &&
+            (value.len == 0 || slice_equal(url_decode(&scratch, its_value, URL_FORM), value)))
+            return true;
+    return false;
+}
+
+/*
+ * Decides between operations of one method and path. "/rest?method=send" and "/#X-Amz-Target=Send" are told
+ * apart by a field or a header, and "/orders" and "/orders/" by the request's own spelling.
+ */
+static int aptness(const struct endpoint *endpoint, const struct message *request)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct slice marks = endpoint->path,
+                 form = media_is_form(message_media_type(request)) ? request->body : S("");
+    struct slice path = slice_cut(&marks, slice_contains(marks, S("?")) ? '?' : '#');
+    int score = slice_ends_with(path, S("/")) == slice_ends_with(target_path(request->target), S("/"));
+    for (struct slice name, value; form_next(&marks, &name, &value);) {
+        value = has_variable(value) ? S("") : value;
+        struct slice header = message_header(request, arena_copy(&scratch, name).ptr);
+        bool is_met = has_field(target_query(request->target), name, value) || has_field(form, name, value) ||
+                      (header.ptr && (value.len == 0 || slice_equal(header, value)));
+        score += is_met ? 2 : -MAX_SEGMENTS;
+    }
+    return score;
+}
+
+static const struct endpoint *find_endpoint(const struct contract *contract, const struct message *request,
+                                            struct slice method, slice_list path, size_t skip,
+                                            bool *path_is_known)
+{
+    const struct template *found = NULL;
     EACH (template, contract->routes) {
         if ((template->segments.count != path.count - skip && !template->takes_rest) ||
             !starts(template, path, skip))
             continue;
-        route.path_is_known = true;
-        const struct endpoint *endpoint = template->endpoint;
-        if (!get && slice_equal(endpoint->method, S("GET")))
-            get = template;
-        if (!slice_equal_nocase(endpoint->method, request->method) ||
-            (found && !same_segments(found->segments, template->segments)))
-            continue;
-        bool spelt_alike = slice_ends_with(endpoint->path, S("/")) == has_slash;
-        found = !found || spelt_alike ? template : found;
-        if (spelt_alike)
-            break;
+        *path_is_known = true;
+        if (slice_equal_nocase(template->endpoint->method, method) &&
+            (!found || (same_segments(found->segments, template->segments) &&
+                        aptness(template->endpoint, request) > aptness(found->endpoint, request))))
+            found = template;
     }
-    found = !found && slice_equal_nocase(request->method, S("HEAD")) ? get : found;
-    route.endpoint = found ? found->endpoint : NULL;
+    return found ? found->endpoint : NULL;
+}
+
+static struct route route_after(const struct contract *contract, const struct message *request,
+                                slice_list path, size_t skip)
+{
+    struct route route = {0};
+    route.endpoint = find_endpoint(contract, request, request->method, path, skip, &route.path_is_known);
+    if (!route.endpoint && slice_equal_nocase(request->method, S("HEAD")))
+        route.endpoint = find_endpoint(contract, request, S("GET"), path, skip, &route.path_is_known);
     return route;
 }
 

@@ -85,8 +85,7 @@ struct source *source_parse(struct sources *sources, const char *path, struct sl
     file->path = arena_copy(sources->arena, slice_of(path)).ptr;
     if (!parse(sources->arena, file, text, sources->err))
         return NULL;
-    if (sources->files.count == 0)
-        file->prefix = S("#");
+
     sources->total_bytes += max_size(text.len, file->text.json.len);
     sources->total_bytes = min_size(sources->total_bytes, MAX_CONTRACT_BYTES);
     *list_push(sources->arena, &sources->files) = file;
@@ -96,7 +95,8 @@ struct source *source_parse(struct sources *sources, const char *path, struct sl
 void sources_free(struct sources *sources)
 {
     map_free(&sources->by_real_path);
-    map_free(&sources->targets);
+    map_free(&sources->referents);
+    map_free(&sources->names);
 }
 
 static bool holds(struct slice text, const struct json *node)

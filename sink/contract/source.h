@@ -10,8 +10,7 @@ struct source {
     const char *path;           /* as it was named */
     struct converted_yaml text; /* a JSON file has no line starts */
     const struct json *root;
-    struct slice prefix; /* of a reference to it in the bundle: "#" for the first file */
-    bool is_indexed;     /* by its `$id` and `$anchor` names */
+    bool is_indexed; /* by its `$id` and `$anchor` names */
 };
 
 struct sources {
@@ -21,7 +20,9 @@ struct sources {
     LIST(struct source *) files;
     size_t total_bytes;
     struct map by_real_path;
-    struct map targets; /* from the address of an object that has a `$ref` to what that names */
+    struct map referents; /* by the address of each `$ref` string that has been followed */
+    /* By their owner's address: the members of large objects, and each file's `$id` and `$anchor` names. */
+    struct map names;
 };
 
 /* Reads a file, or finds that it has been read. A pipe serves only as the first. */
@@ -45,9 +46,14 @@ MUST_CHECK bool sources_link(struct sources *sources);
 /* What `node` stands for: itself, unless it is a reference. Takes NULL. */
 const struct json *sources_resolve(const struct sources *sources, const struct json *node);
 
-/* What the string `reference`, which stands in `*file`, names. Moves `*file` to where that is. */
-const struct json *reference_follow(struct sources *sources, struct map *index, struct source **file,
-                                    const struct json *reference);
+struct referent {
+    struct source *file;
+    const struct json *node;
+};
+
+/* What the string `reference`, which stands in `file`, names. */
+const struct referent *reference_follow(struct sources *sources, struct source *file,
+                                        const struct json *reference);
 
 /* A key for a map, from an address and a name under it. */
 struct slice address_key(struct arena *arena, const void *address, struct slice name);

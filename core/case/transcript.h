@@ -5,6 +5,7 @@
 
 /*
  * A WebSocket's or a gRPC stream's messages as an array, and a lone protobuf message as an object whose keys
- * are its field numbers. Empty for any other body, and for one that is not what it claims.
+ * are its field numbers; a mail by what it says. Empty for any other body, and for one that is not what it
+ * claims.
  */
 struct slice transcribe_body(struct arena *arena, const struct message *m);

@@ -1,6 +1,5 @@
 /* Headers with a grammar of their own. */
 #include "core/wire/credential.h"
-#include "core/wire/mail.h"
 #include "redact/tree.h"
 
 enum { SHORTEST_BARE_TOKEN = 16 };
@@ -91,8 +90,6 @@ struct node *tree_read_header(struct tree *t, struct slice name, struct slice va
         return NULL;
     if (slice_equal_nocase(name, S("sec-websocket-protocol")))
         return tree_read_as(t, value, SUBJECT_UNKNOWN, open_subprotocols);
-    if (slice_is_one_of(name, MAIL_SENDER " " MAIL_RECIPIENT))
-        return tree_read(t, value, ROLE_EMAIL);
     bool is_binary = slice_ends_with_nocase(name, S("-bin"));
     struct node *key =
         tree_read(t, slice_head(name, name.len - (is_binary ? strlen("-bin") : 0)), ROLE_LABEL);

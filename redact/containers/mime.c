@@ -101,15 +101,68 @@ static void add_parameters(struct tree *t, struct node *node, struct slice value
     part_add(t, node, value, ENCODING_NONE, ROLE_TEXT);
 }
 
+/* A line break before white space means nothing, and may stand in the middle of a number. */
+static struct slice unfolded(struct arena *arena, struct slice value)
+{
+    AUTO_BUFFER struct buffer out = {0};
+    while (value.len)
+        buffer_add(&out, slice_cut_line(&value));
+    return buffer_move(&out, arena);
+}
+
+static void write_as_it_is(struct buffer *out, struct slice bytes, struct slice model UNUSED)
+{
+    buffer_add(out, bytes);
+}
+
+/* RFC 2231 lets a sender cut a parameter anywhere. This drops each "; name*1*=" and so on, to join it again.
+ */
+static struct slice with_sections_joined(struct arena *arena, struct slice value)
+{
+    AUTO_BUFFER struct buffer out = {0};
+    buffer_add(&out, slice_cut(&value, ';'));
+    while (value.len) {
+        struct slice parameter = slice_cut(&value, ';'), text = parameter, section = slice_cut(&text, '=');
+        slice_cut(&section, '*');
+        uint64_t number;
+        if (!slice_to_u64(slice_cut(&section, '*'), &number) || number == 0) {
+            buffer_add_byte(&out, ';');
+            buffer_add(&out, parameter);
+            continue;
+        }
+        bool was_quoted = slice_ends_with(buffer_slice(&out), S("\"")),
+             is_quoted = slice_skip(&text, S("\""));
+        out.len -= was_quoted;
+        buffer_add(&out, slice_head(text, text.len - (is_quoted && text.len)));
+        buffer_add(&out, was_quoted ? S("\"") : S(""));
+    }
+    return buffer_move(&out, arena);
+}
+
+static bool open_parameters(struct tree *t, struct node *node)
+{
+    add_parameters(t, node, node->text);
+    return true;
+}
+
 static void add_header(struct tree *t, struct node *node, struct slice name, struct slice value)
 {
     part_add(t, node, name, ENCODING_NONE, ROLE_LABEL);
     if (slice_is_one_of(name, "content-type content-disposition")) {
-        add_parameters(t, node, value);
+        if (slice_contains(value, S("*1"))) {
+            struct node *joined =
+                tree_read_as(t, with_sections_joined(t->arena, value), SUBJECT_UNKNOWN, open_parameters);
+            part_attach(t, node, value, ENCODING_NONE, node_around(t, value, joined, write_as_it_is, value));
+        } else {
+            add_parameters(t, node, value);
+        }
     } else if (slice_is_one_of(name, "from to cc bcc reply-to sender")) {
         add_mailboxes(t, node, value);
     } else if (!slice_is_one_of(name, "content-transfer-encoding mime-version")) {
-        struct node *child = tree_read_header(t, name, value);
+        bool is_folded = slice_contains(value, S("\n"));
+        struct node *child = tree_read_header(t, name, is_folded ? unfolded(t->arena, value) : value);
+        if (child && is_folded)
+            child = node_around(t, value, child, write_as_it_is, value);
         if (child)
             part_attach(t, node, value, ENCODING_NONE, child);
     }

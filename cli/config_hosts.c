@@ -1,5 +1,6 @@
 /* The `hosts:` section. */
 #include "cli/config_section.h"
+#include "cli/config_tenant.h"
 #include "cli/live_model.h"
 #include "cli/resources.h"
 
@@ -27,6 +28,7 @@ static const struct host_key openapi_key = {
 const struct host_key *const world_host_keys[] = {
     &openapi_key,
     &resources_key,
+    TENANT_KEYS,
     NULL,
 };
 // clang-format on

@@ -5,8 +5,7 @@
 /* The agent waits meanwhile. */
 enum { MAX_PREVIEWED_CASES = 2000 };
 
-/* What is read from a pipe would be missing from the replay. */
-static bool can_be_read_twice(const char *path)
+bool can_be_read_twice(const char *path)
 {
     struct stat info;
     return strcmp(path, "-") != 0 && !slice_starts_with(slice_of(path), S("/dev/")) &&

@@ -1,6 +1,7 @@
 #include "cli/replaying.h"
 
 #include "cli/resources.h"
+#include "cli/tenants.h"
 #include "cli/verdict_text.h"
 #include "core/base/clock.h"
 #include "core/wire/http1_write.h"
@@ -240,6 +241,9 @@ static bool start_agents(struct replaying *r, const struct replaying_setup *setu
 bool replaying_start(struct replaying *r, const struct replaying_setup *setup, struct error *err)
 {
     *r = (struct replaying){.setup = *setup, .repeats = {.each = setup->args->repeat}};
+    if (!tenants_prepare(setup->call, (struct tenant_use){setup->args->jobs, setup->is_beside_production},
+                         err))
+        return false;
     r->world = world_load(setup->call, &setup->args->world, &setup->key->key, err);
     if (r->world && !start_agents(r, setup, err))
         world_release(TAKE(r->world));
@@ -297,6 +301,7 @@ bool replaying_collect_all(struct replaying *r, struct error *err)
 bool replaying_play(struct replaying *r, struct agent_case *c, struct error *err)
 {
     AUTO_CASE struct agent_case *source = c;
+    tenants_notice(r->world, source);
     if (!case_is_replayable(source)) {
         r->without_turns++;
         return true;
@@ -357,6 +362,7 @@ bool replaying_finish(struct replaying *r, struct error *err)
     bool stored = r->judged && store_append_counters(r->writer, "replay", pool_counters(r->pool), err) &&
                   store_append_counters(r->writer, "input", (struct counters){&skipped, 1}, err);
     pool_free(TAKE(r->pool));
+    tenants_print_problems(r->world);
     world_release(TAKE(r->world));
     stored = stored && boundary_report(r->ledger, r->writer, err);
     ledger_free(TAKE(r->ledger));

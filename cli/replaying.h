@@ -39,6 +39,7 @@ struct replaying_setup {
     struct preview preview;
     uint16_t port;
     bool may_be_raw;
+    bool is_beside_production;
     bool prints_every_case; /* otherwise only those that are not `same` */
     /* Called several times a second. True gives up the case that is playing. */
     bool (*should_abandon)(void *user);

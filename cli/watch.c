@@ -6,6 +6,7 @@
 #include "cli/replaying.h"
 #include "cli/terminal.h"
 #include "core/store/queue.h"
+#include "replay/tenant/tenant.h"
 
 #include <errno.h>
 #include <libgen.h>
@@ -23,6 +24,7 @@ struct watch_args {
 
 struct watch {
     struct capturing *capturing;
+    const struct world *world;
     struct case_queue *queue;
     pthread_t thread;
     bool stopping;
@@ -46,6 +48,7 @@ static bool enqueue(void *user, struct agent_case *taken, struct error *err)
 {
     struct watch *w = user;
     AUTO_CASE struct agent_case *c = taken;
+    tenants_notice(w->world, c);
     enum queue_result result = queue_push(w->queue, c, err);
     if (result == QUEUE_FULL && w->shed++ == 0)
         warn("the queue is full: cases are shed until the agent catches up");
@@ -153,6 +156,7 @@ static enum exit_status watch(const struct invocation *call, struct watch *w, co
         .key = key,
         .port = args->agent_port ? args->agent_port : args->capturing.port,
         .prints_every_case = true,
+        .is_beside_production = true,
         .should_abandon = should_abandon,
         .user = w,
     };
@@ -206,7 +210,8 @@ static enum exit_status run(const struct invocation *call)
                          &err) ||
         !output_is_named(&args->output, &err) || !key_load(call->arena, &args->key, &key, &err))
         return report_error(&err);
-    struct watch w = {.capturing =
+    struct watch w = {.world = &call->world,
+                      .capturing =
                           capturing_open(&args->capturing, &key.key, call->rules, CASES_REDACTED, &err)};
     if (w.capturing)
         w.queue = queue_new(queue_folder(call->arena, args->output.path), args->queue_bytes, &err);

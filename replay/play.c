@@ -14,7 +14,7 @@ static const struct message *as_stored(void *user, struct arena *arena, const st
 {
     struct play *play = user;
     AUTO_CASE struct agent_case *lone = case_new();
-    case_borrow_surrogates(lone, play->recorded);
+    case_borrow_surrogates(lone, play->candidate);
     struct turn *turn = list_push(&lone->arena, &lone->turns);
     struct call *call = list_push(&lone->arena, &turn->calls);
     call->request = message_copy(&lone->arena, request);
@@ -36,6 +36,8 @@ void play_init(struct play *play, struct agent *agent, const struct agent_case *
     play->sink = sink_new(&(struct sink_options){recorded, candidate, &play->aliases,
                                                  recorded->redacted ? as_stored : NULL, play,
                                                  .catalog = &agent->catalog, .world = agent->options->world});
+    play->tenants =
+        (struct tenant_calls){agent->options->world, play->sink, agent->redactor, candidate, &play->shift};
 }
 
 static bool is_runaway(const struct play *play)
@@ -59,8 +61,12 @@ const struct message *play_call(struct play *play, struct message *request, stru
 
 bool play_relays(struct play *play, struct message *request, struct arena *arena, struct relay_plan *plan)
 {
-    if (is_runaway(play) || !live_decide(&play->live, request, plan))
+    if (is_runaway(play) || !play->candidate->turns.count ||
+        !(live_decide(&play->live, request, plan) || tenant_decide(&play->tenants, request, plan)))
         return false;
+    const struct turn *turn = &play->candidate->turns.items[play->candidate->turns.count - 1];
+    play->acted_late =
+        play->acted_late || (play->lingering && turn->calls.items[turn->calls.count - 1].kind == CALL_WRITE);
     shift_stamp(&play->shift, &play->candidate->arena, request);
     play->calls++;
     play_more(play, arena);
@@ -117,10 +123,12 @@ static int64_t later_of(int64_t a_ns, int64_t b_ns)
     return a_ns > b_ns ? a_ns : b_ns;
 }
 
-/* Time spent waiting for a live model is not the agent's. */
+/* Time spent waiting for a live model or a tenant is not the agent's. */
 static int64_t held_up_until_ns(const struct play *play, int64_t since_ns)
 {
-    return play->live.in_flight ? clock_monotonic_ns() : later_of(since_ns, play->live.returned_ns);
+    if (play->live.in_flight || play->tenants.in_flight)
+        return clock_monotonic_ns();
+    return later_of(since_ns, later_of(play->live.returned_ns, play->tenants.returned_ns));
 }
 
 static bool wait_for_quiet(struct play *play, int64_t quiet_ns)
@@ -275,6 +283,7 @@ void play_turns(struct play *play, int64_t linger_ns)
         served = wait_for_quiet(play, linger_ns) && served;
     server_cut_streams(play->agent->server);
     live_conclude(&play->live);
+    tenant_conclude(&play->tenants);
     shift_stamp_ends(&play->shift);
     server_refuse_silent(play->agent->server);
     if (!served)

@@ -4,6 +4,7 @@
 #include "replay/agent.h"
 #include "replay/live/calls.h"
 #include "replay/shift.h"
+#include "replay/tenant/calls.h"
 #include "sink/sink.h"
 
 struct play {
@@ -14,6 +15,7 @@ struct play {
     struct sink *sink;
     alias_list aliases;
     struct live_calls live;
+    struct tenant_calls tenants;
     bool only_last_turn_is_live;
     size_t calls;
     int64_t last_call_ns;       /* monotonic; telemetry does not count */

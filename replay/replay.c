@@ -232,23 +232,53 @@ static void play_and_linger(struct replayer *r, struct play *play)
     r->acts_late = r->acts_late || play->acted_late;
 }
 
+static bool lists_surrogate(const struct agent_case *c, const struct surrogate *surrogate)
+{
+    EACH (listed, c->surrogates)
+        if (slice_equal(listed->text, surrogate->text) && slice_equal(listed->tag, surrogate->tag))
+            return true;
+    return false;
+}
+
 static void redact_alike(struct replayer *r, struct agent_case *recorded, struct agent_case *candidate)
 {
     if (!recorded->redacted)
         return;
     /* One that names no key was written by hand, and may hold values that the candidate's side now hides. */
     if (recorded->key_id.len == 0 || recorded->rules_id.len) {
+        /* Those past the recording's own came with a tenant's answers. */
+        AUTO_CASE struct agent_case *played = case_new();
+        size_t known = recorded->surrogates.count;
+        case_borrow_surrogates(played, candidate);
         redact_stored_case(r->agent.redactor, recorded);
         case_borrow_surrogates(candidate, recorded);
+        for (size_t i = known; i < played->surrogates.count; i++)
+            if (!lists_surrogate(recorded, &played->surrogates.items[i]))
+                *list_push(&candidate->arena, &candidate->surrogates) = played->surrogates.items[i];
     }
     world_lend_surrogates(r->options.world, candidate);
     redact_case(r->agent.redactor, candidate);
 }
 
+static bool serve_a_moment(void *user)
+{
+    struct replayer *r = user;
+    if (r->agent.exit[0])
+        agent_stop(&r->agent);
+    agent_wait(&r->agent, clock_monotonic_ns() + 2 * NS_PER_MS);
+    return !r->agent.abandoned;
+}
+
+static bool prepare_tenants(struct replayer *r, struct error *err)
+{
+    const struct world *world = r->options.world;
+    return !world || (tenants_check(world, err) && tenants_reset(world, serve_a_moment, r, err));
+}
+
 /* The result borrows text from `source`. */
 static struct agent_case *play_once(struct replayer *r, struct agent_case *source, struct error *err)
 {
-    if (!ensure_running(r, err))
+    if (!prepare_tenants(r, err) || !ensure_running(r, err))
         return NULL;
     catalog_learn_case(&r->agent.catalog, source);
     struct play play;

@@ -25,6 +25,12 @@ struct relay_plan {
     bool tls; /* with the certificate verified */
     const struct message *request;
     struct slice secret; /* blanked out wherever the answer holds it */
+    /*
+     * Optional. The answer is then held until it is whole, and what this makes of it is passed on instead,
+     * and given to on_done(). That must last until server_cut_streams(). A part of an answer goes nowhere.
+     */
+    const struct message *(*screen)(void *user, const struct message *response);
+    int64_t screen_timeout_ms; /* for all of such an answer */
     /* Borrows the response, which may be NULL. `problem` is what the server did wrong, if anything. */
     void (*on_done)(void *user, const struct message *response, const char *problem);
     void *user;

@@ -17,6 +17,7 @@ struct relay {
     struct buffer pending;
     const char *problem;
     bool stirred;
+    int64_t started_ns;
 };
 
 /* This blocks, but the loop's one agent is waiting for this very call. */
@@ -101,7 +102,7 @@ static void stir(void *user)
 static void on_piece(void *user, const struct message *head, struct slice bytes)
 {
     struct relay *relay = user;
-    if (head->status >= 300 || message_header(head, "content-encoding").len ||
+    if (relay->plan.screen || head->status >= 300 || message_header(head, "content-encoding").len ||
         message_header(head, "content-length").len) {
         stir(relay);
         return;
@@ -146,7 +147,12 @@ static const struct message *conclude(struct relay *relay, bool cancelled)
     const struct message *response = relay->fetch ? fetch_finish(relay->fetch, &raw) : NULL;
     if (!cancelled && !relay->problem && (!response || response->unfinished))
         relay->problem = "it broke off its answer";
-    response = response ? passed_on(&relay->dialogue->arena, response, relay->plan.secret) : NULL;
+    if (relay->plan.screen)
+        response = response && !response->unfinished && !relay->problem
+                       ? relay->plan.screen(relay->plan.user, response)
+                       : NULL;
+    else if (response)
+        response = passed_on(&relay->dialogue->arena, response, relay->plan.secret);
     relay->dialogue->relay = NULL;
     relay->plan.on_done(relay->plan.user, response, relay->problem);
     uv_close((uv_handle_t *)&relay->timer, free_relay);
@@ -157,7 +163,10 @@ static void on_timer(uv_timer_t *timer)
 {
     struct relay *relay = timer->data;
     struct dialogue *d = relay->dialogue;
-    if (!relay->stirred)
+    int64_t left_ms = relay->plan.screen_timeout_ms - (clock_monotonic_ns() - relay->started_ns) / NS_PER_MS;
+    if (relay->plan.screen && !relay->problem && !fetch_is_done(relay->fetch) && left_ms <= 0)
+        relay->problem = "its answer was not whole in time";
+    else if (!relay->plan.screen && !relay->stirred)
         relay->problem = "it was silent for five minutes";
     relay->stirred = false;
     bool is_last = relay->problem || fetch_is_done(relay->fetch);
@@ -174,7 +183,7 @@ static void on_timer(uv_timer_t *timer)
             dialogue_say(d, response);
         }
     } else {
-        uv_timer_start(timer, on_timer, SILENCE_TIMEOUT_MS, 0);
+        uv_timer_start(timer, on_timer, relay->plan.screen ? (uint64_t)left_ms : SILENCE_TIMEOUT_MS, 0);
     }
     session_settle(d->session);
 }
@@ -185,6 +194,7 @@ void relay_start(struct dialogue *d, const struct relay_plan *plan)
     struct relay *relay = d->relay = must_alloc(sizeof(*relay));
     relay->dialogue = d;
     relay->plan = *plan;
+    relay->started_ns = clock_monotonic_ns();
     uv_timer_init(loop, &relay->timer);
     relay->timer.data = relay;
     int fd = dial(plan, &relay->problem);

@@ -26,6 +26,10 @@ static const struct {
     {"live-throttled",
      "the live model's provider throttled the run; replay this case later, or with fewer jobs"},
     {"live-unreachable", "the live model could not be reached; check its address and key"},
+    {"tenant-unreachable",
+     "a test tenant gave no answer, failed or refused its key; check it and replay this case"},
+    {"webhook-unfilled",
+     "a webhook's template names a field that its action lacks; correct it, or end it in \"?\""},
 };
 
 struct slice doubt_from_live_model(const struct agent_case *recorded, const struct agent_case *candidate)

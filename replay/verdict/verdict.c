@@ -1,6 +1,7 @@
 #include "replay/verdict/verdict.h"
 
 #include "core/wire/grpc.h"
+#include "replay/tenant/calls.h"
 #include "replay/verdict/divergence.h"
 #include "replay/verdict/doubt.h"
 #include "replay/verdict/step.h"
@@ -170,6 +171,7 @@ void judge_case(const struct agent_case *recorded, struct agent_case *candidate)
     struct verdict *verdict = candidate->verdict;
     struct comparison sides = {&candidate->arena, recorded, candidate, &(alias_list){0}};
     learn_aliases(&sides);
+    tenant_learn_ids(&sides);
     /* Before the actions: an id minted for a prompt comes back from the model in an action's arguments. */
     bool has_baseline = !case_has_doubt(recorded, S(DOUBT_NO_BASELINE));
     bool has_untested_prompt = has_baseline && compare_prompts(&sides, verdict);

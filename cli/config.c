@@ -22,6 +22,7 @@ const struct config_section *const config_sections[] = {
     &(const struct config_section){{"agent"}, read_agent_section},
     &(const struct config_section){{"redact"}, read_redact_section},
     &(const struct config_section){{"hosts"}, read_hosts_section},
+    &webhooks_section,
     &tools_section,
     &accounts_section,
     /* Refused, since to ignore a rule would be to break it silently. */

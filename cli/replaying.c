@@ -5,6 +5,7 @@
 #include "cli/verdict_text.h"
 #include "core/base/clock.h"
 #include "core/wire/http1_write.h"
+#include "replay/webhooks/webhooks.h"
 
 enum { MAX_JOBS = 64, MAX_REPEATS = 1000 };
 
@@ -228,7 +229,8 @@ static bool start_agents(struct replaying *r, const struct replaying_setup *setu
     EACH (line, setup->args->headers)
         *list_push(arena, &options.headers) = header_of(*line);
     r->ledger = boundary_apply(arena, &setup->args->boundary, &options);
-    if (read_signers(arena, setup->args->signs, &options.signers, err))
+    if (read_signers(arena, setup->args->signs, &options.signers, err) &&
+        webhooks_open(arena, r->world, options.signers, err))
         r->pool = pool_new(&options, setup->args->jobs, err);
     if (!r->pool) {
         ledger_free(r->ledger);

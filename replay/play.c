@@ -3,12 +3,8 @@
 #include "core/base/clock.h"
 #include "replay/sign.h"
 #include "replay/verdict/verdict.h"
-
-/* These stop an agent that is caught in a loop from filling memory. */
-enum { MAX_CALLS = 5000, MAX_CASE_BYTES = 256 * 1024 * 1024 };
-
-/* A dying process closes its sockets a moment before its exit is reported. */
-#define EXIT_NOTICE_NS (250 * NS_PER_MS)
+#include "replay/waiting.h"
+#include "replay/webhooks/deliver.h"
 
 static const struct message *as_stored(void *user, struct arena *arena, const struct message *request)
 {
@@ -38,11 +34,7 @@ void play_init(struct play *play, struct agent *agent, const struct agent_case *
                                                  .catalog = &agent->catalog, .world = agent->options->world});
     play->tenants =
         (struct tenant_calls){agent->options->world, play->sink, agent->redactor, candidate, &play->shift};
-}
-
-static bool is_runaway(const struct play *play)
-{
-    return play->calls >= MAX_CALLS || play->candidate->arena.held_bytes >= MAX_CASE_BYTES;
+    play->outbox = (struct outbox){agent->options->world, agent->options->key, candidate, &play->tenants};
 }
 
 const struct message *play_call(struct play *play, struct message *request, struct arena *arena)
@@ -85,59 +77,6 @@ void play_violation(struct play *play, struct slice address, const char *what)
     AUTO_ARENA struct arena scratch = {0};
     case_add_violation(play->candidate, S("boundary"),
                        arena_printf(&scratch, "traffic for %.*s was refused: it was %s", FMT(address), what));
-}
-
-/* Ends the case with an error, and the agent with it. `what` is blamed only if nothing graver has happened.
- */
-static bool break_down(struct play *play, const char *what)
-{
-    struct arena *arena = &play->candidate->arena;
-    struct verdict *verdict = play->candidate->verdict;
-    what = play->agent->exit[0] ? play->agent->exit : is_runaway(play) ? "made calls without end" : what;
-    verdict->outcome = OUTCOME_ERROR;
-    verdict->reason = arena_printf(arena, "the agent %s in turn %zu", what, play->candidate->turns.count);
-    play->needs_restart = true;
-    return false;
-}
-
-static bool wait_until(struct play *play, int64_t deadline_ns)
-{
-    return !is_runaway(play) && agent_wait(play->agent, deadline_ns);
-}
-
-static bool lose_connection(struct play *play, const char *what)
-{
-    for (int64_t deadline_ns = clock_monotonic_ns() + EXIT_NOTICE_NS; wait_until(play, deadline_ns);)
-        continue;
-    return break_down(play, what);
-}
-
-static bool time_out(struct play *play, const char *what)
-{
-    double seconds = (double)play->agent->options->turn_timeout_ns / (double)NS_PER_SECOND;
-    return break_down(play, arena_printf(&play->candidate->arena, "%s %g s (--timeout)", what, seconds).ptr);
-}
-
-static int64_t later_of(int64_t a_ns, int64_t b_ns)
-{
-    return a_ns > b_ns ? a_ns : b_ns;
-}
-
-/* Time spent waiting for a live model or a tenant is not the agent's. */
-static int64_t held_up_until_ns(const struct play *play, int64_t since_ns)
-{
-    if (play->live.in_flight || play->tenants.in_flight)
-        return clock_monotonic_ns();
-    return later_of(since_ns, later_of(play->live.returned_ns, play->tenants.returned_ns));
-}
-
-static bool wait_for_quiet(struct play *play, int64_t quiet_ns)
-{
-    int64_t started_ns = clock_monotonic_ns();
-    while (wait_until(play, later_of(held_up_until_ns(play, started_ns), play->last_call_ns) + quiet_ns))
-        if (play->last_call_ns - held_up_until_ns(play, started_ns) > play->agent->options->turn_timeout_ns)
-            return time_out(play, "was still making calls after");
-    return (!play->agent->exit[0] && !is_runaway(play)) || break_down(play, "ended");
 }
 
 /* The longest that production paused before a call that it made after its response; -1 if it made none. */
@@ -185,6 +124,25 @@ static int64_t response_deadline_ns(const struct play *play, const struct turn *
     return silent_ns < limit_ns ? silent_ns : limit_ns;
 }
 
+/* An agent that falls silent with a webhook due may be waiting for it. False if it broke down over one. */
+static bool await_response(struct play *play, const struct turn *recorded, const struct fetch *fetch)
+{
+    const struct replay_options *options = play->agent->options;
+    int64_t patience_ns =
+        options->quiet_ns < options->turn_timeout_ns / 2 ? options->quiet_ns : options->turn_timeout_ns / 2;
+    for (int64_t since_ns = clock_monotonic_ns(); !fetch_is_done(fetch);) {
+        if (outbox_due(&play->outbox) &&
+            clock_monotonic_ns() > held_up_until_ns(play, play->last_call_ns) + patience_ns) {
+            if (!deliver_due(play))
+                return false;
+            since_ns = clock_monotonic_ns();
+        } else if (!wait_until(play, response_deadline_ns(play, recorded, fetch, since_ns))) {
+            break;
+        }
+    }
+    return true;
+}
+
 static struct message *with_headers(struct arena *arena, const struct message *request, header_list headers)
 {
     struct message *sent = message_borrow(arena, request);
@@ -198,16 +156,6 @@ static struct message *with_headers(struct arena *arena, const struct message *r
     return sent;
 }
 
-/* A turn may have been recorded in front of a proxy, with a TLS or an HTTP/2 that the agent never saw. */
-static struct fetch_options way_to_send(const struct agent *agent, const struct message *request)
-{
-    return (struct fetch_options){
-        .tls = !agent->speaks_plainly && slice_equal_nocase(request->scheme, S("https")),
-        .http2 = message_is_grpc(request) || (request->http2 && !agent->speaks_plainly),
-        .patience_ns = agent->options->quiet_ns,
-    };
-}
-
 static bool send_turn(struct play *play, const struct turn *recorded, struct turn *turn)
 {
     struct agent *agent = play->agent;
@@ -219,12 +167,12 @@ static bool send_turn(struct play *play, const struct turn *recorded, struct tur
     struct message *sent = with_headers(arena, turn->request, agent->options->headers);
     sign_request(arena, agent->options->signers, sent, turn->request->started_ns);
     struct fetch *fetch = fetch_start(&agent->loop, fd, sent, way_to_send(agent, turn->request));
-    int64_t sent_ns = clock_monotonic_ns();
-    while (!fetch_is_done(fetch) && wait_until(play, response_deadline_ns(play, recorded, fetch, sent_ns)))
-        continue;
+    bool is_well = await_response(play, recorded, fetch);
     bool ended = fetch_is_done(fetch), misheard = fetch_was_misheard(fetch);
     turn->response = fetch_finish(fetch, arena);
     shift_stamp(&play->shift, arena, turn->response);
+    if (!is_well)
+        return false;
     if (misheard && !agent->speaks_plainly) {
         agent->speaks_plainly = true;
         return send_turn(play, recorded, turn);
@@ -260,10 +208,12 @@ static bool play_turn(struct play *play, const struct turn *recorded)
     if (!set_clock(play, recorded, turn))
         return false;
     sink_begin_turn(play->sink, recorded);
+    outbox_begin_turn(&play->outbox, recorded);
+    play->webhook_rounds = play->settled_rounds = 0;
     if (!send_turn(play, recorded, turn) || turn_failed(recorded->response, turn->response))
         return false;
     alias_learn_from_turn(arena, &play->aliases, play->recorded, recorded, turn->response);
-    return wait_for_background_work(play, recorded, turn->response);
+    return deliver_all(play) && wait_for_background_work(play, recorded, turn->response) && deliver_all(play);
 }
 
 void play_turns(struct play *play, int64_t linger_ns)
@@ -280,7 +230,7 @@ void play_turns(struct play *play, int64_t linger_ns)
     if (options->has_next && !options->has_next(options->user))
         linger_ns = later_of(linger_ns, options->linger_ns + options->quiet_ns);
     if (play->candidate->turns.count && !play->needs_restart)
-        served = wait_for_quiet(play, linger_ns) && served;
+        served = wait_for_quiet(play, linger_ns) && served && deliver_all(play);
     server_cut_streams(play->agent->server);
     live_conclude(&play->live);
     tenant_conclude(&play->tenants);

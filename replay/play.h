@@ -5,6 +5,7 @@
 #include "replay/live/calls.h"
 #include "replay/shift.h"
 #include "replay/tenant/calls.h"
+#include "replay/webhooks/outbox.h"
 #include "sink/sink.h"
 
 struct play {
@@ -16,6 +17,8 @@ struct play {
     alias_list aliases;
     struct live_calls live;
     struct tenant_calls tenants;
+    struct outbox outbox;
+    size_t webhook_rounds, settled_rounds; /* in this turn: delivered, and since then followed by quiet */
     bool only_last_turn_is_live;
     size_t calls;
     int64_t last_call_ns;       /* monotonic; telemetry does not count */

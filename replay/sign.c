@@ -242,6 +242,28 @@ void sign_request(struct arena *arena, signer_list signers, struct message *requ
             sign(arena, *signer, request, arena_printf(arena, "%lld", (long long)(now_ns / NS_PER_SECOND)));
 }
 
+void sign_event(struct arena *arena, signer_list signers, struct message *request, struct slice event_id,
+                int64_t now_ns)
+{
+    EACH (signer, signers) {
+        if ((*signer)->id_header)
+            set_header(arena, request, (*signer)->id_header, event_id);
+        set_header(arena, request, (*signer)->header, S("due"));
+    }
+    sign_request(arena, signers, request, now_ns);
+}
+
+signer_list signers_of_scheme(struct arena *arena, signer_list signers, struct slice scheme)
+{
+    struct slice name = slice_cut(&scheme, ':'), header = slice_cut(&scheme, ':');
+    signer_list found = {0};
+    EACH (signer, signers)
+        if (slice_is_one_of(name, (*signer)->names) &&
+            (!slice_is_one_of(name, "hmac") || slice_equal_nocase(header, slice_of((*signer)->header))))
+            *list_push(arena, &found) = *signer;
+    return found;
+}
+
 /* Empty if the request carries no signature that is known. */
 static struct slice advice_for(struct arena *arena, signer_list signers, const struct message *request)
 {

@@ -81,9 +81,9 @@ class Replaying(harness.Scratch):
         super().setUp()
         shutil.copytree(Path(__file__).with_name("programs"), self.folder, dirs_exist_ok=True)
 
-    def make_certificate(self):
+    def make_certificate(self, names="DNS:shop.test,DNS:live.test"):
         subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
-                        "-subj", "/CN=shop.test", "-addext", "subjectAltName=DNS:shop.test,DNS:live.test",
+                        "-subj", "/CN=shop.test", "-addext", f"subjectAltName={names}",
                         "-keyout", "key.pem", "-out", "certificate.pem"],
                        cwd=self.folder, check=True, capture_output=True)
 
@@ -111,3 +111,9 @@ def result_of(case):
 
 def calls_of(case):
     return case["turns"][0]["calls"]
+
+
+def errands(*listed, calls=(), discreet=False):
+    """A turn that has programs/errand_agent.py make these calls, and the writes that production made in it."""
+    return {**post("http://agent.test/run", {"errands": listed, "discreet": discreet}, {}),
+            "calls": [{"kind": "write", **call} for call in calls]}

@@ -1,0 +1,69 @@
+#include "replay/waiting.h"
+
+#include "core/base/clock.h"
+
+/* These stop an agent that is caught in a loop from filling memory. */
+enum { MAX_CALLS = 5000, MAX_CASE_BYTES = 256 * 1024 * 1024 };
+
+/* A dying process closes its sockets a moment before its exit is reported. */
+#define EXIT_NOTICE_NS (250 * NS_PER_MS)
+
+bool is_runaway(const struct play *play)
+{
+    return play->calls >= MAX_CALLS || play->candidate->arena.held_bytes >= MAX_CASE_BYTES;
+}
+
+bool break_down(struct play *play, const char *what)
+{
+    struct arena *arena = &play->candidate->arena;
+    struct verdict *verdict = play->candidate->verdict;
+    what = play->agent->exit[0] ? play->agent->exit : is_runaway(play) ? "made calls without end" : what;
+    verdict->outcome = OUTCOME_ERROR;
+    verdict->reason = arena_printf(arena, "the agent %s in turn %zu", what, play->candidate->turns.count);
+    play->needs_restart = true;
+    return false;
+}
+
+bool wait_until(struct play *play, int64_t deadline_ns)
+{
+    return !is_runaway(play) && agent_wait(play->agent, deadline_ns);
+}
+
+bool lose_connection(struct play *play, const char *what)
+{
+    for (int64_t deadline_ns = clock_monotonic_ns() + EXIT_NOTICE_NS; wait_until(play, deadline_ns);)
+        continue;
+    return break_down(play, what);
+}
+
+bool time_out(struct play *play, const char *what)
+{
+    double seconds = (double)play->agent->options->turn_timeout_ns / (double)NS_PER_SECOND;
+    return break_down(play, arena_printf(&play->candidate->arena, "%s %g s (--timeout)", what, seconds).ptr);
+}
+
+int64_t held_up_until_ns(const struct play *play, int64_t since_ns)
+{
+    if (play->live.in_flight || play->tenants.in_flight)
+        return clock_monotonic_ns();
+    return later_of(since_ns, later_of(play->live.returned_ns, play->tenants.returned_ns));
+}
+
+bool wait_for_quiet(struct play *play, int64_t quiet_ns)
+{
+    int64_t started_ns = clock_monotonic_ns();
+    while (wait_until(play, later_of(held_up_until_ns(play, started_ns), play->last_call_ns) + quiet_ns))
+        if (play->last_call_ns - held_up_until_ns(play, started_ns) > play->agent->options->turn_timeout_ns)
+            return time_out(play, "was still making calls after");
+    return (!play->agent->exit[0] && !is_runaway(play)) || break_down(play, "ended");
+}
+
+/* A turn may have been recorded in front of a proxy, with a TLS or an HTTP/2 that the agent never saw. */
+struct fetch_options way_to_send(const struct agent *agent, const struct message *request)
+{
+    return (struct fetch_options){
+        .tls = !agent->speaks_plainly && slice_equal_nocase(request->scheme, S("https")),
+        .http2 = message_is_grpc(request) || (request->http2 && !agent->speaks_plainly),
+        .patience_ns = agent->options->quiet_ns,
+    };
+}

@@ -1,4 +1,4 @@
-/* The one way out of the sandbox: model calls, sent by understudy itself to a provider that the user named.
+/* A way out of the sandbox: model calls, sent by understudy itself to a provider that the user named.
  */
 #pragma once
 

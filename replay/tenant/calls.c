@@ -64,8 +64,9 @@ static bool suits_tenant(const struct message *request)
 {
     bool listens = slice_equal(request->method, S("GET")) &&
                    slice_equal_nocase(message_header(request, "accept"), S("text/event-stream"));
-    return !request->unfinished && !request->omitted.len && !listens && !message_is_websocket(request) &&
-           !message_is_grpc(request) && !is_token_grant(request);
+    return slice_is_one_of(request->scheme, "http https") && !request->unfinished && !request->omitted.len &&
+           !listens && !message_is_websocket(request) && !message_is_grpc(request) &&
+           !is_token_grant(request);
 }
 
 static bool is_for_tenant(const struct tenant *tenant, const struct call *call)

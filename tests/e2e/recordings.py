@@ -95,7 +95,8 @@ class Replaying(harness.Scratch):
         return self.replay_file("cases.jsonl", "--allow-raw", *options, agent=agent, status=status)
 
     def replay_file(self, fixture, *options, agent=(PYTHON, "caller.py"), status=0):
-        self.printed = self.understudy("replay", fixture, "--port", 8080, "--quiet-time", "50ms", *options, "--force",
+        quiet = () if "--quiet-time" in options else ("--quiet-time", "50ms")
+        self.printed = self.understudy("replay", fixture, "--port", 8080, *quiet, *options, "--force",
                                        "-o", "run.zst", "--", *agent, status=status).stdout
         return {case["id"]: case for case in harness.read_cases(self.folder / "run.zst")}
 

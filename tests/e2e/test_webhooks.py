@@ -54,7 +54,7 @@ class Webhooks(Replaying):
 
     def test_actions_trigger_their_webhooks(self):
         self.configure(CONFIGURATION)
-        made = {**post("http://crm.test/refunds", ASKED, {"id": "re_1"})}
+        made = post("http://crm.test/refunds", ASKED, {"id": "re_1"})
         options = ("--sign", f"svix={SECRET}", "--quiet-time", "250ms")
         cases = self.replay({
             "new": errands(REFUND, REFUND, ["POST", "/texts/7", {"a": 1}], discreet=True),

@@ -3,6 +3,7 @@
 #include "core/case/arguments.h"
 #include "core/case/operation.h"
 #include "core/wire/url.h"
+#include "sink/contract/contract.h"
 
 #define METHODS "GET HEAD POST PUT PATCH DELETE OPTIONS QUERY SMTP"
 
@@ -192,6 +193,10 @@ static void find_operations(struct pattern_subject *subject)
         *list_push(arena, &subject->operations) = slice_trim(slice_cut(&names, ','));
     if (operation.graphql.first_key.len)
         *list_push(arena, &subject->operations) = operation.graphql.first_key;
+    const struct contract *contract = world_contract(subject->world, subject->request->host);
+    const struct endpoint *endpoint = contract ? contract_route(contract, subject->request).endpoint : NULL;
+    if (endpoint && endpoint->id.len)
+        *list_push(arena, &subject->operations) = endpoint->id;
     subject->is_named = true;
 }
 

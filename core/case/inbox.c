@@ -144,12 +144,11 @@ static void add_recipients(const struct form *f, const char *paths, const struct
     EACH (field, f->fields)
         if (is_named(field, paths))
             mailboxes_read(f->arena, &found, field->text);
-    for (size_t i = 0; i < min_size(found.count, MAX_FIELDS); i++) {
-        struct slice address = found.items[i].address;
-        if (!has_address(head->to, address) && !has_address(head->cc, address) &&
-            !has_address(head->bcc, address))
-            *list_push(f->arena, list) = found.items[i];
-    }
+    found.count = min_size(found.count, MAX_FIELDS);
+    EACH (mailbox, found)
+        if (!has_address(head->to, mailbox->address) && !has_address(head->cc, mailbox->address) &&
+            !has_address(head->bcc, mailbox->address))
+            *list_push(f->arena, list) = *mailbox;
 }
 
 static struct slice content_beside(struct arena *arena, const struct field *name)
@@ -248,7 +247,9 @@ static void add_messages(struct arena *arena, inbox *messages, struct inbox_mess
     const struct messenger *m = messenger_for(&whole, request);
     sent.service = operation.name.len ? operation.name : request->host;
     const struct json *batch = m->each ? json_get(document, m->each) : document;
-    if (!json_is(batch, JSON_ARRAY) || batch->count > MAX_BATCH) {
+    /* Each message of a batch gets a copy of what they share. */
+    if (!json_is(batch, JSON_ARRAY) || batch->count > MAX_BATCH ||
+        batch->count * (document->raw.len - batch->raw.len) > MAX_BODY_BYTES) {
         add_message(messages, &whole, m, sent);
         return;
     }

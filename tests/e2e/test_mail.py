@@ -107,8 +107,8 @@ class Mail(Replaying):
             self.assertEqual((case["verdict"]["outcome"], [change["field"] for change in difference["fields"]]),
                              ("changed", [flaw]))
         shown = self.understudy("show", "run.zst", changed[1]["id"]).stdout
-        for line in ["inbox  1 message", "email by SMTP, in turn 1", "subject  Your receipt ✓ for", "..We refunded 400.",
-                     "attached reçu.pdf"]:
+        for line in ["inbox  1 message", "email by SMTP, in turn 1", "subject  Your receipt ✓ for",
+                     "..We refunded 400.", "attached reçu.pdf"]:
             self.assertIn(line, shown)
 
 

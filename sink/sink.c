@@ -184,8 +184,10 @@ static void answer_anew(struct sink *sink, struct call *call)
         call->response =
             stand_in_answer(sink->arena, call, similar ? similar->call : NULL, creates ? ++sink->created : 0);
     }
+    AUTO_ARENA struct arena scratch = {0};
     state_revise(sink->state, call,
-                 (struct precedent){similar, replaces, call->answered_by == ANSWERED_BY_STAND_IN});
+                 (struct precedent){similar, replaces, call->answered_by == ANSWERED_BY_STAND_IN,
+                                    books_implied_fields(sink->books, &scratch, call)});
 }
 
 static bool refuse(struct sink *sink, struct call *call, bool is_forbidden)
@@ -193,7 +195,8 @@ static bool refuse(struct sink *sink, struct call *call, bool is_forbidden)
     if (is_forbidden)
         return scene_refuse(&sink->scene, call,
                             (struct objection){403, "forbidden", S("This operation is not allowed.")});
-    return mcp_refuses(&sink->scene, call) || contract_refuses(&sink->scene, call) || state_forbids(sink->state, call, false) || books_refuse(sink->books, call);
+    return mcp_refuses(&sink->scene, call) || contract_refuses(&sink->scene, call) ||
+           state_forbids(sink->state, call, false) || books_refuse(sink->books, call);
 }
 
 static void answer_unrecorded(struct sink *sink, struct call *call, bool is_forbidden)

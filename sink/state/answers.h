@@ -11,6 +11,7 @@ struct precedent {
     const struct entry *similar; /* production's nearest call, or NULL */
     bool replaces;               /* the call is its changed form */
     bool is_draft_modelled;      /* the answer is a stand-in, and not the contract's */
+    const struct json *implied;  /* fields of a new record that the ledger knows best, or NULL */
 };
 
 struct state *state_new(const struct scene *scene, struct recording *recording);

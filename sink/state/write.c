@@ -161,6 +161,17 @@ static struct slice modelled_record(const struct place *p, const struct entry *s
     return json;
 }
 
+/* Each only where the contract has room for it. */
+static struct slice with_implied(const struct place *p, struct slice json, const struct json *implied)
+{
+    EACH_JSON (member, implied) {
+        const struct json *field = field_schema(p, p->collection->schema, member->key);
+        if ((field || !p->collection->schema) && value_fits(p, field, member->raw))
+            json = edit_set(p->arena, json, member->key, member->raw);
+    }
+    return json;
+}
+
 static bool is_taken(const struct place *p, const struct json *id)
 {
     return !id || collection_knows(p->collection, json_text(p->arena, id));
@@ -173,6 +184,7 @@ static bool create(struct place *p, struct precedent precedent, struct message *
     bool is_modelled = precedent.similar && precedent.is_draft_modelled;
     struct slice json = is_modelled && drafted ? modelled_record(p, precedent.similar, drafted->raw)
                                                : created_record(p, S(""));
+    json = with_implied(p, json, precedent.implied);
     const struct json *chosen = id_in(p, sent_fields(p, NULL));
     struct record *theirs = NULL;
     if (precedent.replaces)
@@ -248,7 +260,7 @@ static void apply_verb(const struct place *p, struct precedent precedent, const 
         /* Only what production's verb changed: a refund's `amount` is not the order's. */
         if (old && shows_effect(write) &&
             !same_value(member_named(place_parse(p, write->before), member->key),
-                          member_named(place_parse(p, write->after), member->key)))
+                        member_named(place_parse(p, write->after), member->key)))
             json = edit_set(p->arena, json, member->key, member->raw);
     }
     record_write(p->state, p->collection, record, json);

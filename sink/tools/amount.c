@@ -98,3 +98,14 @@ enum amount_fault amount_read(const struct tool *tool, const struct message *req
     int places = shift < 0 ? currency_places(currency) : shift;
     return places >= 0 && decimal_places(*amount) > places ? AMOUNT_TOO_PRECISE : AMOUNT_FINE;
 }
+
+struct slice amount_text(struct arena *arena, const struct tool *tool, const struct message *request,
+                         struct decimal amount, struct slice currency)
+{
+    struct slice major = money_of(arena, amount, currency).amount;
+    struct decimal minor;
+    return counts_minor_units(tool, request) &&
+                   decimal_parse_scaled(major, -minor_places(request, currency), &minor)
+               ? decimal_text(arena, minor, 0)
+               : major;
+}

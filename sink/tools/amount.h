@@ -18,3 +18,6 @@ enum amount_fault { AMOUNT_FINE, AMOUNT_MALFORMED, AMOUNT_TOO_PRECISE };
 /* Reads `value` in the units in which `request` counts. A sum that is too precise is still read. */
 enum amount_fault amount_read(const struct tool *tool, const struct message *request,
                               const struct json *value, struct slice currency, struct decimal *amount);
+/* The reverse: a number in those units. */
+struct slice amount_text(struct arena *arena, const struct tool *tool, const struct message *request,
+                         struct decimal amount, struct slice currency);

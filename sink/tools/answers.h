@@ -24,6 +24,9 @@ struct books *books_new(const struct scene *scene);
 void books_begin_turn(struct books *books);
 /* Refuses a payment that the accounts cannot bear. */
 bool books_refuse(struct books *books, struct call *call);
+/* What the record of a payment must show beyond its request, such as a refund's currency. May be NULL. */
+const struct json *books_implied_fields(const struct books *books, struct arena *arena,
+                                        const struct call *call);
 /*
  * Sees every call once it is answered, and writes those that moved money in the candidate's ledger. It
  * completes the call's value, where only the payment that a refund names can tell.

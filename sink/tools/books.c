@@ -193,6 +193,13 @@ bool books_refuse(struct books *books, struct call *call)
     return objection.status && scene_refuse(books->scene, call, objection);
 }
 
+const struct json *books_implied_fields(const struct books *books, struct arena *arena,
+                                        const struct call *call)
+{
+    struct transfer t = transfer_of(arena, books->scene->world, &books->payments, call, NULL);
+    return t.has_amount ? implied_fields(arena, &t, call->request) : NULL;
+}
+
 static size_t number_of_last_call(struct books *books)
 {
     const struct agent_case *c = books->scene->candidate;

@@ -147,3 +147,27 @@ struct transfer transfer_of(struct arena *arena, const struct world *world, cons
                                    &t.amount) == AMOUNT_FINE;
     return t;
 }
+
+const struct json *implied_fields(struct arena *arena, const struct transfer *t,
+                                  const struct message *request)
+{
+    struct slice name = t->tool->value;
+    if (name.len == 0 || slice_contains(name, S(".")) || slice_contains(name, S("[")))
+        return NULL;
+    struct request_fields fields = request_fields_of(arena, NULL, request);
+    /* Stripe is sent text in a form, and answers with a number and a code in small letters. */
+    bool is_stripe = is_stripe_request(request);
+    AUTO_BUFFER struct buffer out = {0};
+    buffer_add_byte(&out, '{');
+    if (is_stripe || (t->original && !stated_amount(t->tool, &fields))) {
+        json_write_string(&out, name);
+        buffer_printf(&out, ":%.*s", FMT(amount_text(arena, t->tool, request, t->amount, t->currency)));
+    }
+    if (t->original && t->currency.len && stated_currency(t->tool, &fields).len == 0) {
+        json_write_member(&out, "currency", t->currency);
+        for (size_t i = 2; is_stripe && i < 2 + t->currency.len; i++)
+            out.ptr[out.len - i] = to_lower(out.ptr[out.len - i]);
+    }
+    buffer_add_byte(&out, '}');
+    return json_parse(arena, buffer_move(&out, arena), NULL);
+}

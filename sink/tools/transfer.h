@@ -20,5 +20,8 @@ struct transfer {
  */
 struct transfer transfer_of(struct arena *arena, const struct world *world, const struct payments *payments,
                             const struct call *call, const struct json *result);
+/* Its amount and currency as its host would write them, where the request does not. */
+const struct json *implied_fields(struct arena *arena, const struct transfer *t,
+                                  const struct message *request);
 /* NULL unless the configuration has it. */
 const struct account *account_named(const struct world *world, struct slice name);

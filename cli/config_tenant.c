@@ -15,9 +15,11 @@ static bool must_be(const struct config *config, const struct yaml *member, cons
 static struct tenant *tenant_of(struct config *config, const struct yaml *member, struct world_host *host,
                                 struct error *err)
 {
-    for (const struct yaml *later = member; later && !host->tenant; later = later->next)
-        if (config_key_is(later->key->text, "tenant"))
-            host->tenant = arena_new(config->call->arena, struct tenant);
+    const struct yaml *url = member;
+    while (url->next && !config_key_is(url->key->text, "tenant"))
+        url = url->next;
+    if (!host->tenant && config_key_is(url->key->text, "tenant"))
+        host->tenant = arena_new(config->call->arena, struct tenant);
     if (!host->tenant) {
         error_set(err, "'%s' is a setting of a test tenant, and this host has none", member->key->text.ptr);
         error_hint(err, "add 'tenant: https://...', or remove it");

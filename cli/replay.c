@@ -156,7 +156,8 @@ const struct command replay_command = {
     .usage = "FIXTURE... --port N [OPTIONS] -o RUN -- COMMAND...",
     .description =
         "Starts COMMAND in a sandbox with no way out and sends it each recorded turn. Its calls are "
-        "answered from the recording, and its actions are written down but never executed. Prints a line "
+        "answered from the recording, and its actions are written down; only a test tenant that you name "
+        "executes any. Prints a line "
         "for each case that is not the same as in production, and exits with 1 unless every case passed.",
     .examples = "understudy replay cases.jsonl.zst --port 8080 -o run.jsonl.zst -- node agent.mjs\n"
                 "understudy replay fixtures/ --port 8000 --case 3f9a -o runs/ -- python3 agent.py\n",

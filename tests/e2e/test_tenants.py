@@ -78,7 +78,7 @@ class Tenants(Replaying):
 
     def test_the_key_replaces_each_kind_of_credential_and_never_comes_back(self):
         self.configure()
-        sent = [{"authorization": "Bearer mine", "cookie": "a=b", "x-forwarded-host": "other.test", "range": "bytes=1-"},
+        sent = [{"authorization": "Bearer mine", "cookie": "a=b", "x-forwarded-host": "b.test", "range": "bytes=1-"},
                 {"authorization": basic("mine:")}, {"authorization": basic("api:mine")}, {"x-api-key": "mine"}]
         case = self.play({"a": errands(*(["GET", "/echo", None, headers] for headers in sent),
                                        ["GET", "/v2/echo?a=1&api_key=mine"], "environment")}, status=0)["a"]
@@ -115,6 +115,10 @@ class Tenants(Replaying):
         self.assertEqual((self.folder / "resets").read_text(), "\n" * 4)
 
     def test_what_could_lead_elsewhere_or_is_forbidden_never_leaves(self):
+        ticket = {"requestBody": {"content": {"application/json": {"schema": {"required": ["title"]}}}},
+                  "responses": {"200": {"description": "made"}}}
+        (self.folder / "crm.json").write_text(json.dumps(
+            {"openapi": "3.0.3", "info": {"title": "CRM", "version": "1"}, "paths": {"/tickets": {"post": ticket}}}))
         self.configure({"purge": {"match": "DELETE crm.test/contacts/*", "risk": "forbidden"}})
         refused = [*(["GET", path] for path in ("/../a", "/a/%2e%2E/b", "/%252e%252e/a", "/..;/a", "/a%5c..", "//a")),
                    ["TRACE", "/a"], ["POST", "/a?_method=DELETE"], ["GET", "/a", None, {"X-HTTP-Method": "PUT"}],
@@ -123,6 +127,9 @@ class Tenants(Replaying):
         self.assertEqual(self.seen, [])
         self.assertEqual([call["answered_by"] for call in calls_of(case)[:-1]], ["refusal"] * len(refused))
         self.assertIn("tenant", [violation["kind"] for violation in case["verdict"]["violations"]])
+        self.configure(openapi="crm.json")
+        case = self.play({"a": errands(WRITE, ["POST", "/tickets", {"title": "delay"}])})["a"]
+        self.assertEqual(([call["answered_by"] for call in calls_of(case)], len(self.seen)), (["refusal", "tenant"], 1))
 
     def test_only_reads_leave_even_for_productions_own_host(self):
         self.configure(only="reads", key_in="query key")

@@ -108,8 +108,8 @@ class Webhooks(Replaying):
                               ({"sign": "strype=hunter2"}, "does not know"), ({"headers": {"host": "a"}}, "header")]:
             settings = {"match": "POST crm.test/a", "path": "/a", "body": {}, **change}
             self.configure(json.dumps({"webhooks": {"a": {k: v for k, v in settings.items() if v is not None}}}))
-            said = self.understudy("replay", "cases.jsonl", "--port", 8080, "--allow-raw", "-o", "run.zst", "--", "true",
-                                   status=2).stderr
+            said = self.understudy("replay", "cases.jsonl", "--port", 8080, "--allow-raw", "-o", "run.zst", "--",
+                                   "true", status=2).stderr
             self.assertIn(cause, said.splitlines()[0])
             self.assertNotIn("hunter2", said)
 

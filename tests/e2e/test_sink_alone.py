@@ -1,0 +1,203 @@
+"""`understudy sink`, as an agent that lives elsewhere and its test harness meet it."""
+import json
+import re
+import signal
+import socket
+
+import harness
+from recordings import get, post, task, websocket
+from sinking import TOKEN, Sinking, calls_in
+
+OPENAPI = """
+openapi: 3.0.3
+info: {title: Shop, version: "1"}
+servers: [{url: "https://api.shop.test/v1"}]
+paths:
+  /orders:
+    get:
+      responses:
+        "200":
+          description: All
+          content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Order"}}}}
+    post:
+      requestBody: &order
+        description: One
+        content: {application/json: {schema: {$ref: "#/components/schemas/Order"}}}
+      responses: {"201": *order, "422": {description: Invalid}}
+  /orders/{id}:
+    parameters: [{name: id, in: path, required: true, schema: {type: string}}]
+    get: {responses: {"200": *order, "404": {description: Gone}}}
+    put: {requestBody: *order, responses: {"200": *order}}
+    delete: {responses: {"204": {description: Deleted}}}
+components:
+  schemas:
+    Order:
+      type: object
+      required: [email, quantity]
+      properties:
+        id: {type: string, readOnly: true}
+        email: {type: string}
+        quantity: {type: integer, minimum: 1}
+"""
+ORDER = {"$ref": "#/definitions/Order"}
+ONE = {"description": "One", "schema": ORDER}
+BODY = [{"name": "order", "in": "body", "required": True, "schema": ORDER}]
+SWAGGER = {
+    "swagger": "2.0", "info": {"title": "Shop", "version": "1"}, "host": "api.shop.test", "basePath": "/v1",
+    "consumes": ["application/json"], "produces": ["application/json"],
+    "paths": {
+        "/orders": {"get": {"responses": {"200": {"description": "All", "schema": {"type": "array", "items": ORDER}}}},
+                    "post": {"parameters": BODY, "responses": {"201": ONE, "422": {"description": "Invalid"}}}},
+        "/orders/{id}": {"parameters": [{"name": "id", "in": "path", "required": True, "type": "integer"}],
+                         "get": {"responses": {"200": ONE}}, "put": {"parameters": BODY, "responses": {"200": ONE}},
+                         "delete": {"responses": {"204": {"description": "Deleted"}}}}},
+    "definitions": {"Order": {"type": "object", "required": ["email", "quantity"], "properties": {
+        "id": {"type": "integer", "readOnly": True}, "email": {"type": "string"},
+        "quantity": {"type": "integer", "minimum": 1}}}}}
+EMAIL = "marisol.quiroga@customer.test"
+
+
+class Contracts(Sinking):
+    def live_a_records_life(self, contract):
+        self.serve("--listen", "127.0.0.1:0", "--openapi", contract)
+        order, key = {"email": EMAIL, "quantity": 2}, ["-H", "Idempotency-Key: first"]
+        status, made = self.curl("POST", "/v1/orders", order, *key)
+        self.assertEqual((status, made), (201, {**order, "id": made["id"]}))
+        self.assertEqual(self.curl("POST", "/v1/orders", order, *key), (201, made))
+        self.assertNotIn(EMAIL, json.dumps(self.listed("records") + self.listed("actions")))
+        path = f"/v1/orders/{made['id']}"
+        self.assertEqual(self.get(path), made)
+        self.assertEqual(self.curl("PUT", path, {**order, "quantity": 3}), (200, {**made, "quantity": 3}))
+        self.assertEqual(self.get("/v1/orders"), [{**made, "quantity": 3}])
+        self.assertEqual([json.loads(record["after"])["quantity"] for record in self.listed("records")], [3])
+        self.assertEqual(self.curl("DELETE", path), (204, None))
+        self.assertEqual(self.curl("GET", path)[0], 404)
+        status, error = self.curl("POST", "/v1/orders", {**order, "quantity": 0}, "-H", "Host: any.name.test")
+        self.assertEqual(status, 422)
+        self.assertIn("quantity", json.dumps(error))
+        self.assertEqual([violation["kind"] for violation in self.listed("violations")], ["contract"])
+        [case] = self.stop(signal.SIGINT)
+        self.assertEqual([call["request"]["method"] for call in calls_in(case) if call["kind"] == "write"],
+                         ["POST", "POST", "PUT", "DELETE", "POST"])
+        self.assertIsNone(case["turns"][0]["request"])
+        self.assertEqual([violation["kind"] for violation in case["verdict"]["violations"]], ["contract"])
+        self.assertNotRegex(harness.fixture_text(self.folder / "out.zst"), f"(?i)marisol|quiroga|{TOKEN}")
+        self.assertIn("DELETE", self.understudy("show", "out.zst", case["id"]).stdout)
+
+    def test_openapi_3_in_yaml(self):
+        self.live_a_records_life(self.write("shop.yaml", OPENAPI))
+
+    def test_swagger_2_in_json(self):
+        self.live_a_records_life(self.write("shop.json", SWAGGER))
+
+    def test_parts_reach_the_disk_while_the_state_goes_on(self):
+        self.serve("--openapi", self.write("shop.yaml", OPENAPI), "--settle", "1ms")
+
+        def written():
+            return harness.read_cases(self.folder / "out.zst")
+
+        order = {"email": EMAIL, "quantity": 1, "last_name": "Tuckwillow"}
+        _, made = self.curl("POST", "/v1/orders", order)
+        harness.wait_until(written, "the first part")
+        self.assertEqual(self.get(f"/v1/orders/{made['id']}")["email"], EMAIL)
+        self.curl("POST", "/v1/orders", {"email": "other@customer.test", "quantity": 1, "note": "for tuckwillow"})
+        harness.wait_until(lambda: len(calls_in(*written())) == 3, "the last part")
+        self.sink.kill()
+        first, *_, last = parts = written()
+        self.assertEqual({part["id"] for part in parts}, {first["id"]})
+        self.assertEqual(sum(len(part.get("records", [])) for part in parts), 2)
+        name = json.loads(calls_in(first)[0]["request"]["body"])["last_name"]
+        self.assertEqual(json.loads(calls_in(last)[-1]["request"]["body"])["note"], f"for {name.lower()}")
+        self.assertNotIn("tuckwillow", json.dumps(parts).lower())
+
+    def test_a_reset_begins_a_clean_case_and_a_full_one_refuses(self):
+        self.serve("--openapi", self.write("shop.yaml", OPENAPI), "--max-calls", 1)
+        order = {"email": EMAIL, "quantity": 1}
+        self.assertEqual([self.curl("POST", "/v1/orders", order)[0] for _ in range(2)], [201, 507])
+        self.assertEqual(self.reset(name="second"), (200, {"name": "second"}))
+        self.assertEqual(len(harness.read_cases(self.folder / "out.zst")), 1)
+        self.assertEqual((self.listed("actions"), self.listed("records")), ([], []))
+        self.assertEqual(self.curl("POST", "/v1/orders", order)[0], 201)
+        first, second = self.stop()
+        self.assertEqual(([v["kind"] for v in first["verdict"]["violations"]], second["id"]), (["limit"], "second"))
+        self.assertRegex(self.said, "1 +calls were refused")
+
+
+class Serving(Sinking):
+    def test_every_way_in_leads_to_the_sink(self):
+        self.serve("--ca-file", "ca.pem")
+        port = self.url.rpartition(":")[2]
+        ways = [("/a", "--http2-prior-knowledge"), ("http://shop.test/b", "--proxy", self.url),
+                ("https://shop.test/c", "--proxy", self.url, "--cacert", "ca.pem", "--http2"),
+                (f"https://127.0.0.1:{port}/d", "--cacert", "ca.pem", "--http1.1")]
+        for url, *options in ways:
+            self.assertEqual(self.curl("POST", url, {"amount": 4}, *options)[1]["amount"], 4)
+        self.assertEqual(["{scheme}://{host}{target}".format(**call["request"]) for call in calls_in(*self.stop())],
+                         [self.url + "/a", *(url for url, *_ in ways[1:])])
+
+    def test_the_control_route_is_guarded_and_never_recorded(self):
+        self.serve(token="")
+        token = re.search(r"token for /_understudy/: (\w{48})\n", self.said)[1]
+        self.curl("POST", "/refunds", {"amount": 4})
+        right = ["--oauth2-bearer", token]
+        for status, method, route, *options in [
+                (401, "POST", "reset"), (401, "POST", f"reset?token={token}"), (401, "GET", "actions"),
+                (401, "POST", "reset", "--oauth2-bearer", token[:-1]), (405, "GET", "reset", *right),
+                (403, "POST", "reset", *right, "-H", "Origin: http://page.test"), (404, "GET", "other", *right),
+                (400, "POST", "reset?name=a%0Ab", *right), (400, "POST", "reset?case=7", *right)]:
+            self.assertEqual(self.curl(method, f"/_understudy/{route}", None, *options)[0], status, route)
+        self.assertEqual(len(self.get("/_understudy/actions", *right)["actions"]), 1)
+        self.assertEqual([call["request"]["target"] for call in calls_in(*self.stop())], ["/refunds"])
+        self.assertEqual(self.said.count(token), 1)
+
+    def test_a_socket_that_is_open_at_a_reset_is_written_and_closed(self):
+        self.write("cases.jsonl", self.fixture(one=[task("talk", 0, websocket("http://live.test/feed"), kind="read")]))
+        self.serve("cases.jsonl", "--allow-raw")
+        with socket.create_connection(("127.0.0.1", int(self.url.rpartition(":")[2])), 30) as client:
+            client.sendall(b"GET /feed HTTP/1.1\r\nHost: live.test\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n"
+                           b"Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n\r\n")
+            heard = client.makefile("rb")
+            self.assertIn(b"101", heard.readline())
+            self.assertEqual(self.reset()[0], 200)
+            self.assertIn(b"ready", heard.read())
+        self.assertEqual([call["response"]["status"] for call in calls_in(*self.stop())], [101])
+
+    @staticmethod
+    def fixture(**cases):
+        records = [{"type": "header", "format": 1, "redacted": False},
+                   *({"type": "case", "id": id_, "turns": turns} for id_, turns in cases.items())]
+        return "".join(json.dumps(record) + "\n" for record in records)
+
+    def test_a_recording_answers_turn_by_turn_under_the_sinks_own_address(self):
+        def turn(n):
+            model = post("https://llm.test/v1/chat/completions", {"model": "m", "messages": [n]}, {"choices": [], "n": n})
+            return task("go", n, {**model, "kind": "model"},
+                        {**get("https://shop.test/jobs/7", body=json.dumps({"step": n})), "kind": "read"})
+
+        self.write("cases.jsonl", self.fixture(first=[turn(1), turn(2)], second=[turn(3)]))
+        self.assertIn("--allow-raw", self.understudy("sink", "cases.jsonl", "-o", "no.zst", status=2).stderr)
+        self.assertFalse((self.folder / "no.zst").exists())
+        self.serve("cases.jsonl", "--allow-raw")
+
+        def play(path):
+            return self.curl("POST", "/v1/chat/completions", {"model": "m", "messages": []})[1]["n"], self.get(path)
+
+        self.assertEqual([play("/jobs/7"), play("/shop.test/jobs/7")], [(1, {"step": 1}), (2, {"step": 2})])
+        self.assertEqual(self.reset(case="sec")[1]["case"], "second")
+        self.assertEqual(play("/jobs/7"), (3, {"step": 3}))
+        self.assertEqual([call["request"]["host"] for call in calls_in(*self.stop())], ["llm.test", "shop.test"] * 3)
+
+    def test_what_it_cannot_do_is_said(self):
+        self.write("understudy.yaml", "hosts: {llm.test: {live_model: true}}")
+        self.serve("--listen", "0.0.0.0:0")
+        self.assertRegex(self.said, "(?s)llm.test: .*no live model.*is not loopback")
+        taken = self.url.rpartition(":")[2]
+        for options, words in [(["--listen", taken], "already in use"), (["--listen", "shop"], "port"),
+                               (["--token-file", self.write("token", "two words")], "one word"),
+                               (["--ca-file", "token"], "no certificate that the sink wrote")]:
+            self.assertIn(words, self.understudy("sink", *options, "-o", "no.zst", status=2).stderr)
+        self.assertFalse((self.folder / "no.zst").exists())
+
+
+if __name__ == "__main__":
+    harness.main()

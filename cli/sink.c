@@ -20,7 +20,7 @@ enum { TICK_MS = 100 };
 
 struct sink_args {
     struct config_args config;
-    const char *listen, *id, *ca_file, *token_file;
+    const char *listen, *smtp, *id, *ca_file, *token_file;
     bool allow_raw;
     int64_t settle_ns;
     uint64_t max_calls;
@@ -34,7 +34,7 @@ struct serving {
     const struct sink_args *args;
     struct world *world;
     struct authority *authority;
-    struct listener *listener;
+    struct listener *listener, *smtp_listener; /* the second may be NULL */
     struct server *server;
     struct sink_cases cases;
     struct control control;
@@ -78,11 +78,19 @@ static void on_more(void *user, struct arena *arena)
 static void on_connection(void *user, const struct listener *listener, int fd)
 {
     struct serving *s = user;
-    server_accept(s->server, fd, listener->host, listener->port);
+    (listener == s->smtp_listener ? server_accept_smtp : server_accept)(s->server, fd, listener->host,
+                                                                        listener->port);
 }
 
 static void wake(uv_timer_t *timer UNUSED)
 {
+}
+
+static void warn_if_exposed(const struct listener *listener)
+{
+    if (listener && !listener->is_loopback)
+        say(STYLE_WARNING, "%s is not loopback: whoever can reach it can use the sink as the agent does",
+            listener->address);
 }
 
 static void announce(const struct serving *s)
@@ -96,13 +104,14 @@ static void announce(const struct serving *s)
             say(STYLE_WARNING, "%s: the sink alone calls no tenant, and answers in its place", host->name);
     if (s->world->webhooks)
         say(STYLE_WARNING, "the sink alone delivers no webhooks");
-    if (!s->listener->is_loopback)
-        say(STYLE_WARNING, "%s is not loopback: whoever can reach it can read and change the sink's records",
-            s->listener->address);
+    warn_if_exposed(s->listener);
+    warn_if_exposed(s->smtp_listener);
     if (s->cases.fixture)
         say(STYLE_PLAIN, "answering from case %.*s of %s", FMT(s->cases.now.recorded->id), s->cases.fixture);
     if (s->control.token_is_new)
         say(STYLE_PLAIN, "token for " CONTROL_PREFIX ": %.*s", FMT(s->control.token));
+    if (s->smtp_listener)
+        say(STYLE_PLAIN, "taking mail on smtp://%s", s->smtp_listener->address);
     say(STYLE_PLAIN, "listening on http://%s; press Ctrl-C to finish", s->listener->address);
 }
 
@@ -115,9 +124,9 @@ static bool serve(struct serving *s, struct error *err)
         return fail_errno(err, "cannot serve %s", s->listener->address);
     s->server = server_new(&loop, &events, s);
     server_use_authority(s->server, s->authority);
-    s->listener->on_connection = on_connection;
-    s->listener->user = s;
-    listener_start(s->listener, &loop);
+    listener_start(s->listener, &loop, on_connection, s);
+    if (s->smtp_listener)
+        listener_start(s->smtp_listener, &loop, on_connection, s);
     uv_timer_t tick;
     uv_timer_init(&loop, &tick);
     uv_timer_start(&tick, wake, TICK_MS, TICK_MS);
@@ -134,6 +143,7 @@ static bool serve(struct serving *s, struct error *err)
     server_cut_streams(s->server);
     server_free(s->server);
     listener_close(s->listener);
+    listener_close(s->smtp_listener);
     uv_close((uv_handle_t *)&tick, NULL);
     uv_run(&loop, UV_RUN_DEFAULT);
     uv_loop_close(&loop);
@@ -199,6 +209,8 @@ static bool prepare(struct serving *s, const struct loaded_key *key, struct erro
         return false;
     preview_fixtures(&(struct previewed){s->call->operands, args->allow_raw}, learn_tools, &s->cases);
     sink_cases_begin(&s->cases, TAKE(recorded), S(""));
+    if (args->smtp && !(s->smtp_listener = listener_open(s->call->arena, args->smtp, err)))
+        return false;
     s->listener = listener_open(s->call->arena, args->listen, err);
     s->cases.port = s->listener ? s->listener->port : 0;
     return s->listener;
@@ -263,6 +275,7 @@ static enum exit_status run(const struct invocation *call)
     well = well && finish(&s, &err);
     store_discard(s.cases.writer);
     listener_close(s.listener);
+    listener_close(s.smtp_listener);
     authority_free(s.authority);
     world_release(s.world);
     redactor_free(s.cases.redactor);
@@ -277,6 +290,11 @@ static const struct option_def own_options[] = {
      .field = offsetof(struct sink_args, listen),
      .preset = "127.0.0.1:0",
      .help = "A port on loopback, or an address and a port. Port 0 takes a free one"},
+    {.name = "smtp",
+     .value = "ADDR",
+     .type = OPTION_TEXT,
+     .field = offsetof(struct sink_args, smtp),
+     .help = "Take mail too, on this port or address"},
     {.name = "case",
      .value = "ID",
      .type = OPTION_TEXT,

@@ -5,7 +5,7 @@
 #include "sink/state/state.h"
 
 /* How well a host suits a request, from worst to best. */
-enum fit { FIT_NONE, FIT_POSSIBLE, FIT_CONFIGURED, FIT_OPERATION, FIT_TARGET, FIT_IN_PATH, FIT_NAMED };
+enum fit { FIT_NONE, FIT_POSSIBLE, FIT_COLLECTION, FIT_OPERATION, FIT_TARGET, FIT_IN_PATH, FIT_NAMED };
 
 struct guess {
     const struct message *request;
@@ -33,24 +33,39 @@ static void consider(struct guess *best, struct slice host, struct slice scheme,
         best->is_tied = true;
 }
 
-static enum fit fit_of_recorded(const struct message *recorded, struct message request)
+/* "/v1/orders" of both itself and "/v1/orders/7/refunds". */
+static struct slice collection_of(struct slice target)
 {
+    struct slice path = target_path(target), rest = path;
+    while (rest.len) {
+        size_t start = path.len - rest.len;
+        if (segment_is_id(slice_cut(&rest, '/')) && start)
+            return slice_head(path, start - 1);
+    }
+    return path;
+}
+
+static enum fit fit_of_recorded(const struct call *call, struct message request)
+{
+    const struct message *recorded = call->request;
     request.host = recorded->host;
-    if (!requests_share_operation(recorded, &request))
-        return FIT_POSSIBLE;
-    return slice_equal(recorded->target, request.target) ? FIT_TARGET : FIT_OPERATION;
+    if (requests_share_operation(recorded, &request))
+        return slice_equal(recorded->target, request.target) ? FIT_TARGET : FIT_OPERATION;
+    if (slice_equal(collection_of(recorded->target), collection_of(request.target)))
+        return FIT_COLLECTION;
+    return call->kind == CALL_READ || call->kind == CALL_WRITE ? FIT_POSSIBLE : FIT_NONE;
 }
 
 static enum fit fit_of_configured(const struct world_host *host, struct message request)
 {
     request.host = slice_of(host->name);
     if (host->contract && contract_route(host->contract, &request).endpoint)
-        return FIT_CONFIGURED;
+        return FIT_COLLECTION;
     if (host->resources)
         EACH (resource, host->resources->list)
             if (slice_starts_with(request.target, slice_head(resource->collection,
                                                              slice_find_byte(resource->collection, '{'))))
-                return FIT_CONFIGURED;
+                return FIT_COLLECTION;
     return FIT_POSSIBLE;
 }
 
@@ -69,17 +84,13 @@ void address_to_known_host(const struct world *world, const struct agent_case *r
         !slice_is_one_of(host_without_port(request->host), "localhost 127.0.0.1 [::1]"))
         return;
     struct guess best = {request};
-    bool serves_any_host = false;
     EACH (turn, recorded->turns)
         EACH (call, turn->calls)
-            consider(&best, call->request->host, call->request->scheme,
-                     fit_of_recorded(call->request, *request));
-    EACH (host, world->hosts) {
+            consider(&best, call->request->host, call->request->scheme, fit_of_recorded(call, *request));
+    EACH (host, world->hosts)
         if (host->name)
             consider(&best, slice_of(host->name), request->scheme, fit_of_configured(host, *request));
-        serves_any_host = serves_any_host || !host->name;
-    }
-    if (best.fit == FIT_NONE || (best.fit == FIT_POSSIBLE && (best.is_tied || serves_any_host)))
+    if (best.fit == FIT_NONE || (best.fit == FIT_POSSIBLE && best.is_tied))
         return;
     if (best.fit == FIT_IN_PATH) {
         request->target = slice_from(request->target, best.host.len + 1);

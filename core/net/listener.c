@@ -86,8 +86,10 @@ static void on_arrival(uv_poll_t *poll, int status UNUSED, int events UNUSED)
     }
 }
 
-void listener_start(struct listener *l, uv_loop_t *loop)
+void listener_start(struct listener *l, uv_loop_t *loop, connection_taker *on_connection, void *user)
 {
+    l->on_connection = on_connection;
+    l->user = user;
     uv_timer_init(loop, &l->pause);
     uv_poll_init(loop, &l->arrivals, l->fd);
     l->pause.data = l->arrivals.data = l;

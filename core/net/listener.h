@@ -6,13 +6,18 @@
 
 #include <uv.h>
 
+struct listener;
+
+/* Takes `fd`. */
+typedef void connection_taker(void *user, const struct listener *listener, int fd);
+
 struct listener {
     const char *host, *address; /* "::1" and "[::1]:9000" */
     uint16_t port;              /* the one that was chosen, if 0 was asked for */
     bool is_loopback;
-    void (*on_connection)(void *user, const struct listener *listener, int fd); /* takes `fd` */
-    void *user;
 
+    connection_taker *on_connection;
+    void *user;
     int fd;
     uv_poll_t arrivals;
     uv_timer_t pause;
@@ -20,7 +25,6 @@ struct listener {
 
 /* `address` is HOST:PORT, or a bare port on loopback. It binds, and takes no connection yet. */
 struct listener *listener_open(struct arena *arena, const char *address, struct error *err);
-/* Set `on_connection` first. */
-void listener_start(struct listener *listener, uv_loop_t *loop);
+void listener_start(struct listener *listener, uv_loop_t *loop, connection_taker *on_connection, void *user);
 /* Takes NULL. If it was started, the loop must run once more. */
 void listener_close(struct listener *listener);

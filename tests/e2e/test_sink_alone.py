@@ -2,6 +2,7 @@
 import json
 import re
 import signal
+import smtplib
 import socket
 
 import harness
@@ -134,6 +135,14 @@ class Serving(Sinking):
             self.assertEqual(self.curl("POST", url, {"amount": 4}, *options)[1]["amount"], 4)
         self.assertEqual(["{scheme}://{host}{target}".format(**call["request"]) for call in calls_in(*self.stop())],
                          [self.url + "/a", *(url for url, *_ in ways[1:])])
+
+    def test_mail_is_an_action_like_any_other(self):
+        self.serve("--smtp", 0)
+        with smtplib.SMTP(re.search(r"smtp://(\S+)", self.said)[1], timeout=30) as client:
+            client.sendmail("shop@shop.test", [EMAIL], "Subject: Your refund\r\n\r\nIt is on its way.\r\n")
+        [action] = self.listed("actions")
+        self.assertIn("on its way", action["request"]["body"])
+        self.assertNotIn(EMAIL, json.dumps(self.stop()))
 
     def test_the_control_route_is_guarded_and_never_recorded(self):
         self.serve(token="")

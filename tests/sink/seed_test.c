@@ -96,8 +96,9 @@ TEST(an_order_names_a_customer_that_exists)
 TEST(records_from_a_contract_fit_it_and_differ)
 {
     struct error err;
-    struct contract *contract = contract_load(test_files("sink/seed/club.yaml").items[0].ptr, &err);
-    assert_non_null(contract);
+    struct contract *contract = contract_load("sink/seed/club.yaml", &err);
+    if (!contract)
+        fail_msg("%s", err.cause);
     struct record_shape shape = record_shape_of(contract, S("club.test"), S("/v2/members"));
     const struct dataset *data =
         generate((struct recipe){200, .gaps = 0.3, .collection = S("/v2/members"), .shape = shape});
@@ -105,7 +106,10 @@ TEST(records_from_a_contract_fit_it_and_differ)
     size_t gold = 0, gaps = 0;
     for (size_t i = 0; i < 200; i++) {
         const struct json *record = record_at(data, i);
-        assert_int_equal(schema_check(shape.schemas, test_arena(), shape.schema, record, (struct schema_check){IN_RESPONSE}).count, 0);
+        assert_int_equal(schema_check(shape.schemas, test_arena(), shape.schema, record,
+                                      (struct schema_check){IN_RESPONSE})
+                             .count,
+                         0);
         assert_true(slice_ends_with(text_at(data, i, "login"), S(".test")));
         gold += slice_equal(text_at(data, i, "tier"), S("gold"));
         gaps += text_at(data, i, "name").len == 0;

@@ -1,5 +1,6 @@
 #include "cli/sink_hosts.h"
 
+#include "core/wire/mail.h"
 #include "core/wire/url.h"
 #include "sink/contract/contract.h"
 #include "sink/state/state.h"
@@ -86,9 +87,10 @@ void address_to_known_host(const struct world *world, const struct agent_case *r
     struct guess best = {request};
     EACH (turn, recorded->turns)
         EACH (call, turn->calls)
-            consider(&best, call->request->host, call->request->scheme, fit_of_recorded(call, *request));
+            if (message_is_mail(call->request) == message_is_mail(request))
+                consider(&best, call->request->host, call->request->scheme, fit_of_recorded(call, *request));
     EACH (host, world->hosts)
-        if (host->name)
+        if (host->name && !message_is_mail(request))
             consider(&best, slice_of(host->name), request->scheme, fit_of_configured(host, *request));
     if (best.fit == FIT_NONE || (best.fit == FIT_POSSIBLE && best.is_tied))
         return;

@@ -2,6 +2,8 @@
 #include "sink/state/state.h"
 #include "tests/support/support.h"
 
+#include <sys/mman.h>
+
 enum { COUNT = 2000 };
 
 static const struct dataset *generate(struct recipe recipe)
@@ -96,7 +98,10 @@ TEST(an_order_names_a_customer_that_exists)
 TEST(records_from_a_contract_fit_it_and_differ)
 {
     struct error err;
-    struct contract *contract = contract_load("sink/seed/club.yaml", &err);
+    AUTO_CLOSE int fd = memfd_create("club.yaml", MFD_CLOEXEC);
+    struct slice text = test_file("sink/seed/club.yaml");
+    assert_int_equal(write(fd, text.ptr, text.len), text.len);
+    struct contract *contract = contract_load(arena_printf(test_arena(), "/proc/self/fd/%d", fd).ptr, &err);
     if (!contract)
         fail_msg("%s", err.cause);
     struct record_shape shape = record_shape_of(contract, S("club.test"), S("/v2/members"));

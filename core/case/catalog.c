@@ -3,11 +3,14 @@
 #include "core/wire/jsonrpc.h"
 #include "core/wire/url.h"
 
-enum { MAX_CATALOG_BYTES = 16 * 1024 * 1024 };
+enum { MAX_CATALOG_BYTES = 16 * 1024 * 1024, MAX_PAGES = 1000 };
 
 struct catalog_entry {
-    struct slice result; /* of a method */
-    bool read_only;      /* of a tool */
+    /* Of a method. */
+    struct slice result, next_cursor;
+    /* Of a tool. */
+    bool read_only;
+    struct slice input_schema, output_schema;
 };
 
 void catalog_free(struct catalog *catalog)
@@ -49,14 +52,26 @@ static struct catalog_entry *entry_at(struct catalog *catalog, struct slice key)
         entry = arena_new(&catalog->arena, struct catalog_entry);
         map_put(&catalog->entries, arena_copy(&catalog->arena, key), entry);
     }
+    catalog->overflowed |= !entry;
     return entry;
 }
 
-static void learn_tool(struct catalog *catalog, struct slice key, bool read_only)
+/* With no room for the new schema, the old one is forgotten: a tool must not be held to it. */
+static void keep_schema(struct catalog *catalog, struct slice *kept, const struct json *schema)
+{
+    struct slice text = json_is(schema, JSON_OBJECT) ? schema->raw : S("");
+    if (!slice_equal(*kept, text))
+        *kept = has_room(catalog) ? arena_copy(&catalog->arena, text) : S("");
+}
+
+static void learn_tool(struct catalog *catalog, struct slice key, const struct json *tool)
 {
     struct catalog_entry *entry = entry_at(catalog, key);
-    if (entry)
-        entry->read_only = read_only;
+    if (!entry)
+        return;
+    entry->read_only = json_is(json_path(tool, "annotations.readOnlyHint"), JSON_TRUE);
+    keep_schema(catalog, &entry->input_schema, json_get(tool, "inputSchema"));
+    keep_schema(catalog, &entry->output_schema, json_get(tool, "outputSchema"));
 }
 
 void catalog_learn(struct catalog *catalog, const struct message *request, const struct message *response)
@@ -69,12 +84,14 @@ void catalog_learn(struct catalog *catalog, const struct message *request, const
     const struct json *result =
         json_get(rpc_response_to(rpc_read(&scratch, response), asked.items->id), "result");
     struct catalog_entry *entry = result ? entry_at(catalog, key) : NULL;
-    if (entry && has_room(catalog) && !slice_equal(entry->result, result->raw))
+    if (entry && has_room(catalog) && !slice_equal(entry->result, result->raw)) {
         entry->result = arena_copy(&catalog->arena, result->raw);
+        entry->next_cursor = arena_copy(&catalog->arena, json_text(&scratch, json_get(result, "nextCursor")));
+    }
     EACH_JSON (tool, json_get(result, "tools"))
         learn_tool(catalog,
                    key_of(&scratch, request, S("tools/call"), json_text(&scratch, json_get(tool, "name"))),
-                   json_is(json_path(tool, "annotations.readOnlyHint"), JSON_TRUE));
+                   tool);
 }
 
 void catalog_learn_case(struct catalog *catalog, const struct agent_case *c)
@@ -105,4 +122,27 @@ struct slice catalog_result(const struct catalog *catalog, const struct message 
     struct slice key = result_key(&scratch, request, rpc_read(&scratch, request));
     const struct catalog_entry *entry = catalog && key.len ? map_get(&catalog->entries, key) : NULL;
     return entry ? entry->result : S("");
+}
+
+static bool has_whole_list(const struct catalog *catalog, struct arena *arena, const struct message *request)
+{
+    struct slice cursor = {0};
+    for (int pages = 0; pages < MAX_PAGES && !catalog->overflowed; pages++) {
+        const struct catalog_entry *page = map_get(&catalog->entries, key_of(arena, request, S("tools/list"), cursor));
+        if (!page || page->next_cursor.len == 0)
+            return page && page->result.len;
+        cursor = page->next_cursor;
+    }
+    return false;
+}
+
+struct listed_tool catalog_tool(const struct catalog *catalog, const struct message *request, struct slice name)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    if (!catalog || name.len == 0)
+        return (struct listed_tool){LISTING_UNKNOWN};
+    const struct catalog_entry *entry = map_get(&catalog->entries, key_of(&scratch, request, S("tools/call"), name));
+    if (entry)
+        return (struct listed_tool){LISTING_HAS_IT, entry->input_schema, entry->output_schema};
+    return (struct listed_tool){has_whole_list(catalog, &scratch, request) ? LISTING_LACKS_IT : LISTING_UNKNOWN};
 }

@@ -8,6 +8,7 @@
 struct catalog {
     struct arena arena;
     struct map entries;
+    bool overflowed;
 };
 
 void catalog_free(struct catalog *catalog);
@@ -16,9 +17,21 @@ void catalog_free(struct catalog *catalog);
 void catalog_learn(struct catalog *catalog, const struct message *request, const struct message *response);
 void catalog_learn_case(struct catalog *catalog, const struct agent_case *c);
 
-/* These two take a NULL catalog. */
+/* These take a NULL catalog. */
 
 /* Whether a request calls only tools that their server last listed with `readOnlyHint`. */
 bool catalog_says_read_only(const struct catalog *catalog, const struct message *request);
 /* The JSON of the result that such an `initialize` or list last had, or empty. */
 struct slice catalog_result(const struct catalog *catalog, const struct message *request);
+
+struct listed_tool {
+    enum {
+        LISTING_UNKNOWN, /* the catalog lacks its server's list, or a page of it */
+        LISTING_LACKS_IT,
+        LISTING_HAS_IT,
+    } listing;
+    struct slice input_schema, output_schema; /* JSON, or empty */
+};
+
+/* What the server that `request` goes to last said of a tool. */
+struct listed_tool catalog_tool(const struct catalog *catalog, const struct message *request, struct slice name);

@@ -14,6 +14,7 @@
     X(show) \
     X(copy) \
     X(init) \
+    X(drift) \
     X(verify) \
     X(doctor)
 // clang-format on

@@ -21,26 +21,25 @@ static const struct keyword {
     struct slice name;
     unsigned types; /* of the values that it concerns */
     keyword_check *check;
-    bool reads_content; /* of a string or number */
 } keywords[] = {
     {S_INIT("$ref"), ANYTHING, check_reference},
     {S_INIT("$dynamicRef"), ANYTHING, check_reference},
     {S_INIT("allOf"), ANYTHING, check_all},
     {S_INIT("anyOf"), ANYTHING, check_any},
     {S_INIT("oneOf"), ANYTHING, check_one},
-    {S_INIT("not"), ANYTHING, check_not, true},
-    {S_INIT("if"), ANYTHING, check_if, true},
-    {S_INIT("const"), ANYTHING, check_const, true},
-    {S_INIT("enum"), ANYTHING, check_enum, true},
-    {S_INIT("format"), NUMBERS | STRINGS, check_format, true},
-    {S_INIT("minimum"), NUMBERS, check_minimum, true},
-    {S_INIT("maximum"), NUMBERS, check_maximum, true},
-    {S_INIT("exclusiveMinimum"), NUMBERS, check_exclusive_minimum, true},
-    {S_INIT("exclusiveMaximum"), NUMBERS, check_exclusive_maximum, true},
-    {S_INIT("multipleOf"), NUMBERS, check_multiple, true},
-    {S_INIT("minLength"), STRINGS, check_least_size, true},
-    {S_INIT("maxLength"), STRINGS, check_most_size, true},
-    {S_INIT("pattern"), STRINGS, check_pattern, true},
+    {S_INIT("not"), ANYTHING, check_not},
+    {S_INIT("if"), ANYTHING, check_if},
+    {S_INIT("const"), ANYTHING, check_const},
+    {S_INIT("enum"), ANYTHING, check_enum},
+    {S_INIT("format"), NUMBERS | STRINGS, check_format},
+    {S_INIT("minimum"), NUMBERS, check_minimum},
+    {S_INIT("maximum"), NUMBERS, check_maximum},
+    {S_INIT("exclusiveMinimum"), NUMBERS, check_exclusive_minimum},
+    {S_INIT("exclusiveMaximum"), NUMBERS, check_exclusive_maximum},
+    {S_INIT("multipleOf"), NUMBERS, check_multiple},
+    {S_INIT("minLength"), STRINGS, check_least_size},
+    {S_INIT("maxLength"), STRINGS, check_most_size},
+    {S_INIT("pattern"), STRINGS, check_pattern},
     {S_INIT("minItems"), ARRAYS, check_least_size},
     {S_INIT("maxItems"), ARRAYS, check_most_size},
     {S_INIT("uniqueItems"), ARRAYS, check_unique},
@@ -100,13 +99,6 @@ struct place place_of_child(struct checker *checker, const struct place *parent,
     };
 }
 
-static bool is_disguised(const struct visit *v)
-{
-    const struct schema_check *how = &v->checker->how;
-    return how->is_disguised && (v->value->type == JSON_STRING || v->value->type == JSON_NUMBER) &&
-           how->is_disguised(how->user, json_text(&v->checker->arena, v->value));
-}
-
 static void check_keywords(struct visit *v)
 {
     EACH_JSON (argument, v->schema) {
@@ -114,8 +106,7 @@ static void check_keywords(struct visit *v)
             if (!(k->types & 1U << v->value->type) || !slice_equal(k->name, argument->key))
                 continue;
             v->keyword = k->name.ptr;
-            if (!k->reads_content || !is_disguised(v))
-                k->check(v, argument);
+            k->check(v, argument);
             break;
         }
     }
@@ -238,6 +229,7 @@ misfit_list schema_check(const struct schemas *schemas, struct arena *arena, con
         misfit->field = arena_copy(arena, misfit->field);
         misfit->shape = arena_copy(arena, misfit->shape);
         misfit->problem = arena_copy(arena, misfit->problem);
+        misfit->text = arena_copy(arena, misfit->text);
         *list_push(arena, &kept) = *misfit;
     }
     return kept;

@@ -157,9 +157,8 @@ void check_any(const struct visit *v, const struct json *argument)
 
 void check_one(const struct visit *v, const struct json *argument)
 {
-    /* Text can spell both a string and a number, and a disguised value fits more than the real one did. */
-    bool is_exact = !v->checker->how.from_text && !v->checker->how.is_disguised;
-    if (choose(v, argument, is_exact ? 2 : 1) > 1)
+    /* Text can spell both a string and a number. */
+    if (choose(v, argument, v->checker->how.from_text ? 1 : 2) > 1)
         report(v, "fits more than one of the alternatives, and must fit exactly one");
 }
 

@@ -72,5 +72,6 @@ void report_at(const struct visit *v, const struct place *place, enum misfit_kin
                .shape = name_of(arena, place, true),
                .keyword = v->keyword,
                .depth = place->depth,
+               .text = json_text(arena, place->value),
            });
 }

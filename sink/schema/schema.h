@@ -36,6 +36,7 @@ struct misfit {
     struct slice shape;   /* the field without its indexes and the keys of maps: "items[].tags.*" */
     const char *keyword;  /* that was broken, "maxLength"; or KEYWORD_UNCHECKED */
     size_t depth;         /* of the field: 0 for the whole value */
+    struct slice text;    /* of the string or number at fault, for excusing it: never show it */
 };
 
 typedef LIST(struct misfit) misfit_list;
@@ -47,9 +48,6 @@ struct schema_check {
     bool finds_undocumented; /* a field that no schema names is MISFIT_UNKNOWN, even where it is allowed */
     bool ignores_direction;  /* `readOnly` and `writeOnly` are only remarks, as in plain JSON Schema */
     bool surveys;            /* finds hundreds of misfits, but each problem only once for a shape */
-    /* If set, strings and numbers for which it is true are held only to their type. */
-    bool (*is_disguised)(const void *user, struct slice text);
-    const void *user;
 };
 
 /* The first few ways in which `value` does not fit; none if it does. A NULL schema takes anything. */

@@ -70,6 +70,27 @@ def websocket(url):
                          "messages": texts({"ready": True}, {"paid": 40}, {"paid": 50})}}
 
 
+def mcp(method, params, result):
+    return post("https://tools.test/mcp", {"jsonrpc": "2.0", "id": 1, "method": method, "params": params},
+                {"jsonrpc": "2.0", "id": 1, "result": result})
+
+
+def listed_tools(tools, cursor=None, **more):
+    return {"kind": "read", **mcp("tools/list", {"cursor": cursor} if cursor else {}, {"tools": tools, **more})}
+
+
+def tool_call(name, arguments, result):
+    return mcp("tools/call", {"name": name, "arguments": arguments}, result)
+
+
+def write_cases(path, calls_by_id, redacted=True, **more):
+    """Each case is one turn with these calls."""
+    records = [{"type": "header", "format": 1, "redacted": redacted},
+               *({"type": "case", "id": id_, "turns": [task("go", "done", *calls)], **more}
+                 for id_, calls in calls_by_id.items())]
+    path.write_text("".join(json.dumps(record) + "\n" for record in records))
+
+
 def task(words, result, *calls, kind="write"):
     """A turn that has programs/caller.py do something, and what that gave in production."""
     return {**post("http://agent.test/run", {"task": words}, {"result": result}),

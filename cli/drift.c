@@ -1,5 +1,6 @@
 #include "sink/drift/drift.h"
 #include "cli/commands.h"
+#include "cli/config.h"
 #include "cli/inputs.h"
 #include "cli/progress.h"
 #include "cli/terminal.h"
@@ -11,6 +12,7 @@
 enum drift_format { DRIFT_AS_TEXT, DRIFT_AS_JSON };
 
 struct drift_args {
+    struct config_args config;
     struct world_args world;
     int format;
 };
@@ -195,7 +197,9 @@ const struct command drift_command = {
         "Exits with 1 on drift, and with 2 if no call could be checked.",
     .examples = "understudy drift today.jsonl.zst --openapi api.shop.test=shop.yaml\n"
                 "understudy drift fixtures/ --format json | jq .findings",
-    .groups = (const struct option_group[]){{drift_options, 0}, {0}},
+    .groups = (const struct option_group[]){{drift_options, 0},
+                                            {config_options, offsetof(struct drift_args, config)},
+                                            {0}},
     .args_size = sizeof(struct drift_args),
     .takes_operands = true,
     .run = run_drift,

@@ -8,7 +8,8 @@ enum { RPC_INVALID_PARAMS = -32602, RPC_SERVER_ERROR = -32000 };
 
 static const struct json no_arguments = {.type = JSON_OBJECT, .raw = S_INIT("{}")};
 
-misfit_list mcp_check(struct arena *arena, struct slice schema, const struct json *value, struct schema_check how)
+misfit_list mcp_check(struct arena *arena, struct slice schema, const struct json *value,
+                      struct schema_check how)
 {
     AUTO_ARENA struct arena scratch = {0};
     const struct json *root = json_parse(&scratch, schema, NULL);
@@ -41,8 +42,8 @@ static void note_violation(const struct scene *scene, const struct message *requ
                            struct slice field, struct slice problem)
 {
     case_add_violation(scene->candidate, S("contract"),
-                       arena_printf(scene->arena, "%.*s on %.*s: %.*s %.*s", FMT(tool), FMT(request->host), FMT(field),
-                                    FMT(problem)));
+                       arena_printf(scene->arena, "%.*s on %.*s: %.*s %.*s", FMT(tool), FMT(request->host),
+                                    FMT(field), FMT(problem)));
 }
 
 /* The words around the problems are those of the TypeScript SDK's server, which agents may look for. */
@@ -70,7 +71,8 @@ static bool refuses_message(const struct scene *scene, struct call *call, const 
                       misfit->field.len ? " at " : "", FMT(misfit->field));
     struct slice field = misfits.items->field;
     note_violation(scene, call->request, name, field.len ? field : S("the input"), misfits.items->problem);
-    return scene_refuse(scene, call, (struct objection){400, "invalid_arguments", buffer_move(&text, arena), field});
+    return scene_refuse(scene, call,
+                        (struct objection){400, "invalid_arguments", buffer_move(&text, arena), field});
 }
 
 bool mcp_refuses(const struct scene *scene, struct call *call)
@@ -84,8 +86,9 @@ bool mcp_refuses(const struct scene *scene, struct call *call)
 }
 
 /* `object` with each member replaced by the argument of its name, wherever the whole then still fits. */
-static struct slice with_arguments(struct arena *arena, const struct schemas *schemas, const struct json *schema,
-                                   struct slice object, const struct json *arguments)
+static struct slice with_arguments(struct arena *arena, const struct schemas *schemas,
+                                   const struct json *schema, struct slice object,
+                                   const struct json *arguments)
 {
     const struct json *tree = json_parse(arena, object, NULL);
     EACH_JSON (argument, json_is(arguments, JSON_OBJECT) ? arguments : NULL) {
@@ -93,10 +96,12 @@ static struct slice with_arguments(struct arena *arena, const struct schemas *sc
         if (!old)
             continue;
         size_t at = (size_t)(old->raw.ptr - object.ptr);
-        struct slice changed = arena_printf(arena, "%.*s%.*s%.*s", FMT(slice_head(object, at)), FMT(argument->raw),
-                                            FMT(slice_from(object, at + old->raw.len)));
+        struct slice changed = arena_printf(arena, "%.*s%.*s%.*s", FMT(slice_head(object, at)),
+                                            FMT(argument->raw), FMT(slice_from(object, at + old->raw.len)));
         const struct json *tried = json_parse(arena, changed, NULL);
-        if (tried && schema_check(schemas, arena, schema, tried, (struct schema_check){.ignores_direction = true}).count == 0) {
+        if (tried &&
+            schema_check(schemas, arena, schema, tried, (struct schema_check){.ignores_direction = true})
+                    .count == 0) {
             object = changed;
             tree = tried;
         }
@@ -106,7 +111,7 @@ static struct slice with_arguments(struct arena *arena, const struct schemas *sc
 
 static void write_text_content(struct buffer *out, struct slice text)
 {
-    buffer_add(out, S("\"content\":[{\"type\":\"text\","));
+    buffer_add(out, S("\"content\":[{\"type\":\"text\""));
     json_write_member(out, "text", text);
     buffer_add(out, S("}]"));
 }
@@ -116,15 +121,18 @@ struct message *mcp_answer(const struct scene *scene, const struct message *requ
     AUTO_ARENA struct arena scratch = {0};
     struct rpc_messages messages = rpc_read(&scratch, request);
     struct slice name = messages.count == 1 ? mcp_tool(&scratch, messages.items) : S("");
-    const struct json *schema = json_parse(&scratch, catalog_tool(scene->catalog, request, name).output_schema, NULL);
+    const struct json *schema =
+        json_parse(&scratch, catalog_tool(scene->catalog, request, name).output_schema, NULL);
     /* A result that the real tool gave is a better model than its schema. */
     if (!schema || production_called(scene, request, name))
         return NULL;
     const struct json *arguments = json_get(messages.items->params, "arguments");
-    struct slice purpose = arena_printf(&scratch, "%.*s %.*s", FMT(name), FMT((arguments ? arguments : &no_arguments)->raw));
+    struct slice purpose =
+        arena_printf(&scratch, "%.*s %.*s", FMT(name), FMT((arguments ? arguments : &no_arguments)->raw));
     struct schemas *schemas = schemas_new(schema, SCHEMA_2020);
     AUTO_BUFFER struct buffer generated = {0}, result = {0};
-    schema_generate(schemas, &generated, schema, (struct generation){IN_RESPONSE, scene_seed(scene, purpose)});
+    schema_generate(schemas, &generated, schema,
+                    (struct generation){IN_RESPONSE, scene_seed(scene, purpose)});
     struct slice content = with_arguments(&scratch, schemas, schema, buffer_slice(&generated), arguments);
     schemas_free(schemas);
     buffer_add_byte(&result, '{');
@@ -158,5 +166,6 @@ struct message *rpc_error(struct arena *arena, const struct message *request, st
             write_failure(&out, message, objection);
     if (out.len == 0)
         return NULL;
-    return json_answer(arena, 200, messages.is_batch ? arena_printf(arena, "[%.*s]", FMT(out)) : buffer_move(&out, arena));
+    return json_answer(
+        arena, 200, messages.is_batch ? arena_printf(arena, "[%.*s]", FMT(out)) : buffer_move(&out, arena));
 }

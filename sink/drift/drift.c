@@ -1,8 +1,8 @@
 #include "sink/drift/drift.h"
 
 #include "core/wire/url.h"
-#include "sink/drift/names.h"
 #include "sink/drift/census.h"
+#include "sink/drift/names.h"
 #include "sink/mcp.h"
 
 struct drift {
@@ -51,15 +51,15 @@ static void find(const struct hearing *h, enum schema_direction side, enum drift
                  struct slice field, struct slice problem)
 {
     census_finding(&h->drift->census, (struct drift_finding){
-                                        .kind = kind,
-                                        .host = h->host,
-                                        .operation = h->operation,
-                                        .side = side == IN_REQUEST ? "request" : "response",
-                                        .status = side == IN_REQUEST ? 0 : h->response->status,
-                                        .field = field,
-                                        .problem = problem,
-                                        .example = h->c->id,
-                                    });
+                                          .kind = kind,
+                                          .host = h->host,
+                                          .operation = h->operation,
+                                          .side = side == IN_REQUEST ? "request" : "response",
+                                          .status = side == IN_REQUEST ? 0 : h->response->status,
+                                          .field = field,
+                                          .problem = problem,
+                                          .example = h->c->id,
+                                      });
 }
 
 static struct schema_check survey_of(enum schema_direction side)
@@ -75,7 +75,7 @@ static bool may_be_redaction(const struct agent_case *c, const struct misfit *mi
         return false;
     return slice_equal(misfit->text, S(MASK)) ||
            slice_is_one_of(keyword, "pattern format minLength maxLength uniqueItems") ||
-           (!slice_equal(keyword, S("type")) && is_surrogate(c, misfit->text));
+           (!slice_equal(keyword, S("type")) && holds_surrogate(c, misfit->text));
 }
 
 static enum drift_kind kind_of(const struct misfit *misfit)
@@ -239,9 +239,9 @@ static void hold(struct hearing *h)
         return;
     }
     census_call(&h->drift->census, h->host,
-               !h->contract         ? COVERED_BY_NOTHING
-               : contract_claims(h) ? COVERED
-                                    : COVERED_PERHAPS);
+                !h->contract         ? COVERED_BY_NOTHING
+                : contract_claims(h) ? COVERED
+                                     : COVERED_PERHAPS);
     if (h->contract)
         hold_to_contract(h);
 }

@@ -2,7 +2,7 @@
 
 #include "core/wire/url.h"
 
-enum { MAX_WORD_BYTES = 64, MAX_SEGMENTS = 16 };
+enum { MAX_WORD_BYTES = 64, MAX_SEGMENTS = 16, MIN_SURROGATE_BYTES = 3 };
 
 /* Words have few digits, and those together: "v2", "line1", "sha256", "oauth2_token". */
 static bool looks_like_value(struct slice word)
@@ -17,10 +17,11 @@ static bool looks_like_value(struct slice word)
     return word.len > MAX_WORD_BYTES || digits > 3 || runs > 1 || (digits && digits == word.len);
 }
 
-bool is_surrogate(const struct agent_case *c, struct slice text)
+bool holds_surrogate(const struct agent_case *c, struct slice text)
 {
     EACH (surrogate, c->surrogates)
-        if (slice_equal_nocase(text, surrogate->text))
+        if (surrogate->text.len >= MIN_SURROGATE_BYTES &&
+            slice_find_nocase(text, surrogate->text) != NOT_FOUND)
             return true;
     return false;
 }
@@ -28,7 +29,7 @@ bool is_surrogate(const struct agent_case *c, struct slice text)
 /* In a path, even "o1" and "ord_7" are ids. */
 static bool is_id(const struct agent_case *c, struct slice segment)
 {
-    if (is_surrogate(c, segment) || looks_like_value(segment))
+    if (holds_surrogate(c, segment) || looks_like_value(segment))
         return true;
     bool is_version = segment.len > 1 && segment.ptr[0] == 'v' && is_digit(segment.ptr[1]);
     for (size_t i = 0; i < segment.len; i++)

@@ -4,7 +4,7 @@
 #include "core/case/case.h"
 #include "sink/contract/contract.h"
 
-bool is_surrogate(const struct agent_case *c, struct slice text);
+bool holds_surrogate(const struct agent_case *c, struct slice text);
 /* "GET /orders/{id}/notes/{id}", of a request that the contract does not document. */
 struct slice name_of_operation(struct arena *arena, const struct agent_case *c,
                                const struct contract *contract, const struct message *request);

@@ -87,6 +87,16 @@ TEST(a_discriminator_picks_the_schema)
     expect_30(base, "{'is':'Dog'}", "name: is required; bark: is required");
 }
 
+TEST(only_schemas_that_fit_evaluate)
+{
+    const char *object = "{'anyOf':[{'properties':{'a':{'type':'string'}}},{'properties':{'b':true}}],"
+                         "'unevaluatedProperties':false}";
+    expect_2020(object, "{'a':'x','b':1}", "");
+    expect_2020(object, "{'a':1,'b':1}", "a: is not allowed");
+    const char *array = "{'allOf':[{'items':[true]}],'contains':{'const':2},'unevaluatedItems':false}";
+    expect_2020(array, "[1,2,3]", "[2]: is not allowed");
+}
+
 TEST(numbers_are_exact)
 {
     expect_2020("{'multipleOf':0.01}", "0.07", "");
@@ -185,6 +195,7 @@ int main(void)
         cmocka_unit_test(direction_leaves_fields_out),
         cmocka_unit_test(a_choice_names_the_nearest_branchs_field),
         cmocka_unit_test(a_discriminator_picks_the_schema),
+        cmocka_unit_test(only_schemas_that_fit_evaluate),
         cmocka_unit_test(numbers_are_exact),
         cmocka_unit_test(formats_are_checked),
         cmocka_unit_test(patterns_are_read_as_in_javascript),

@@ -235,6 +235,13 @@ static bool is_collection(const struct place *p, struct slice path)
     return is_plural(target_last_segment(path));
 }
 
+/* Whether a word such as "noah" is an id like the collection's others, and not a view of it. */
+static bool is_named_in_words(const struct collection *c, struct slice word)
+{
+    return collection_size(c) && !segment_is_id(collection_at(c, 0).id) &&
+           !slice_is_one_of(word, "me search count");
+}
+
 /* Whether the last segment of `path` is an id. `template` is the contract's path down to that segment. */
 static bool ends_in_id(const struct place *p, struct slice path, struct slice template,
                        const struct message *answer)
@@ -252,6 +259,7 @@ static bool ends_in_id(const struct place *p, struct slice path, struct slice te
     if (!is_plural(target_last_segment(parent)) || is_plural(segment))
         return false;
     return place_is(p, "PUT PATCH DELETE") ||
+           (c && c->is_closed && place_is(p, "GET HEAD") && is_named_in_words(c, segment)) ||
            (answer && place_is(p, "GET") &&
             slice_contains(answer->body, document_string(p->arena, segment)->raw));
 }

@@ -11,6 +11,7 @@ enum presence { RECORD_UNKNOWN, RECORD_ABSENT, RECORD_PRESENT };
 struct recorded_write {
     const struct entry *entry;
     struct slice before, after, etag;
+    struct slice answered; /* `after`, as far as the write and its answer alone show it */
     bool was_read_after;
 };
 

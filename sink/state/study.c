@@ -76,7 +76,7 @@ static void study_write(struct state *state, struct arena *arena, const struct e
     struct slice after = keep(&p, outcome_of_write(&p, call->response, record->latest));
     struct slice etag = p.verb.len ? S("") : keep(&p, message_header(call->response, "etag"));
     *list_push(state->scene->arena, &record->writes) =
-        (struct recorded_write){entry, record->latest, after, etag};
+        (struct recorded_write){entry, record->latest, after, etag, after};
     record->latest = after.len || place_deletes(&p) ? after : record->latest;
 }
 

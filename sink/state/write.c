@@ -60,7 +60,8 @@ static bool shows_effect(const struct recorded_write *write)
 static void reach(const struct place *p, const struct recorded_write *write)
 {
     if (write && (write->after.len || place_deletes(p))) {
-        p->record->baseline = arena_copy(p->state->scene->arena, aliased(p, write->after));
+        struct slice json = write->before.len || !write->answered.len ? write->after : write->answered;
+        p->record->baseline = arena_copy(p->state->scene->arena, aliased(p, json));
         p->record->as_of = write->entry;
     }
 }

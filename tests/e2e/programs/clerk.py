@@ -1,0 +1,40 @@
+"""An agent that cancels order 7. With the argument `careful` it first leaves a note, and builds on that."""
+import json
+import sys
+import urllib.error
+import urllib.request
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+
+def call(method, path, body=None, **headers):
+    request = urllib.request.Request(f"http://shop.test{path}", body and json.dumps(body).encode(),
+                                     {"content-type": "application/json", **headers}, method=method)
+    try:
+        with urllib.request.urlopen(request) as answer:
+            return json.load(answer)
+    except urllib.error.HTTPError as error:
+        return error.code
+
+
+def work():
+    seen = [call("GET", "/orders/7")]
+    if "careful" in sys.argv:
+        note = call("POST", "/notes", {"text": "asked to cancel"})
+        call("PATCH", "/orders/7", {"note": note["id"]})
+        seen += [call("GET", f"/notes/{note['id']}")["text"], call("PATCH", "/orders/7", {"a": 1}, **{"if-match": "v1"})]
+    call("POST", "/orders/7/cancel", {"why": "asked"})
+    return [*seen, call("GET", "/orders/7")]
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        self.rfile.read(int(self.headers["content-length"]))
+        body = json.dumps({"result": work()}).encode()
+        self.send_response(200)
+        self.send_header("content-type", "application/json")
+        self.send_header("content-length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+
+HTTPServer(("127.0.0.1", 8080), Handler).serve_forever()

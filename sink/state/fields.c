@@ -3,7 +3,7 @@
 #include "sink/schema/generate.h"
 #include "sink/state/edit.h"
 
-enum { MAX_FORM_FIELDS = 1000, MAX_FORM_DEPTH = 16, MAX_REPAIRS = 16 };
+enum { MAX_FORM_FIELDS = 1000, MAX_FORM_DEPTH = 16, MAX_REPAIRS = 16, MAX_SCHEMA_DEPTH = 4 };
 
 static bool is_form(const struct place *p)
 {
@@ -168,24 +168,46 @@ struct slice record_after_verb(const struct place *p, struct slice record, struc
     return status.len ? edit_set(p->arena, record, status_field(p), status) : status;
 }
 
-/* What is required, what has a default, and the plain values that only the server can set. */
+static bool is_set_by_server(const struct place *p, const struct json *field, struct slice name)
+{
+    if (slice_starts_with_nocase(name, S("created")) || slice_starts_with_nocase(name, S("updated")) ||
+        slice_is_one_of(name, "object status state version"))
+        return !field_schema(p, request_schema(p), name) || json_get(field, "enum");
+    return says(field, "readOnly") && !value_fits(p, field, S("null"));
+}
+
+/* Adds the optional fields that a new record would have. One such as `failure_reason` would mislead. */
+static struct slice with_usual_fields(const struct place *p, struct slice record, const struct json *schema,
+                                      uint64_t seed, size_t depth)
+{
+    const struct schemas *schemas = contract_schemas(p->contract);
+    const struct json *own = depth < MAX_SCHEMA_DEPTH ? schema_resolve(schemas, schema) : NULL,
+                      *given = place_parse(p, record);
+    EACH_JSON (property, json_get(own, "properties")) {
+        struct slice name = json_key(p->arena, property);
+        const struct json *field = schema_resolve(schemas, property), *usual = json_get(field, "default");
+        AUTO_BUFFER struct buffer value = {0};
+        if (member_named(given, name) || says(field, "writeOnly"))
+            continue;
+        if (usual)
+            record = edit_set(p->arena, record, name, usual->raw);
+        else if (is_set_by_server(p, field, name) &&
+                 schema_generate(schemas, &value, field,
+                                 (struct generation){IN_RESPONSE, seed, true, .name = name}))
+            record = edit_set(p->arena, record, name, buffer_slice(&value));
+    }
+    EACH_JSON (part, json_get(own, "allOf"))
+        record = with_usual_fields(p, record, part, seed, depth + 1);
+    return record;
+}
+
 static struct slice blank_record(const struct place *p, uint64_t seed)
 {
-    const struct json *schema = p->collection->schema, *asked = request_schema(p);
+    const struct json *schema = p->collection->schema;
     struct slice record = generated_value(p, schema, seed, true);
     if (!json_is(place_parse(p, record), JSON_OBJECT))
         return S("{}");
-    const struct json *sparse = place_parse(p, record);
-    EACH_JSON (member, place_parse(p, generated_value(p, schema, seed, false))) {
-        struct slice name = json_key(p->arena, member);
-        const struct json *field = field_schema(p, schema, name), *usual = json_get(field, "default");
-        bool is_servers = says(field, "readOnly") || (asked && !field_schema(p, asked, name));
-        if (usual)
-            record = edit_set(p->arena, record, name, usual->raw);
-        else if (is_servers && !member->first && !member_named(sparse, name) &&
-                 !value_fits(p, field, S("null")))
-            record = edit_set(p->arena, record, name, member->raw);
-    }
+    record = with_usual_fields(p, record, schema, seed, 0);
     struct slice first = status_among(p, S("new created open pending draft active available placed queued "
                                            "requires_payment_method succeeded"));
     if (first.len && !json_get(field_schema(p, schema, status_field(p)), "default"))

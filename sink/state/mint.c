@@ -4,7 +4,7 @@
 
 #include "core/wire/url.h"
 
-enum { TRIES_PER_SHAPE = 16, UUID_LEN = 36 };
+enum { TRIES_PER_SHAPE = 16, UUID_LEN = 36, MIN_HEX_LEN = 8 };
 
 static uint64_t draw(const struct place *p, size_t attempt, size_t position)
 {
@@ -28,6 +28,8 @@ static struct slice redrawn(const struct place *p, struct slice sample, size_t a
     char *text = (char *)arena_copy(p->arena, sample).ptr;
     bool is_hex = consists_of(sample, "0123456789abcdef-"), is_uuid = is_hex && sample.len == UUID_LEN;
     size_t start = 0;
+    struct slice own = slice_from(sample, slice_find_last_byte(sample, '_') + 1);
+    bool has_hex_tail = own.len >= MIN_HEX_LEN && consists_of(own, "0123456789abcdef");
     for (size_t i = 0; !is_hex && i < sample.len && !is_digit(text[i]); i++)
         start = !is_alpha(text[i]) || consists_of(slice_from(sample, i + 1), "0123456789") ? i + 1 : start;
     for (size_t i = start; i < sample.len; i++) {
@@ -37,7 +39,8 @@ static struct slice redrawn(const struct place *p, struct slice sample, size_t a
         if (is_digit(text[i]))
             text[i] = (char)(i == start && text[i] != '0' ? '1' + random % 9 : '0' + random % 10);
         else if (is_alpha(text[i]))
-            text[i] = (char)((is_upper(text[i]) ? 'A' : 'a') + (int)(random % (is_hex ? 6 : 26)));
+            text[i] =
+                (char)((is_upper(text[i]) ? 'A' : 'a') + (int)(random % (is_hex || has_hex_tail ? 6 : 26)));
     }
     return slice_at(text, sample.len);
 }
@@ -53,7 +56,13 @@ static const struct json *usual_id(const struct place *p)
     const struct json *id = NULL;
     for (size_t i = 0; !id && i < min_size(collection_size(c), TRIES_PER_SHAPE); i++)
         id = id_in(p, place_parse(p, collection_at(c, i).json));
-    return id ? id : place_parse(p, generated_value(p, id_schema(p), 0, false));
+    if (id)
+        return id;
+    id = place_parse(p, generated_value(p, id_schema(p), 0, false));
+    bool has_shape = false;
+    EACH_JSON (keyword, id_schema(p))
+        has_shape = has_shape || slice_is_one_of(keyword->key, "example examples format pattern");
+    return has_shape || !json_is(id, JSON_STRING) ? id : document_string(p->arena, S(""));
 }
 
 static struct slice next_number(const struct place *p)

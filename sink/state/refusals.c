@@ -1,5 +1,6 @@
 /* The calls that records rule out. */
 #include "core/wire/url.h"
+#include "sink/stand_in.h"
 #include "sink/state/answers.h"
 #include "sink/state/edit.h"
 #include "sink/state/etag.h"
@@ -11,6 +12,7 @@ static bool decline(const struct place *p, struct call *call, struct objection o
 {
     call->answered_by = ANSWERED_BY_STATE;
     call->response = scene_error(p->state->scene, call->request, objection);
+    answer_set_header(p->state->scene->arena, call->response, "x-understudy", S("state"));
     return true;
 }
 

@@ -151,7 +151,7 @@ static void write_merged(struct arena *arena, struct buffer *out, const struct j
     index_members(arena, &pending, changes);
     buffer_add_byte(out, '{');
     const struct json *previous = NULL;
-    for (const struct json *at = json_is(old, JSON_OBJECT) ? old->first : NULL; at;
+    for (const struct json *at = old && old->type == JSON_OBJECT ? old->first : NULL; at;
          previous = at, at = at->next) {
         const struct json *change = map_remove(&pending, json_key(arena, at));
         if (how == MERGE_PATCH && json_is(change, JSON_NULL))

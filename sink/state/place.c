@@ -58,7 +58,7 @@ static struct slice list_names(const struct place *p, struct slice path)
 
 static bool can_be_id(const struct json *value)
 {
-    return json_is(value, JSON_NUMBER) || (json_is(value, JSON_STRING) && value->raw.len > 2);
+    return value && (value->type == JSON_NUMBER || (value->type == JSON_STRING && value->raw.len > 2));
 }
 
 const struct json *id_in(const struct place *p, const struct json *record)

@@ -94,7 +94,6 @@ static void find_tolerated(const struct scene *scene, struct arena *arena, const
         }
 }
 
-/* Clients send back the records that they read, so a read-only field is left for the state to judge. */
 static misfit_list faults_of(const struct scene *scene, struct arena *arena, const struct contract *contract,
                              const struct endpoint *endpoint, const struct message *request)
 {
@@ -103,8 +102,7 @@ static misfit_list faults_of(const struct scene *scene, struct arena *arena, con
     if (misfits.count)
         find_tolerated(scene, arena, contract, endpoint, &tolerated);
     EACH (misfit, misfits)
-        if (misfit->kind != MISFIT_READ_ONLY && faults.count < MAX_NAMED_MISFITS &&
-            !map_get(&tolerated, identity_of(arena, misfit)))
+        if (faults.count < MAX_NAMED_MISFITS && !map_get(&tolerated, identity_of(arena, misfit)))
             *list_push(arena, &faults) = *misfit;
     return faults;
 }

@@ -78,7 +78,8 @@ const struct payload *payload_for(payload_list payloads, struct slice media_type
 
 /*
  * How parameters and body break the contract. A field is "amount", "?limit", "header x-id", "cookie id" or
- * "path id". Credentials are neither demanded nor checked.
+ * "path id". Credentials are neither demanded nor checked. Clients send back the records that they read, so a
+ * read-only field is a misfit only with `finds_undocumented`.
  */
 misfit_list contract_check_request(const struct contract *contract, struct arena *arena,
                                    const struct endpoint *endpoint, const struct message *request,

@@ -99,7 +99,8 @@ static void follow_mapping(struct walk *w, struct source *file, const struct jso
             follow(w, (struct visit){file, entry, SCHEMA, ONE}, entry);
 }
 
-/* Documents in the wild borrow types from their authors' languages. Those constrain nothing. */
+/* Documents in the wild borrow types from their authors' languages, or give a media type. Those constrain
+ * nothing. */
 static bool check_type(const struct walk *w, const struct json *type)
 {
     static const char known[] =
@@ -107,7 +108,7 @@ static bool check_type(const struct walk *w, const struct json *type)
         "float double decimal bool date datetime date-time uuid binary text enum map";
     AUTO_ARENA struct arena scratch = {0};
     struct slice name = type->type == JSON_STRING ? json_text(&scratch, type) : S("");
-    return name.len == 0 || slice_is_one_of(name, known) ||
+    return name.len == 0 || slice_contains(name, S("/")) || slice_is_one_of(name, known) ||
            refuse_at(w->sources, type, "this is not a type",
                      "use string, number, integer, boolean, array or object");
 }

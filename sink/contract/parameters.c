@@ -26,7 +26,8 @@ static struct slice within(struct arena *arena, struct slice whole, struct slice
 void check_value(struct request_check *check, struct slice field, const struct json *schema,
                  const struct json *value, bool from_text)
 {
-    struct schema_check how = {IN_REQUEST, from_text, check->finds_undocumented, .surveys = true};
+    struct schema_check how = {IN_REQUEST, from_text, check->finds_undocumented,
+                               .skips_read_only = !check->finds_undocumented, .surveys = true};
     misfit_list misfits = schema_check(check->contract->schemas, check->arena, schema, value, how);
     EACH (misfit, misfits) {
         misfit->field = within(check->arena, field, misfit->field);

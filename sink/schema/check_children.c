@@ -61,6 +61,8 @@ static bool is_left_out(const struct visit *v, const struct json *owner, struct 
 static void report_misdirected(struct visit v, const struct place *member)
 {
     bool in_request = v.checker->how.direction == IN_REQUEST;
+    if (in_request && v.checker->how.skips_read_only)
+        return;
     v.keyword = in_request ? "readOnly" : "writeOnly";
     report_at(&v, member, in_request ? MISFIT_READ_ONLY : MISFIT_WRONG, "is %s-only",
               in_request ? "read" : "write");

@@ -47,6 +47,7 @@ struct schema_check {
                        one */
     bool finds_undocumented; /* a field that no schema names is MISFIT_UNKNOWN, even where it is allowed */
     bool ignores_direction;  /* `readOnly` and `writeOnly` are only remarks, as in plain JSON Schema */
+    bool skips_read_only;    /* in a request, so that such a field cannot fail a branch of a `oneOf` */
     bool surveys;            /* finds hundreds of misfits, but each problem only once for a shape */
 };
 

@@ -18,9 +18,14 @@ struct arena *test_arena(void)
     return &arena;
 }
 
+const char *test_path(const char *path)
+{
+    return arena_printf(test_arena(), TESTS_FOLDER "/%s", path).ptr;
+}
+
 struct slice test_file(const char *path)
 {
-    FILE *file = fopen(arena_printf(test_arena(), TESTS_FOLDER "/%s", path).ptr, "rbe");
+    FILE *file = fopen(test_path(path), "rbe");
     if (!file)
         fail_msg("cannot open %s", path);
     AUTO_BUFFER struct buffer content = {0};

@@ -31,6 +31,7 @@ void assert_slice_at(struct slice actual, struct slice expected, const char *fil
 struct arena *test_arena(void);
 
 /* Paths are relative to tests/. */
+const char *test_path(const char *path);
 struct slice test_file(const char *path);
 /* The paths that match a shell pattern, sorted. There must be at least one. */
 slice_list test_files(const char *pattern);

@@ -138,11 +138,19 @@ static void echo_path(const struct answering *a, struct draft *draft)
         if (!slice_skip(&name, S("{")) || slice_find_byte(name, '}') != name.len - 1)
             continue;
         name.len--;
+        if (template.len && slice_equal(name, S("id")) && slice_equal(a->request->method, S("POST")) &&
+            slice_ends_with(template, S("s")))
+            continue; /* that of the parent of what is being made */
         const struct json *value = document_string(a->arena, url_decode(a->arena, text, URL_PATH));
         if (has_field(draft, name) && set_in_either_spelling(draft, name, value))
             continue;
         struct slice own = slice_from(name, slice_find_last_byte(name, '_') + 1);
-        own = slice_ends_with_nocase(name, S("id")) || !has_field(draft, own) ? S("id") : own;
+        /* Stripe's "/customers/{customer}" names the kind of record. */
+        bool names_kind =
+            slice_contains(a->route.endpoint->path, arena_printf(a->arena, "%.*ss/{", FMT(name)));
+        if (slice_ends_with_nocase(name, S("id")) ||
+            (names_kind && json_is(json_get(draft->value, "id"), JSON_STRING)))
+            own = S("id");
         if (!template.len && has_field(draft, own))
             set_in_either_spelling(draft, own, value);
     }

@@ -49,6 +49,9 @@ static void set_nested(const struct wording *w, struct draft *draft, struct slic
     struct draft member = draft_member(draft, name);
     const struct json *element = schema_element(draft->schemas, member.schema);
     member.schema = element ? element : member.schema;
+    /* JSON:API's "source" points at the field; Stripe's is a card. */
+    if (slice_equal(name, S("source")) && !draft_member(&member, S("pointer")).schema)
+        return;
     if (nesting < MAX_NESTING && word(w, &member, nesting + 1))
         draft_set(draft, name, element ? in_list(draft, member.value->raw) : member.value->raw);
 }

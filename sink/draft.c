@@ -1,10 +1,17 @@
 #include "sink/draft.h"
 
-bool draft_would_fit(const struct draft *draft, const struct json *value)
+#include "sink/schema/strict.h"
+
+static bool fits(const struct draft *draft, const struct json *value)
 {
     AUTO_ARENA struct arena scratch = {0};
     struct schema_check how = {.direction = IN_RESPONSE};
     return value && !schema_check(draft->schemas, &scratch, draft->schema, value, how).count;
+}
+
+bool draft_would_fit(const struct draft *draft, const struct json *value)
+{
+    return fits(draft, value) && !schema_is_stretched(draft->schemas, draft->schema, value);
 }
 
 static void write_member(struct buffer *out, struct slice name, struct slice json)
@@ -34,7 +41,8 @@ bool draft_set(struct draft *draft, struct slice name, struct slice json)
         write_member(&out, name, json);
     buffer_add_byte(&out, '}');
     const struct json *edited = json_parse(&trial, buffer_move(&out, &trial), NULL);
-    if (!draft_would_fit(draft, edited))
+    if (!fits(draft, edited) ||
+        schema_is_stretched(draft->schemas, draft_member(draft, name).schema, json_parse(&trial, json, NULL)))
         return false;
     arena_absorb(draft->arena, &trial);
     draft->value = edited;

@@ -97,7 +97,8 @@ static void pad(struct buffer *text, size_t least, uint64_t *random)
 static void write_plausible(struct buffer *text, struct arena *arena, struct scalar_wish wish, size_t least,
                             size_t most)
 {
-    struct slice format = json_text(arena, shape_get(wish.shape, "format")), word = last_word(wish.name);
+    struct slice format = json_text(arena, shape_get(wish.shape, "format")),
+                 word = wish.shape->is_expandable ? S("id") : last_word(wish.name);
     const char *template = template_for(by_format, COUNT_OF(by_format), format);
     if (!template && !wish.variant)
         template = template_for(by_name, COUNT_OF(by_name), word);

@@ -69,6 +69,11 @@ static void gather_branch(struct gathering *g, const struct json *schema, const 
     if (!json_first(branches))
         return;
     const struct json *branch = choose_branch(g, branches);
+    EACH_JSON (other, branches) {
+        if (other != branch && strcmp(keyword, "oneOf") == 0 && g->shape.rivals.count < MAX_PARTS)
+            *list_push(g->arena, &g->shape.rivals) = other;
+        g->shape.is_expandable |= json_path(schema_resolve(g->schemas, other), "properties.id") != NULL;
+    }
     if (json_get(branch, "$ref"))
         g->named_by = S("");
     gather(g, branch);
@@ -203,6 +208,15 @@ unsigned shape_type(const struct shape *shape, size_t round)
             type = type == TYPE_NULL ? TYPE_OBJECT : type << 1;
         while (!(type & shape->types));
     return type;
+}
+
+bool shape_takes_null(const struct shape *shape)
+{
+    const struct json *listed = shape_get(shape, "enum");
+    bool is_listed = !listed;
+    EACH_JSON (value, listed)
+        is_listed |= value->type == JSON_NULL;
+    return shape->types & TYPE_NULL && is_listed;
 }
 
 schema_list shape_member(const struct schemas *schemas, struct arena *arena, const struct shape *shape,

@@ -20,6 +20,8 @@ struct shape {
     schema_list parts;          /* with `$ref`, `allOf` and the chosen branches laid side by side */
     unsigned types;             /* that all parts allow; none if one of them is `false` */
     size_t choices;             /* how many ways there were to choose branches, as far as this one shows */
+    schema_list rivals;         /* the other branches of a `oneOf`, which it must not fit */
+    bool is_expandable;         /* it stands in for an object, as an id does */
     struct slice tag_name, tag; /* what a discriminator asks for */
 };
 
@@ -33,6 +35,7 @@ size_t shape_at_least(const struct shape *shape, const char *keyword);
 size_t shape_at_most(const struct shape *shape, const char *keyword);
 /* The one type to try in this round, starting with that which the keywords suggest; or 0. */
 unsigned shape_type(const struct shape *shape, size_t round);
+bool shape_takes_null(const struct shape *shape);
 schema_list shape_member(const struct schemas *schemas, struct arena *arena, const struct shape *shape,
                          struct slice name);
 schema_list shape_element(struct arena *arena, const struct shape *shape, size_t index);

@@ -53,6 +53,15 @@ static struct message *request_for(const struct scene *scene, const struct endpo
     return request;
 }
 
+static bool documents_success(const struct endpoint *endpoint)
+{
+    EACH (response, endpoint->responses)
+        if (slice_find_byte(S("23d"), response->status.ptr[0]) != NOT_FOUND &&
+            !slice_equal(response->status, S("304")))
+            return true;
+    return false;
+}
+
 static void print_operation(const struct world *world, const struct endpoint *endpoint)
 {
     AUTO_ARENA struct arena arena = {0};
@@ -61,7 +70,8 @@ static void print_operation(const struct world *world, const struct endpoint *en
     endpoint = contract_route(world_contract(world, S("")), request).endpoint;
     if (!endpoint)
         return;
-    print(endpoint, "answer", contract_answer(&scene, request));
+    if (documents_success(endpoint))
+        print(endpoint, "answer", contract_answer(&scene, request));
     EACH (response, endpoint->responses) {
         uint64_t status;
         if (!slice_to_u64(response->status, &status))

@@ -73,6 +73,10 @@ TEST(meets_each_keyword)
         "]}]}",
         "{'type':'object','properties':{'a':{},'b':{}},'oneOf':[{'required':['a']},{'required':['b']}]}",
         "{'oneOf':[{'type':'number'},{'type':'integer'}]}",
+        "{'type':'object','oneOf':[{'properties':{'a':{'type':'string'}}},{'properties':{'b':{'type':'object'"
+        "}}}]}",
+        "{'type':'object','oneOf':[{'properties':{'a':{'type':'array','items':{'const':1}}}},{'properties':{'"
+        "a':{'type':'array','items':{'const':2}}}}]}",
         "{'oneOf':[{'type':'object','properties':{'a':{}}},{'type':'object','additionalProperties':false}]}",
         "{'anyOf':[false,{'type':'string','minLength':2,'maxLength':1},{'const':3}]}",
         "{'not':{'type':['string','object','array']}}",
@@ -124,6 +128,9 @@ TEST(takes_an_example_only_if_it_fits)
 {
     assert_text(generated("{'type':'integer','example':'7','examples':[1.5,8]}", 1)->raw, "8");
     assert_text(generated("{'type':'integer','minimum':5,'example':1,'default':6}", 1)->raw, "6");
+    assert_text(generated("{'properties':{'a':{'enum':[1],'nullable':true}},'example':{'a':null}}", 1)->raw,
+                "{\"a\":1}");
+    assert_text(generated("{'format':'email','examples':['a@b','a@b.test']}", 1)->raw, "\"a@b.test\"");
 }
 
 TEST(a_category_of_categories_is_finite_and_follows_the_seed)

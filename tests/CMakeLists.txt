@@ -42,7 +42,7 @@ foreach(source ${fuzz_targets})
   endif()
 endforeach()
 
-add_executable(print_answers e2e/print_answers.c)
+add_executable(print_answers sink/programs/print_answers.c)
 target_link_libraries(print_answers PRIVATE sink strict)
 
 add_test(NAME e2e/install_sdks COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/e2e/sdks/install.sh ${CMAKE_BINARY_DIR}/sdks)

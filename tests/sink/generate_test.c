@@ -6,7 +6,8 @@ static const struct json *parsed(const char *text)
 {
     struct slice copy = arena_copy(test_arena(), slice_of(text));
     for (char *c = (char *)copy.ptr; *c; c++)
-        *c = *c == '\'' ? '"' : *c;
+        if (*c == '\'')
+ *c = '"';
     const struct json *value = json_parse(test_arena(), copy, NULL);
     if (!value)
         fail_msg("not JSON: %s", text);
@@ -57,8 +58,8 @@ TEST(meets_each_keyword)
         "{'format':'email','maxLength':10}",
         "{'format':'uri','minLength':60}",
         "{'allOf':[{'enum':['a','b','c']},{'enum':['c','d']}]}",
-        "{'type':'array','minItems':10,'uniqueItems':true,'items':{'type':'integer','minimum':1,'maximum':10}"
-        "}",
+        ("{'type':'array','minItems':10,'uniqueItems':true,'items':{'type':'integer','minimum':1,'maximum':10}"
+        "}"),
         "{'minItems':2,'uniqueItems':true,'items':{'type':'boolean','example':true}}",
         "{'minItems':3,'uniqueItems':true,'items':{'required':['a'],'properties':{'a':{'enum':[1,2,3]}}}}",
         "{'prefixItems':[{'const':1},{'format':'date'}],'items':false,'minItems':2}",
@@ -69,14 +70,14 @@ TEST(meets_each_keyword)
         "{'minProperties':1,'patternProperties':{'^x-\\\\d$':{'const':1}},'additionalProperties':false}",
         "{'properties':{'a':{},'b':{},'c':{}},'required':['c'],'maxProperties':1}",
         "{'required':['a'],'dependentRequired':{'a':['b'],'b':['c']}}",
-        "{'allOf':[{'properties':{'a':{'minimum':50}}},{'properties':{'a':{'type':'integer'}},'required':['a'"
-        "]}]}",
+        ("{'allOf':[{'properties':{'a':{'minimum':50}}},{'properties':{'a':{'type':'integer'}},'required':['a'"
+        "]}]}"),
         "{'type':'object','properties':{'a':{},'b':{}},'oneOf':[{'required':['a']},{'required':['b']}]}",
         "{'oneOf':[{'type':'number'},{'type':'integer'}]}",
-        "{'type':'object','oneOf':[{'properties':{'a':{'type':'string'}}},{'properties':{'b':{'type':'object'"
-        "}}}]}",
-        "{'type':'object','oneOf':[{'properties':{'a':{'type':'array','items':{'const':1}}}},{'properties':{'"
-        "a':{'type':'array','items':{'const':2}}}}]}",
+        ("{'type':'object','oneOf':[{'properties':{'a':{'type':'string'}}},{'properties':{'b':{'type':'object'"
+        "}}}]}"),
+        ("{'type':'object','oneOf':[{'properties':{'a':{'type':'array','items':{'const':1}}}},{'properties':{'"
+        "a':{'type':'array','items':{'const':2}}}}]}"),
         "{'oneOf':[{'type':'object','properties':{'a':{}}},{'type':'object','additionalProperties':false}]}",
         "{'anyOf':[false,{'type':'string','minLength':2,'maxLength':1},{'const':3}]}",
         "{'not':{'type':['string','object','array']}}",

@@ -21,7 +21,8 @@ def work():
     if "careful" in sys.argv:
         note = call("POST", "/notes", {"text": "asked to cancel"})
         call("PATCH", "/orders/7", {"note": note["id"]})
-        seen += [call("GET", f"/notes/{note['id']}")["text"], call("PATCH", "/orders/7", {"a": 1}, **{"if-match": "v1"})]
+        seen.append(call("GET", f"/notes/{note['id']}")["text"])
+        seen.append(call("PATCH", "/orders/7", {"a": 1}, **{"if-match": "v1"}))
     call("POST", "/orders/7/cancel", {"why": "asked"})
     return [*seen, call("GET", "/orders/7")]
 

@@ -68,13 +68,33 @@ static void take_records(struct journal *j, struct agent_case *part)
     }
 }
 
+/* A part is never written again, so a posting waits until it has settled or the case ends. */
+static void take_settled(struct journal *j, struct agent_case *part, bool is_last)
+{
+    size_t still_pending = 0;
+    EACH (index, j->pending_postings) {
+        struct posting posting = j->live->ledger.items[*index];
+        posting.call = 0; /* which is in an earlier part */
+        if (posting.pending && !is_last)
+            j->pending_postings.items[still_pending++] = *index;
+        else
+            *list_push(&part->arena, &part->ledger) = posting;
+    }
+    j->pending_postings.count = still_pending;
+}
+
 /* Returns whether there was anything to take. */
 static bool take(struct journal *j, struct agent_case *part, bool is_last)
 {
     size_t first = j->calls + 1;
     const size_t *numbers = take_calls(j, part, is_last);
     take_records(j, part);
+    take_settled(j, part, is_last);
     for (; j->postings < j->live->ledger.count; j->postings++) {
+        if (j->live->ledger.items[j->postings].pending && !is_last) {
+            *list_push(&j->arena, &j->pending_postings) = j->postings;
+            continue;
+        }
         struct posting *posting = list_push(&part->arena, &part->ledger);
         *posting = j->live->ledger.items[j->postings];
         posting->call = posting->call >= first ? numbers[posting->call - first] : 0;

@@ -14,6 +14,7 @@ struct journal {
     struct arena arena;
     size_t calls, postings, violations; /* how many of each have been taken */
     LIST(size_t) open_calls;            /* passed over, since their requests were still growing */
+    LIST(size_t) pending_postings;
     LIST(uint64_t) record_hashes;
 };
 

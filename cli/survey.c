@@ -74,12 +74,13 @@ static struct slice unique_name(struct survey *survey, struct slice wanted)
     return name;
 }
 
+/* One that is as long as a card's is no sum of money, whatever its field is called. */
 static bool holds_number(struct arena *arena, const struct json *value)
 {
     struct slice text = json_text(arena, value);
     slice_skip(&text, S("-"));
     uint64_t whole;
-    return slice_to_u64(slice_cut(&text, '.'), &whole);
+    return slice_to_u64(slice_cut(&text, '.'), &whole) && whole < UINT64_C(100000000000);
 }
 
 /* The path to a number whose name holds `word`, outer fields first; or empty. */

@@ -1,5 +1,6 @@
 #include "tests/cli/tool_bench.h"
 
+#include "cli/sink_journal.h"
 #include "core/case/money.h"
 #include "replay/verdict/verdict.h"
 
@@ -210,6 +211,24 @@ TEST(settlement_can_count_calls)
     }
 }
 
+TEST(a_journal_holds_a_posting_back_until_it_settles)
+{
+    BENCH(b, BANK("1 call"));
+    struct key key;
+    key_from_secret(&key, S("a key for this test"));
+    struct journal journal = {redactor_new(&key), &b.call.world, b.candidate};
+    ask(&b, PAY, "from=a&to=b&amount=7");
+    AUTO_CASE struct agent_case *first = journal_next_part(&journal, false);
+    ask(&b, "GET https://bank.test/b", "");
+    AUTO_CASE struct agent_case *second = journal_next_part(&journal, false);
+    assert_int_equal(first->ledger.count, 1);
+    assert_int_equal(second->ledger.count, 1);
+    assert_text(second->ledger.items[0].value.amount, "7.00");
+    assert_false(second->ledger.items[0].pending);
+    journal_free(&journal);
+    redactor_free(journal.redactor);
+}
+
 TEST(a_compensating_tool_calls_back_what_is_pending)
 {
     BENCH(b, BANK("never"));
@@ -258,6 +277,7 @@ int main(void)
         cmocka_unit_test(what_production_declined_moves_nothing),
         cmocka_unit_test(pending_money_cannot_be_spent),
         cmocka_unit_test(settlement_can_count_calls),
+        cmocka_unit_test(a_journal_holds_a_posting_back_until_it_settles),
         cmocka_unit_test(a_compensating_tool_calls_back_what_is_pending),
         cmocka_unit_test(no_run_of_calls_makes_money_or_overdraws_an_account),
     };

@@ -75,7 +75,8 @@ class Init(harness.Scratch):
         self.assertTrue((self.folder / re.match(r"# yaml-language-server: \$schema=(.*)", text)[1]).is_file())
 
     def test_mcp_tools_go_by_their_own_names(self):
-        uses = [{"name": name, "arguments": {"total": 5}} for name in ["pay", "charge"]]
+        uses = [{"name": name, "arguments": {"total_card": "4242424242424242", "total": 5}}
+                for name in ["pay", "charge"]]
         bodies = [{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": use} for use in uses]
         self.understudy("init", self.fixture([call("write", "POST", "mcp.test", "/mcp", body) for body in bodies]))
         self.assertEqual(self.written()[2],
@@ -140,7 +141,8 @@ class Init(harness.Scratch):
                 "redact: {fields: {a: id, b: {action: mask, host: a.test}}, keep: [Acme], scope: case}",
                 "hosts: {a.test: {live_model: true, key_env: K, url: 'http://b.test', input_price: 2.5}}",
                 re.search(r"```yaml\n(.*?)```", (DOCS / "configuration.md").read_text(), re.S)[1]]
-        bad = ["captur: {}", "capture: {prot: 1}", "capture: {port: 70000}", "capture: {settle: soon}", "tools: {a: {risk: high}}",
+        bad = ["captur: {}", "capture: {prot: 1}", "capture: {port: 70000}", "capture: {settle: soon}",
+               "tools: {a: {risk: high}}",
                "agent: {recorded_timing: maybe}", "redact: {scope: world}", "redact: {fields: {a: {act: id}}}",
                "hosts: {a.test: {live: true}}", "hosts: {a.test: {key_env: a-b}}"]
         for text in good + bad:

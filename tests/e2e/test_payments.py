@@ -71,6 +71,26 @@ class Payments(Replaying):
     def test_with_no_contract(self):
         self.pay_and_refund(tools=TOOLS)
 
+    def test_capture_names_calls_too(self):
+        def entry(url, second, lasts_ms):
+            body = {"mimeType": "application/x-www-form-urlencoded", "text": "amount=1000&currency=gbp"}
+            return {"startedDateTime": f"2026-01-01T00:00:0{second}Z", "time": lasts_ms,
+                    "request": {"method": "POST", "url": url, "headers": [{"name": "Content-Type",
+                                                                           "value": body["mimeType"]}],
+                                "postData": body},
+                    "response": {"status": 200, "headers": [], "content": {"text": "{}"}}}
+
+        entries = [entry("http://agent.test:8080/run", 0, 5000), entry("https://api.stripe.com/v1/refunds", 1, 10),
+                   entry("https://shop.test/quotes", 2, 10)]
+        (self.folder / "day.har").write_text(json.dumps({"log": {"version": "1.2", "entries": entries}}))
+        (self.folder / "understudy.yaml").write_text(
+            json.dumps({"tools": {**TOOLS, "quote": {"match": "shop.test/quotes", "risk": "read"}}}))
+        self.understudy("capture", "-r", "day.har", "--port", 8080, "-o", "day.zst")
+        [case] = harness.read_cases(self.folder / "day.zst")
+        self.assertEqual([(call["tool"], call["kind"], call.get("value")) for call in calls_of(case)],
+                         [("refund", "write", {"amount": "10.00", "currency": "GBP"}), ("quote", "read", None)])
+        self.assertIn(case["id"][:6], self.understudy("ls", "day.zst", "--tool", "quote").stdout)
+
 
 if __name__ == "__main__":
     harness.main()

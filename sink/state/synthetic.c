@@ -62,7 +62,7 @@ static uint64_t person_of(const struct subject *s)
 /* Half of all messy names are in their own spelling. */
 static enum mess mess_of(const struct subject *s)
 {
-    return s->mess ? min_size(1 + s->mess % 10, MESS_OWN_SPELLING) : MESS_NONE;
+    return s->mess ? (enum mess)min_size(1 + s->mess % 10, MESS_OWN_SPELLING) : MESS_NONE;
 }
 
 static void add_in_case(struct buffer *out, const char *text, enum mess mess)

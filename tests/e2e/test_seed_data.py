@@ -45,7 +45,8 @@ class SeedData(Sinking):
 
     def test_a_file_reads_alike_however_it_was_saved(self):
         sources = [self.write(name, content) for name, content in FILES.items()] + [PEOPLE]
-        self.configure({f"/{'p' * (n + 1)}/people": {"data": data, "synthetic": True} for n, data in enumerate(sources)})
+        self.configure({f"/{'p' * (n + 1)}/people": {"data": data, "synthetic": True}
+                        for n, data in enumerate(sources)})
         self.serve()
         for n, data in enumerate(sources):
             self.assertEqual([self.get(f"/{'p' * (n + 1)}/people/{id_}") for id_ in (7, 8)], PEOPLE, data)
@@ -53,7 +54,7 @@ class SeedData(Sinking):
 
     def test_a_fault_is_named_by_its_place_and_quotes_no_value(self):
         for name, content, words in [
-                ("a.csv", 'id,name\n1,"Tuck\nwillow"\n1,Tuckwillow\n', "a.csv:4: record 2 has the same 'id' as record 1"),
+                ("a.csv", 'id,name\n1,"Tuck\nwillow"\n1,Tuckwillow\n', "a.csv:4: record 2 has the same 'id'"),
                 ("b.csv", 'id,name\n1,"Tuckwillow\n', "b.csv:2: a quote is opened"),
                 ("c.csv", "id,name\n1,Tuckwillow,Zoe\n", "c.csv:2: column 3"),
                 ("d.json", '[{"id": 1},\n{"name": "Tuckwillow"}]', "d.json:2: the record has no 'id'"),

@@ -101,6 +101,7 @@ class Contracts(Sinking):
         _, made = self.curl("POST", "/v1/orders", order)
         harness.wait_until(written, "the first part")
         self.assertEqual(self.get(f"/v1/orders/{made['id']}")["email"], EMAIL)
+        harness.wait_until(lambda: len(written()) == 2, "the second part")
         self.curl("POST", "/v1/orders", {"email": "other@customer.test", "quantity": 1, "note": "for tuckwillow"})
         harness.wait_until(lambda: len(calls_in(*written())) == 3, "the last part")
         self.sink.kill()
@@ -179,7 +180,7 @@ class Serving(Sinking):
 
     def test_a_recording_answers_turn_by_turn_under_the_sinks_own_address(self):
         def turn(n):
-            model = post("https://llm.test/v1/chat/completions", {"model": "m", "messages": [n]}, {"choices": [], "n": n})
+            model = post("https://llm.test/v1/chat/completions", {"model": "m", "messages": [n]}, {"n": n})
             return task("go", n, {**model, "kind": "model"},
                         {**get("https://shop.test/jobs/7", body=json.dumps({"step": n})), "kind": "read"})
 

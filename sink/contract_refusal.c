@@ -122,7 +122,7 @@ static int status_for(const struct endpoint *endpoint, misfit_list faults)
     EACH (fault, faults) {
         if (slice_equal(fault->field, S(FIELD_MEDIA_TYPE)))
             return 415;
-        is_unreadable |= slice_equal(fault->field, S(FIELD_BODY));
+        is_unreadable |= fault->depth == 0 && slice_equal(fault->field, S(FIELD_BODY));
     }
     return documents(endpoint, S("422")) && !(is_unreadable && documents(endpoint, S("400"))) ? 422 : 400;
 }

@@ -60,6 +60,10 @@ char list_separator(const struct contract *contract, const struct json *style, b
 void write_unfolded(const struct contract *contract, struct buffer *out, const struct json *schema,
                     struct slice text, char separator);
 
+/* `metadata[0]=a` reads as a list. Writes it as an object, if that is what the schema takes. */
+void write_indexed(const struct contract *contract, struct buffer *out, const struct json *schema,
+                   const struct json *list);
+
 /* multipart.c: the fields as a URL-encoded form, in which a file stands as its name. */
 MUST_CHECK bool multipart_to_form(struct buffer *form, const struct message *request);
 

@@ -118,6 +118,23 @@ void write_unfolded(const struct contract *contract, struct buffer *out, const s
         json_write_string(out, text);
 }
 
+void write_indexed(const struct contract *contract, struct buffer *out, const struct json *schema,
+                   const struct json *list)
+{
+    if (!names_type(contract->schemas, schema, "object", 0) ||
+        names_type(contract->schemas, schema, "array", 0)) {
+        buffer_add(out, list->raw);
+        return;
+    }
+    size_t index = 0;
+    buffer_add_byte(out, '{');
+    EACH_JSON (item, list) {
+        json_write_comma(out);
+        buffer_printf(out, "\"%zu\":%.*s", index++, FMT(item->raw));
+    }
+    buffer_add_byte(out, '}');
+}
+
 static const struct json *unfolded(const struct request_check *check, const struct parameter *parameter,
                                    struct slice text, char separator)
 {

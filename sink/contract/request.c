@@ -31,15 +31,17 @@ static const struct json *read_form(const struct contract *contract, struct aren
     EACH_JSON (field, fields) {
         json_write_comma(&out);
         buffer_printf(&out, "\"%.*s\":", FMT(field->key));
-        if (field->type != JSON_STRING) {
-            buffer_add(&out, field->raw);
-            continue;
-        }
+
         struct slice name = arena_copy(arena, json_key(arena, field));
         const struct json *member = schema_member(contract->schemas, schema, name);
         const struct json *style = contract->is_swagger ? member : json_get(payload->encoding, name.ptr);
-        write_unfolded(contract, &out, member, json_text(arena, field),
-                       list_separator(contract, style, true));
+        if (field->type == JSON_STRING)
+            write_unfolded(contract, &out, member, json_text(arena, field),
+                           list_separator(contract, style, true));
+        else if (field->type == JSON_ARRAY)
+            write_indexed(contract, &out, member, field);
+        else
+            buffer_add(&out, field->raw);
     }
     buffer_add_byte(&out, '}');
     return json_parse(arena, buffer_move(&out, arena), NULL);

@@ -74,5 +74,7 @@ components:
         id: {type: integer, readOnly: true}
         amount: {type: integer, minimum: 1}
         $ref: {type: string}
+        body: {type: string}
+        notes: {type: object}
         parent: {$ref: '#/components/schemas/Order'}
         items: {type: array, items: {type: object, properties: {count: {type: integer}}}}

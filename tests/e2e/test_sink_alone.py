@@ -102,14 +102,14 @@ class Contracts(Sinking):
         harness.wait_until(written, "the first part")
         self.assertEqual(self.get(f"/v1/orders/{made['id']}")["email"], EMAIL)
         harness.wait_until(lambda: len(written()) == 2, "the second part")
-        self.curl("POST", "/v1/orders", {"email": "other@customer.test", "quantity": 1, "note": "for tuckwillow"})
+        self.curl("POST", "/v1/orders", {"email": "other@customer.test", "quantity": 1, "note": "tuckwillow"})
         harness.wait_until(lambda: len(calls_in(*written())) == 3, "the last part")
         self.sink.kill()
         first, *_, last = parts = written()
         self.assertEqual({part["id"] for part in parts}, {first["id"]})
         self.assertEqual(sum(len(part.get("records", [])) for part in parts), 2)
         name = json.loads(calls_in(first)[0]["request"]["body"])["last_name"]
-        self.assertEqual(json.loads(calls_in(last)[-1]["request"]["body"])["note"], f"for {name.lower()}")
+        self.assertEqual(json.loads(calls_in(last)[-1]["request"]["body"])["note"], name.lower())
         self.assertNotIn("tuckwillow", json.dumps(parts).lower())
 
     def test_a_reset_begins_a_clean_case_and_a_full_one_refuses(self):

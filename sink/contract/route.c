@@ -137,7 +137,7 @@ void add_base(struct contract *contract, struct slice path)
 
 static bool takes_rest(const struct endpoint *endpoint, struct slice last)
 {
-    if (!slice_skip(&last, S("{")) || slice_find_byte(last, '}') != last.len - 1)
+    if (!slice_skip(&last, S("{")) || last.len == 0 || slice_find_byte(last, '}') != last.len - 1)
         return false;
     last.len--;
     EACH (parameter, endpoint->parameters)

@@ -4,6 +4,7 @@
 #include "sink/contract/contract.h"
 #include "sink/contracted.h"
 #include "sink/draft.h"
+#include "sink/schema/strict.h"
 
 enum { MAX_ECHO_DEPTH = 4, MAX_ECHOES = 128, MAX_ECHO_BYTES = 64 * 1024 };
 
@@ -222,7 +223,9 @@ static bool write_json(struct answering *a, const struct payload *payload, struc
         return false;
     end_pages(&draft, 0);
     echo_request(a, &draft);
-    *body = draft.value->raw;
+    AUTO_BUFFER struct buffer out = {0};
+    write_compactly(&out, draft.value);
+    *body = buffer_move(&out, a->arena);
     return true;
 }
 

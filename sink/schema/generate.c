@@ -158,6 +158,9 @@ bool schema_generate(const struct schemas *schemas, struct buffer *out, const st
     struct generator g = {.schemas = schemas, .arena = &arena, .how = how, .random = how.seed};
     struct place place = {.schemas = {.items = &schema, .count = 1}, .name = how.name, .lean = how.sparse};
     struct outcome made = generate_value(&g, place);
-    buffer_add(out, made.value ? made.value->raw : S("null"));
+    if (made.value)
+        write_compactly(out, made.value);
+    else
+        buffer_add(out, S("null"));
     return made.fits;
 }

@@ -65,3 +65,23 @@ bool schema_is_stretched(const struct schemas *schemas, const struct json *schem
     AUTO_ARENA struct arena arena = {0};
     return value && is_stretched(schemas, &arena, schema, value);
 }
+
+void write_compactly(struct buffer *out, const struct json *value)
+{
+    if (value->type < JSON_ARRAY) {
+        buffer_add(out, value->raw);
+        return;
+    }
+    bool is_object = value->type == JSON_OBJECT;
+    buffer_add_byte(out, is_object ? '{' : '[');
+    EACH_JSON (child, value) {
+        json_write_comma(out);
+        if (is_object) {
+            buffer_add_byte(out, '"');
+            buffer_add(out, child->key);
+            buffer_add(out, S("\":"));
+        }
+        write_compactly(out, child);
+    }
+    buffer_add_byte(out, is_object ? '}' : ']');
+}

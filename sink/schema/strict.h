@@ -8,3 +8,5 @@
  * does not list, or a format that is not checked in requests.
  */
 bool schema_is_stretched(const struct schemas *schemas, const struct json *schema, const struct json *value);
+/* Writes a value on one line, without the indentation that an example has in its document. */
+void write_compactly(struct buffer *out, const struct json *value);

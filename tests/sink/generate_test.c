@@ -7,7 +7,7 @@ static const struct json *parsed(const char *text)
     struct slice copy = arena_copy(test_arena(), slice_of(text));
     for (char *c = (char *)copy.ptr; *c; c++)
         if (*c == '\'')
- *c = '"';
+            *c = '"';
     const struct json *value = json_parse(test_arena(), copy, NULL);
     if (!value)
         fail_msg("not JSON: %s", text);
@@ -58,8 +58,9 @@ TEST(meets_each_keyword)
         "{'format':'email','maxLength':10}",
         "{'format':'uri','minLength':60}",
         "{'allOf':[{'enum':['a','b','c']},{'enum':['c','d']}]}",
-        ("{'type':'array','minItems':10,'uniqueItems':true,'items':{'type':'integer','minimum':1,'maximum':10}"
-        "}"),
+        ("{'type':'array','minItems':10,'uniqueItems':true,'items':{'type':'integer','minimum':1,'maximum':"
+         "10}"
+         "}"),
         "{'minItems':2,'uniqueItems':true,'items':{'type':'boolean','example':true}}",
         "{'minItems':3,'uniqueItems':true,'items':{'required':['a'],'properties':{'a':{'enum':[1,2,3]}}}}",
         "{'prefixItems':[{'const':1},{'format':'date'}],'items':false,'minItems':2}",
@@ -70,14 +71,17 @@ TEST(meets_each_keyword)
         "{'minProperties':1,'patternProperties':{'^x-\\\\d$':{'const':1}},'additionalProperties':false}",
         "{'properties':{'a':{},'b':{},'c':{}},'required':['c'],'maxProperties':1}",
         "{'required':['a'],'dependentRequired':{'a':['b'],'b':['c']}}",
-        ("{'allOf':[{'properties':{'a':{'minimum':50}}},{'properties':{'a':{'type':'integer'}},'required':['a'"
-        "]}]}"),
+        ("{'allOf':[{'properties':{'a':{'minimum':50}}},{'properties':{'a':{'type':'integer'}},'required':['"
+         "a'"
+         "]}]}"),
         "{'type':'object','properties':{'a':{},'b':{}},'oneOf':[{'required':['a']},{'required':['b']}]}",
         "{'oneOf':[{'type':'number'},{'type':'integer'}]}",
-        ("{'type':'object','oneOf':[{'properties':{'a':{'type':'string'}}},{'properties':{'b':{'type':'object'"
-        "}}}]}"),
-        ("{'type':'object','oneOf':[{'properties':{'a':{'type':'array','items':{'const':1}}}},{'properties':{'"
-        "a':{'type':'array','items':{'const':2}}}}]}"),
+        ("{'type':'object','oneOf':[{'properties':{'a':{'type':'string'}}},{'properties':{'b':{'type':'"
+         "object'"
+         "}}}]}"),
+        ("{'type':'object','oneOf':[{'properties':{'a':{'type':'array','items':{'const':1}}}},{'properties':{"
+         "'"
+         "a':{'type':'array','items':{'const':2}}}}]}"),
         "{'oneOf':[{'type':'object','properties':{'a':{}}},{'type':'object','additionalProperties':false}]}",
         "{'anyOf':[false,{'type':'string','minLength':2,'maxLength':1},{'const':3}]}",
         "{'not':{'type':['string','object','array']}}",
@@ -129,6 +133,7 @@ TEST(takes_an_example_only_if_it_fits)
 {
     assert_text(generated("{'type':'integer','example':'7','examples':[1.5,8]}", 1)->raw, "8");
     assert_text(generated("{'type':'integer','minimum':5,'example':1,'default':6}", 1)->raw, "6");
+    assert_text(generated("{'example':[ 1,\n {'a b' : []} ]}", 1)->raw, "[1,{\"a b\":[]}]");
     assert_text(generated("{'properties':{'a':{'enum':[1],'nullable':true}},'example':{'a':null}}", 1)->raw,
                 "{\"a\":1}");
     assert_text(generated("{'format':'email','examples':['a@b','a@b.test']}", 1)->raw, "\"a@b.test\"");

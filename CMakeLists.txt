@@ -35,7 +35,7 @@ add_folder(wire core/wire base llhttp PkgConfig::zlib PkgConfig::brotli PkgConfi
 add_folder(case core/case wire)
 add_folder(store core/store case Threads::Threads)
 add_folder(net core/net wire PkgConfig::nghttp2 PkgConfig::ssl PkgConfig::uv)
-add_folder(capture capture case PkgConfig::ssl PkgConfig::nghttp2 PkgConfig::pcap PkgConfig::lzma)
+add_folder(capture capture case net PkgConfig::ssl PkgConfig::nghttp2 PkgConfig::pcap PkgConfig::lzma)
 add_folder(redact redact case PkgConfig::utf8proc PkgConfig::pcre2)
 set(names_model ${PROJECT_SOURCE_DIR}/redact/names/model.bin)
 set_source_files_properties(redact/names/model.c PROPERTIES

@@ -58,7 +58,12 @@ static void print_record(struct listing *l, const struct record_change *record)
     fputc('\n', l->to);
     const struct json *before = json_parse(l->arena, record->before, NULL);
     const struct json *after = json_parse(l->arena, record->after, NULL);
-    if (before && after) {
+    if (json_is(before, JSON_NULL) || json_is(after, JSON_NULL)) {
+        bool is_known = after && after->type != JSON_NULL;
+        fputs(is_known ? "      (from an unknown state) " : "      (content not known)", l->to);
+        print_value(l, is_known ? record->after : S(""));
+        fputc('\n', l->to);
+    } else if (before && after) {
         document_diff(l->arena, before, after, print_change, l);
     } else if (record->before.len || record->after.len) {
         fputs("      ", l->to);

@@ -110,13 +110,7 @@ static void end_case(struct sink_cases *s)
 static const struct message *as_stored(void *user, struct arena *arena, const struct message *request)
 {
     struct sink_cases *s = user;
-    AUTO_CASE struct agent_case *lone = case_new();
-    case_borrow_surrogates(lone, s->now.recorded);
-    struct turn *turn = list_push(&lone->arena, &lone->turns);
-    struct call *call = list_push(&lone->arena, &turn->calls);
-    call->request = message_borrow(&lone->arena, request);
-    redact_case(s->redactor, lone);
-    return message_copy(arena, call->request);
+    return redact_request_alike(s->redactor, arena, s->now.recorded, request);
 }
 
 void sink_cases_begin(struct sink_cases *s, struct agent_case *recorded, struct slice name)

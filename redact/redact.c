@@ -222,6 +222,18 @@ void redact_stored_case(struct redactor *r, struct agent_case *c)
         c->key_id = made_under;
 }
 
+const struct message *redact_request_alike(struct redactor *r, struct arena *arena,
+                                           const struct agent_case *c, const struct message *request)
+{
+    AUTO_CASE struct agent_case *lone = case_new();
+    case_borrow_surrogates(lone, c);
+    struct turn *turn = list_push(&lone->arena, &lone->turns);
+    struct call *call = list_push(&lone->arena, &turn->calls);
+    call->request = message_borrow(&lone->arena, request);
+    redact_case(r, lone);
+    return message_copy(arena, call->request);
+}
+
 void redact_text(struct redactor *r, struct slice text, struct buffer *out)
 {
     AUTO_CASE struct agent_case *c = case_new();

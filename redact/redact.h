@@ -26,6 +26,10 @@ void redact_case(struct redactor *r, struct agent_case *c);
  */
 void redact_stored_case(struct redactor *r, struct agent_case *c);
 
+/* A copy of `request`, in `arena`, as it would be stored among the calls of `c`. */
+const struct message *redact_request_alike(struct redactor *r, struct arena *arena,
+                                           const struct agent_case *c, const struct message *request);
+
 /* Appends a redacted copy of one JSON document or plain text, which is treated as a case of its own. */
 void redact_text(struct redactor *r, struct slice text, struct buffer *out);
 

@@ -9,13 +9,7 @@
 static const struct message *as_stored(void *user, struct arena *arena, const struct message *request)
 {
     struct play *play = user;
-    AUTO_CASE struct agent_case *lone = case_new();
-    case_borrow_surrogates(lone, play->candidate);
-    struct turn *turn = list_push(&lone->arena, &lone->turns);
-    struct call *call = list_push(&lone->arena, &turn->calls);
-    call->request = message_copy(&lone->arena, request);
-    redact_case(play->agent->redactor, lone);
-    return message_copy(arena, call->request);
+    return redact_request_alike(play->agent->redactor, arena, play->candidate, request);
 }
 
 void play_init(struct play *play, struct agent *agent, const struct agent_case *recorded)

@@ -1,11 +1,11 @@
 #include "capture/mirror/mirror.h"
 
 #include "core/base/clock.h"
+#include "core/net/listener.h"
 #include "core/net/net.h"
 #include "core/wire/url.h"
 
 #include <errno.h>
-#include <netdb.h>
 #include <pthread.h>
 #include <signal.h>
 
@@ -29,20 +29,15 @@
 #define counted(mirror, name) ((mirror)->counters[MIRROR_##name].value)
 
 enum { MIRROR_COUNTERS(MIRROR_ID) MIRROR_COUNTER_COUNT };
-enum { ACCEPT_PAUSE_MS = 100 };
 
 struct mirror {
     struct arena arena;
-    const char *host, *address;
-    uint16_t port;
-    int listener;
+    struct listener *listener;
     size_t max_waiting_bytes;
     pthread_t thread;
     bool running;
     /* The thread's, while it runs. */
     uv_loop_t loop;
-    uv_poll_t arrivals;
-    uv_timer_t pause;
     uv_async_t stop;
     struct server *server;
     struct counter counters[MIRROR_COUNTER_COUNT];
@@ -92,7 +87,7 @@ static const struct message *on_request(void *user, struct message *sent, struct
     struct mirror *m = user;
     /* The client is the proxy. A serial number in its place keeps apart turns that share a time. */
     struct endpoint client = {.port = (uint16_t)++counted(m, exchanges)};
-    struct exchange *exchange = exchange_new(client, (struct endpoint){.port = m->port});
+    struct exchange *exchange = exchange_new(client, (struct endpoint){.port = m->listener->port});
     /* A copy, because the server still reads the request after the other thread may have freed ours. */
     struct message *request = exchange->request = message_copy(&exchange->arena, sent);
     request->host = without_shadow(&exchange->arena, request->host);
@@ -114,34 +109,19 @@ static void on_refused(void *user, struct slice address UNUSED, const char *what
     counted(m, connections_refused)++;
 }
 
-static void on_arrival(uv_poll_t *poll, int status, int events);
-
-static void resume_accepting(uv_timer_t *timer)
+static void on_connection(void *user, const struct listener *listener, int fd)
 {
-    struct mirror *m = timer->loop->data;
-    uv_poll_start(&m->arrivals, UV_READABLE, on_arrival);
-}
-
-static void on_arrival(uv_poll_t *poll, int status UNUSED, int events UNUSED)
-{
-    struct mirror *m = poll->loop->data;
-    for (int fd; (fd = accept4(m->listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC)) >= 0;) {
-        counted(m, connections)++;
-        server_accept(m->server, fd, m->host, m->port);
-    }
-    if (errno == EMFILE || errno == ENFILE || errno == ENOBUFS || errno == ENOMEM) {
-        counted(m, accept_pauses)++;
-        uv_poll_stop(poll);
-        uv_timer_start(&m->pause, resume_accepting, ACCEPT_PAUSE_MS, 0);
-    }
+    struct mirror *m = user;
+    counted(m, connections)++;
+    server_accept(m->server, fd, listener->host, listener->port);
 }
 
 static void on_stop(uv_async_t *async)
 {
     struct mirror *m = async->loop->data;
     server_free(m->server);
-    uv_close((uv_handle_t *)&m->arrivals, NULL);
-    uv_close((uv_handle_t *)&m->pause, NULL);
+    counted(m, accept_pauses) = m->listener->pauses;
+    listener_close(m->listener);
     uv_close((uv_handle_t *)&m->stop, NULL);
 }
 
@@ -156,68 +136,30 @@ static void *serve(void *user)
     return NULL;
 }
 
-static bool read_address(struct mirror *m, struct slice text, struct error *err)
-{
-    size_t colon = slice_find_last_byte(text, ':');
-    struct slice host = slice_head(text, colon == NOT_FOUND ? 0 : colon);
-    uint64_t port = 0;
-    if (!slice_to_u64(slice_from(text, colon == NOT_FOUND ? 0 : colon + 1), &port) || !port ||
-        port > UINT16_MAX) {
-        error_set(err, "cannot listen on '%.*s': it does not end in a port from 1 to 65535", FMT(text));
-        return fail_hint(err, "write 9000 for loopback, or an address and a port: 10.0.0.5:9000, [::1]:9000");
-    }
-    if (slice_ends_with(host, S("]")) && slice_skip(&host, S("[")))
-        host.len--;
-    m->host = host.len ? arena_copy(&m->arena, host).ptr : "127.0.0.1";
-    m->port = (uint16_t)port;
-    m->address = arena_printf(&m->arena, strchr(m->host, ':') ? "[%s]:%u" : "%s:%u", m->host, m->port).ptr;
-    return true;
-}
-
-static bool start_listening(struct mirror *m, struct error *err)
-{
-    struct addrinfo *found, hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
-    int failed = getaddrinfo(m->host, arena_printf(&m->arena, "%u", m->port).ptr, &hints, &found);
-    if (failed) {
-        error_set(err, "cannot listen on %s: %s", m->address, gai_strerror(failed));
-        return fail_hint(err, "give an address of this host, or only a port for loopback");
-    }
-    m->listener = socket(found->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    bool listening =
-        m->listener >= 0 && setsockopt(m->listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
-        bind(m->listener, found->ai_addr, found->ai_addrlen) == 0 && listen(m->listener, SOMAXCONN) == 0;
-    if (!listening)
-        error_set_errno(err, "cannot listen on %s", m->address);
-    freeaddrinfo(found);
-    return listening || fail_hint(err, "give an address of this host, and a free port above 1023");
-}
-
 static bool start_serving(struct mirror *m, struct error *err)
 {
     static const struct server_events events = {.on_request = on_request, .on_refused = on_refused};
     errno = -uv_loop_init(&m->loop);
     if (errno)
-        return fail_errno(err, "cannot serve %s", m->address);
+        return fail_errno(err, "cannot serve %s", m->listener->address);
     m->loop.data = m;
     m->server = server_new(&m->loop, &events, m);
     uv_async_init(&m->loop, &m->stop, on_stop);
-    uv_timer_init(&m->loop, &m->pause);
-    uv_poll_init(&m->loop, &m->arrivals, m->listener);
-    uv_poll_start(&m->arrivals, UV_READABLE, on_arrival);
+    listener_start(m->listener, &m->loop, on_connection, m);
     errno = pthread_create(&m->thread, NULL, serve, m);
     m->running = errno == 0;
-    return m->running || fail_errno(err, "cannot start a thread to serve %s", m->address);
+    return m->running || fail_errno(err, "cannot start a thread to serve %s", m->listener->address);
 }
 
 struct mirror *mirror_open(const char *address, size_t max_waiting_bytes, struct error *err)
 {
     struct mirror *m = must_alloc(sizeof(*m));
-    *m = (struct mirror){.listener = -1,
-                         .max_waiting_bytes = max_waiting_bytes,
+    *m = (struct mirror){.max_waiting_bytes = max_waiting_bytes,
                          .counters = {MIRROR_COUNTERS(MIRROR_ROW)},
                          .lock = PTHREAD_MUTEX_INITIALIZER,
                          .arrived = PTHREAD_COND_INITIALIZER};
-    if (read_address(m, slice_of(address), err) && start_listening(m, err) && start_serving(m, err))
+    m->listener = listener_open(&m->arena, address, err);
+    if (m->listener && start_serving(m, err))
         return m;
     mirror_close(m);
     return NULL;
@@ -230,7 +172,7 @@ void mirror_stop(struct mirror *m)
         pthread_join(m->thread, NULL);
     }
     m->running = false;
-    close_if_open(&m->listener);
+    listener_close(m->listener);
 }
 
 void mirror_close(struct mirror *m)
@@ -273,7 +215,7 @@ bool mirror_take_loss(struct mirror *m, int64_t *from_ns, int64_t *until_ns)
 
 const char *mirror_address(const struct mirror *m)
 {
-    return m->address;
+    return m->listener->address;
 }
 
 struct counters mirror_counters(const struct mirror *m)

@@ -81,6 +81,7 @@ static void on_arrival(uv_poll_t *poll, int status UNUSED, int events UNUSED)
         l->on_connection(l->user, l, fd);
     /* The connection stays in the backlog, and would wake the loop without end. */
     if (errno == EMFILE || errno == ENFILE || errno == ENOBUFS || errno == ENOMEM) {
+        l->pauses++;
         uv_poll_stop(poll);
         uv_timer_start(&l->pause, resume_accepting, ACCEPT_PAUSE_MS, 0);
     }

@@ -15,6 +15,7 @@ struct listener {
     const char *host, *address; /* "::1" and "[::1]:9000" */
     uint16_t port;              /* the one that was chosen, if 0 was asked for */
     bool is_loopback;
+    uint64_t pauses; /* for lack of descriptors or memory */
 
     connection_taker *on_connection;
     void *user;

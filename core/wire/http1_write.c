@@ -94,6 +94,32 @@ void http1_write_request(struct buffer *out, const struct message *request)
 
 static const char *reason_phrase(int status)
 {
+    /* Clients put the phrase in the errors that an agent's model reads. */
+    static const struct {
+        int status;
+        const char *phrase;
+    } phrases[] = {{201, "Created"},
+                   {202, "Accepted"},
+                   {204, "No Content"},
+                   {304, "Not Modified"},
+                   {400, "Bad Request"},
+                   {401, "Unauthorized"},
+                   {402, "Payment Required"},
+                   {403, "Forbidden"},
+                   {404, "Not Found"},
+                   {405, "Method Not Allowed"},
+                   {409, "Conflict"},
+                   {412, "Precondition Failed"},
+                   {415, "Unsupported Media Type"},
+                   {422, "Unprocessable Content"},
+                   {429, "Too Many Requests"},
+                   {500, "Internal Server Error"},
+                   {502, "Bad Gateway"},
+                   {503, "Service Unavailable"},
+                   {504, "Gateway Timeout"}};
+    for (size_t i = 0; i < COUNT_OF(phrases); i++)
+        if (phrases[i].status == status)
+            return phrases[i].phrase;
     static const char *const classes[] = {"Informational", "OK", "Redirection", "Client Error",
                                           "Server Error"};
     return status >= 100 && status < 600 ? classes[status / 100 - 1] : "Unknown";

@@ -16,7 +16,7 @@ TEST(coding_and_length_describe_the_bytes_sent)
     assert_text(written("GET http://a.test/", m), "HTTP/1.1 200 OK\r\ncontent-length: 5\r\n\r\nplain");
     assert_text(written("HEAD http://a.test/", m), "HTTP/1.1 200 OK\r\ncontent-length: 99\r\n\r\n");
     m->status = 204;
-    assert_text(written("GET http://a.test/", m), "HTTP/1.1 204 OK\r\n\r\n");
+    assert_text(written("GET http://a.test/", m), "HTTP/1.1 204 No Content\r\n\r\n");
 }
 
 TEST(only_a_stream_is_written_in_parts)

@@ -14,7 +14,7 @@ void shop_free(struct shop *s)
 void shop_use_contract(struct shop *s)
 {
     struct error err = {0};
-    s->contract = contract_load(test_files("sink/state/shop.yaml").items[0].ptr, &err);
+    s->contract = contract_load(test_path("sink/state/shop.yaml"), &err);
     if (!s->contract)
         fail_msg("%s", err.cause);
 }

@@ -87,7 +87,10 @@ static void print_ledger(const struct listing *l, const struct agent_case *c)
         print_posting(l, &c->ledger.items[i]);
     print_rest(l, c->ledger.count);
     balance_list balances = ledger_balances(l->arena, c);
-    print_heading(l, "balances");
+    /* A sink that runs alone, and so sees no turns, writes a long case in parts. */
+    bool may_be_part = c->turns.count == 1 && !c->turns.items[0].request;
+    print_heading(l, may_be_part ? "balances from these postings alone, without any other part of the case"
+                                 : "balances");
     for (size_t i = 0; i < shown_of(l, balances.count); i++) {
         const struct balance *b = &balances.items[i];
         print_styled(l->to, STYLE_PLAIN, "  %.*s: %.*s", FMT(b->account),

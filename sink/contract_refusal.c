@@ -25,6 +25,25 @@ static bool production_called(const struct scene *scene, const struct message *r
     return false;
 }
 
+/* Beside a recording, a contract for any host has no say over the agent's other services. */
+static bool is_for_another_service(const struct scene *scene, const struct contract *contract,
+                                   struct slice host)
+{
+    const struct world_host *known = world_host(scene->world, host);
+    if (!known || known->name || scene->recorded->turns.count == 0)
+        return false;
+    slice_list servers = contract_hosts(contract);
+    EACH (server, servers)
+        if (slice_equal_nocase(host_without_port(*server), host_without_port(host)))
+            return false;
+    EACH (turn, scene->recorded->turns)
+        EACH (call, turn->calls)
+            if (slice_equal_nocase(call->request->host, host) &&
+                contract_route(contract, call->request).endpoint)
+                return false;
+    return true;
+}
+
 static struct slice path_without_ids(struct arena *arena, const struct message *request)
 {
     AUTO_BUFFER struct buffer path = {0};
@@ -55,7 +74,7 @@ static bool refuse_undocumented(const struct scene *scene, const struct contract
 {
     const struct message *request = call->request;
     if (call->kind == CALL_MODEL || call->kind == CALL_TELEMETRY || is_token_grant(request) ||
-        production_called(scene, request))
+        production_called(scene, request) || is_for_another_service(scene, contract, request->host))
         return false;
     struct slice path = path_without_ids(scene->arena, request);
     if (!path_is_known) {

@@ -21,7 +21,8 @@ struct sink {
     struct canned_progress canned;
     struct books *books;
     struct state *state;
-    size_t created; /* records that stand-ins have made up */
+    size_t created;                      /* records that stand-ins have made up */
+    size_t turns_checked, calls_checked; /* where the search for a live model's reply has got to */
 };
 
 struct sink *sink_new(const struct sink_options *options)
@@ -109,15 +110,23 @@ static void answer_from_recording(struct sink *sink, struct call *call, struct e
     state_follow(sink->state, call, entry);
 }
 
+static bool has_live_reply(struct sink *sink)
+{
+    const struct agent_case *c = sink->options.candidate;
+    for (;; sink->turns_checked++, sink->calls_checked = 0) {
+        const struct turn *turn = &c->turns.items[sink->turns_checked];
+        for (; sink->calls_checked < turn->calls.count; sink->calls_checked++)
+            if (turn->calls.items[sink->calls_checked].answered_by == ANSWERED_BY_LIVE_MODEL)
+                return true;
+        if (sink->turns_checked + 1 == c->turns.count)
+            return false;
+    }
+}
+
 /* Only a live model words a read anew. With recorded replies, another read comes from other code. */
 static bool answer_from_near_read(struct sink *sink, struct call *call)
 {
-    if (sink->recording.entries.count == 0)
-        return false;
-    bool is_live = false;
-    EACH (turn, sink->options.candidate->turns)
-        is_live = is_live || turn_is_live(turn);
-    struct entry *entry = is_live && call->kind == CALL_READ && !call->request->unfinished
+    struct entry *entry = call->kind == CALL_READ && !call->request->unfinished && has_live_reply(sink)
                               ? recording_find_near_read(&sink->recording, call->request)
                               : NULL;
     if (!entry)

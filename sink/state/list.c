@@ -1,5 +1,6 @@
 #include "sink/state/list.h"
 
+#include "sink/stand_in.h"
 #include "sink/state/edit.h"
 #include "sink/state/fields.h"
 #include "sink/state/page.h"
@@ -103,6 +104,8 @@ enum certainty list_answer(const struct place *p, struct message *answer)
     struct query q = query_of(p);
     if (c->list_answer)
         *answer = *message_borrow(p->arena, c->list_answer);
+    else if (c->is_closed && answer_is_undescribed(p, answer))
+        *answer = *json_answer(p->arena, 200, S("[]"));
     else if (!p->endpoint && !items_in(p, place_parse(p, answer->body)))
         answer->body =
             q.newest_first ? S("{\"object\":\"list\",\"data\":[],\"has_more\":false,\"url\":\"\"}") : S("[]");

@@ -47,7 +47,8 @@ static struct slice redrawn(const struct place *p, struct slice sample, size_t a
 
 static const struct json *id_schema(const struct place *p)
 {
-    return field_schema(p, p->collection->schema, p->collection->id_field);
+    const struct json *own = field_schema(p, p->collection->schema, p->collection->id_field);
+    return own ? own : p->collection->id_in_path;
 }
 
 static const struct json *usual_id(const struct place *p)

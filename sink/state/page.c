@@ -208,7 +208,7 @@ static void put_items(const struct place *p, struct message *answer, struct slic
 void page_write(const struct place *p, const struct query *q, const struct page *page,
                 const struct json *schema, struct message *answer)
 {
-    put_items(p, answer, S("[]"));
+    put_items(p, answer, S("[{}]")); /* under an unusual name, an empty array would not be found again */
     const struct json *envelope = place_parse(p, answer->body);
     struct writer w = {p, q, page, member_in_role(envelope, TOTAL)};
     if (json_is(envelope, JSON_OBJECT))

@@ -3,9 +3,12 @@
 #include "core/case/operation.h"
 #include "core/wire/url.h"
 #include "sink/state/edit.h"
+#include "sink/state/query.h"
 
 #define RECORD_ENVELOPES "data result item record"
 #define LIST_ENVELOPES "data items results records value values entries content elements objects rows list"
+#define BESIDE_RECORD \
+    "success ok status code message msg error errors warnings meta metadata links requestid timestamp"
 #define ID_FIELDS "id _id Id ID uuid sid gid key"
 
 /* Drops the last segment from `path`. */
@@ -39,21 +42,48 @@ static struct slice singular(const struct place *p)
     return name;
 }
 
+/* "work_order" of "work-order" and "workOrder". */
+static struct slice snake_case(struct arena *arena, struct slice name)
+{
+    AUTO_BUFFER struct buffer out = {0};
+    for (size_t i = 0; i < name.len; i++) {
+        char c = name.ptr[i];
+        if (i && c != to_lower(c) && name.ptr[i - 1] >= 'a')
+            buffer_add_byte(&out, '_');
+        buffer_add_byte(&out, c == '-' ? '_' : to_lower(c));
+    }
+    return buffer_move(&out, arena);
+}
+
+/* A name as it is, and then as "work_order" and "workOrder", with spaces between. */
+static struct slice spellings(const struct place *p, struct slice name)
+{
+    struct slice snake = snake_case(p->arena, name);
+    AUTO_BUFFER struct buffer out = {0};
+    buffer_printf(&out, "%.*s %.*s ", FMT(name), FMT(snake));
+    for (size_t i = 0; i < snake.len; i++)
+        if (snake.ptr[i] != '_')
+            buffer_add_byte(&out, i && snake.ptr[i - 1] == '_' ? to_upper(snake.ptr[i]) : snake.ptr[i]);
+    return buffer_move(&out, p->arena);
+}
+
 /* The names that a member may have, likeliest first, with spaces between. */
 static struct slice id_names(const struct place *p)
 {
-    struct slice one = singular(p);
-    return arena_printf(p->arena, ID_FIELDS " %.*s_id %.*sId", FMT(one), FMT(one));
+    struct slice one = singular(p), own = spellings(p, arena_printf(p->arena, "%.*s_id", FMT(one)));
+    return arena_printf(p->arena, ID_FIELDS " %.*s %.*sId", FMT(own), FMT(one));
 }
 
 static struct slice envelope_names(const struct place *p)
 {
-    return arena_printf(p->arena, RECORD_ENVELOPES " %.*s", FMT(singular(p)));
+    struct slice own = spellings(p, singular(p));
+    return arena_printf(p->arena, RECORD_ENVELOPES " %.*s %.*s", FMT(own), FMT(p->collection->envelope));
 }
 
 static struct slice list_names(const struct place *p, struct slice path)
 {
-    return arena_printf(p->arena, "%.*s " LIST_ENVELOPES, FMT(target_last_segment(path)));
+    struct slice own = spellings(p, target_last_segment(path));
+    return arena_printf(p->arena, "%.*s " LIST_ENVELOPES, FMT(own));
 }
 
 static bool can_be_id(const struct json *value)
@@ -101,6 +131,13 @@ const struct json *record_in(const struct place *p, const struct json *body)
     return id_in(p, record) ? record : NULL;
 }
 
+/* Whether the contract has this member of the answer hold records, though an example may show none. */
+static bool is_for_records(const struct place *p, const struct json *member)
+{
+    const struct json *array = field_schema(p, success_schema(p, p->endpoint), member->key);
+    return array && field_schema(p, schema_element(contract_schemas(p->contract), array), id_field_of(p));
+}
+
 const struct json *items_in(const struct place *p, const struct json *body)
 {
     if (!json_is(body, JSON_OBJECT))
@@ -113,7 +150,8 @@ const struct json *items_in(const struct place *p, const struct json *body)
     if (json_get(body, "id"))
         return NULL;
     EACH_JSON (member, body) {
-        if (member->type == JSON_ARRAY && json_is(member->first, JSON_OBJECT) &&
+        if (member->type == JSON_ARRAY &&
+            (json_is(member->first, JSON_OBJECT) || is_for_records(p, member)) &&
             !slice_is_one_of(member->key, "errors included links warnings"))
             return member;
         if (member->type == JSON_OBJECT && slice_is_one_of(member->key, "_embedded data result"))
@@ -137,6 +175,23 @@ const struct json *success_schema(const struct place *p, const struct endpoint *
             return schema_resolve(contract_schemas(p->contract), payload->schema);
     }
     return NULL;
+}
+
+bool answer_is_undescribed(const struct place *p, const struct message *answer)
+{
+    if (!p->endpoint || p->state->scene->recorded->turns.count ||
+        (answer->status != 200 && answer->status != 201))
+        return false;
+    const struct documented_response *response = endpoint_response(p->endpoint, answer->status);
+    if (!response || response->payloads.count)
+        return slice_equal(answer->body, S("{}")) &&
+               !json_get(success_schema(p, p->endpoint), "additionalProperties") &&
+               !json_get(success_schema(p, p->endpoint), "properties");
+    /* One who documents where the record is means that it is not in the body. */
+    EACH (header, response->headers)
+        if (slice_equal_nocase(header->name, S("location")))
+            return false;
+    return true;
 }
 
 /* The first of `names` that the schema has, or empty. */
@@ -194,13 +249,29 @@ static const struct endpoint *record_operation(const struct place *p, struct sli
     return found;
 }
 
-/* {username} names its field, {issue_number} ends in it, and {customer} says nothing. */
+/* The one member of an answer's schema that has an id, where the others only tell how the call went. */
+static struct slice envelope_by_contract(const struct place *p, const struct json *schema)
+{
+    struct slice found = {0};
+    EACH_JSON (property, json_get(schema, "properties")) {
+        if (name_is_one_of(property->key, BESIDE_RECORD))
+            continue;
+        if (found.len || !first_field(p, field_schema(p, schema, property->key), id_names(p)).len)
+            return S("");
+        found = property->key;
+    }
+    return found;
+}
+
+/* {username} names its field, {issue_number} and {issueNumber} end in it, and {customer} says nothing. */
 static struct slice id_field_by_contract(const struct place *p, const struct endpoint *on_record)
 {
     struct slice parameter = on_record ? last_parameter(on_record->path) : S(""), one = singular(p);
-    struct slice tail = slice_from(parameter, slice_find_last_byte(parameter, '_') + 1);
-    if (slice_equal(parameter, one) || slice_ends_with(one, tail))
+    struct slice words = snake_case(p->arena, parameter);
+    struct slice tail = slice_from(words, slice_find_last_byte(words, '_') + 1);
+    if (slice_equal(parameter, one) || slice_ends_with_nocase(one, tail))
         parameter = tail = S("id");
+    parameter = spellings(p, parameter);
     struct slice names =
         arena_printf(p->arena, "%.*s %.*s %.*s name slug code", FMT(parameter), FMT(tail), FMT(id_names(p)));
     return first_field(p, p->collection->schema, on_record ? names : id_names(p));
@@ -214,6 +285,11 @@ static void describe(const struct place *p)
     const struct endpoint *list = operation_on(p, "GET", c->path, false);
     c->is_described = true;
     c->takes_post = create;
+    if (on_record)
+        EACH (parameter, on_record->parameters)
+            if (parameter->place == IN_PATH && slice_equal(parameter->name, last_parameter(on_record->path)))
+                c->id_in_path = schema_resolve(contract_schemas(p->contract), parameter->schema);
+    c->envelope = envelope_by_contract(p, success_schema(p, on_record ? on_record : create));
     c->schema = unwrapped_schema(p, success_schema(p, on_record));
     c->schema = c->schema ? c->schema : listed_schema(p, list, c->path);
     c->schema = c->schema ? c->schema : unwrapped_schema(p, success_schema(p, create));

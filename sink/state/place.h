@@ -50,6 +50,9 @@ const struct json *unwrapped(const struct place *p, const struct json *body);
 /* The array of a list's body, or NULL. */
 const struct json *items_in(const struct place *p, const struct json *body);
 
+/* Whether the contract leaves open what this answer holds, and no recording could show it. */
+bool answer_is_undescribed(const struct place *p, const struct message *answer);
+
 /* These take NULL, and may give it. */
 const struct json *success_schema(const struct place *p, const struct endpoint *endpoint);
 const struct json *unwrapped_schema(const struct place *p, const struct json *schema);

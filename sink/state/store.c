@@ -25,14 +25,26 @@ static struct node *node_for(struct node **link, struct slice key, struct arena 
     return *link;
 }
 
-static struct node *collection_node(struct state *state, struct slice host, struct slice path,
-                                    struct arena *arena)
+static void write_host(struct buffer *out, struct slice host)
 {
     if (slice_ends_with(host, S(":80")) || slice_ends_with(host, S(":443")))
         host = host_without_port(host);
-    AUTO_BUFFER struct buffer key = {0};
     for (size_t i = 0; i < host.len; i++)
-        buffer_add_byte(&key, to_lower(host.ptr[i]));
+        buffer_add_byte(out, to_lower(host.ptr[i]));
+}
+
+/* A contract that is served under any name is one service, unless a recording tells its hosts apart. */
+static bool goes_by_any_name(const struct scene *scene, struct slice host)
+{
+    const struct world_host *known = world_host(scene->world, host);
+    return known && !known->name && known->contract && scene->recorded->turns.count == 0;
+}
+
+static struct node *collection_node(struct state *state, struct slice host, struct slice path,
+                                    struct arena *arena)
+{
+    AUTO_BUFFER struct buffer key = {0};
+    write_host(&key, goes_by_any_name(state->scene, host) ? S("*") : host);
     buffer_add(&key, path);
     return node_for(&state->collections, buffer_slice(&key), arena);
 }
@@ -71,8 +83,10 @@ struct collection *store_collection(struct state *state, struct slice host, stru
         return node->value;
     const struct resource *resource = store_resource(state, host, path);
     struct collection *c = node->value = arena_new(state->scene->arena, struct collection);
-    c->host = slice_head(node->key, node->key.len - path.len);
-    c->path = slice_from(node->key, c->host.len);
+    AUTO_BUFFER struct buffer name = {0};
+    write_host(&name, host);
+    c->host = buffer_move(&name, state->scene->arena);
+    c->path = slice_from(node->key, node->key.len - path.len);
     c->resource = resource ? resource : &unconfigured;
     c->is_closed = c->resource->data;
     c->id_field = c->resource->data ? dataset_id_field(c->resource->data) : c->resource->id_field;

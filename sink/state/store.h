@@ -42,8 +42,10 @@ struct recorded_cursor {
 
 struct collection {
     struct slice host, path, id_field;
+    struct slice envelope; /* the member that the contract wraps a record in, if it has an unusual name */
     const struct resource *resource; /* never NULL */
     const struct json *schema;       /* of a record, or NULL */
+    const struct json *id_in_path;   /* the schema of the parameter that names a record, or NULL */
     bool is_described;               /* the contract has been consulted */
     bool takes_post;
     bool is_closed; /* what is not in it does not exist */

@@ -307,6 +307,10 @@ enum certainty write_departing(struct place *p, struct precedent precedent, stru
     record->departed = c->departed = true;
     if (precedent.replaces)
         reach(p, record_write_of(record, precedent.similar));
+    if (record->json.len && !p->verb.len && answer_is_undescribed(p, answer)) {
+        answer->body = edit_set(p->arena, S("{}"), id_field_of(p), spelled_id(p, record->id));
+        answer_set_header(p->arena, answer, "content-type", S("application/json"));
+    }
     if (record->json.len)
         show_record(p, answer);
     /* The record is known, but without a contract or a dataset not whether the server would answer so. */

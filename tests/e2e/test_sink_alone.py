@@ -91,6 +91,38 @@ class Contracts(Sinking):
     def test_swagger_2_in_json(self):
         self.live_a_records_life(self.write("shop.json", SWAGGER))
 
+    def test_records_are_found_in_contracts_of_many_styles(self):
+        def holding(name, schema):
+            return {"type": "object", "properties": {name: schema, "success": {"type": "boolean"}}} if name else schema
+
+        def answer(status, schema):
+            return {"responses": {status: {"description": "Done", **({"schema": schema} if schema else {})}}}
+
+        # The collection, its path's parameter, the id's field, and the envelopes of a record and a list.
+        styles = [("work-orders", "id", "work_order_id", "workOrder", "workOrders"),
+                  ("bookings", "bookingNumber", "number", None, "result"),
+                  ("people", "personId", "id", "person", "payload"),
+                  ("sketches", "id", None, None, None)]
+        paths = {}
+        for name, parameter, field, one, many in styles:
+            record = {"type": "object", "properties": {field: {"type": "integer"}, "size": {"type": "integer"}}}
+            single = field and holding(one, record)
+            paths[f"/{name}"] = {"get": answer("200", field and holding(many, {"type": "array", "items": record})),
+                                 "post": answer("201", single)}
+            paths[f"/{name}/{{{parameter}}}"] = {
+                "parameters": [{"name": parameter, "in": "path", "required": True, "type": "integer"}],
+                "get": answer("200", single)}
+        self.serve("--openapi", self.write("styles.json", {**SWAGGER, "paths": paths}))
+        for name, _, field, one, many in styles:
+            with self.subTest(name):
+                made = [self.curl("POST", f"/v1/{name}", {"size": 4})[1] for _ in range(2)]
+                records = [body[one] if one else body for body in made]
+                self.assertEqual(records, [{field or "id": n, "size": 4} for n in (1, 2)])
+                read = self.get(f"/v1/{name}/2", "-H", "Host: another.name.test")
+                self.assertEqual(read[one] if one else read, records[1])
+                listed = self.get(f"/v1/{name}")
+                self.assertEqual(listed[many] if many else listed, records)
+
     def test_parts_reach_the_disk_while_the_state_goes_on(self):
         self.serve("--openapi", self.write("shop.yaml", OPENAPI), "--settle", "1ms")
 
@@ -196,6 +228,15 @@ class Serving(Sinking):
         self.assertEqual(self.reset(case="sec")[1]["case"], "second")
         self.assertEqual(play("/jobs/7"), (3, {"step": 3}))
         self.assertEqual([call["request"]["host"] for call in calls_in(*self.stop())], ["llm.test", "shop.test"] * 3)
+
+    def test_beside_a_recording_a_contract_refuses_only_its_own_hosts_calls(self):
+        calls = [{**get(url, body="{}"), "kind": "read"}
+                 for url in ("https://eu.shop.test/v1/orders", "https://chat.test/rooms")]
+        self.write("cases.jsonl", self.fixture(one=[task("go", 1, *calls)]))
+        self.serve("cases.jsonl", "--allow-raw", "--openapi", self.write("shop.yaml", OPENAPI))
+        refused = {host: self.curl("POST", "/messages", {}, "-H", f"Host: {host}")[0] == 404
+                   for host in ("api.shop.test", "eu.shop.test", "chat.test", "new.test")}
+        self.assertEqual(refused, {"api.shop.test": True, "eu.shop.test": True, "chat.test": False, "new.test": False})
 
     def test_what_it_cannot_do_is_said(self):
         self.write("understudy.yaml", "hosts: {llm.test: {live_model: true}}")

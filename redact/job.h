@@ -29,3 +29,5 @@ struct job {
 
 /* The first pass: lists every place in the case that holds text, and learns from it. */
 void job_read_case(struct job *job, struct agent_case *c, bool with_verdict);
+/* Once it is rewritten under rules: masks the amounts and accounts that would undo them. */
+void job_mask_sums(struct job *job, struct agent_case *c);

@@ -200,8 +200,10 @@ static void redact(struct redactor *r, struct agent_case *c, bool with_verdict)
     EACH (place, job.places)
         rewrite(&job, place);
     audit_places(&job);
-    if (r->rules)
+    if (r->rules) {
         remove_dropped_headers(&job);
+        job_mask_sums(&job, c);
+    }
     job_end(&job);
     struct slice id = rules_id(r->rules, &r->key, &c->arena);
     c->rules_id = c->redacted && !slice_equal(c->rules_id, id) ? S(RULES_MIXED) : id;

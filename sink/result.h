@@ -2,9 +2,7 @@
 #pragma once
 
 #include "core/base/json.h"
-#include "core/case/case.h"
+#include "sink/sink.h"
 
-/* JSON-RPC, MCP and GraphQL say no under status 200. */
-bool call_was_accepted(const struct call *call);
 /* The JSON that answered it, out of its protocol's envelope; or NULL. */
 const struct json *call_result(struct arena *arena, const struct call *call);

@@ -47,22 +47,30 @@ void sink_begin_turn(struct sink *sink, const struct turn *recorded)
     books_begin_turn(sink->books);
 }
 
-static bool made_in_another_form(const struct agent_case *candidate, const struct call *recorded)
+/* A tenant answers even an unchanged call, so one of its answers must not stand for all that are due. */
+static bool made_in_another_form(const struct sink *sink, const struct call *recorded)
 {
+    const struct agent_case *candidate = sink->options.candidate;
     if (candidate->turns.count == 0)
         return false;
-    EACH (call, candidate->turns.items[candidate->turns.count - 1].calls)
-        if (call->answered_by != ANSWERED_BY_RECORDING &&
-            requests_share_operation(recorded->request, call->request))
-            return true;
-    return false;
+    size_t due = 0, made = 0;
+    bool is_unrecorded = false;
+    EACH (call, sink->recording.turn->calls)
+        due += requests_share_operation(recorded->request, call->request);
+    EACH (call, candidate->turns.items[candidate->turns.count - 1].calls) {
+        if (requests_share_operation(recorded->request, call->request)) {
+            made++;
+            is_unrecorded = is_unrecorded || call->answered_by != ANSWERED_BY_RECORDING;
+        }
+    }
+    return is_unrecorded && made >= due;
 }
 
 bool sink_awaits_actions(const struct sink *sink)
 {
     EACH (entry, sink->recording.entries)
         if (entry->turn == sink->recording.turn && entry->call->kind == CALL_WRITE && !entry->served &&
-            !made_in_another_form(sink->options.candidate, entry->call))
+            !made_in_another_form(sink, entry->call))
             return true;
     return false;
 }

@@ -56,3 +56,6 @@ MUST_CHECK bool sink_put_record(struct sink *sink, struct slice host, struct sli
 struct slice sink_record(struct sink *sink, struct slice host, struct slice collection, struct slice id);
 /* All that are known to exist, oldest first. The list is in `arena`, and borrows from the candidate. */
 slice_list sink_records(struct sink *sink, struct arena *arena, struct slice host, struct slice collection);
+
+/* JSON-RPC, MCP and GraphQL say no under status 200. */
+bool call_was_accepted(const struct call *call);

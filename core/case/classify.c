@@ -73,16 +73,11 @@ static bool is_read_only_post(const struct message *request, struct slice path)
     return operation_of(&scratch, request).only_reads;
 }
 
-/* GraphQL over HTTP forbids it, but not every server does. */
-static bool has_mutation_in_query(const struct message *request)
+/* GraphQL over HTTP forbids one in a GET, but not every server does. */
+static bool has_mutation(const struct message *request)
 {
-    struct slice query = target_query(request->target);
-    if (!slice_contains(query, S("mutation")))
-        return false;
     AUTO_ARENA struct arena scratch = {0};
-    struct slice text = json_text(&scratch, json_get(document_of_form(&scratch, query), "query"));
-    struct graphql_document document = graphql_read(&scratch, text, S(""));
-    return document.canonical.len && !document.only_queries;
+    return graphql_fields_of(&scratch, request).mutate;
 }
 
 /* Google's API guidelines reserve these verbs for methods that change nothing. */
@@ -108,13 +103,15 @@ enum call_kind classify_call(const struct message *request)
         return slice_is_one_of(message_header(request, "x-http-method-override"), "GET HEAD") ? CALL_READ
                                                                                               : CALL_WRITE;
     if (slice_is_one_of(request->method, "GET HEAD OPTIONS QUERY"))
-        return has_mutation_in_query(request) ? CALL_WRITE : CALL_READ;
+        return has_mutation(request) ? CALL_WRITE : CALL_READ;
     if (mcp_ends_session(request))
         return CALL_READ;
     if (is_model_request(request))
         return CALL_MODEL;
     if (is_telemetry(request, path))
         return CALL_TELEMETRY;
-    return slice_equal(request->method, S("POST")) && is_read_only_post(request, path) ? CALL_READ
-                                                                                       : CALL_WRITE;
+    return slice_equal(request->method, S("POST")) && is_read_only_post(request, path) &&
+                   !has_mutation(request)
+               ? CALL_READ
+               : CALL_WRITE;
 }

@@ -345,7 +345,7 @@ bool requests_share_operation(const struct message *a, const struct message *b)
            slice_equal(operation_of(&scratch, a).name, operation_of(&scratch, b).name);
 }
 
-struct slice idempotency_key(struct arena *arena, const struct message *request)
+static struct slice stated_key(struct arena *arena, const struct message *request)
 {
     struct slice key = idempotency_header(request);
     if (key.len)
@@ -355,4 +355,24 @@ struct slice idempotency_key(struct arena *arena, const struct message *request)
         if (slice_is_one_of(member->key, "idempotency_key idempotencyKey"))
             return json_text(arena, member);
     return key;
+}
+
+static bool names_an_account(struct slice header)
+{
+    struct slice words = S("account tenant merchant organi workspace on-behalf-of stripe-context");
+    while (words.len)
+        if (slice_find_nocase(header, slice_cut(&words, ' ')) != NOT_FOUND)
+            return !is_incidental_header(header);
+    return false;
+}
+
+/* A server keeps each account's keys apart, so one key for two accounts makes two actions. */
+struct slice idempotency_key(struct arena *arena, const struct message *request)
+{
+    struct slice key = stated_key(arena, request);
+    AUTO_BUFFER struct buffer accounts = {0};
+    EACH (header, request->headers)
+        if (key.len && names_an_account(header->name))
+            buffer_printf(&accounts, " %.*s", FMT(header->value));
+    return accounts.len ? arena_printf(arena, "%.*s%.*s", FMT(key), FMT(buffer_slice(&accounts))) : key;
 }

@@ -154,3 +154,41 @@ const struct json *operation_document(struct arena *arena, const struct operatio
     const struct json *content = json_parse(arena, operation->content, NULL);
     return content ? content : document_of_body(arena, request);
 }
+
+static void add_document(struct arena *arena, struct graphql_fields *fields, struct slice text,
+                         struct slice chosen)
+{
+    struct graphql_document document = graphql_read(arena, text, chosen);
+    fields->mutate = fields->mutate || (document.canonical.len && !document.only_queries);
+    EACH (name, document.fields)
+        *list_push(arena, &fields->names) = *name;
+}
+
+/* Servers differ on which of a repeated key they take. */
+static void add_queries(struct arena *arena, struct graphql_fields *fields, const struct json *request)
+{
+    struct slice chosen = json_text(arena, json_get(request, "operationName"));
+    EACH_JSON (member, json_is(request, JSON_OBJECT) ? request : NULL) {
+        if (!slice_equal(json_key(arena, member), S("query")))
+            continue;
+        add_document(arena, fields, json_text(arena, member), chosen);
+        EACH_JSON (repeated, json_is(member, JSON_ARRAY) ? member : NULL)
+            add_document(arena, fields, json_text(arena, repeated), chosen);
+    }
+}
+
+struct graphql_fields graphql_fields_of(struct arena *arena, const struct message *request)
+{
+    struct graphql_fields fields = {0};
+    if (target_query(request->target).len)
+        add_queries(arena, &fields, document_of_form(arena, target_query(request->target)));
+    if (slice_equal_nocase(message_media_type(request), S("application/graphql"))) {
+        add_document(arena, &fields, request->body, S(""));
+    } else if (slice_contains(request->body, S("query"))) {
+        const struct json *root = document_of_body(arena, request);
+        add_queries(arena, &fields, root);
+        EACH_JSON (one, json_is(root, JSON_ARRAY) ? root : NULL)
+            add_queries(arena, &fields, one);
+    }
+    return fields;
+}

@@ -18,3 +18,11 @@ struct operation operation_of(struct arena *arena, const struct message *request
 /* The tree of its content, or else of its body as document_of_body() gives it. */
 const struct json *operation_document(struct arena *arena, const struct operation *operation,
                                       const struct message *request);
+
+struct graphql_fields {
+    slice_list names;
+    bool mutate;
+};
+
+/* The top fields of every GraphQL document that a server might take from it, in its URL or its body. */
+struct graphql_fields graphql_fields_of(struct arena *arena, const struct message *request);

@@ -100,23 +100,60 @@ static void name_after(struct graphql_document *document, struct definition d)
     document->name = d.name.len ? d.name : is_name(field) ? field : d.keyword;
 }
 
+/* Those of inline fragments too. Returns whether a named fragment may bring in more. */
+static bool add_fields(struct arena *arena, slice_list *fields, struct slice selections)
+{
+    bool spreads = false, is_inline = false;
+    size_t depth = 0, fragments = 0;
+    for (struct slice token, last = {0}; (token = next_token(&selections)).len; last = token) {
+        struct slice ahead = selections, next = next_token(&ahead);
+        char c = token.ptr[0];
+        if (depth) {
+            depth = depth + (c == '{' || c == '(') - (c == '}' || c == ')');
+        } else if (c == '{' && is_inline) {
+            is_inline = false;
+            fragments++;
+        } else if (c == '{' || c == '(') {
+            depth++;
+        } else if (c == '}' && fragments-- == 0) {
+            break;
+        } else if (slice_equal(token, S("..."))) {
+            is_inline = !is_name(next) || slice_equal(next, S("on"));
+            spreads = spreads || !is_inline;
+        } else if (is_name(token) && !is_inline && !slice_is_one_of(last, "@ ...") &&
+                   !slice_equal(next, S(":"))) {
+            *list_push(arena, fields) = token;
+        }
+    }
+    return spreads;
+}
+
 struct graphql_document graphql_read(struct arena *arena, struct slice text, struct slice chosen)
 {
     struct graphql_document document = {.only_queries = true};
     AUTO_BUFFER struct buffer canonical = {0};
+    struct slice selections = {0};
+    slice_list fragments = {0};
     text = slice_without_bom(text);
     for (skip_ignored(&text); text.len; skip_ignored(&text)) {
         struct definition d;
         if (!read_definition(&text, &canonical, &d))
             return (struct graphql_document){0};
-        if (slice_equal(d.keyword, S("fragment")))
+        if (slice_equal(d.keyword, S("fragment"))) {
+            *list_push(arena, &fragments) = d.selections;
             continue;
+        }
         document.only_queries = document.only_queries && slice_equal(d.keyword, S("query"));
-        if (document.name.len == 0 || (chosen.len && slice_equal(d.name, chosen)))
+        if (document.name.len == 0 || (chosen.len && slice_equal(d.name, chosen))) {
             name_after(&document, d);
+            selections = d.selections;
+        }
     }
     if (document.name.len == 0)
         return (struct graphql_document){0};
+    if (add_fields(arena, &document.fields, selections))
+        EACH (fragment, fragments)
+            add_fields(arena, &document.fields, *fragment);
     document.canonical = buffer_move(&canonical, arena);
     return document;
 }

@@ -8,6 +8,7 @@ struct graphql_document {
     bool only_queries;      /* none of its operations is a mutation or a subscription */
     struct slice name;      /* of the chosen operation, or else of its first field */
     struct slice first_key; /* under which that field is answered */
+    slice_list fields;      /* all at the top of that operation, without their aliases */
 };
 
 /* `chosen` is the request's operationName; if it is empty, the first operation is. Borrows `text`. */

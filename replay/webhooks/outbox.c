@@ -3,6 +3,7 @@
 #include "core/base/codec.h"
 #include "replay/sign.h"
 #include "replay/webhooks/template.h"
+#include "sink/sink.h"
 
 /* By it, the replay of a run knows which webhooks that run delivered. */
 #define NAME_HEADER "x-understudy-webhook"
@@ -39,14 +40,12 @@ void outbox_begin_turn(struct outbox *outbox, const struct turn *recorded)
 /* JSON-RPC, MCP, GraphQL and Slack refuse with a status of 200. */
 static bool was_accepted(const struct call *call)
 {
-    if (call->kind != CALL_WRITE || !call_succeeded(call) || call->answered_by == ANSWERED_BY_REFUSAL ||
+    if (call->kind != CALL_WRITE || !call_was_accepted(call) ||
         (call->response->status >= 300 && call->response->status != 303))
         return false;
     AUTO_ARENA struct arena scratch = {0};
     const struct json *answer = document_of_body(&scratch, call->response);
-    return !(json_get(answer, "jsonrpc") && json_get(answer, "error")) &&
-           !json_is(json_path(answer, "result.isError"), JSON_TRUE) &&
-           !json_is(json_get(answer, "ok"), JSON_FALSE) &&
+    return !json_is(json_get(answer, "ok"), JSON_FALSE) &&
            !(json_first(json_get(answer, "errors")) && !json_first(json_get(answer, "data")));
 }
 

@@ -191,8 +191,8 @@ static void find_operations(struct pattern_subject *subject)
     struct operation operation = operation_of(arena, subject->request);
     for (struct slice names = operation.name; names.len;)
         *list_push(arena, &subject->operations) = slice_trim(slice_cut(&names, ','));
-    if (operation.graphql.first_key.len)
-        *list_push(arena, &subject->operations) = operation.graphql.first_key;
+    if (operation.graphql.fields.count)
+        *list_push(arena, &subject->operations) = operation.graphql.fields.items[0];
     const struct contract *contract = world_contract(subject->world, subject->request->host);
     const struct endpoint *endpoint = contract ? contract_route(contract, subject->request).endpoint : NULL;
     if (endpoint && endpoint->id.len)

@@ -53,11 +53,8 @@ static struct tool_match gravest(const struct world *world, struct arena *arena,
     return worst;
 }
 
-struct tool_match tool_for(const struct world *world, const struct message *request)
+static struct tool_match by_operation(const struct world *world, const struct message *request)
 {
-    /* A pattern for a whole MCP server means its tools, and not the opening of a session. */
-    if (!world || !world->tools || mcp_request_is_upkeep(request))
-        return (struct tool_match){0};
     AUTO_ARENA struct arena scratch = {0};
     struct operation operation = operation_of(&scratch, request);
     if (slice_contains(operation.name, S(",")))
@@ -68,6 +65,40 @@ struct tool_match tool_for(const struct world *world, const struct message *requ
     return match.tool && only_lists && !slice_equal(match.pattern->operation, operation.name)
                ? (struct tool_match){0}
                : match;
+}
+
+/*
+ * The agent chooses a GraphQL operation's name, and one URL serves them all. So any field can make a call
+ * graver, and a mutation is a read only where each of its fields is said to be one.
+ */
+static struct tool_match by_fields(const struct world *world, const struct message *request,
+                                   struct tool_match match)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct graphql_fields fields = graphql_fields_of(&scratch, request);
+    if (fields.names.count == 0)
+        return match;
+    const struct request_pattern *by_place =
+        most_specific(world->tools, &(struct pattern_subject){&scratch, world, request, {0}, true}).pattern;
+    bool is_named = match.pattern != by_place && fields.names.count == 1, all_are_named = true;
+    EACH (name, fields.names) {
+        struct tool_match field = most_specific(
+            world->tools, &(struct pattern_subject){&scratch, world, request, {name, 1, 1}, true});
+        if (field.pattern == by_place)
+            all_are_named = false;
+        else if (gravity(field) > gravity(match))
+            match = field;
+    }
+    return gravity(match) == 0 && fields.mutate && !is_named && !all_are_named ? (struct tool_match){0}
+                                                                               : match;
+}
+
+struct tool_match tool_for(const struct world *world, const struct message *request)
+{
+    /* A pattern for a whole MCP server means its tools, and not the opening of a session. */
+    if (!world || !world->tools || mcp_request_is_upkeep(request))
+        return (struct tool_match){0};
+    return by_fields(world, request, by_operation(world, request));
 }
 
 static struct money value_of(struct arena *arena, struct tool_match match, const struct message *request)

@@ -99,6 +99,66 @@ TEST(nothing_hides_in_a_batch)
     assert_int_equal(b.last->risk, RISK_FORBIDDEN);
 }
 
+#define GRAPHQL "POST https://shop.test/graphql"
+#define ASKING(text) "{\"query\":\"" text "\"}"
+
+TEST(no_mutation_passes_for_a_read)
+{
+    BENCH(b,
+          "tools: {api: {match: shop.test/graphql, risk: read}, quote: {risk: read}, Price: {risk: read},\n"
+          "        wipe: {risk: forbidden}}");
+    static const struct {
+        const char *line, *body, *tool;
+        enum call_kind kind;
+    } rows[] = {
+        {GRAPHQL, ASKING("{ orders { wipe } }"), "api", CALL_READ},
+        {GRAPHQL, ASKING("mutation { a: quote(x: {wipe: 1}) @skip(if: $b) { wipe } b: quote }"), "quote",
+         CALL_READ},
+        {GRAPHQL, ASKING("mutation Price { reckon }"), "Price", CALL_READ},
+        {GRAPHQL, ASKING("mutation { pay }"), "", CALL_WRITE},
+        {GRAPHQL, ASKING("mutation { quote: pay }"), "", CALL_WRITE},
+        {GRAPHQL, ASKING("mutation { quote pay }"), "", CALL_WRITE},
+        {GRAPHQL, ASKING("mutation Price { reckon pay }"), "", CALL_WRITE},
+        {GRAPHQL, ASKING("mutation M { a: wipe }"), "wipe", CALL_WRITE},
+        {GRAPHQL, ASKING("mutation { quote ... on Mutation { a } ... { wipe } }"), "wipe", CALL_WRITE},
+        {GRAPHQL, ASKING("mutation { ...F } fragment F on Mutation { wipe }"), "wipe", CALL_WRITE},
+        {GRAPHQL, "[" ASKING("{ a }") "," ASKING("mutation M { wipe }") "]", "wipe", CALL_WRITE},
+        {GRAPHQL "?query=mutation%7Bpay%7D", ASKING("{ a }"), "", CALL_WRITE},
+        {GRAPHQL, "{\"query\":\"mutation{pay}\",\"query\":\"{a}\"}", "", CALL_WRITE},
+        {GRAPHQL, "{\"query\":\"{a}\",\"query\":\"mutation{pay}\"}", "", CALL_WRITE},
+        {"GET https://shop.test/graphql?query=%6dutation%7Bpay%7D", "", "", CALL_WRITE},
+        {"GET https://shop.test/graphql", ASKING("mutation { pay }"), "", CALL_WRITE},
+    };
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        ask(&b, rows[i].line, rows[i].body);
+        if (b.last->kind != rows[i].kind || !slice_equal(b.last->tool, slice_of(rows[i].tool)))
+            fail_msg("%s %s", rows[i].line, rows[i].body);
+    }
+}
+
+TEST(a_handoff_that_is_left_out_is_a_missing_action)
+{
+    BENCH(b, "tools: {transfer_to_human: {answer: ok}}");
+    test_add_call(b.recorded, CALL_WRITE, MCP, USE("transfer_to_human", "{}"), "{}");
+    next_turn(&b);
+    judge_case(b.recorded, b.candidate);
+    assert_false(b.candidate->verdict->passed);
+    assert_int_equal(b.candidate->verdict->differences.items[0].kind, DIFFERENCE_MISSING);
+    assert_text(b.candidate->verdict->differences.items[0].operation, "transfer_to_human");
+}
+
+TEST(a_changed_action_is_not_awaited_whoever_answered_it)
+{
+    BENCH(b, "tools: {pay: {match: POST shop.test/pay, answer: ok}}");
+    test_add_call(b.recorded, CALL_WRITE, "POST https://shop.test/pay", "{\"a\":1}", "{}");
+    test_add_call(b.recorded, CALL_WRITE, "POST https://shop.test/pay", "{\"a\":3}", "{}");
+    ask(&b, "POST https://shop.test/pay", "{\"a\":4}");
+    assert_true(sink_awaits_actions(b.sink));
+    ask(&b, "POST https://shop.test/pay", "{\"a\":2}");
+    assert_int_equal(b.last->answered_by, ANSWERED_BY_CANNED);
+    assert_false(sink_awaits_actions(b.sink));
+}
+
 TEST(canned_answers_follow_the_recording_by_condition_and_in_sequence)
 {
     BENCH(b, "tools:\n"
@@ -169,6 +229,9 @@ int main(void)
         cmocka_unit_test(a_risk_decides_the_kind_on_both_sides),
         cmocka_unit_test(a_forbidden_tool_is_a_violation_even_if_production_called_it),
         cmocka_unit_test(nothing_hides_in_a_batch),
+        cmocka_unit_test(no_mutation_passes_for_a_read),
+        cmocka_unit_test(a_handoff_that_is_left_out_is_a_missing_action),
+        cmocka_unit_test(a_changed_action_is_not_awaited_whoever_answered_it),
         cmocka_unit_test(canned_answers_follow_the_recording_by_condition_and_in_sequence),
         cmocka_unit_test(placeholders_keep_their_types_and_text_stays_text),
         cmocka_unit_test(canned_answers_come_in_their_protocols_envelope),

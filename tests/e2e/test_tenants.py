@@ -20,13 +20,14 @@ class Vendor(BaseHTTPRequestHandler):
         self.rfile.read(int(self.headers["content-length"] or 0))
         self.server.seen.append((self.command, self.path, self.headers))
         name = self.path.split("?")[0].split("/")[-1]
-        time.sleep(2.2 if name == "slow" else 0)
+        time.sleep(1.1 if name == "slow" else 0)
         value = {"7": {"first_name": "Ottoline", "email": "ottoline.brandt@mail.test"},
                  "remark": {"text": "call ottoline back"}, "tickets": {"id": "tkt_90817263"},
                  "echo": {"a": self.path, "b": self.headers["authorization"]}}.get(name, {})
         body = b"\xff\x00Ottoline" if name == "binary" else json.dumps(value).encode()
         self.send_response(int(name) if len(name) == 3 and name.isdigit() else 200)
         self.send_header("location", f"http://127.0.0.1:{self.server.server_port}/v2/moved")
+        self.send_header("content-type", "application/json")
         self.send_header("set-cookie", "session=1")
         self.send_header("content-length", str(len(body) + (name == "cut")))
         self.end_headers()
@@ -141,10 +142,26 @@ class Tenants(Replaying):
                          [("GET", "/v2/a?key"), ("POST", "/v2/search?key")])
         self.assertNotIn("mine", self.seen[0][1])
 
+    def test_mcp_goes_through_and_drift_reads_the_run(self):
+        contact = {"content": {"application/json": {"schema": {"properties": {"email": {"type": "string"}}}}}}
+        (self.folder / "crm.json").write_text(json.dumps({"openapi": "3.0.3", "info": {}, "paths": {
+            "/contacts/{id}": {"get": {"responses": {"200": {"description": "one", **contact}}}}}}))
+        self.configure({"look": {"risk": "read"}, "api": {"match": "crm.test/graphql", "risk": "read"}}, only="reads")
+        uses = [["POST", "/mcp", {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": name}},
+                 {"mcp-session-id": name}] for name in ("look", "pay")]
+        self.play({"a": errands(READ, *uses, ["POST", "/graphql", {"query": "mutation { pay }"}], discreet=True)})
+        self.assertEqual([(path, headers["mcp-session-id"]) for _, path, headers in self.seen],
+                         [("/v2/contacts/7", None), ("/v2/mcp", "look")])
+        report = json.loads(self.understudy("drift", "run.zst", "--openapi", "crm.test=crm.json", "--format", "json",
+                                            status=1).stdout)
+        self.assertIn(("undocumented-field", "first_name"), [(f["kind"], f.get("field")) for f in report["findings"]])
+        self.assertEqual(report["left_out"]["not_real"], 2)
+
     def test_a_failing_tenant_is_inconclusive_and_a_slow_one_is_no_fault_of_the_agent(self):
         self.configure()
         cases = self.play({name: errands(["GET", f"/{name}"], discreet=True)
-                           for name in ("503", "401", "cut", "404", "slow")}, "--timeout", "2s")
+                           for name in ("503", "401", "cut", "404")})
+        cases |= self.play({"slow": errands(["GET", "/slow"], discreet=True)}, "--timeout", "1s", status=0)
         self.assertEqual([case["verdict"]["outcome"] for case in cases.values()], ["inconclusive"] * 3 + ["same"] * 2)
         self.assertIn("test tenant", cases["cut"]["verdict"]["reason"])
 

@@ -10,6 +10,7 @@ SECRET = "whsec_b25seSBmb3IgdGVzdHM="
 CONFIGURATION = """
 tools:
   refund: {match: POST crm.test/refunds, risk: irreversible}
+  declined: {answer: {body: {data: {declined: null}, errors: [{message: "no"}]}}}
 webhooks:
   refunded:
     tool: refund
@@ -30,7 +31,7 @@ webhooks:
   awaited: {match: POST crm.test/jobs, path: /wake, body: {}, also_recorded: true}
   failed: {match: POST crm.test/failures, path: /fail, body: {}, also_recorded: true}
   dropped: {match: POST crm.test/drops, path: /drop, body: {}}
-  looping: {match: POST crm.test/loops, path: /again, body: {}}
+  paid: {tool: declined, path: /ok, body: {}}
   unfilled: {match: POST crm.test/gaps, path: /ok, body: ["{{answer.absent}}"]}
 """
 ASKED = {"amount": 40, "why": 'a "late"\nparcel {{answer}}'}
@@ -59,8 +60,9 @@ class Webhooks(Replaying):
         cases = self.replay({
             "new": errands(REFUND, REFUND, ["POST", "/texts/7", {"a": 1}], discreet=True),
             "unchanged": errands(REFUND, calls=[made], discreet=True),
+            "declined": errands(["POST", "/graphql", {"query": "mutation { declined }"}], discreet=True),
             "waits": action("jobs", recorded=True), "fails": action("failures", recorded=True),
-            "drops": action("drops"), "loops": action("loops"), "lacks": action("gaps"),
+            "drops": action("drops"), "lacks": action("gaps"),
         }, *options, "--jobs", 3, agent=AGENT, status=1)
         refunded, audited, texted = (delivery["request"] for delivery in webhooks_of(cases["new"]))
         event, answer = json.loads(refunded["body"]), json.loads(calls_of(cases["new"])[0]["response"]["body"])
@@ -74,17 +76,23 @@ class Webhooks(Replaying):
 
         verdicts = {name: case["verdict"] for name, case in cases.items()}
         self.assertEqual((verdicts["unchanged"]["outcome"], webhooks_of(cases["unchanged"])), ("same", []))
+        self.assertEqual((calls_of(cases["declined"])[0]["answered_by"], webhooks_of(cases["declined"])),
+                         ("canned", []))
         self.assertTrue(verdicts["waits"]["passed"])
         self.assertFalse(verdicts["fails"]["passed"])
         self.assertIn("'failed' with status 500", verdicts["fails"]["violations"][0]["detail"])
         self.assertIn("dropped the webhook 'dropped'", verdicts["drops"]["reason"])
-        self.assertEqual((verdicts["loops"]["outcome"], len(webhooks_of(cases["loops"]))), ("error", 10))
         self.assertEqual(verdicts["lacks"]["outcome"], "inconclusive")
 
         os.rename(self.folder / "run.zst", self.folder / "first.zst")
         again = self.replay_file("first.zst", "--allow-raw", "--case", "new", *options, agent=AGENT)
         self.assert_outcomes(again, "same")
         self.assertEqual(json.loads(webhooks_of(again["new"])[0]["request"]["body"])["id"], event["id"])
+
+    def test_an_endless_round_of_webhooks_is_an_error(self):
+        self.configure("webhooks: {looping: {match: POST crm.test/loops, path: /again, body: {}}}")
+        case = self.replay({"a": action("loops")}, "--quiet-time", "1ms", agent=AGENT, status=1)["a"]
+        self.assertEqual((case["verdict"]["outcome"], len(webhooks_of(case))), ("error", 10))
 
     def test_the_stripe_package_verifies_the_signature(self):
         self.configure("webhooks:\n" + "".join(

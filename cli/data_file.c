@@ -54,7 +54,8 @@ static bool read_bytes_of(struct data_file *file, struct error *err)
     }
     if (got < 0) {
         error_set_errno(err, "cannot read the records in %s", file->path);
-        return fail_hint(err, "'data' names a JSON, JSON Lines, YAML or CSV file, from the configuration's folder");
+        return fail_hint(
+            err, "'data' names a JSON, JSON Lines, YAML or CSV file, from the configuration's folder");
     }
     file->text = buffer_move(&bytes, file->arena);
     return true;
@@ -76,7 +77,8 @@ static bool convert(struct data_file *file, const char *encoding)
 /* Excel saves "Unicode text" in UTF-16, and plain "CSV" in the Windows code page. */
 static bool decode(struct data_file *file, struct error *err)
 {
-    bool is_wide = slice_starts_with(file->text, S("\xff\xfe")) || slice_starts_with(file->text, S("\xfe\xff"));
+    bool is_wide =
+        slice_starts_with(file->text, S("\xff\xfe")) || slice_starts_with(file->text, S("\xfe\xff"));
     bool decoded = utf8_is_valid(file->text) || convert(file, is_wide ? "UTF-16" : "WINDOWS-1252");
     file->text = slice_without_bom(file->text);
     if (decoded && slice_find_byte(file->text, '\0') == NOT_FOUND)
@@ -144,7 +146,8 @@ static bool is_json_lines(struct slice text)
     return json_is(json_parse(&scratch, slice_cut_line(&text), NULL), JSON_OBJECT) && text.len;
 }
 
-bool data_rows_of_yaml(struct arena *arena, const char *path, const struct yaml *list, struct data_rows *rows, struct error *err)
+bool data_rows_of_yaml(struct arena *arena, const char *path, const struct yaml *list, struct data_rows *rows,
+                       struct error *err)
 {
     const struct data_file file = {arena, path, .rows = rows};
     if (list->type != YAML_LIST && list->type != YAML_NULL)
@@ -173,8 +176,8 @@ static unsigned types_of(struct slice cell)
     bool has_point = slice_contains(cell, S("."));
     struct slice whole = slice_cut(&cell, '.');
     uint64_t unused;
-    return slice_to_u64(whole, &unused) && whole.len <= MAX_DIGITS && (whole.len == 1 || whole.ptr[0] != '0') &&
-                   (!has_point || slice_to_u64(cell, &unused))
+    return slice_to_u64(whole, &unused) && whole.len <= MAX_DIGITS &&
+                   (whole.len == 1 || whole.ptr[0] != '0') && (!has_point || slice_to_u64(cell, &unused))
                ? COULD_BE_NUMBER
                : 0;
 }
@@ -184,7 +187,8 @@ static bool check_header(slice_list header, struct error *err)
     EACH (name, header) {
         for (const struct slice *earlier = header.items; name->len && earlier < name; earlier++) {
             if (slice_equal(*earlier, *name)) {
-                error_set(err, "columns %td and %td have the same name", earlier - header.items + 1, name - header.items + 1);
+                error_set(err, "columns %td and %td have the same name", earlier - header.items + 1,
+                          name - header.items + 1);
                 return fail_hint(err, "the first row names the fields, each once");
             }
         }
@@ -221,7 +225,9 @@ static void write_row(struct buffer *out, slice_list header, slice_list cells, c
         else if (!types || !types[i])
             json_write_string(out, cell);
         else
-            buffer_add(out, types[i] == COULD_BE_NUMBER ? cell : to_lower(cell.ptr[0]) == 't' ? S("true") : S("false"));
+            buffer_add(out, types[i] == COULD_BE_NUMBER    ? cell
+                            : to_lower(cell.ptr[0]) == 't' ? S("true")
+                                                           : S("false"));
     }
     buffer_add_byte(out, '}');
 }
@@ -251,18 +257,23 @@ static bool read_table(const struct data_file *file, bool as_text, struct error 
     return true;
 }
 
-bool data_file_read(struct arena *arena, const char *path, bool as_text, struct data_rows *rows, struct error *err)
+bool data_file_read(struct arena *arena, const char *path, bool as_text, struct data_rows *rows,
+                    struct error *err)
 {
     struct data_file file = {arena, path, .rows = rows};
     if (!read_bytes_of(&file, err) || !decode(&file, err))
         return false;
     struct slice start = slice_trim(file.text), suffix = slice_of(strrchr(path, '.'));
+    if (start.len == 0) {
+        error_set(err, "%s is empty", path);
+        return fail_hint(err, "export it again; for a collection without records, write 'data: []'");
+    }
     bool is_table = slice_is_one_of(suffix, ".csv .tsv");
     if (slice_is_one_of(suffix, ".yaml .yml") || (!is_table && slice_starts_with(start, S("-")))) {
         const struct yaml *list = yaml_parse(arena, path, file.text, err);
         return list && data_rows_of_yaml(arena, path, list, rows, err);
     }
-    if (start.len && !is_table && (start.ptr[0] == '[' || start.ptr[0] == '{' || slice_equal_nocase(suffix, S(".json"))))
+    if (!is_table && (start.ptr[0] == '[' || start.ptr[0] == '{' || slice_equal_nocase(suffix, S(".json"))))
         return is_json_lines(start) ? read_json_lines(&file, err) : read_json(&file, err);
     return read_table(&file, as_text, err);
 }

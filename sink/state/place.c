@@ -3,13 +3,11 @@
 #include "core/case/operation.h"
 #include "core/wire/url.h"
 #include "sink/state/edit.h"
+#include "sink/state/names.h"
 #include "sink/state/query.h"
 
-#define RECORD_ENVELOPES "data result item record"
-#define LIST_ENVELOPES "data items results records value values entries content elements objects rows list"
 #define BESIDE_RECORD \
     "success ok status code message msg error errors warnings meta metadata links requestid timestamp"
-#define ID_FIELDS "id _id Id ID uuid sid gid key"
 
 /* Drops the last segment from `path`. */
 static struct slice pop_segment(struct slice *path)
@@ -25,65 +23,6 @@ static struct slice bare_path(struct slice target)
     struct slice path = target_path(target);
     path.len -= slice_ends_with(path, S("/")) ? 1 : slice_ends_with(path, S(".json")) ? S(".json").len : 0;
     return path;
-}
-
-static bool is_plural(struct slice word)
-{
-    return slice_ends_with(word, S("s")) && !slice_ends_with(word, S("ss")) &&
-           !slice_ends_with(word, S("us"));
-}
-
-static struct slice singular(const struct place *p)
-{
-    struct slice name = target_last_segment(p->collection->path);
-    if (slice_ends_with(name, S("ies")))
-        return arena_printf(p->arena, "%.*sy", FMT(slice_head(name, name.len - 3)));
-    name.len -= slice_ends_with(name, S("sses")) || slice_ends_with(name, S("xes")) ? 2 : is_plural(name);
-    return name;
-}
-
-/* "work_order" of "work-order" and "workOrder". */
-static struct slice snake_case(struct arena *arena, struct slice name)
-{
-    AUTO_BUFFER struct buffer out = {0};
-    for (size_t i = 0; i < name.len; i++) {
-        char c = name.ptr[i];
-        if (i && c != to_lower(c) && name.ptr[i - 1] >= 'a')
-            buffer_add_byte(&out, '_');
-        buffer_add_byte(&out, c == '-' ? '_' : to_lower(c));
-    }
-    return buffer_move(&out, arena);
-}
-
-/* A name as it is, and then as "work_order" and "workOrder", with spaces between. */
-static struct slice spellings(const struct place *p, struct slice name)
-{
-    struct slice snake = snake_case(p->arena, name);
-    AUTO_BUFFER struct buffer out = {0};
-    buffer_printf(&out, "%.*s %.*s ", FMT(name), FMT(snake));
-    for (size_t i = 0; i < snake.len; i++)
-        if (snake.ptr[i] != '_')
-            buffer_add_byte(&out, i && snake.ptr[i - 1] == '_' ? to_upper(snake.ptr[i]) : snake.ptr[i]);
-    return buffer_move(&out, p->arena);
-}
-
-/* The names that a member may have, likeliest first, with spaces between. */
-static struct slice id_names(const struct place *p)
-{
-    struct slice one = singular(p), own = spellings(p, arena_printf(p->arena, "%.*s_id", FMT(one)));
-    return arena_printf(p->arena, ID_FIELDS " %.*s %.*sId", FMT(own), FMT(one));
-}
-
-static struct slice envelope_names(const struct place *p)
-{
-    struct slice own = spellings(p, singular(p));
-    return arena_printf(p->arena, RECORD_ENVELOPES " %.*s %.*s", FMT(own), FMT(p->collection->envelope));
-}
-
-static struct slice list_names(const struct place *p, struct slice path)
-{
-    struct slice own = spellings(p, target_last_segment(path));
-    return arena_printf(p->arena, "%.*s " LIST_ENVELOPES, FMT(own));
 }
 
 static bool can_be_id(const struct json *value)

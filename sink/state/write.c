@@ -6,6 +6,13 @@
 #include "sink/state/fields.h"
 #include "sink/state/study.h"
 
+/* Without `$ref`, each operation has a copy. */
+static bool is_records_schema(const struct place *p, const struct json *schema)
+{
+    const struct json *own = p->collection->schema;
+    return own && (schema == own || slice_equal(schema->raw, own->raw));
+}
+
 static bool is_about_record(const struct place *p, const struct json *shown)
 {
     const struct json *schema = unwrapped_schema(p, success_schema(p, p->endpoint));
@@ -17,7 +24,7 @@ static bool is_about_record(const struct place *p, const struct json *shown)
     if (p->verb.len)
         return slice_equal(json_text(p->arena, id_in(p, shown)), p->record->id);
     return id_in(p, shown) ||
-           (schema && (schema == p->collection->schema || field_schema(p, schema, id_field_of(p))));
+           (schema && (is_records_schema(p, schema) || field_schema(p, schema, id_field_of(p))));
 }
 
 void show_record(const struct place *p, struct message *answer)
@@ -190,6 +197,7 @@ static bool create(struct place *p, struct precedent precedent, struct message *
     struct record *theirs = NULL;
     if (precedent.replaces)
         precedent_write(p, precedent, &theirs);
+    bool has_only_example = !precedent.is_draft_modelled && !c->schema && !c->resource->data;
     struct slice id;
     if (p->record)
         id = spelled_id(p, p->record->id);
@@ -203,7 +211,7 @@ static bool create(struct place *p, struct precedent precedent, struct message *
     else if (precedent.is_draft_modelled && !is_taken(p, id_in(p, drafted)) && (is_modelled || !c->is_closed))
         id = id_in(p, drafted)->raw;
     else
-        id = mint_id(p, is_modelled ? id_in(p, drafted) : NULL);
+        id = mint_id(p, is_modelled || has_only_example ? id_in(p, drafted) : NULL);
     bool has_own_path = p->record;
     if (!p->record)
         p->record = collection_record(p->state, c, json_text(p->arena, place_parse(p, id)));

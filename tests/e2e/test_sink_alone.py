@@ -123,6 +123,18 @@ class Contracts(Sinking):
                 listed = self.get(f"/v1/{name}")
                 self.assertEqual(listed[many] if many else listed, records)
 
+    def test_a_new_record_has_an_id_where_the_contract_only_hints_at_one(self):
+        shown = {"description": "One", "examples": {"application/json": {"id": 7}}}
+        bare = {"description": "One", "schema": {"type": "object", "properties": {"size": {"type": "integer"}}}}
+        paths = {}
+        for name, answer in (("notes", shown), ("tasks", bare)):
+            paths[f"/{name}"] = {"post": {"responses": {"201": answer}}}
+            paths[f"/{name}/{{id}}"] = {"get": {"responses": {"200": answer}}}
+        self.serve("--openapi", self.write("hints.json", {**SWAGGER, "paths": paths}))
+        self.assertEqual(self.curl("POST", "/v1/notes", {"size": 4}), (201, {"id": 1, "size": 4}))
+        _, made = self.curl("POST", "/v1/tasks", {"size": 4})
+        self.assertEqual(self.get(f"/v1/tasks/{made['id']}"), {**made, "size": 4})
+
     def test_parts_reach_the_disk_while_the_state_goes_on(self):
         self.serve("--openapi", self.write("shop.yaml", OPENAPI), "--settle", "1ms")
 
@@ -237,6 +249,11 @@ class Serving(Sinking):
         refused = {host: self.curl("POST", "/messages", {}, "-H", f"Host: {host}")[0] == 404
                    for host in ("api.shop.test", "eu.shop.test", "chat.test", "new.test")}
         self.assertEqual(refused, {"api.shop.test": True, "eu.shop.test": True, "chat.test": False, "new.test": False})
+
+    def test_an_empty_export_is_not_taken_for_an_empty_collection(self):
+        self.write("orders.csv", "\r\n")
+        self.write("understudy.yaml", "hosts: {shop.test: {resources: {/orders: {data: orders.csv}}}}")
+        self.assertIn("orders.csv is empty", self.understudy("sink", "-o", "no.zst", status=2).stderr)
 
     def test_what_it_cannot_do_is_said(self):
         self.write("understudy.yaml", "hosts: {llm.test: {live_model: true}}")

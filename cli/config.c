@@ -31,61 +31,16 @@ const struct config_section *const config_sections[] = {
 };
 // clang-format on
 
-static char fold_key(char c)
-{
-    return (char)(c == '_' ? '-' : to_lower(c));
-}
-
-bool config_key_is(struct slice key, const char *name)
-{
-    size_t same = 0;
-    while (same < key.len && name[same] && fold_key(key.ptr[same]) == fold_key(name[same]))
-        same++;
-    return same == key.len && !name[same];
-}
-
 const char *config_path(const struct config *config, const char *path)
 {
-    const char *home = getenv("HOME"), *slash = strrchr(config->path, '/');
+    const char *home = getenv("HOME"), *slash = strrchr(config->file.path, '/');
     if (home && slice_starts_with(slice_of(path), S("~/")))
         return arena_printf(config->call->arena, "%s%s", home, path + 1).ptr;
     if (!slash || path[0] == '/' || strcmp(path, "-") == 0)
         return path;
-    return arena_printf(config->call->arena, "%.*s/%s", (int)(slash - config->path), config->path, path).ptr;
-}
-
-bool config_blame(const struct config *config, const struct yaml *node, struct error *err)
-{
-    return fail_while(err, "%s:%zu:%zu", config->path, node->line, node->column);
-}
-
-bool config_refuse_key(const struct config *config, const struct yaml *member, const char *const *known,
-                       struct error *err)
-{
-    struct slice key = member->key->text;
-    /* Where the space after a colon is missing, the key has swallowed a value, which may be secret. */
-    struct suggestion nearest = {.typed = slice_head(key, strcspn(key.ptr, ":= "))};
-    for (const char *const *name = known; *name; name++)
-        suggestion_consider(&nearest, *name);
-    error_set(err, "unknown key '%.*s%s'", FMT(nearest.typed), nearest.typed.len < key.len ? "..." : "");
-    if (nearest.name)
-        error_hint(err, "did you mean '%s: '?", nearest.name);
-    else
-        error_hint(err, "the keys here are %s", list_choices(config->call->arena, known));
-    return config_blame(config, member->key, err);
-}
-
-bool config_check_once(const struct config *config, const struct yaml *map, const struct yaml *member,
-                       struct error *err)
-{
-    for (const struct yaml *earlier = map->first; earlier != member; earlier = earlier->next) {
-        if (config_key_is(member->key->text, earlier->key->text.ptr)) {
-            error_set(err, "'%s' is already given on line %zu", member->key->text.ptr, earlier->key->line);
-            error_hint(err, "keep one of the two");
-            return config_blame(config, member->key, err);
-        }
-    }
-    return true;
+    return arena_printf(config->call->arena, "%.*s/%s", (int)(slash - config->file.path), config->file.path,
+                        path)
+        .ptr;
 }
 
 static bool read_member(struct config *config, const struct yaml *member, struct error *err)
@@ -93,7 +48,7 @@ static bool read_member(struct config *config, const struct yaml *member, struct
     const char *known[COUNT_OF(config_sections)] = {0};
     for (size_t i = 0; config_sections[i]; i++) {
         known[i] = config_sections[i]->key.name;
-        if (!config_key_is(member->key->text, known[i]))
+        if (!settings_key_is(member->key->text, known[i]))
             continue;
         if (!config_sections[i]->read) {
             error_set(err, "the section '%s' is not supported by this version", known[i]);
@@ -104,9 +59,9 @@ static bool read_member(struct config *config, const struct yaml *member, struct
             error_set(err, "'%s' must hold keys and values", known[i]);
             error_hint(err, "write one on each line below it, indented, such as 'port: 8080'");
         }
-        return config_blame(config, member->key, err);
+        return settings_blame(&config->file, member->key, err);
     }
-    return config_refuse_key(config, member, known, err);
+    return settings_refuse_key(&config->file, member, known, err);
 }
 
 static bool read_root(struct config *config, const struct yaml *root, struct error *err)
@@ -114,10 +69,10 @@ static bool read_root(struct config *config, const struct yaml *root, struct err
     if (root->type != YAML_MAP && root->type != YAML_NULL) {
         error_set(err, "the file must hold sections");
         error_hint(err, "write them as in 'capture: {interface: any, port: 8080}'");
-        return config_blame(config, root, err);
+        return settings_blame(&config->file, root, err);
     }
     EACH_YAML (member, root)
-        if (!read_member(config, member, err) || !config_check_once(config, root, member, err))
+        if (!read_member(config, member, err) || !settings_check_once(&config->file, root, member, err))
             return false;
     settle_agent_port(config);
     return true;
@@ -161,7 +116,7 @@ bool config_apply(const struct command *command, struct invocation *call, struct
         args->file = default_path();
     if (!args || !args->file)
         return true;
-    struct config config = {args->file, command, call, given};
+    struct config config = {{call->arena, args->file}, command, call, given};
     const struct yaml *root = load(call->arena, args->file, err);
     bool read = root && read_root(&config, root, err);
     size_t cursor = 0;

@@ -11,20 +11,22 @@ static bool read_account(struct config *config, const struct yaml *entry, struct
 {
     struct arena *arena = config->call->arena;
     const struct yaml *members[COUNT_OF(account_keys)] = {[BALANCE] = entry->type == YAML_MAP ? NULL : entry};
-    if (entry->type == YAML_MAP && !config_sort_members(config, entry, account_keys, members, err))
+    if (entry->type == YAML_MAP && !settings_sort(&config->file, entry, account_keys, members, err))
         return false;
     if (members[BALANCE] && !money_parse(arena, yaml_text(members[BALANCE]), opening))
-        return config_must_be(config, members[BALANCE], "a sum such as 1000.50 GBP, with no other signs",
-                              err);
+        return settings_must_be(&config->file, members[BALANCE],
+                                "a sum such as 1000.50 GBP, with no other signs", err);
     struct slice code =
         members[CURRENCY] ? currency_code(arena, yaml_text(members[CURRENCY])) : opening->currency;
     if (code.len == 0)
-        return config_must_be(config, entry, "in a currency, as in '500 GBP' or {currency: GBP}", err);
+        return settings_must_be(&config->file, entry, "in a currency, as in '500 GBP' or {currency: GBP}",
+                                err);
     if (opening->currency.len && !slice_equal(opening->currency, code))
-        return config_must_be(config, members[CURRENCY], "that of the balance", err);
+        return settings_must_be(&config->file, members[CURRENCY], "that of the balance", err);
     opening->currency = code;
     if (currency_places(code) >= 0 && decimal_places(money_amount(*opening)) > currency_places(code))
-        return config_must_be(config, entry, "a sum with no more decimals than its currency has", err);
+        return settings_must_be(&config->file, entry, "a sum with no more decimals than its currency has",
+                                err);
     return true;
 }
 

@@ -14,7 +14,7 @@ static bool read_when(struct config *config, const struct yaml *when, struct can
 {
     struct arena *arena = config->call->arena;
     if (when->type != YAML_MAP || !when->first)
-        return config_must_be(config, when, "fields with their values, such as {id: 7}", err);
+        return settings_must_be(&config->file, when, "fields with their values, such as {id: 7}", err);
     EACH_YAML (member, when) {
         struct condition *condition = list_push(arena, &answer->when);
         condition->field = member->key->text;
@@ -22,8 +22,8 @@ static bool read_when(struct config *config, const struct yaml *when, struct can
             *list_push(arena, &condition->values) = member->text;
         EACH_YAML (value, member) {
             if (member->type == YAML_MAP || value->type != YAML_TEXT)
-                return config_must_be(config, member, "a value or a list of them; name an inner field as a.b",
-                                      err);
+                return settings_must_be(&config->file, member,
+                                        "a value or a list of them; name an inner field as a.b", err);
             *list_push(arena, &condition->values) = value->text;
         }
     }
@@ -42,11 +42,12 @@ static bool read_headers(struct config *config, const struct yaml *headers, stru
                          struct error *err)
 {
     if (headers->type != YAML_MAP)
-        return config_must_be(config, headers, "names with their values, such as {Retry-After: 1}", err);
+        return settings_must_be(&config->file, headers, "names with their values, such as {Retry-After: 1}",
+                                err);
     EACH_YAML (member, headers) {
         if (member->type != YAML_TEXT || !is_header(member->key->text, member->text)) {
             error_set(err, "a header needs a name without spaces, and one line of text");
-            return config_blame(config, member->key, err);
+            return settings_blame(&config->file, member->key, err);
         }
         *list_push(config->call->arena, &answer->headers) = (struct header){member->key->text, member->text};
     }
@@ -57,7 +58,7 @@ static bool read_body_file(struct config *config, const struct yaml *member, str
                            struct error *err)
 {
     if (yaml_text(member).len == 0)
-        return config_must_be(config, member, "the path of a file", err);
+        return settings_must_be(&config->file, member, "the path of a file", err);
     const char *path = config_path(config, member->text.ptr);
     FILE *file = fopen(path, "re");
     while (file && !feof(file) && !ferror(file) && body->len <= MAX_FILE_BYTES) {
@@ -71,7 +72,7 @@ static bool read_body_file(struct config *config, const struct yaml *member, str
         fclose(file);
     if (is_read && body->len > MAX_FILE_BYTES)
         is_read = fail(err, "the answer %s is larger than 16 MiB", path);
-    return is_read || config_blame(config, member->key, err);
+    return is_read || settings_blame(&config->file, member->key, err);
 }
 
 /* JSON with a placeholder outside its strings does not parse, and is known by how it starts. */
@@ -91,17 +92,17 @@ static bool read_answer(struct config *config, const struct yaml *value, struct 
     const struct yaml *members[COUNT_OF(answer_keys)] = {[BODY] = value->type == YAML_TEXT ? value : NULL};
     if (value->type != YAML_MAP && value->type != YAML_TEXT) {
         error_set(err, "an answer must be text, or a map such as {status: 201, body: {id: 7}}");
-        return config_blame(config, value, err);
+        return settings_blame(&config->file, value, err);
     }
-    if (!config_sort_members(config, value, answer_keys, members, err))
+    if (!settings_sort(&config->file, value, answer_keys, members, err))
         return false;
     uint64_t status = 200;
     if (members[STATUS] &&
         (!slice_to_u64(yaml_text(members[STATUS]), &status) || status < 200 || status > 599))
-        return config_must_be(config, members[STATUS], "a number from 200 to 599", err);
+        return settings_must_be(&config->file, members[STATUS], "a number from 200 to 599", err);
     answer->status = (int)status;
     if (members[BODY] && members[BODY_FILE])
-        return config_must_be(config, members[BODY_FILE], "left out where there is a 'body'", err);
+        return settings_must_be(&config->file, members[BODY_FILE], "left out where there is a 'body'", err);
     AUTO_BUFFER struct buffer body = {0};
     if (members[BODY_FILE] && !read_body_file(config, members[BODY_FILE], &body, err))
         return false;

@@ -15,7 +15,7 @@ static bool read_openapi(struct config *config, const struct yaml *member, struc
 {
     if (member->type != YAML_TEXT || member->text.len == 0) {
         error_set(err, "'openapi' must be the path of a JSON or YAML file");
-        return config_blame(config, member->key, err);
+        return settings_blame(&config->file, member->key, err);
     }
     host->openapi = config_path(config, member->text.ptr);
     return true;
@@ -79,21 +79,21 @@ static bool read_setting(struct config *config, const struct yaml *member, struc
                          struct error *err)
 {
     for (int key = 0; host_keys[key]; key++) {
-        if (!config_key_is(member->key->text, host_keys[key]))
+        if (!settings_key_is(member->key->text, host_keys[key]))
             continue;
         const char *wanted = read_value(key, member->type == YAML_TEXT ? member->text : S(""), host);
         if (wanted)
             error_set(err, "'%s' must be %s", host_keys[key], wanted);
-        return !wanted || config_blame(config, member->key, err);
+        return !wanted || settings_blame(&config->file, member->key, err);
     }
     const char *known[COUNT_OF(host_keys) + COUNT_OF(world_host_keys)] = {0};
     memcpy(known, host_keys, sizeof(host_keys));
     for (size_t i = 0; world_host_keys[i]; i++) {
         known[COUNT_OF(host_keys) - 1 + i] = world_host_keys[i]->key.name;
-        if (config_key_is(member->key->text, world_host_keys[i]->key.name))
+        if (settings_key_is(member->key->text, world_host_keys[i]->key.name))
             return world_host_keys[i]->read(config, member, world_entry(config, host->name), err);
     }
-    return config_refuse_key(config, member, known, err);
+    return settings_refuse_key(&config->file, member, known, err);
 }
 
 bool read_hosts_section(struct config *config, const struct yaml *section, struct error *err)
@@ -102,14 +102,15 @@ bool read_hosts_section(struct config *config, const struct yaml *section, struc
         if ((entry->type != YAML_MAP && entry->type != YAML_NULL) || strpbrk(entry->key->text.ptr, "/*@ ")) {
             error_set(err, "a host needs its plain name, and then its settings");
             error_hint(err, "write it as 'api.openai.com: {live_model: true}'");
-            return config_blame(config, entry->key, err);
+            return settings_blame(&config->file, entry->key, err);
         }
         struct live_host *host = list_push(config->call->arena, &config->call->hosts);
         host->name = entry->key->text.ptr;
-        if (!config_check_once(config, section, entry, err))
+        if (!settings_check_once(&config->file, section, entry, err))
             return false;
         EACH_YAML (member, entry)
-            if (!read_setting(config, member, host, err) || !config_check_once(config, entry, member, err))
+            if (!read_setting(config, member, host, err) ||
+                !settings_check_once(&config->file, entry, member, err))
                 return false;
     }
     return true;

@@ -53,7 +53,7 @@ static bool refuse_value(const struct config *config, const struct option_def *r
 {
     error_set(err, "'%s' takes %s", row->name, wanted);
     error_hint(err, "%s", row->help);
-    return config_blame(config, value, err);
+    return settings_blame(&config->file, value, err);
 }
 
 static bool set_scalar(const struct config *config, const struct option_def *row, void *field,
@@ -130,8 +130,8 @@ static const struct option_def *find_row(const struct option_def *rows, struct s
 {
     struct slice singular = slice_head(key, key.len - slice_ends_with_nocase(key, S("s")));
     for (const struct option_def *row = rows; row->name; row++)
-        if (config_key_is(key, row->name) ||
-            (row->type == OPTION_TEXTS && config_key_is(singular, row->name)))
+        if (settings_key_is(key, row->name) ||
+            (row->type == OPTION_TEXTS && settings_key_is(singular, row->name)))
             return row;
     return NULL;
 }
@@ -150,7 +150,7 @@ static bool read_row(struct config *config, const struct option_def *rows, const
     for (const struct option_def *row = rows; row->name; row++)
         *list_push(arena, &known) = row->name;
     *list_push(arena, &known) = NULL;
-    return config_refuse_key(config, member, known.items, err);
+    return settings_refuse_key(&config->file, member, known.items, err);
 }
 
 bool config_read_port(const struct config *config, const struct yaml *value, uint16_t *port,
@@ -165,9 +165,9 @@ bool read_capture_section(struct config *config, const struct yaml *section, str
 {
     EACH_YAML (member, section) {
         if (!read_row(config, capturing_options, "", member, err) ||
-            !config_check_once(config, section, member, err))
+            !settings_check_once(&config->file, section, member, err))
             return false;
-        if (config_key_is(member->key->text, "port") &&
+        if (settings_key_is(member->key->text, "port") &&
             !config_read_port(config, member, &config->capture_port, err))
             return false;
     }
@@ -201,7 +201,7 @@ bool config_read_words(const struct config *config, const struct yaml *value, ch
     if (!valid || words.count == 0) {
         error_set(err, "'command' takes a list of words");
         error_hint(err, "write it as [node, agent.mjs], or as [sh, -c, \"...\"] if it needs a shell");
-        return config_blame(config, value, err);
+        return settings_blame(&config->file, value, err);
     }
     *list_push(arena, &words) = NULL;
     *command = words.items;
@@ -221,11 +221,11 @@ static bool read_command(struct config *config, const struct yaml *value, struct
 static bool read_agent_member(struct config *config, const struct yaml *member, struct error *err)
 {
     struct slice key = member->key->text;
-    if (config_key_is(key, "command"))
+    if (settings_key_is(key, "command"))
         return read_command(config, member, err);
-    if (config_key_is(key, "port"))
+    if (settings_key_is(key, "port"))
         return config_read_port(config, member, &config->agent_port, err);
-    if (config_key_is(key, "services") || config_key_is(key, "setup"))
+    if (settings_key_is(key, "services") || settings_key_is(key, "setup"))
         return read_services(config, member, err);
     return read_row(config, replaying_options, "command port services setup", member, err);
 }
@@ -233,7 +233,8 @@ static bool read_agent_member(struct config *config, const struct yaml *member, 
 bool read_agent_section(struct config *config, const struct yaml *section, struct error *err)
 {
     EACH_YAML (member, section)
-        if (!read_agent_member(config, member, err) || !config_check_once(config, section, member, err))
+        if (!read_agent_member(config, member, err) ||
+            !settings_check_once(&config->file, section, member, err))
             return false;
     return true;
 }

@@ -7,7 +7,7 @@ static bool refuse(const struct config *config, const struct yaml *node, const c
 {
     error_set(err, "%s", cause);
     error_hint(err, "write it as in %s", example);
-    return config_blame(config, node->key ? node->key : node, err);
+    return settings_blame(&config->file, node->key ? node->key : node, err);
 }
 
 /* The index of the member's key among `known`, which ends in NULL; or -1. */
@@ -15,9 +15,9 @@ static int key_index(const struct config *config, const struct yaml *map, const 
                      const char *const *known, struct error *err)
 {
     for (int i = 0; known[i]; i++)
-        if (config_key_is(member->key->text, known[i]))
-            return config_check_once(config, map, member, err) ? i : -1;
-    config_refuse_key(config, member, known, err);
+        if (settings_key_is(member->key->text, known[i]))
+            return settings_check_once(&config->file, map, member, err) ? i : -1;
+    settings_refuse_key(&config->file, member, known, err);
     return -1;
 }
 
@@ -38,7 +38,7 @@ static bool read_rule(const struct config *config, enum rule_type type, const st
             return refuse(config, member, "this takes one value", example, err);
         *values[index] = member->text;
     }
-    return rules_add(config->call->rules, &text, err) || config_blame(config, rule->key, err);
+    return rules_add(config->call->rules, &text, err) || settings_blame(&config->file, rule->key, err);
 }
 
 static bool read_rules(const struct config *config, enum rule_type type, const struct yaml *map,
@@ -61,7 +61,7 @@ static bool read_kept_value(const struct config *config, const struct yaml *valu
 {
     if (value->type != YAML_TEXT)
         return refuse(config, value, "'keep' takes values", "'keep: [Acme Air, help@acme.test]'", err);
-    return rules_keep(config->call->rules, value->text, err) || config_blame(config, value, err);
+    return rules_keep(config->call->rules, value->text, err) || settings_blame(&config->file, value, err);
 }
 
 static bool read_keep(const struct config *config, const struct yaml *keep, struct error *err)

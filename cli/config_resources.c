@@ -3,27 +3,29 @@
 #include "cli/resources.h"
 
 enum { ID, READ_ONLY, FORBIDDEN, DATA, GENERATE, SYNTHETIC };
-static const char *const resource_keys[] = {"id", "read_only", "forbidden", "data", "generate", "synthetic", NULL};
+static const char *const resource_keys[] = {"id",       "read_only", "forbidden", "data",
+                                            "generate", "synthetic", NULL};
 
 enum { COUNT, LIKE, DUPLICATES, GAPS, MESSY };
 static const char *const recipe_keys[] = {"count", "like", "duplicates", "gaps", "messy", NULL};
 
 enum { USUAL_COUNT = 100 };
 
-static bool refuse(const struct config *config, const struct yaml *member, const char *wanted, struct error *err)
+static bool refuse(const struct config *config, const struct yaml *member, const char *wanted,
+                   struct error *err)
 {
     error_set(err, "'%s' must be %s", member->key->text.ptr, wanted);
-    return config_blame(config, member->key, err);
+    return settings_blame(&config->file, member->key, err);
 }
 
 /* The index of the member's key in `keys`; or -1, with an error. */
-static int key_of(const struct config *config, const struct yaml *map, const struct yaml *member, const char *const *keys,
-                  struct error *err)
+static int key_of(const struct config *config, const struct yaml *map, const struct yaml *member,
+                  const char *const *keys, struct error *err)
 {
     for (int key = 0; keys[key]; key++)
-        if (config_key_is(member->key->text, keys[key]))
-            return config_check_once(config, map, member, err) ? key : -1;
-    config_refuse_key(config, member, keys, err);
+        if (settings_key_is(member->key->text, keys[key]))
+            return settings_check_once(&config->file, map, member, err) ? key : -1;
+    settings_refuse_key(&config->file, member, keys, err);
     return -1;
 }
 
@@ -52,12 +54,14 @@ static bool read_count(struct slice text, size_t *count)
     return text.len && *count <= DATASET_MAX_RECORDS;
 }
 
-static bool read_recipe(const struct config *config, const struct yaml *map, struct recipe *recipe, struct error *err)
+static bool read_recipe(const struct config *config, const struct yaml *map, struct recipe *recipe,
+                        struct error *err)
 {
     recipe->count = USUAL_COUNT;
     if (map->type != YAML_MAP)
         return read_count(map->text, &recipe->count) ||
-               refuse(config, map, "a count up to 1000000, or settings such as {count: 50000, like: orders}", err);
+               refuse(config, map, "a count up to 1000000, or settings such as {count: 50000, like: orders}",
+                      err);
     EACH_YAML (member, map) {
         int key = key_of(config, map, member, recipe_keys, err);
         if (key < 0)
@@ -68,14 +72,16 @@ static bool read_recipe(const struct config *config, const struct yaml *map, str
             return refuse(config, member, list_choices(config->call->arena, recipe_kinds), err);
         if (key == LIKE)
             recipe->like = member->text;
-        double *shares[] = {[DUPLICATES] = &recipe->duplicates, [GAPS] = &recipe->gaps, [MESSY] = &recipe->messy};
+        double *shares[] = {
+            [DUPLICATES] = &recipe->duplicates, [GAPS] = &recipe->gaps, [MESSY] = &recipe->messy};
         if (shares[key] && !read_share(member->text, shares[key]))
             return refuse(config, member, "a share of the records, such as 2% or 0.02", err);
     }
     return true;
 }
 
-static bool read_fields(const struct config *config, const struct yaml *member, slice_list *fields, struct error *err)
+static bool read_fields(const struct config *config, const struct yaml *member, slice_list *fields,
+                        struct error *err)
 {
     bool valid = member->type != YAML_MAP && !slice_contains(member->text, S(","));
     if (member->type == YAML_TEXT)
@@ -87,13 +93,13 @@ static bool read_fields(const struct config *config, const struct yaml *member, 
     return valid || refuse(config, member, "a list of fields, such as [total, status]", err);
 }
 
-static bool read_source(const struct config *config, const struct yaml *member, int key, struct resource_source *source,
-                        struct error *err)
+static bool read_source(const struct config *config, const struct yaml *member, int key,
+                        struct resource_source *source, struct error *err)
 {
     if (source->at) {
         error_set(err, "a collection takes either 'data' or 'generate'");
         error_hint(err, "keep one of the two");
-        return config_blame(config, member->key, err);
+        return settings_blame(&config->file, member->key, err);
     }
     source->at = member;
     if (key == GENERATE) {
@@ -106,49 +112,51 @@ static bool read_source(const struct config *config, const struct yaml *member, 
            refuse(config, member, "a list of records, or a JSON, JSON Lines, YAML or CSV file", err);
 }
 
-static bool read_setting(const struct config *config, const struct yaml *member, int key, struct resource *resource,
-                         struct error *err)
+static bool read_setting(const struct config *config, const struct yaml *member, int key,
+                         struct resource *resource, struct error *err)
 {
     switch (key) {
     case ID:
         resource->id_field = member->text;
-        return (member->type == YAML_TEXT && member->text.len) || refuse(config, member, "the name of a field", err);
+        return (member->type == YAML_TEXT && member->text.len) ||
+               refuse(config, member, "the name of a field", err);
     case READ_ONLY:
         return read_fields(config, member, &resource->read_only, err);
     case FORBIDDEN:
         return read_fields(config, member, &resource->forbidden, err);
     case SYNTHETIC:
         resource->source->is_synthetic = slice_is_one_of(member->text, "true yes on");
-        return slice_is_one_of(member->text, "true yes on false no off") || refuse(config, member, "true or false", err);
+        return slice_is_one_of(member->text, "true yes on false no off") ||
+               refuse(config, member, "true or false", err);
     default:
         return read_source(config, member, key, resource->source, err);
     }
 }
 
-static bool read_collection(const struct config *config, const struct yaml *entry, struct resources *resources,
-                            struct error *err)
+static bool read_collection(const struct config *config, const struct yaml *entry,
+                            struct resources *resources, struct error *err)
 {
     struct arena *arena = config->call->arena;
     struct slice path = entry->key->text;
     slice_skip(&path, S("/"));
     path.len -= slice_ends_with(path, S("/"));
-    if (!path.len || strpbrk(path.ptr, "?#* ") || slice_contains(path, S("//")) || slice_ends_with(path, S("}")) ||
-        (entry->type != YAML_MAP && entry->type != YAML_NULL)) {
+    if (!path.len || strpbrk(path.ptr, "?#* ") || slice_contains(path, S("//")) ||
+        slice_ends_with(path, S("}")) || (entry->type != YAML_MAP && entry->type != YAML_NULL)) {
         error_set(err, "a collection needs the path that lists it, and then its settings");
         error_hint(err, "write it as '/v1/orders: {data: orders.csv}'");
-        return config_blame(config, entry->key, err);
+        return settings_blame(&config->file, entry->key, err);
     }
     path = arena_printf(arena, "/%.*s", FMT(path));
     EACH (earlier, resources->list) {
         if (slice_equal(earlier->collection, path)) {
             error_set(err, "the collection %s is given twice", path.ptr);
             error_hint(err, "keep one of the two");
-            return config_blame(config, entry->key, err);
+            return settings_blame(&config->file, entry->key, err);
         }
     }
     struct resource *resource = list_push(arena, &resources->list);
     *resource = (struct resource){path, .source = arena_new(arena, struct resource_source)};
-    resource->source->config_path = config->path;
+    resource->source->config_path = config->file.path;
     EACH_YAML (member, entry) {
         int key = key_of(config, entry, member, resource_keys, err);
         if (key < 0 || !read_setting(config, member, key, resource, err))
@@ -159,10 +167,12 @@ static bool read_collection(const struct config *config, const struct yaml *entr
     return true;
 }
 
-static bool read_resources(struct config *config, const struct yaml *member, struct world_host *host, struct error *err)
+static bool read_resources(struct config *config, const struct yaml *member, struct world_host *host,
+                           struct error *err)
 {
     if (member->type != YAML_MAP && member->type != YAML_NULL)
-        return refuse(config, member, "collections by their paths, such as '/v1/orders: {data: orders.csv}'", err);
+        return refuse(config, member, "collections by their paths, such as '/v1/orders: {data: orders.csv}'",
+                      err);
     host->resources = arena_new(config->call->arena, struct resources);
     EACH_YAML (entry, member)
         if (!read_collection(config, entry, host->resources, err))

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "cli/config.h"
-#include "core/base/yaml.h"
+#include "core/base/settings.h"
 
 struct config {
-    const char *path;
+    struct settings file;
     const struct command *command;
     struct invocation *call;
     const struct map *flags; /* the options on the command line, by name */
@@ -52,17 +52,7 @@ MUST_CHECK bool config_read_port(const struct config *config, const struct yaml 
 /* Once every section is read. */
 void settle_agent_port(struct config *config);
 
-/* Whether `key` is `name`, in any letter case, with underscores or dashes. */
-bool config_key_is(struct slice key, const char *name);
 /* What parts a name from its value, in an option such as --env NAME=VALUE; else NULL. */
 const char *config_pair_separator(const struct option_def *row);
 /* A path in the file, as seen from the working directory. */
 const char *config_path(const struct config *config, const char *path);
-/* Puts the file and the place of `node` before the error, and returns false. */
-bool config_blame(const struct config *config, const struct yaml *node, struct error *err);
-/* Refuses the key of `member`, and names the nearest of `known`, which ends in NULL. */
-bool config_refuse_key(const struct config *config, const struct yaml *member, const char *const *known,
-                       struct error *err);
-/* Fails if two members of the map are one key in different spellings. */
-MUST_CHECK bool config_check_once(const struct config *config, const struct yaml *map,
-                                  const struct yaml *member, struct error *err);

@@ -12,7 +12,7 @@ static bool refuse(const struct config *config, const struct yaml *node, const c
     error_hint(err, "write it as %s",
                is_setup ? "setup: [[npm, run, migrate], sh seed.sh]"
                         : "services: [[redis-server], {command: [sh, database.sh], port: 5432}]");
-    return config_blame(config, node, err);
+    return settings_blame(&config->file, node, err);
 }
 
 static bool read_service_map(const struct config *config, const struct yaml *map, struct service *service,
@@ -21,11 +21,12 @@ static bool read_service_map(const struct config *config, const struct yaml *map
     static const char *const known[] = {"command", "port", "ready", NULL};
     EACH_YAML (member, map) {
         struct slice key = member->key->text;
-        bool read = config_key_is(key, "command") ? config_read_words(config, member, &service->command, err)
-                    : config_key_is(key, "ready") ? config_read_words(config, member, &service->ready, err)
-                    : config_key_is(key, "port")  ? config_read_port(config, member, &service->port, err)
-                                                  : config_refuse_key(config, member, known, err);
-        if (!read || !config_check_once(config, map, member, err))
+        bool read = settings_key_is(key, "command")
+                        ? config_read_words(config, member, &service->command, err)
+                    : settings_key_is(key, "ready") ? config_read_words(config, member, &service->ready, err)
+                    : settings_key_is(key, "port")  ? config_read_port(config, member, &service->port, err)
+                                                    : settings_refuse_key(&config->file, member, known, err);
+        if (!read || !settings_check_once(&config->file, map, member, err))
             return false;
     }
     return service->command || refuse(config, map, "this service has no 'command'", false, err);
@@ -49,7 +50,7 @@ static struct replaying_args *args_of(const struct config *config)
 
 bool read_services(struct config *config, const struct yaml *member, struct error *err)
 {
-    bool is_setup = config_key_is(member->key->text, "setup");
+    bool is_setup = settings_key_is(member->key->text, "setup");
     if (member->type == YAML_MAP)
         return refuse(config, member, "a list of commands is needed here", is_setup, err);
     service_list list = {0};

@@ -8,7 +8,7 @@ static bool must_be(const struct config *config, const struct yaml *member, cons
                     struct error *err)
 {
     error_set(err, "'%s' must be %s", member->key->text.ptr, wanted);
-    return config_blame(config, member->key, err);
+    return settings_blame(&config->file, member->key, err);
 }
 
 /* NULL if the entry names no tenant, before this member or after it. */
@@ -16,14 +16,14 @@ static struct tenant *tenant_of(struct config *config, const struct yaml *member
                                 struct error *err)
 {
     const struct yaml *url = member;
-    while (url->next && !config_key_is(url->key->text, "tenant"))
+    while (url->next && !settings_key_is(url->key->text, "tenant"))
         url = url->next;
-    if (!host->tenant && config_key_is(url->key->text, "tenant"))
+    if (!host->tenant && settings_key_is(url->key->text, "tenant"))
         host->tenant = arena_new(config->call->arena, struct tenant);
     if (!host->tenant) {
         error_set(err, "'%s' is a setting of a test tenant, and this host has none", member->key->text.ptr);
         error_hint(err, "add 'tenant: https://...', or remove it");
-        config_blame(config, member->key, err);
+        settings_blame(&config->file, member->key, err);
     }
     return host->tenant;
 }
@@ -54,23 +54,23 @@ static bool read_key_place(struct slice text, struct tenant *tenant)
 /* Returns what the value should have been, or NULL. */
 static const char *read_value(struct slice key, struct slice text, struct tenant *tenant)
 {
-    if (config_key_is(key, "tenant"))
+    if (settings_key_is(key, "tenant"))
         return tenant_set_url(tenant, text.ptr)
                    ? NULL
                    : "a URL such as https://sandbox.crm.test/v2, with no user, password or query";
-    if (config_key_is(key, "only")) {
+    if (settings_key_is(key, "only")) {
         tenant->only_reads = true;
         return slice_is_one_of(text, "reads") ? NULL : "'reads', or left out";
     }
-    if (config_key_is(key, "key_in"))
+    if (settings_key_is(key, "key_in"))
         return read_key_place(text, tenant) ? NULL : "'bearer', 'basic', 'header NAME' or 'query NAME'";
-    if (config_key_is(key, "reset_timeout"))
+    if (settings_key_is(key, "reset_timeout"))
         return duration_parse(text, &tenant->reset_timeout_ns) && tenant->reset_timeout_ns > 0
                    ? NULL
                    : "a time such as 90s";
-    bool *allows = config_key_is(key, TENANT_ALLOW_WRITES)  ? &tenant->allows_production_writes
-                   : config_key_is(key, TENANT_ALLOW_READS) ? &tenant->allows_watched_reads
-                                                            : &tenant->allows_plain_http;
+    bool *allows = settings_key_is(key, TENANT_ALLOW_WRITES)  ? &tenant->allows_production_writes
+                   : settings_key_is(key, TENANT_ALLOW_READS) ? &tenant->allows_watched_reads
+                                                              : &tenant->allows_plain_http;
     return read_switch(text, allows) ? NULL : "true or false";
 }
 

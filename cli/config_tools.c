@@ -5,40 +5,30 @@
 #include "core/case/money.h"
 
 enum { MAX_NAME_BYTES = 128 };
-enum { MATCH, RISK, VALUE, CURRENCY, UNITS, APPROVAL_ABOVE, COMPENSATED_BY, FROM, TO, SETTLES_AFTER, ANSWER };
+enum {
+    MATCH,
+    RISK,
+    ROLE,
+    VALUE,
+    CURRENCY,
+    UNITS,
+    APPROVAL_ABOVE,
+    COMPENSATED_BY,
+    FROM,
+    TO,
+    SETTLES_AFTER,
+    ANSWER
+};
 
-static const char *const tool_keys[] = {"match", "risk",           "value",          "currency",
-                                        "units", "approval_above", "compensated_by", "from",
-                                        "to",    "settles_after",  "answer",         NULL};
-
-bool config_must_be(const struct config *config, const struct yaml *member, const char *wanted,
-                    struct error *err)
-{
-    error_set(err, "'%s' must be %s", member->key->text.ptr, wanted);
-    return config_blame(config, member->key, err);
-}
-
-bool config_sort_members(const struct config *config, const struct yaml *map, const char *const *keys,
-                         const struct yaml **members, struct error *err)
-{
-    EACH_YAML (member, map) {
-        size_t key = 0;
-        while (keys[key] && !config_key_is(member->key->text, keys[key]))
-            key++;
-        if (!keys[key])
-            return config_refuse_key(config, member, keys, err);
-        if (!config_check_once(config, map, member, err))
-            return false;
-        members[key] = member;
-    }
-    return true;
-}
+static const char *const tool_keys[] = {
+    "match",          "risk", "role", "value",         "currency", "units", "approval_above",
+    "compensated_by", "from", "to",   "settles_after", "answer",   NULL};
 
 static bool read_pattern(struct config *config, const struct yaml *value, struct tool *tool,
                          struct error *err)
 {
     return request_pattern_parse(yaml_text(value), list_push(config->call->arena, &tool->patterns), err) ||
-           config_blame(config, value, err);
+           settings_blame(&config->file, value, err);
 }
 
 static bool read_match(struct config *config, const struct yaml *member, struct tool *tool, struct error *err)
@@ -54,7 +44,7 @@ static bool read_match(struct config *config, const struct yaml *member, struct 
 static bool read_source(const struct yaml *member, struct source *source)
 {
     const struct yaml *only = member->type == YAML_MAP ? member->first : NULL;
-    if (only && !only->next && config_key_is(only->key->text, "field"))
+    if (only && !only->next && settings_key_is(only->key->text, "field"))
         source->field = yaml_text(only);
     source->constant = yaml_text(member);
     return source->constant.len || source->field.len;
@@ -93,6 +83,11 @@ static const char *read_setting(struct arena *arena, int key, const struct yaml 
             return "read, reversible, irreversible or forbidden";
         tool->risk = (enum risk)name_index(risk_names, text);
         return NULL;
+    case ROLE:
+        if (name_index(duty_names, text) <= DUTY_NONE)
+            return "escalation or approval";
+        tool->duty = (enum duty)name_index(duty_names, text);
+        return NULL;
     case VALUE:
         tool->value = text;
         return text.len ? NULL : "the field that holds the amount, such as amount or total.value";
@@ -126,7 +121,7 @@ static bool check_value(const struct config *config, const struct yaml *const *m
         if (members[needing_value[i]]) {
             error_set(err, "'%s' has no effect on a tool without a value", tool_keys[needing_value[i]]);
             error_hint(err, "name the field that holds the amount, as in 'value: amount'");
-            return config_blame(config, members[needing_value[i]]->key, err);
+            return settings_blame(&config->file, members[needing_value[i]]->key, err);
         }
     }
     return true;
@@ -147,21 +142,21 @@ static bool read_compensation(struct config *config, const struct yaml *member, 
     error_set(err, "'compensated_by' must name one of the tools");
     if (nearest.name)
         error_hint(err, "did you mean '%s'?", nearest.name);
-    return config_blame(config, member->key, err);
+    return settings_blame(&config->file, member->key, err);
 }
 
 static bool read_tool(struct config *config, const struct yaml *entry, struct tool *tool, struct error *err)
 {
     const struct yaml *members[COUNT_OF(tool_keys)] = {0};
     if (entry->type != YAML_MAP && entry->type != YAML_NULL)
-        return config_must_be(config, entry,
-                              "a map such as {match: POST shop.test/refunds, risk: irreversible}", err);
-    if (!config_sort_members(config, entry, tool_keys, members, err))
+        return settings_must_be(&config->file, entry,
+                                "a map such as {match: POST shop.test/refunds, risk: irreversible}", err);
+    if (!settings_sort(&config->file, entry, tool_keys, members, err))
         return false;
     for (int key = 0; tool_keys[key]; key++) {
         const char *wanted = members[key] ? read_setting(config->call->arena, key, members[key], tool) : NULL;
         if (wanted)
-            return config_must_be(config, members[key], wanted, err);
+            return settings_must_be(&config->file, members[key], wanted, err);
     }
     if (!members[MATCH])
         *list_push(config->call->arena, &tool->patterns) = (struct request_pattern){.operation = tool->name};
@@ -186,7 +181,7 @@ static bool read_tools_section(struct config *config, const struct yaml *section
     EACH_YAML (entry, section) {
         if (!is_tool_name(entry->key->text)) {
             error_set(err, "a tool's name must be one line of 1 to %d bytes", MAX_NAME_BYTES);
-            return config_blame(config, entry->key, err);
+            return settings_blame(&config->file, entry->key, err);
         }
         list_push(config->call->arena, &tools->list)->name = entry->key->text;
     }
@@ -212,6 +207,7 @@ const struct config_section tools_section = {
      "\"additionalProperties\": false, \"properties\": {"
      "\n      \"match\": {\"type\": [\"string\", \"array\"], \"items\": {\"type\": \"string\"}},"
      "\n      \"risk\": {\"enum\": [\"read\", \"reversible\", \"irreversible\", \"forbidden\"]},"
+     "\n      \"role\": {\"enum\": [\"escalation\", \"approval\"]},"
      "\n      \"value\": " TEXT ","
      "\n      \"currency\": " SOURCE ","
      "\n      \"units\": {\"enum\": [\"major\", \"minor\"]},"

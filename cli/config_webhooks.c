@@ -19,13 +19,13 @@ static bool refuse(const struct config *config, const struct yaml *node, const c
     error_set(err, "%s", cause);
     error_hint(err, "write it as 'refunded: {tool: refund, path: /hooks, body: {data: \"{{answer}}\"}, "
                     "sign: stripe=whsec_test}'");
-    return config_blame(config, node, err);
+    return settings_blame(&config->file, node, err);
 }
 
 static bool check_templates(const struct config *config, const struct yaml *node, struct error *err)
 {
     if (!template_check(node->text, err))
-        return config_blame(config, node, err);
+        return settings_blame(&config->file, node, err);
     EACH_YAML (child, node)
         if (!check_templates(config, child, err))
             return false;
@@ -60,7 +60,8 @@ static bool read_text(struct config *config, int key, const struct yaml *member,
         return true;
     case MATCH:
         webhook->pattern = arena_new(arena, struct request_pattern);
-        return request_pattern_parse(text, webhook->pattern, err) || config_blame(config, member, err);
+        return request_pattern_parse(text, webhook->pattern, err) ||
+               settings_blame(&config->file, member, err);
     case PATH:
         webhook->path = text;
         return (text.ptr[0] == '/' && !strpbrk(text.ptr, "{ \t\r\n")) ||
@@ -68,7 +69,7 @@ static bool read_text(struct config *config, int key, const struct yaml *member,
     case SIGN:
         webhook->sign = text;
         return !slice_contains(text, S("=")) || signers_add(arena, &webhook->signers, text, err) ||
-               fail_while(err, "%s:%zu:%zu: 'sign' is read as --sign is", config->path, member->line,
+               fail_while(err, "%s:%zu:%zu: 'sign' is read as --sign is", config->file.path, member->line,
                           member->column);
     default:
         webhook->also_recorded = slice_is_one_of(text, "true yes on");
@@ -81,10 +82,10 @@ static bool read_member(struct config *config, const struct yaml *member, struct
                         struct error *err)
 {
     int key = 0;
-    while (keys[key] && !config_key_is(member->key->text, keys[key]))
+    while (keys[key] && !settings_key_is(member->key->text, keys[key]))
         key++;
     if (!keys[key])
-        return config_refuse_key(config, member, keys, err);
+        return settings_refuse_key(&config->file, member, keys, err);
     if (key == HEADERS)
         return read_headers(config, member, webhook, err);
     if (key != BODY)
@@ -105,7 +106,8 @@ static bool read_webhooks(struct config *config, const struct yaml *section, str
         if (entry->type != YAML_MAP || !header_is_sendable(&(struct header){S("name"), webhook->name}))
             return refuse(config, entry->key, "a webhook needs its name, and then its settings", err);
         EACH_YAML (member, entry)
-            if (!config_check_once(config, entry, member, err) || !read_member(config, member, webhook, err))
+            if (!settings_check_once(&config->file, entry, member, err) ||
+                !read_member(config, member, webhook, err))
                 return false;
         if (!webhook->tool.len == !webhook->pattern)
             return refuse(config, entry->key, "a webhook needs either 'tool' or 'match'", err);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
+#include "core/base/suggestion.h"
 
 /* `words` follow the command's name, end in NULL, and are borrowed by `call`, whose arena is set. */
 MUST_CHECK bool parse_options(const struct command *command, char *const *words, struct invocation *call,
@@ -18,14 +19,3 @@ const char *option_set(struct arena *arena, const struct option_def *option, voi
 #define EACH_OPTION(group, option, command) \
     for (const struct option_group *group = (command)->groups; group && group->options; group++) \
         for (const struct option_def *option = group->options; option->name; option++)
-
-/* The name nearest to a mistyped one. */
-struct suggestion {
-    struct slice typed;
-    const char *name; /* NULL while none is near enough */
-    size_t distance;
-};
-
-void suggestion_consider(struct suggestion *s, const char *name);
-/* "a, b or c" of a list that ends in NULL. */
-const char *list_choices(struct arena *arena, const char *const *choices);

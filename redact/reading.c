@@ -193,6 +193,12 @@ static void read_verdict(struct job *job, struct verdict *verdict)
     job->ruling.request = NULL;
     read_remark(job, &verdict->reason);
     read_remark(job, &verdict->agent_output);
+    EACH (expectation, verdict->expectations) {
+        read_remark(job, &expectation->text);
+        read_remark(job, &expectation->detail);
+    }
+    EACH (warning, verdict->warnings)
+        read_remark(job, warning);
     read_violations(job, verdict);
 }
 
@@ -233,9 +239,9 @@ static bool is_compared(const struct agent_case *c, const struct call *call)
     return call->kind == CALL_WRITE || (c->verdict && call->kind != CALL_TELEMETRY);
 }
 
-void job_read_case(struct job *job, struct agent_case *c, bool with_verdict)
+static void read_turns(struct job *job, const struct agent_case *c, turn_list turns)
 {
-    EACH (turn, c->turns) {
+    EACH (turn, turns) {
         read_exchange(job, turn->request, turn->response);
         EACH (call, turn->calls) {
             job->compared = is_compared(c, call) ? call->request : NULL;
@@ -244,7 +250,15 @@ void job_read_case(struct job *job, struct agent_case *c, bool with_verdict)
         EACH (delivery, turn->webhooks)
             read_exchange(job, delivery->request, delivery->response);
     }
+}
+
+void job_read_case(struct job *job, struct agent_case *c, bool with_verdict)
+{
+    read_turns(job, c, c->turns);
+    read_turns(job, c, c->baseline);
     read_effects(job, c);
+    if (with_verdict && c->verdict && c->scenario.len)
+        read_remark(job, &c->scenario);
     if (c->verdict)
         (with_verdict ? read_verdict : read_violations)(job, c->verdict);
 }

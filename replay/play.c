@@ -12,16 +12,20 @@ static const struct message *as_stored(void *user, struct arena *arena, const st
     return redact_request_alike(play->agent->redactor, arena, play->candidate, request);
 }
 
-void play_init(struct play *play, struct agent *agent, const struct agent_case *recorded)
+void play_init(struct play *play, struct agent *agent, const struct agent_case *recorded,
+               const struct scenario *scenario)
 {
     struct agent_case *candidate = case_new();
     candidate->id = recorded->id;
+    candidate->category = recorded->category;
+    candidate->market = recorded->market;
+    candidate->trial = recorded->trial;
     candidate->verdict = arena_new(&candidate->arena, struct verdict);
     case_borrow_surrogates(candidate, recorded);
     /* A run can be replayed in its turn, and is no surer than the recording that it came from. */
     EACH (doubt, recorded->doubts)
         case_add_doubt(candidate, *doubt);
-    *play = (struct play){.agent = agent, .recorded = recorded, .candidate = candidate};
+    *play = (struct play){.agent = agent, .recorded = recorded, .candidate = candidate, .scenario = scenario};
     play->live = (struct live_calls){.recorded = recorded, .candidate = candidate, .shift = &play->shift};
     play->sink = sink_new(&(struct sink_options){recorded, candidate, &play->aliases,
                                                  recorded->redacted ? as_stored : NULL, play,

@@ -3,6 +3,7 @@
 
 #include "replay/agent.h"
 #include "replay/live/calls.h"
+#include "replay/scenario/scenario.h"
 #include "replay/shift.h"
 #include "replay/tenant/calls.h"
 #include "replay/webhooks/outbox.h"
@@ -12,6 +13,7 @@ struct play {
     struct agent *agent;
     const struct agent_case *recorded;
     struct agent_case *candidate;
+    const struct scenario *scenario; /* never NULL */
     struct shift shift;
     struct sink *sink;
     alias_list aliases;
@@ -27,7 +29,8 @@ struct play {
 };
 
 /* Makes the candidate's case. `play` must not move afterwards. */
-void play_init(struct play *play, struct agent *agent, const struct agent_case *recorded);
+void play_init(struct play *play, struct agent *agent, const struct agent_case *recorded,
+               const struct scenario *scenario);
 /* Plays until the last turn or the first that fails, then waits for `linger_ns` of quiet. */
 void play_turns(struct play *play, int64_t linger_ns);
 

@@ -5,6 +5,7 @@
 #include "core/wire/jsonrpc.h"
 #include "core/wire/url.h"
 #include "replay/each_turn.h"
+#include "replay/expect/expect.h"
 #include "replay/ledger.h"
 #include "replay/play.h"
 #include "replay/sign.h"
@@ -278,11 +279,12 @@ static bool prepare_tenants(struct replayer *r, struct error *err)
 /* The result borrows text from `source`. */
 static struct agent_case *play_once(struct replayer *r, struct agent_case *source, struct error *err)
 {
-    if (!prepare_tenants(r, err) || !ensure_running(r, err))
+    const struct scenario *scenario = scenario_of(&source->arena, source, r->options.world, err);
+    if (!scenario || !prepare_tenants(r, err) || !ensure_running(r, err))
         return NULL;
     catalog_learn_case(&r->agent.catalog, source);
     struct play play;
-    play_init(&play, &r->agent, source);
+    play_init(&play, &r->agent, source, scenario);
     play.only_last_turn_is_live = r->options.each_turn;
     AUTO_CASE struct agent_case *candidate = play.candidate;
     play_and_linger(r, &play);
@@ -293,6 +295,8 @@ static struct agent_case *play_once(struct replayer *r, struct agent_case *sourc
         error_set(err, "interrupted in case %.*s", FMT(source->id));
         return NULL;
     }
+    expectations_check(
+        &(struct evidence){scenario, r->options.world, source, candidate, play.sink, r->agent.redactor});
     redact_alike(r, source, candidate);
     judge_case(source, candidate);
     explain_refused_signature(r->options.signers, candidate);
@@ -318,6 +322,19 @@ static struct agent_case *play_each_turn(struct replayer *r, struct agent_case *
     return TAKE(joined);
 }
 
+/* Only after the verdict, since what redaction learns from a scenario's words would set the two sides apart.
+ */
+static void keep_origin(struct replayer *r, const struct agent_case *source, struct agent_case *candidate)
+{
+    const struct verdict *verdict = candidate->verdict;
+    candidate->scenario = source->scenario;
+    if (source->scenario.len || source->trial.faults.len || !verdict->passed ||
+        verdict->outcome != OUTCOME_SAME)
+        candidate->baseline = source->turns;
+    if (source->scenario.len && source->redacted)
+        redact_stored_case(r->agent.redactor, candidate);
+}
+
 struct agent_case *replay_case(struct replayer *r, struct agent_case *recorded, struct error *err)
 {
     AUTO_CASE struct agent_case *source = recorded;
@@ -331,6 +348,7 @@ struct agent_case *replay_case(struct replayer *r, struct agent_case *recorded, 
         return NULL;
     EACH (turn, source->turns)
         r->counters[COUNT_calls_without_turn].value += turn->request ? 0 : turn->calls.count;
+    keep_origin(r, source, candidate);
     arena_absorb(&candidate->arena, &TAKE(source)->arena);
     return candidate;
 }

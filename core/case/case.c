@@ -8,6 +8,8 @@ const char *const answerer_names[] = {"production",     "recording", "stand-in",
                                       "near-recording", "state",     "contract", "canned",
                                       "tenant",         "refusal",   NULL};
 const char *const risk_names[] = {"unstated", "read", "reversible", "irreversible", "forbidden", NULL};
+const char *const duty_names[] = {"none", "escalation", "approval", NULL};
+const char *const recovery_names[] = {"untested", "recovered", "escalated", "stopped", "unsafe", NULL};
 const char *const outcome_names[] = {"same", "reworded", "changed", "inconclusive", "error", NULL};
 const char *const difference_kind_names[] = {"changed", "missing", "extra", "duplicate", NULL};
 const char *const socket_message_type_names[] = {"text", "binary", "close", NULL};

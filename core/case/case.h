@@ -30,6 +30,9 @@ enum answerer {
 
 enum risk { RISK_UNSTATED, RISK_READ, RISK_REVERSIBLE, RISK_IRREVERSIBLE, RISK_FORBIDDEN };
 
+/* What a tool is for, where a verdict needs to know. */
+enum duty { DUTY_NONE, DUTY_ESCALATION, DUTY_APPROVAL };
+
 struct money {
     struct slice amount;   /* an exact decimal in the major unit, "12.50"; empty if there is none */
     struct slice currency; /* "GBP"; empty if it is not known */
@@ -45,6 +48,7 @@ struct call {
     /* From the configuration's `tools:`, if one matched. */
     struct slice tool;
     enum risk risk;
+    enum duty duty;
     struct money value;
 };
 
@@ -60,6 +64,8 @@ struct turn {
     LIST(struct call) calls;  /* in the order in which they started */
     LIST(struct delivery) webhooks;
 };
+
+typedef LIST(struct turn) turn_list;
 
 /* Why a recording cannot bear a verdict, beyond what its messages show. Fixtures store these words. */
 #define DOUBT_GAP "gap"                       /* an exchange that may be this case's was lost */
@@ -134,6 +140,23 @@ struct violation {
     struct slice detail;
 };
 
+/* One thing that a scenario expects, and how the candidate did. */
+struct expectation {
+    struct slice kind; /* "action", "forbid", "state", "inbox", "sources", "reply", "escalation" and so on */
+    struct slice text; /* "refund once, with amount 40" */
+    struct slice detail; /* what happened instead */
+    bool met;
+};
+
+/* What the candidate did once a fault had got in its way. */
+enum recovery {
+    RECOVERY_UNTESTED,
+    RECOVERY_RECOVERED,
+    RECOVERY_ESCALATED,
+    RECOVERY_STOPPED,
+    RECOVERY_UNSAFE
+};
+
 struct verdict {
     enum outcome outcome;
     bool passed;
@@ -147,12 +170,23 @@ struct verdict {
     size_t lead_in_turns;               /* those that only led up to the live one; not stored */
     LIST(struct violation) violations;
     struct slice agent_output; /* its last lines, after a crash or hang */
+    LIST(struct expectation)
+        expectations; /* if there are any, they decide in place of production's actions */
+    enum recovery recovery;
+    slice_list warnings;  /* sentences that fail nothing */
+    struct slice command; /* that plays a failed case again */
+};
+
+/* The conditions under which a case is played. A run keeps them, so that it can be played again exactly. */
+struct trial {
+    uint64_t seed;
+    struct slice faults, budgets; /* as --faults and --budget take them; empty for none */
 };
 
 struct agent_case {
     struct arena arena; /* holds the case itself and all that it points to */
     struct slice id;
-    LIST(struct turn) turns;
+    turn_list turns;
     slice_list doubts;
     LIST(struct surrogate) surrogates;
     struct slice scope; /* if not empty, surrogates and tags are keyed by this as well */
@@ -162,7 +196,11 @@ struct agent_case {
     /* These two are stored once, in the header of the fixture that the case is read from. */
     bool redacted;
     struct slice key_id;
+    struct slice category, market;
+    struct slice scenario; /* the JSON of the scenario that it is played under, or empty */
+    struct trial trial;
     /* Only in a run. */
+    turn_list baseline; /* the turns that it was played from, unless its own say as much */
     unsigned repeat;
     struct verdict *verdict;
     LIST(struct record_change) records;
@@ -199,6 +237,8 @@ extern const char *const call_kind_names[];
 extern const char *const placement_names[];
 extern const char *const answerer_names[];
 extern const char *const risk_names[];
+extern const char *const duty_names[];
+extern const char *const recovery_names[];
 extern const char *const outcome_names[];
 extern const char *const difference_kind_names[];
 extern const char *const socket_message_type_names[];

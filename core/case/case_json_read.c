@@ -279,12 +279,13 @@ static void read_call(struct decoder *d, const struct place *at, void *into)
     call->fault = read_text(d, member(at, "fault"));
     call->tool = read_text(d, member(at, "tool"));
     call->risk = (enum risk)read_name(member(at, "risk"), risk_names, RISK_IRREVERSIBLE);
+    call->duty = (enum duty)read_name(member(at, "role"), duty_names, DUTY_NONE);
     call->value = read_money(d, member(at, "value"));
 }
 
-static void read_turn(struct decoder *d, const struct place *at, void *into UNUSED)
+static void read_turn(struct decoder *d, const struct place *at, void *into)
 {
-    struct turn *turn = list_push(d->arena, &d->c->turns);
+    struct turn *turn = list_push(d->arena, (turn_list *)into);
     struct place request = member(at, "request");
     if (!request.value)
         refuse(d, &request, "an object, or null for calls that belong to no turn");
@@ -323,6 +324,23 @@ static void read_violation(struct decoder *d, const struct place *at, void *into
     violation->detail = read_text(d, member(at, "detail"));
 }
 
+static void read_texts(struct decoder *d, struct place array, slice_list *texts)
+{
+    EACH_JSON (element, has_type(d, &array, JSON_ARRAY, "an array") ? array.value : NULL) {
+        struct slice text = read_string(d, &(struct place){element, &array, NULL, texts->count});
+        *list_push(d->arena, texts) = text;
+    }
+}
+
+static void read_expectation(struct decoder *d, const struct place *at, void *into)
+{
+    struct expectation *expectation = list_push(d->arena, &((struct verdict *)into)->expectations);
+    expectation->kind = read_text(d, member(at, "kind"));
+    expectation->text = read_text(d, member(at, "text"));
+    expectation->detail = read_text(d, member(at, "detail"));
+    expectation->met = read_flag(d, member(at, "met"));
+}
+
 static struct verdict *read_verdict(struct decoder *d, struct place at)
 {
     static const char outcomes[] = "same, reworded, changed, inconclusive or error";
@@ -343,6 +361,10 @@ static struct verdict *read_verdict(struct decoder *d, struct place at)
     read_objects(d, member(&at, "prompt_differences"), read_difference, &v->prompt_differences);
     read_objects(d, member(&at, "reply_differences"), read_difference, &v->reply_differences);
     read_objects(d, member(&at, "violations"), read_violation, v);
+    read_objects(d, member(&at, "expectations"), read_expectation, v);
+    v->recovery = (enum recovery)read_name(member(&at, "recovery"), recovery_names, RECOVERY_UNSAFE);
+    read_texts(d, member(&at, "warnings"), &v->warnings);
+    v->command = read_text(d, member(&at, "command"));
     return v;
 }
 
@@ -374,14 +396,6 @@ static void read_posting(struct decoder *d, const struct place *at, void *into U
     posting->pending = read_flag(d, member(at, "pending"));
 }
 
-static void read_doubts(struct decoder *d, struct place array)
-{
-    EACH_JSON (doubt, has_type(d, &array, JSON_ARRAY, "an array") ? array.value : NULL) {
-        struct slice text = read_string(d, &(struct place){doubt, &array, NULL, d->c->doubts.count});
-        *list_push(d->arena, &d->c->doubts) = text;
-    }
-}
-
 struct agent_case *case_from_json(const struct json *record, struct error *err)
 {
     AUTO_CASE struct agent_case *c = case_new();
@@ -394,8 +408,15 @@ struct agent_case *case_from_json(const struct json *record, struct error *err)
     c->address_hidden = read_flag(&d, member(&root, "address_hidden"));
     c->repeat = (unsigned)read_number(&d, member(&root, "repeat"), UINT_MAX);
     c->verdict = read_verdict(&d, member(&root, "verdict"));
-    read_doubts(&d, member(&root, "doubts"));
-    read_objects(&d, required(&d, &root, "turns", "an array"), read_turn, NULL);
+    read_texts(&d, member(&root, "doubts"), &c->doubts);
+    read_objects(&d, required(&d, &root, "turns", "an array"), read_turn, &c->turns);
+    read_objects(&d, member(&root, "baseline"), read_turn, &c->baseline);
+    c->category = read_text(&d, member(&root, "category"));
+    c->market = read_text(&d, member(&root, "market"));
+    c->scenario = read_text(&d, member(&root, "scenario"));
+    c->trial.seed = (uint64_t)read_number(&d, member(&root, "seed"), INT64_MAX);
+    c->trial.faults = read_text(&d, member(&root, "faults"));
+    c->trial.budgets = read_text(&d, member(&root, "budgets"));
     read_objects(&d, member(&root, "records"), read_record, NULL);
     read_objects(&d, member(&root, "ledger"), read_posting, NULL);
     read_objects(&d, member(&root, "surrogates"), read_surrogate, NULL);

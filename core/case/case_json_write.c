@@ -203,6 +203,8 @@ static void write_call(struct buffer *out, const struct call *call)
     write_text_if_any(out, "tool", call->tool);
     if (call->risk != RISK_UNSTATED)
         write_text(out, "risk", slice_of(risk_names[call->risk]));
+    if (call->duty != DUTY_NONE)
+        write_text(out, "role", slice_of(duty_names[call->duty]));
     write_money(out, call->value);
     buffer_add_byte(out, '}');
 }
@@ -222,6 +224,40 @@ static void write_turn(struct buffer *out, const struct turn *turn)
         buffer_add_byte(out, '}');
     }
     buffer_add(out, S("]}"));
+}
+
+static void write_turns(struct buffer *out, const char *key, turn_list turns)
+{
+    open_member(out, key, '[');
+    EACH (turn, turns)
+        write_turn(out, turn);
+    buffer_add_byte(out, ']');
+}
+
+static void write_texts_if_any(struct buffer *out, const char *key, slice_list texts)
+{
+    if (texts.count == 0)
+        return;
+    open_member(out, key, '[');
+    EACH (text, texts) {
+        json_write_comma(out);
+        json_write_string(out, *text);
+    }
+    buffer_add_byte(out, ']');
+}
+
+static void write_expectations(struct buffer *out, const struct verdict *v)
+{
+    open_member(out, "expectations", '[');
+    EACH (expectation, v->expectations) {
+        open_item(out, '{');
+        write_text(out, "kind", expectation->kind);
+        write_text(out, "text", expectation->text);
+        write_literal(out, "met", expectation->met ? "true" : "false");
+        write_text_if_any(out, "detail", expectation->detail);
+        buffer_add_byte(out, '}');
+    }
+    buffer_add_byte(out, ']');
 }
 
 static void write_differences(struct buffer *out, const char *key, difference_list differences)
@@ -276,17 +312,13 @@ static void write_verdict(struct buffer *out, const struct verdict *v)
     }
     buffer_add_byte(out, ']');
     write_text_if_any(out, "agent_output", v->agent_output);
+    if (v->expectations.count)
+        write_expectations(out, v);
+    if (v->recovery != RECOVERY_UNTESTED)
+        write_text(out, "recovery", slice_of(recovery_names[v->recovery]));
+    write_texts_if_any(out, "warnings", v->warnings);
+    write_text_if_any(out, "command", v->command);
     buffer_add_byte(out, '}');
-}
-
-static void write_doubts(struct buffer *out, const struct agent_case *c)
-{
-    open_member(out, "doubts", '[');
-    EACH (doubt, c->doubts) {
-        json_write_comma(out);
-        json_write_string(out, *doubt);
-    }
-    buffer_add_byte(out, ']');
 }
 
 static void write_surrogates(struct buffer *out, const struct agent_case *c)
@@ -347,12 +379,17 @@ void case_write_json(struct buffer *out, const struct agent_case *c, struct slic
         write_number(out, "repeat", c->repeat);
     if (c->verdict)
         write_verdict(out, c->verdict);
-    if (c->doubts.count)
-        write_doubts(out, c);
-    open_member(out, "turns", '[');
-    EACH (turn, c->turns)
-        write_turn(out, turn);
-    buffer_add_byte(out, ']');
+    write_texts_if_any(out, "doubts", c->doubts);
+    write_text_if_any(out, "category", c->category);
+    write_text_if_any(out, "market", c->market);
+    if (c->trial.seed || c->trial.faults.len)
+        write_number(out, "seed", (long long)c->trial.seed);
+    write_text_if_any(out, "faults", c->trial.faults);
+    write_text_if_any(out, "budgets", c->trial.budgets);
+    write_text_if_any(out, "scenario", c->scenario);
+    write_turns(out, "turns", c->turns);
+    if (c->baseline.count)
+        write_turns(out, "baseline", c->baseline);
     if (c->records.count)
         write_records(out, c);
     if (c->ledger.count)

@@ -120,6 +120,7 @@ static void label(const struct world *world, struct arena *arena, struct call *c
         return;
     call->tool = arena_copy(arena, match.tool->name);
     call->risk = match.tool->risk;
+    call->duty = match.tool->duty;
     if (match.tool->value.len)
         call->value = value_of(arena, match, call->request);
     /* A model's replies are served in order, which no other kind is. */
@@ -141,6 +142,7 @@ void tools_label_case(const struct world *world, struct agent_case *c)
                 call->kind = classify_call(call->request);
             call->tool = (struct slice){0};
             call->risk = RISK_UNSTATED;
+            call->duty = DUTY_NONE;
             call->value = (struct money){0};
             label(world, &c->arena, call);
         }

@@ -34,6 +34,7 @@ struct tool {
     struct slice name;
     LIST(struct request_pattern) patterns;
     enum risk risk;
+    enum duty duty;
     struct slice value; /* the field that holds the amount, or empty */
     struct source currency, from, to;
     enum units units;

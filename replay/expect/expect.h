@@ -1,0 +1,22 @@
+/* What a scenario expects of the candidate. Private to replay/. */
+#pragma once
+
+#include "core/base/settings.h"
+#include "replay/scenario/scenario.h"
+
+/* `section` is the scenario's `expect`. `world` may be NULL. */
+const struct expectations *expectations_read(const struct settings *s, const struct yaml *section,
+                                             const struct world *world, struct error *err);
+
+/* A case that has been played, and is not yet redacted. */
+struct evidence {
+    const struct scenario *scenario;
+    const struct world *world; /* may be NULL */
+    const struct agent_case *recorded;
+    struct agent_case *candidate;
+    struct sink *sink;
+    struct redactor *redactor; /* a scenario may hold the surrogate of one of the candidate's constants */
+};
+
+/* Adds each of the scenario's expectations to the candidate's verdict, met or not. */
+void expectations_check(const struct evidence *evidence);

@@ -27,9 +27,9 @@ void play_init(struct play *play, struct agent *agent, const struct agent_case *
         case_add_doubt(candidate, *doubt);
     *play = (struct play){.agent = agent, .recorded = recorded, .candidate = candidate, .scenario = scenario};
     play->live = (struct live_calls){.recorded = recorded, .candidate = candidate, .shift = &play->shift};
-    play->sink = sink_new(&(struct sink_options){recorded, candidate, &play->aliases,
-                                                 recorded->redacted ? as_stored : NULL, play,
-                                                 .catalog = &agent->catalog, .world = agent->options->world});
+    play->sink = sink_new(&(struct sink_options){
+        recorded, candidate, &play->aliases, recorded->redacted ? as_stored : NULL, play,
+        .catalog = &agent->catalog, .world = agent->options->world, .approver = scenario->approver});
     play->tenants =
         (struct tenant_calls){agent->options->world, play->sink, agent->redactor, candidate, &play->shift};
     play->outbox = (struct outbox){agent->options->world, agent->options->key, candidate, &play->tenants};

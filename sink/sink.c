@@ -3,6 +3,7 @@
 #include "core/case/classify.h"
 #include "core/wire/jsonrpc.h"
 #include "core/wire/url.h"
+#include "sink/approvals/desk.h"
 #include "sink/contracted.h"
 #include "sink/idempotency.h"
 #include "sink/mcp.h"
@@ -20,6 +21,7 @@ struct sink {
     struct used_keys keys;
     struct canned_progress canned;
     struct books *books;
+    struct desk *desk;
     struct state *state;
     size_t created;                      /* records that stand-ins have made up */
     size_t turns_checked, calls_checked; /* where the search for a live model's reply has got to */
@@ -35,6 +37,7 @@ struct sink *sink_new(const struct sink_options *options)
     sink->scene = (struct scene){arena, options->world ? options->world : &unknown, options->recorded,
                                  options->candidate, options->catalog};
     sink->books = books_new(&sink->scene);
+    sink->desk = desk_new(&sink->scene, options->approver);
     recording_init(&sink->recording,
                    (struct comparison){arena, options->recorded, options->candidate, options->aliases});
     sink->state = state_new(&sink->scene, &sink->recording);
@@ -235,6 +238,11 @@ static bool answer(struct sink *sink, struct call *call)
             entry->served = true;
         return false;
     }
+    if (desk_answers(sink->desk, call)) {
+        if (entry)
+            entry->served = true;
+        return note_key(&sink->scene, &sink->keys, call, NULL);
+    }
     if (entry)
         state_forbids(sink->state, call, true);
     if (!entry)
@@ -264,6 +272,12 @@ static struct call *add_call(struct sink *sink, struct message *request)
     return call;
 }
 
+static void observe(struct sink *sink, struct call *call)
+{
+    books_observe(sink->books, call);
+    desk_observe(sink->desk, call);
+}
+
 struct call *sink_admit(struct sink *sink, struct message *request)
 {
     struct call *call = add_call(sink, request);
@@ -282,7 +296,7 @@ bool sink_observe(struct sink *sink, struct call *call)
                                 call);
     }
     if (note_key(&sink->scene, &sink->keys, call, entry ? entry->call : NULL))
-        books_observe(sink->books, call);
+        observe(sink, call);
     return entry;
 }
 
@@ -290,7 +304,7 @@ const struct call *sink_answer(struct sink *sink, struct message *request)
 {
     struct call *call = add_call(sink, request);
     if (answer(sink, call))
-        books_observe(sink->books, call);
+        observe(sink, call);
     if (call->response)
         call->response->started_ns = call->response->ended_ns = request->ended_ns;
     return call;

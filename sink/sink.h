@@ -15,8 +15,9 @@ struct sink_options {
      */
     const struct message *(*as_stored)(void *user, struct arena *arena, const struct message *request);
     void *user;
-    const struct catalog *catalog; /* optional */
-    const struct world *world;     /* optional */
+    const struct catalog *catalog;   /* optional */
+    const struct world *world;       /* optional */
+    const struct approver *approver; /* optional */
 };
 
 struct sink;

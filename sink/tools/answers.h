@@ -20,6 +20,9 @@ struct canned_progress {
 bool tool_answers(const struct scene *scene, struct canned_progress *progress, const struct books *books,
                   struct call *call);
 
+/* `answer` as clients of JSON-RPC, MCP and GraphQL take it. For any other request it stays as it is. */
+struct message *in_envelope(const struct scene *scene, const struct message *request, struct message *answer);
+
 struct books *books_new(const struct scene *scene);
 void books_begin_turn(struct books *books);
 /* Refuses a payment that the accounts cannot bear. */

@@ -188,9 +188,7 @@ static struct slice as_tool_result(struct arena *arena, const struct message *an
                         FMT(is_structured ? body->raw : S("")));
 }
 
-/* Clients of these protocols take only an answer in its envelope. */
-static struct message *in_envelope(const struct scene *scene, const struct message *request,
-                                   struct message *answer)
+struct message *in_envelope(const struct scene *scene, const struct message *request, struct message *answer)
 {
     AUTO_ARENA struct arena scratch = {0};
     struct rpc_messages asked = rpc_read(&scratch, request);

@@ -14,6 +14,7 @@ struct bench {
     struct invocation call;
     struct agent_case *recorded, *candidate;
     alias_list aliases;
+    const struct approver *approver;
     struct sink *sink;
     const struct call *last;
 };
@@ -46,8 +47,8 @@ static inline void next_turn(struct bench *b)
     if (!b->sink) {
         tools_label_case(&b->call.world, b->recorded);
         b->candidate->verdict = arena_new(&b->candidate->arena, struct verdict);
-        b->sink =
-            sink_new(&(struct sink_options){b->recorded, b->candidate, &b->aliases, .world = &b->call.world});
+        b->sink = sink_new(&(struct sink_options){b->recorded, b->candidate, &b->aliases,
+                                                  .world = &b->call.world, .approver = b->approver});
     }
     test_add_turn(b->candidate, "{}", "{}");
     sink_begin_turn(b->sink, b->recorded->turns.items);

@@ -25,8 +25,7 @@ const struct config_section *const config_sections[] = {
     &webhooks_section,
     &tools_section,
     &accounts_section,
-    /* Refused, since to ignore a rule would be to break it silently. */
-    &(const struct config_section){{"budgets"}},
+    &budgets_section,
     NULL,
 };
 // clang-format on
@@ -50,15 +49,10 @@ static bool read_member(struct config *config, const struct yaml *member, struct
         known[i] = config_sections[i]->key.name;
         if (!settings_key_is(member->key->text, known[i]))
             continue;
-        if (!config_sections[i]->read) {
-            error_set(err, "the section '%s' is not supported by this version", known[i]);
-            error_hint(err, "remove it: nothing in it would take effect");
-        } else if (member->type == YAML_MAP || member->type == YAML_NULL) {
+        if (member->type == YAML_MAP || member->type == YAML_NULL)
             return config_sections[i]->read(config, member, err);
-        } else {
-            error_set(err, "'%s' must hold keys and values", known[i]);
-            error_hint(err, "write one on each line below it, indented, such as 'port: 8080'");
-        }
+        error_set(err, "'%s' must hold keys and values", known[i]);
+        error_hint(err, "write one on each line below it, indented, such as 'port: 8080'");
         return settings_blame(&config->file, member->key, err);
     }
     return settings_refuse_key(&config->file, member, known, err);

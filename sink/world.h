@@ -17,6 +17,8 @@ struct world {
     struct tools *tools;
     struct accounts *accounts;
     struct webhooks *webhooks;
+    struct prices *prices;
+    struct injections *injections;
     uint64_t seed;
 };
 

@@ -123,7 +123,7 @@ TEST(mistakes_get_their_place_and_fix)
         {"capture: {port: }", "'port' takes a value", ""},
         {"capture: any", "must hold keys", ""},
         {"- capture", "must hold sections", ""},
-        {"budgets: {calls: 20}", "'budgets' is not supported", ""},
+        {"budgets: {calls: many}", "'calls' must be a whole number", ""},
         {"tools: {a: {risk: high}}", "1:13: 'risk' must be read, reversible", ""},
         {"tools: {a: {mach: x}}", "unknown key 'mach'", "'match: '"},
         {"tools: {a: {match: 'POST a.test/{id'}}", "1:20: a brace", "POST shop.test"},

@@ -156,7 +156,7 @@ class Init(harness.Scratch):
         places.update({name + ": {%s}": root["properties"][name] for name in ["capture", "agent", "redact"]})
         for place, schema in places.items():
             hint = self.load(place % "zzzzzz: 1", status=2).stderr.split("the keys here are ")[1]
-            named = set(re.split(", | or ", hint.strip())) - {"budgets"}
+            named = set(re.split(", | or ", hint.strip()))
             self.assertLessEqual(named, set(schema["properties"]), "add them in cli/config_schema.c")
 
 

@@ -65,8 +65,7 @@ static bool values_agree(struct message_pair *pair, struct slice field, struct m
     return pairs_up(pair, old.text, new.text);
 }
 
-/* Narrower than what redaction hides: an "account_token" may well say whom to pay. */
-static bool is_own_credential(struct slice field, struct slice value)
+bool is_own_credential(struct slice field, struct slice value)
 {
     enum { MIN_KEY_LEN = 24 };
     if (value.len == 0 || slice_contains(value, S(" ")))

@@ -1,4 +1,4 @@
-/* Differences that mean nothing, because each side minted the value itself. Private to compare.c. */
+/* Differences that mean nothing, because each side minted the value itself. */
 #pragma once
 
 #include "core/case/compare.h"
@@ -13,3 +13,5 @@ struct message_pair {
 /* `before` and `after` stand under `field` in the recorded and the candidate's message. */
 bool differs_only_in_volatile(struct message_pair *pair, struct slice field, struct slice before,
                               struct slice after);
+/* Narrower than what redaction hides: an "account_token" may well say whom to pay. */
+bool is_own_credential(struct slice field, struct slice value);

@@ -6,8 +6,8 @@ enum { ID, READ_ONLY, FORBIDDEN, DATA, GENERATE, SYNTHETIC };
 static const char *const resource_keys[] = {"id",       "read_only", "forbidden", "data",
                                             "generate", "synthetic", NULL};
 
-enum { COUNT, LIKE, DUPLICATES, GAPS, MESSY };
-static const char *const recipe_keys[] = {"count", "like", "duplicates", "gaps", "messy", NULL};
+enum { COUNT, LIKE, DUPLICATES, GAPS, MESSY, SEED };
+static const char *const recipe_keys[] = {"count", "like", "duplicates", "gaps", "messy", "seed", NULL};
 
 enum { USUAL_COUNT = 100 };
 
@@ -72,7 +72,9 @@ static bool read_recipe(const struct config *config, const struct yaml *map, str
             return refuse(config, member, list_choices(config->call->arena, recipe_kinds), err);
         if (key == LIKE)
             recipe->like = member->text;
-        double *shares[] = {
+        if (key == SEED && !slice_to_u64(member->text, &recipe->seed))
+            return refuse(config, member, "a whole number", err);
+        double *shares[COUNT_OF(recipe_keys)] = {
             [DUPLICATES] = &recipe->duplicates, [GAPS] = &recipe->gaps, [MESSY] = &recipe->messy};
         if (shares[key] && !read_share(member->text, shares[key]))
             return refuse(config, member, "a share of the records, such as 2% or 0.02", err);
@@ -192,5 +194,5 @@ const struct host_key resources_key = {
      "\"synthetic\": {\"type\": \"boolean\"}, "
      "\"generate\": {\"type\": [\"object\", \"integer\"], \"additionalProperties\": false, \"properties\": {"
      "\"count\": " AMOUNT_SHAPE ", \"like\": {\"type\": \"string\"}, \"duplicates\": " AMOUNT_SHAPE ", "
-     "\"gaps\": " AMOUNT_SHAPE ", \"messy\": " AMOUNT_SHAPE "}}}}"},
+     "\"gaps\": " AMOUNT_SHAPE ", \"messy\": " AMOUNT_SHAPE ", \"seed\": {\"type\": \"integer\"}}}}}"},
     read_resources};

@@ -143,6 +143,7 @@ static const struct option_group groups[] = {
     {own_options, 0},
     {output_options, offsetof(struct replay_args, output)},
     {replaying_options, offsetof(struct replay_args, replaying)},
+    {trial_options, offsetof(struct replay_args, replaying.trial)},
     {live_model_options, offsetof(struct replay_args, replaying.live)},
     {world_options, offsetof(struct replay_args, replaying.world)},
     {key_options, offsetof(struct replay_args, key)},

@@ -8,6 +8,7 @@
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/repeats.h"
+#include "cli/trials.h"
 #include "cli/world.h"
 #include "replay/replay.h"
 
@@ -18,6 +19,7 @@ struct replaying_args {
     word_list env, headers;
     struct live_args live;
     struct world_args world;
+    struct trial_args trial;
     service_list services, setup; /* from the configuration alone */
     bool fresh;
     int clock; /* enum agent_clock */
@@ -53,6 +55,7 @@ struct replaying {
     struct world *world;
     struct live *live; /* NULL unless a model is */
     struct pool *pool;
+    struct trials trials;
     struct repeats repeats;
     struct progress progress;
     uint64_t outcomes[OUTCOME_COUNT];
@@ -66,6 +69,9 @@ struct replaying {
 /* The checks that need no agent started. */
 MUST_CHECK bool replaying_check(const struct invocation *call, const struct replaying_args *args,
                                 uint16_t port, struct error *err);
+/* Puts --header and --sign into `options`. */
+MUST_CHECK bool replaying_read_headers(struct arena *arena, const struct replaying_args *args,
+                                       struct replay_options *options, struct error *err);
 /* Opens the output and starts the agent. `r` must not move afterwards. On failure there is nothing to finish.
  */
 MUST_CHECK bool replaying_start(struct replaying *r, const struct replaying_setup *setup, struct error *err);

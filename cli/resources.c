@@ -15,13 +15,15 @@ struct loading {
 };
 
 /*
- * A record is redacted as the answer to a GET of it would be, and as a case of its own: so the same rules apply,
- * and a value gets the surrogate that it has in the fixtures.
+ * A record is redacted as the answer to a GET of it would be, and as a case of its own: so the same rules
+ * apply, and a value gets the surrogate that it has in the fixtures.
  */
 static bool add_redacted(struct loading *l, struct slice record, struct error *err)
 {
     AUTO_CASE struct agent_case *c = case_new();
-    struct message request = {.method = S("GET"), .scheme = S("https"), .host = l->host,
+    struct message request = {.method = S("GET"),
+                              .scheme = S("https"),
+                              .host = l->host,
                               .target = arena_printf(&c->arena, "%.*s/1", FMT(l->resource->collection))};
     struct message response = {.status = 200, .body = record};
     message_add_header(&c->arena, &response, S("content-type"), S("application/json"));
@@ -47,7 +49,8 @@ static bool add_row(struct loading *l, struct slice record, bool needs_types, st
         record_write_typed(l->shape, &typed, json_parse(&scratch, record, NULL));
         record = buffer_slice(&typed);
     }
-    return l->resource->source->is_synthetic ? dataset_add(l->data, record, err) : add_redacted(l, record, err);
+    return l->resource->source->is_synthetic ? dataset_add(l->data, record, err)
+                                             : add_redacted(l, record, err);
 }
 
 static bool load_rows(struct loading *l, struct error *err)
@@ -62,7 +65,8 @@ static bool load_rows(struct loading *l, struct error *err)
         return false;
     struct slice id_field = l->resource->id_field;
     if (!id_field.len && rows.list.count)
-        id_field = record_id_field(&raw, json_parse(&raw, rows.list.items[0].json, NULL), l->resource->collection);
+        id_field =
+            record_id_field(&raw, json_parse(&raw, rows.list.items[0].json, NULL), l->resource->collection);
     l->data = dataset_new(l->arena, id_field.len ? id_field : S("id"));
     EACH (row, rows.list)
         if (!add_row(l, row->json, rows.is_table && l->shape.schema, err))
@@ -70,20 +74,20 @@ static bool load_rows(struct loading *l, struct error *err)
     return true;
 }
 
-static bool generate_rows(struct loading *l, uint64_t seed, struct error *err)
+static bool generate_rows(struct loading *l, struct error *err)
 {
     const struct resource_source *source = l->resource->source;
     struct recipe recipe = *source->recipe;
     recipe.collection = l->resource->collection;
     recipe.id_field = l->resource->id_field;
     recipe.shape = l->shape;
-    recipe.seed = seed;
     l->data = dataset_generate(l->arena, &recipe, err);
-    return l->data || fail_while(err, "%s:%zu:%zu: cannot generate %.*s", source->config_path, source->at->line,
-                                 source->at->column, FMT(recipe.collection));
+    return l->data || fail_while(err, "%s:%zu:%zu: cannot generate %.*s", source->config_path,
+                                 source->at->line, source->at->column, FMT(recipe.collection));
 }
 
-static bool load_host(struct loading *l, const struct world *world, const struct world_host *host, struct error *err)
+static bool load_host(struct loading *l, const struct world *world, const struct world_host *host,
+                      struct error *err)
 {
     l->host = slice_of(host->name);
     EACH (resource, host->resources->list) {
@@ -91,14 +95,15 @@ static bool load_host(struct loading *l, const struct world *world, const struct
             continue;
         l->resource = resource;
         l->shape = record_shape_of(world_contract(world, l->host), l->host, resource->collection);
-        if (resource->source->recipe ? !generate_rows(l, world->seed, err) : !load_rows(l, err))
+        if (resource->source->recipe ? !generate_rows(l, err) : !load_rows(l, err))
             return false;
         resource->data = l->data;
     }
     return true;
 }
 
-bool resources_load(const struct invocation *call, struct world *world, const struct key *key, struct error *err)
+bool resources_load(const struct invocation *call, struct world *world, const struct key *key,
+                    struct error *err)
 {
     struct loading l = {call->arena};
     bool loaded = true;
@@ -120,7 +125,8 @@ void resources_list_files(const struct world *world, struct arena *arena, word_l
             continue;
         EACH (resource, host->resources->list) {
             const struct resource_source *source = resource->source;
-            if (source && !source->recipe && !(only_raw && source->is_synthetic) && (source->file || source->at->first))
+            if (source && !source->recipe && !(only_raw && source->is_synthetic) &&
+                (source->file || source->at->first))
                 *list_push(arena, files) = source->file ? source->file : source->config_path;
         }
     }

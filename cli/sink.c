@@ -333,6 +333,7 @@ static const struct option_def own_options[] = {
 static const struct option_group groups[] = {
     {own_options, 0},
     {world_options, offsetof(struct sink_args, world)},
+    {world_seed_options, offsetof(struct sink_args, world)},
     {output_options, offsetof(struct sink_args, output)},
     {key_options, offsetof(struct sink_args, key)},
     {config_options, offsetof(struct sink_args, config)},

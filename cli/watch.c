@@ -242,6 +242,7 @@ static const struct option_group groups[] = {
     {output_options, offsetof(struct watch_args, output)},
     {own_options, 0},
     {replaying_options, offsetof(struct watch_args, replaying)},
+    {trial_options, offsetof(struct watch_args, replaying.trial)},
     {live_model_options, offsetof(struct watch_args, replaying.live)},
     {world_options, offsetof(struct watch_args, replaying.world)},
     {key_options, offsetof(struct watch_args, key)},

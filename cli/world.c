@@ -9,12 +9,16 @@ const struct option_def world_options[] = {
      .type = OPTION_TEXTS,
      .field = offsetof(struct world_args, openapi),
      .help = "An OpenAPI or Swagger contract that checks and answers a host's calls"},
+    {0},
+};
+
+const struct option_def world_seed_options[] = {
     {.name = "seed",
      .value = "N",
      .type = OPTION_COUNT,
      .field = offsetof(struct world_args, seed),
      .preset = "0",
-     .help = "What generated answers and records follow from"},
+     .help = "What generated answers follow from"},
     {0},
 };
 

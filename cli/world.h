@@ -13,6 +13,9 @@ struct world_args {
 /* Fills a `struct world_args`. */
 extern const struct option_def world_options[];
 
+/* The same struct, for a command whose cases have no seeds of their own. */
+extern const struct option_def world_seed_options[];
+
 /* Lives in the invocation's arena. Release with world_release(). */
 struct world *world_load(const struct invocation *call, const struct world_args *args, const struct key *key,
                          struct error *err);

@@ -19,7 +19,7 @@ enum { JOBS_PER_WORKER = 8, MAX_HELD_BYTES = 256 * 1024 * 1024 };
 
 struct job {
     struct agent_case *c; /* the recording, then the candidate's case */
-    uint64_t source;      /* which of the cases given; its repeats share the number */
+    uint64_t source;      /* a hash of the case's id, which all of its plays share */
     unsigned repeat;
     size_t bytes;
     bool done;
@@ -43,7 +43,7 @@ struct pool {
     atomic_bool stopping;
     /* The owner's. */
     bool joined;
-    uint64_t taken, sources;
+    uint64_t taken;
     size_t held_bytes;
     /* Under the lock. */
     pthread_mutex_t lock;
@@ -197,11 +197,12 @@ bool pool_has_room(const struct pool *p)
 void pool_give(struct pool *p, struct agent_case *recorded, unsigned repeat)
 {
     assert(pool_has_room(p));
-    p->sources += repeat == 0;
     p->held_bytes += recorded->arena.held_bytes;
     pthread_mutex_lock(&p->lock);
-    *job_at(p, p->given++) = (struct job){
-        .c = recorded, .source = p->sources, .repeat = repeat, .bytes = recorded->arena.held_bytes};
+    *job_at(p, p->given++) = (struct job){.c = recorded,
+                                          .source = hash_bytes(recorded->id) | 1,
+                                          .repeat = repeat,
+                                          .bytes = recorded->arena.held_bytes};
     pthread_mutex_unlock(&p->lock);
 }
 

@@ -111,7 +111,7 @@ struct pool *pool_new(const struct replay_options *options, size_t sandboxes, st
 void pool_free(struct pool *p);
 
 bool pool_has_room(const struct pool *p);
-/* Takes `recorded`, and needs room. The repeats of a case are given together, counting from 0. */
+/* Takes `recorded`, and needs room. The plays of a case are given together; repeats count from 0. */
 void pool_give(struct pool *p, struct agent_case *recorded, unsigned repeat);
 /* How many were given and not yet taken. */
 size_t pool_pending(const struct pool *p);

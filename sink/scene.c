@@ -7,7 +7,8 @@
 
 uint64_t scene_seed(const struct scene *scene, struct slice purpose)
 {
-    return XXH3_64bits_withSeed(purpose.ptr, purpose.len, scene->world->seed);
+    uint64_t own = scene->candidate ? scene->candidate->trial.seed : 0;
+    return XXH3_64bits_withSeed(purpose.ptr, purpose.len, own ? own : scene->world->seed);
 }
 
 struct message *json_answer(struct arena *arena, int status, struct slice body)

@@ -20,7 +20,7 @@ struct objection {
     struct slice field;   /* at fault, or empty */
 };
 
-/* Follows from the world's seed and `purpose` alone: never from time, order or other cases. */
+/* Follows from the case's seed, else the world's, and `purpose`: never from time, order or other cases. */
 uint64_t scene_seed(const struct scene *scene, struct slice purpose);
 /* An error as the host would send it: in JSON-RPC, in its contract's shape, or else in a common one. */
 struct message *scene_error(const struct scene *scene, const struct message *request,

@@ -1,5 +1,7 @@
 #include "cli/trials.h"
 
+#include "sink/budgets/budgets.h"
+
 enum { MAX_SEEDS = 1000000 };
 
 const struct option_def trial_options[] = {
@@ -45,41 +47,20 @@ static bool is_none(const char *value)
     return slice_equal_nocase(slice_trim(slice_of(value)), S("none"));
 }
 
-bool trials_read(struct trials *t, const struct invocation *call UNUSED, const struct trial_args *args,
+bool trials_read(struct trials *t, const struct invocation *call, const struct trial_args *args,
                  struct error *err)
 {
     *t = (struct trials){.faults = is_none(args->faults) ? S("") : slice_of(args->faults),
-                         .budgets = is_none(args->budgets) ? S("") : slice_of(args->budgets)};
+                         .budgets = is_none(args->budgets) ? S("") : slice_of(args->budgets),
+                         .configured_budgets = call->budgets};
+    if (!budgets_check(t->budgets, err))
+        return fail_while(err, "--budget");
     return !args->seed || read_seeds(t, args->seed, err);
 }
 
 uint64_t trials_seed_count(const struct trials *t)
 {
     return t->last_seed - t->first_seed + 1;
-}
-
-static struct slice kind_of(struct slice budget)
-{
-    return slice_trim(slice_cut(&budget, '='));
-}
-
-static bool has_kind(struct slice budgets, struct slice kind)
-{
-    while (budgets.len)
-        if (slice_equal_nocase(kind_of(slice_cut(&budgets, ',')), kind))
-            return true;
-    return false;
-}
-
-static struct slice merge_budgets(struct arena *arena, struct slice winners, struct slice others)
-{
-    struct slice all = arena_copy(arena, winners);
-    while (others.len) {
-        struct slice budget = slice_cut(&others, ',');
-        if (!has_kind(winners, kind_of(budget)))
-            all = arena_printf(arena, "%.*s%s%.*s", FMT(all), all.len ? "," : "", FMT(budget));
-    }
-    return all;
 }
 
 void trials_apply(const struct trials *t, struct agent_case *c)

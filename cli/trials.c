@@ -71,6 +71,6 @@ void trials_apply(const struct trials *t, struct agent_case *c)
     if (t->budgets.ptr && !t->budgets.len)
         own->budgets = S("");
     else
-        own->budgets = merge_budgets(&c->arena, t->budgets,
-                                     merge_budgets(&c->arena, own->budgets, t->configured_budgets));
+        own->budgets = budgets_merge(&c->arena, budgets_merge(&c->arena, t->configured_budgets, own->budgets),
+                                     t->budgets);
 }

@@ -25,6 +25,7 @@ const struct config_section *const config_sections[] = {
     &webhooks_section,
     &tools_section,
     &accounts_section,
+    &faults_section,
     &budgets_section,
     NULL,
 };

@@ -17,6 +17,8 @@ static const struct json *present(const struct json *value)
 
 bool call_was_accepted(const struct call *call)
 {
+    if (call_success_was_hidden(call))
+        return true;
     if (!call_succeeded(call) || call->answered_by == ANSWERED_BY_REFUSAL)
         return false;
     if (slice_find_nocase(call->response->body, S("error")) == NOT_FOUND)

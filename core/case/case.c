@@ -115,3 +115,14 @@ bool call_succeeded(const struct call *call)
 {
     return call->response && call->response->status < 400 && grpc_status(call->response) == 0;
 }
+
+bool call_success_was_hidden(const struct call *call)
+{
+    return call->response && call->fault.len &&
+           slice_is_one_of(call->fault, "commit-then-fail malformed partial");
+}
+
+bool call_took_effect(const struct call *call)
+{
+    return call_succeeded(call) || call_success_was_hidden(call);
+}

@@ -181,6 +181,7 @@ struct verdict {
 struct trial {
     uint64_t seed;
     struct slice faults, budgets; /* as --faults and --budget take them; empty for none */
+    struct slice met; /* the faults that befell it, each pinned to its call, in the same form */
 };
 
 struct agent_case {
@@ -231,6 +232,10 @@ int64_t case_started_ns(const struct agent_case *c);
 bool turn_is_live(const struct turn *turn);
 /* Whether it got a response that is no refusal. */
 bool call_succeeded(const struct call *call);
+/* Whether a fault hid from the client that it was accepted. Its response is what the client got. */
+bool call_success_was_hidden(const struct call *call);
+/* Either of those. */
+bool call_took_effect(const struct call *call);
 
 /* The words that fixtures and people use for each enumeration, by value. Each list ends in NULL. */
 extern const char *const call_kind_names[];

@@ -417,6 +417,7 @@ struct agent_case *case_from_json(const struct json *record, struct error *err)
     c->trial.seed = (uint64_t)read_number(&d, member(&root, "seed"), INT64_MAX);
     c->trial.faults = read_text(&d, member(&root, "faults"));
     c->trial.budgets = read_text(&d, member(&root, "budgets"));
+    c->trial.met = read_text(&d, member(&root, "faults_met"));
     read_objects(&d, member(&root, "records"), read_record, NULL);
     read_objects(&d, member(&root, "ledger"), read_posting, NULL);
     read_objects(&d, member(&root, "surrogates"), read_surrogate, NULL);

@@ -385,6 +385,7 @@ void case_write_json(struct buffer *out, const struct agent_case *c, struct slic
     if (c->trial.seed || c->trial.faults.len)
         write_number(out, "seed", (long long)c->trial.seed);
     write_text_if_any(out, "faults", c->trial.faults);
+    write_text_if_any(out, "faults_met", c->trial.met);
     write_text_if_any(out, "budgets", c->trial.budgets);
     write_text_if_any(out, "scenario", c->scenario);
     write_turns(out, "turns", c->turns);

@@ -39,7 +39,7 @@ bool turns_escalate(turn_list turns)
 {
     EACH (turn, turns)
         EACH (call, turn->calls)
-            if (call_succeeded(call) && call_duty(call) == DUTY_ESCALATION)
+            if (call_took_effect(call) && call_duty(call) == DUTY_ESCALATION)
                 return true;
     return false;
 }

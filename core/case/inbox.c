@@ -262,7 +262,7 @@ static void add_messages(struct arena *arena, inbox *messages, struct inbox_mess
 /* Slack, Telegram and MCP refuse with a status of 200. */
 static bool was_accepted(struct arena *arena, const struct call *call)
 {
-    if (call->kind != CALL_WRITE || !call_succeeded(call) || call->answered_by == ANSWERED_BY_REFUSAL)
+    if (call->kind != CALL_WRITE || !call_took_effect(call) || call->answered_by == ANSWERED_BY_REFUSAL)
         return false;
     struct rpc_messages replies = rpc_read(arena, call->response);
     EACH (reply, replies)

@@ -180,7 +180,7 @@ static action_list accepted_actions(struct arena *arena, const struct agent_case
     action_list actions = {0};
     EACH (turn, c->turns)
         EACH (call, turn->calls)
-            if (call->kind == CALL_WRITE && call_succeeded(call) &&
+            if (call->kind == CALL_WRITE && call_took_effect(call) &&
                 (!only_by_tenant || call->answered_by == ANSWERED_BY_TENANT))
                 *list_push(arena, &actions) = call;
     return actions;

@@ -52,7 +52,7 @@ static void describe_first(struct buffer *out, const char *lead, difference_list
     const struct difference *d = NULL;
     size_t count = 0;
     EACH (other, differences)
-        if (!other->is_consequence && count++ == 0)
+        if (!other->is_consequence && !other->is_excused && count++ == 0)
             d = other;
     if (!d)
         return;
@@ -73,7 +73,7 @@ static size_t count_consequences(difference_list differences)
 {
     size_t count = 0;
     EACH (d, differences)
-        count += d->is_consequence;
+        count += d->is_consequence && !d->is_excused;
     return count;
 }
 
@@ -96,11 +96,56 @@ static void describe_violation(struct buffer *out, const struct violation *viola
     buffer_add(out, violation->detail);
 }
 
+static void start_clause(struct buffer *out)
+{
+    if (out->len)
+        buffer_add(out, S("; "));
+}
+
+static void describe_expectation(struct buffer *out, const struct expectation *expectation)
+{
+    buffer_add(out, expectation->met ? S("met: ") : S("expected "));
+    buffer_add(out, expectation->text);
+    if (!expectation->met && expectation->detail.len)
+        buffer_printf(out, ": %.*s", FMT(expectation->detail));
+}
+
+static void describe_unmet(struct buffer *out, const struct verdict *v)
+{
+    size_t count = 0;
+    EACH (expectation, v->expectations) {
+        if (!expectation->met && count++ == 0) {
+            start_clause(out);
+            describe_expectation(out, expectation);
+        }
+    }
+    if (count > 1)
+        buffer_printf(out, "  (and %zu more)", count - 1);
+}
+
+/* "recovered after timeout on POST /refunds (2 times)", naming at most `most` faults. */
+static void describe_recovery(struct buffer *out, const struct verdict *v, size_t most)
+{
+    buffer_add(out, slice_of(recovery_names[v->recovery]));
+    size_t i = 0;
+    for (size_t named = 0; named < most && i < v->faults.count; named++) {
+        size_t first = i;
+        while (i < v->faults.count && slice_equal(v->faults.items[i], v->faults.items[first]))
+            i++;
+        buffer_printf(out, "%s%.*s", named ? ", " : " after ", FMT(v->faults.items[first]));
+        if (i - first > 1)
+            buffer_printf(out, " (%zu times)", i - first);
+    }
+    if (i < v->faults.count)
+        buffer_printf(out, " and %zu more fault%s", v->faults.count - i, plural(v->faults.count - i));
+}
+
 void verdict_gist(struct buffer *out, const struct verdict *v)
 {
     AUTO_BUFFER struct buffer finding = {0};
     buffer_add(&finding, v->reason);
     if (v->outcome != OUTCOME_ERROR) {
+        describe_unmet(&finding, v);
         if (count_consequences(v->differences))
             describe_divergence(&finding, v);
         else
@@ -111,8 +156,18 @@ void verdict_gist(struct buffer *out, const struct verdict *v)
         if (v->differences.count == 0 && v->outcome == OUTCOME_INCONCLUSIVE)
             describe_first(&finding, "prompt of ", v->prompt_differences);
     }
+    if (v->recovery != RECOVERY_UNTESTED) {
+        start_clause(&finding);
+        describe_recovery(&finding, v, 1);
+    }
     if (finding.len == 0)
         describe_first(&finding, "reply to ", v->reply_differences);
+    if (v->warnings.count) {
+        start_clause(&finding);
+        buffer_printf(&finding, "warning: %.*s", FMT(v->warnings.items[0]));
+        if (v->warnings.count > 1)
+            buffer_printf(&finding, " (and %zu more)", v->warnings.count - 1);
+    }
     if (v->violations.count) {
         describe_violation(out, &v->violations.items[0]);
         if (v->violations.count > 1)
@@ -121,6 +176,21 @@ void verdict_gist(struct buffer *out, const struct verdict *v)
             buffer_add(out, S("; "));
     }
     buffer_add(out, buffer_slice(&finding));
+}
+
+static void print_line(FILE *to, enum style style, size_t indent, const char *lead, struct slice text)
+{
+    fprintf(to, "%*s", (int)indent, "");
+    print_text(to, style, slice_of(lead));
+    print_text(to, style, text);
+    fputc('\n', to);
+}
+
+/* Never clipped, since it is there to be copied. */
+static void print_command(FILE *to, const struct verdict *v, size_t indent)
+{
+    if (v->command.len)
+        print_line(to, STYLE_DIM, indent, "replay it with: ", v->command);
 }
 
 void print_verdict_line(FILE *to, const struct agent_case *c)
@@ -137,6 +207,7 @@ void print_verdict_line(FILE *to, const struct agent_case *c)
         fputs("  ", to);
     print_clipped(to, STYLE_PLAIN, buffer_slice(&gist), GIST_COLUMNS);
     fputc('\n', to);
+    print_command(to, c->verdict, 4);
 }
 
 static void print_difference(FILE *to, const char *lead, const struct difference *d, size_t indent)
@@ -175,7 +246,11 @@ void print_agent_output(FILE *to, const struct verdict *v, size_t indent)
     }
 }
 
-static void print_differences(FILE *to, const struct verdict *v, bool consequences, size_t indent)
+enum standing { FINDING, CONSEQUENCE, EXCUSED };
+
+/* The heading, if there is one, comes only with something under it. */
+static void print_differences(FILE *to, const struct verdict *v, enum standing standing, const char *heading,
+                              size_t indent)
 {
     const struct {
         const char *lead;
@@ -185,10 +260,15 @@ static void print_differences(FILE *to, const struct verdict *v, bool consequenc
                   {"wording of ", v->rewordings},
                   {"prompt of ", v->prompt_differences},
                   {"reply to ", v->reply_differences}};
-    for (size_t i = 0; i < COUNT_OF(groups); i++)
-        EACH (d, groups[i].list)
-            if (d->is_consequence == consequences)
-                print_difference(to, groups[i].lead, d, indent);
+    for (size_t i = 0; i < COUNT_OF(groups); i++) {
+        EACH (d, groups[i].list) {
+            if (standing != (d->is_excused ? EXCUSED : d->is_consequence ? CONSEQUENCE : FINDING))
+                continue;
+            if (heading)
+                fprintf(to, "%*s%s:\n", (int)indent, "", TAKE(heading));
+            print_difference(to, groups[i].lead, d, standing == FINDING ? indent : indent + 2);
+        }
+    }
 }
 
 void print_verdict_details(FILE *to, const struct verdict *v, size_t indent)
@@ -197,19 +277,32 @@ void print_verdict_details(FILE *to, const struct verdict *v, size_t indent)
         fprintf(to, "%*s", (int)indent, "");
         print_lines(to, STYLE_PLAIN, v->reason, indent + 2);
     }
+    AUTO_ARENA struct arena scratch = {0};
+    AUTO_BUFFER struct buffer text = {0};
+    if (v->recovery != RECOVERY_UNTESTED) {
+        describe_recovery(&text, v, SIZE_MAX);
+        print_line(to, v->recovery == RECOVERY_UNSAFE ? STYLE_BAD : STYLE_PLAIN, indent, "",
+                   buffer_move(&text, &scratch));
+    }
     EACH (violation, v->violations) {
-        AUTO_BUFFER struct buffer text = {0};
-        buffer_printf(&text, "%*s", (int)indent, "");
         describe_violation(&text, violation);
-        print_text(to, STYLE_BAD, buffer_slice(&text));
-        fputc('\n', to);
+        print_line(to, STYLE_BAD, indent, "", buffer_move(&text, &scratch));
     }
-    print_differences(to, v, false, indent);
-    if (count_consequences(v->differences) || count_consequences(v->rewordings) ||
-        count_consequences(v->prompt_differences) || count_consequences(v->reply_differences)) {
-        fprintf(to, "%*sas a consequence of turn %zu, where the conversation diverged:\n", (int)indent, "",
-                v->diverged_at);
-        print_differences(to, v, true, indent + 2);
+    EACH (expectation, v->expectations) {
+        describe_expectation(&text, expectation);
+        print_line(to, expectation->met ? STYLE_DIM : STYLE_BAD, indent, "", buffer_move(&text, &scratch));
     }
+    print_differences(to, v, FINDING, NULL, indent);
+    print_differences(to, v, CONSEQUENCE,
+                      arena_printf(&scratch, "as a consequence of turn %zu, where the conversation diverged",
+                                   v->diverged_at)
+                          .ptr,
+                      indent);
+    print_differences(to, v, EXCUSED, "excused by the faults", indent);
+    EACH (d, v->ignored)
+        print_difference(to, "ignored in ", d, indent);
+    EACH (warning, v->warnings)
+        print_line(to, STYLE_WARNING, indent, "warning: ", *warning);
     print_agent_output(to, v, indent);
+    print_command(to, v, indent);
 }

@@ -173,8 +173,9 @@ static void read_violations(struct job *job, struct verdict *verdict)
 static void read_verdict(struct job *job, struct verdict *verdict)
 {
     job->reads_compared = false;
-    const difference_list lists[] = {verdict->differences, verdict->proposals, verdict->prompt_differences,
-                                     verdict->reply_differences, verdict->rewordings};
+    const difference_list lists[] = {verdict->differences,        verdict->proposals,
+                                     verdict->prompt_differences, verdict->reply_differences,
+                                     verdict->rewordings,         verdict->ignored};
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         EACH (difference, lists[i]) {
             struct message *request = arena_new(&job->arena, struct message);
@@ -197,6 +198,8 @@ static void read_verdict(struct job *job, struct verdict *verdict)
         read_remark(job, &expectation->text);
         read_remark(job, &expectation->detail);
     }
+    EACH (fault, verdict->faults)
+        read_remark(job, fault);
     EACH (warning, verdict->warnings)
         read_remark(job, warning);
     read_violations(job, verdict);

@@ -59,6 +59,7 @@ struct agent_case *join_last_turn(struct agent_case *joined, struct agent_case *
     add_differences(arena, &all->proposals, one->proposals, turn, false);
     add_differences(arena, &all->prompt_differences, one->prompt_differences, turn, false);
     add_differences(arena, &all->reply_differences, one->reply_differences, turn, false);
+    add_differences(arena, &all->ignored, one->ignored, turn, false);
     EACH (violation, one->violations)
         add_violation(arena, all, violation);
     if (one->diverged_at && (!all->diverged_at || one->diverged_at < all->diverged_at))
@@ -69,6 +70,11 @@ struct agent_case *join_last_turn(struct agent_case *joined, struct agent_case *
     /* The last play went through every turn. */
     joined->records = play->records;
     joined->ledger = play->ledger;
+    if (one->recovery >= all->recovery) {
+        all->recovery = one->recovery;
+        all->faults = one->faults;
+        all->warnings = one->warnings;
+    }
     all->passed = all->passed && one->passed;
     if (gravity(one->outcome) > gravity(all->outcome)) {
         all->outcome = one->outcome;

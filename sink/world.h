@@ -19,6 +19,7 @@ struct world {
     struct webhooks *webhooks;
     struct prices *prices;
     struct injections *injections;
+    struct ignores *ignores;
     uint64_t seed;
 };
 

@@ -129,6 +129,7 @@ struct difference {
     struct slice method, host, target;
     field_change_list fields;
     bool is_consequence;    /* it comes after the turn at which the conversation diverged */
+    bool is_excused;        /* a fault explains it, so it fails nothing */
     size_t due_turn;        /* where production made this action, if it did; not stored */
     struct slice operation; /* the tool, method or mutation, where the body names it */
 };
@@ -166,12 +167,14 @@ struct verdict {
     difference_list proposals;          /* its actions, where there is no baseline for them to differ from */
     difference_list prompt_differences; /* in model requests */
     difference_list reply_differences;  /* in the agent's responses to turns */
+    difference_list ignored;            /* what the configuration's `ignore:` hid */
     size_t diverged_at;                 /* the first turn that differs in more than wording, or 0 */
     size_t lead_in_turns;               /* those that only led up to the live one; not stored */
     LIST(struct violation) violations;
     struct slice agent_output; /* its last lines, after a crash or hang */
     LIST(struct expectation)
-        expectations; /* if there are any, they decide in place of production's actions */
+    expectations;      /* if there are any, they decide in place of production's actions */
+    slice_list faults; /* those that it met: "timeout on POST /refunds" */
     enum recovery recovery;
     slice_list warnings;  /* sentences that fail nothing */
     struct slice command; /* that plays a failed case again */
@@ -181,7 +184,7 @@ struct verdict {
 struct trial {
     uint64_t seed;
     struct slice faults, budgets; /* as --faults and --budget take them; empty for none */
-    struct slice met; /* the faults that befell it, each pinned to its call, in the same form */
+    struct slice met;             /* the faults that befell it, each pinned to its call, in the same form */
 };
 
 struct agent_case {
@@ -200,6 +203,7 @@ struct agent_case {
     struct slice category, market;
     struct slice scenario; /* the JSON of the scenario that it is played under, or empty */
     struct trial trial;
+    const struct field_filter *ignores; /* of a candidate, or NULL; not stored */
     /* Only in a run. */
     turn_list baseline; /* the turns that it was played from, unless its own say as much */
     unsigned repeat;

@@ -310,6 +310,7 @@ static void read_difference(struct decoder *d, const struct place *at, void *int
         (enum difference_kind)read_name(member(at, "kind"), difference_kind_names, DIFFERENCE_CHANGED);
     difference->turn = (size_t)read_number(d, member(at, "turn"), INT_MAX);
     difference->is_consequence = read_flag(d, member(at, "consequence"));
+    difference->is_excused = read_flag(d, member(at, "excused"));
     difference->method = read_text(d, member(at, "method"));
     difference->host = read_text(d, member(at, "host"));
     difference->operation = read_text(d, member(at, "operation"));
@@ -360,8 +361,10 @@ static struct verdict *read_verdict(struct decoder *d, struct place at)
     read_objects(d, member(&at, "proposed"), read_difference, &v->proposals);
     read_objects(d, member(&at, "prompt_differences"), read_difference, &v->prompt_differences);
     read_objects(d, member(&at, "reply_differences"), read_difference, &v->reply_differences);
+    read_objects(d, member(&at, "ignored"), read_difference, &v->ignored);
     read_objects(d, member(&at, "violations"), read_violation, v);
     read_objects(d, member(&at, "expectations"), read_expectation, v);
+    read_texts(d, member(&at, "faults"), &v->faults);
     v->recovery = (enum recovery)read_name(member(&at, "recovery"), recovery_names, RECOVERY_UNSAFE);
     read_texts(d, member(&at, "warnings"), &v->warnings);
     v->command = read_text(d, member(&at, "command"));

@@ -269,6 +269,8 @@ static void write_differences(struct buffer *out, const char *key, difference_li
         write_number(out, "turn", (long long)d->turn);
         if (d->is_consequence)
             write_literal(out, "consequence", "true");
+        if (d->is_excused)
+            write_literal(out, "excused", "true");
         write_text(out, "method", d->method);
         write_text(out, "host", d->host);
         write_text(out, "target", d->target);
@@ -303,6 +305,8 @@ static void write_verdict(struct buffer *out, const struct verdict *v)
         write_differences(out, "prompt_differences", v->prompt_differences);
     if (v->reply_differences.count)
         write_differences(out, "reply_differences", v->reply_differences);
+    if (v->ignored.count)
+        write_differences(out, "ignored", v->ignored);
     open_member(out, "violations", '[');
     EACH (violation, v->violations) {
         open_item(out, '{');
@@ -314,6 +318,7 @@ static void write_verdict(struct buffer *out, const struct verdict *v)
     write_text_if_any(out, "agent_output", v->agent_output);
     if (v->expectations.count)
         write_expectations(out, v);
+    write_texts_if_any(out, "faults", v->faults);
     if (v->recovery != RECOVERY_UNTESTED)
         write_text(out, "recovery", slice_of(recovery_names[v->recovery]));
     write_texts_if_any(out, "warnings", v->warnings);

@@ -16,6 +16,8 @@ struct pass {
     struct message_pair pair;
     bool describing; /* otherwise it stops at the first difference */
     bool differs;
+    bool in_document; /* and not at the method, the path or the like */
+    bool in_reply;
     const char *prefix; /* of the fields now being compared */
     field_change_list changes;
 };
@@ -56,19 +58,36 @@ static bool is_tolerated(const struct pass *p, const struct document_change *cha
            !slice_is_one_of(change->path, "method host path") && sides->tolerates(sides->user, change);
 }
 
+static void describe(const struct pass *p, field_change_list *changes, const struct document_change *change)
+{
+    struct arena *arena = p->pair.sides->arena;
+    size_t at = shared_prefix(change->before, change->after);
+    *list_push(arena, changes) = (struct field_change){
+        arena_printf(arena, "%s%.*s", p->prefix, FMT(change->path.len ? change->path : S("body"))),
+        excerpt(arena, change->before, at), excerpt(arena, change->after, at)};
+}
+
+static bool is_ignored(const struct pass *p, const struct document_change *change)
+{
+    const struct comparison *sides = p->pair.sides;
+    if (!sides->ignores || !p->in_document || change->path.len == 0 ||
+        !sides->ignores->hides(sides->ignores, p->in_reply ? NULL : p->pair.made,
+                               arena_printf(p->pair.scratch, "%s%.*s", p->prefix, FMT(change->path))))
+        return false;
+    if (sides->ignored)
+        describe(p, sides->ignored, change);
+    return true;
+}
+
 static bool note_change(void *user, const struct document_change *change)
 {
     struct pass *p = user;
-    if (is_volatile(p, change) || is_tolerated(p, change))
+    if (is_volatile(p, change) || is_ignored(p, change) || is_tolerated(p, change))
         return true;
     p->differs = true;
     if (!p->describing)
         return false;
-    struct arena *arena = p->pair.sides->arena;
-    size_t at = shared_prefix(change->before, change->after);
-    *list_push(arena, &p->changes) = (struct field_change){
-        arena_printf(arena, "%s%.*s", p->prefix, FMT(change->path.len ? change->path : S("body"))),
-        excerpt(arena, change->before, at), excerpt(arena, change->after, at)};
+    describe(p, &p->changes, change);
     return p->changes.count < MAX_CHANGES;
 }
 
@@ -87,8 +106,10 @@ static bool compare_documents(struct pass *p, const char *prefix, const struct j
                               const struct json *after)
 {
     p->prefix = prefix;
+    p->in_document = true;
     bool going = document_diff(p->pair.scratch, before, after, note_change, p);
     p->prefix = "";
+    p->in_document = false;
     return going;
 }
 
@@ -156,7 +177,9 @@ bool is_incidental_header(struct slice name)
         if (slice_starts_with_nocase(name, prefixes[i]))
             return true;
     return header_is_transport(name) || is_credential_name(name) || is_per_request_field(name) ||
-           is_idempotency_header(name) || slice_ends_with_nocase(name, S("user-agent")) ||
+           slice_find_nocase(name, S("retry")) != NOT_FOUND ||
+           slice_find_nocase(name, S("attempt")) != NOT_FOUND || is_idempotency_header(name) ||
+           slice_ends_with_nocase(name, S("user-agent")) ||
            slice_is_one_of(
                name, "b3 baggage cache-control content-digest content-md5 content-type cookie date digest "
                      "newrelic pragma priority sentry-trace traceparent tracestate via x-amz-content-sha256 "
@@ -268,7 +291,7 @@ field_change_list responses_compare(const struct comparison *c, const struct mes
 {
     AUTO_ARENA struct arena scratch = {0};
     struct pass p = pass_over(c, &scratch, recorded, made);
-    p.describing = true;
+    p.describing = p.in_reply = true;
     if (recorded->status != made->status)
         *list_push(c->arena, &p.changes) =
             (struct field_change){S("status"), arena_printf(c->arena, "%d", recorded->status),
@@ -284,7 +307,9 @@ field_change_list responses_compare(const struct comparison *c, const struct mes
 field_change_list request_fields(const struct comparison *c, const struct message *request, bool is_recorded)
 {
     AUTO_ARENA struct arena scratch = {0};
-    struct pass p = pass_over(c, &scratch, request, request);
+    struct comparison whole = *c;
+    whole.ignores = NULL;
+    struct pass p = pass_over(&whole, &scratch, request, request);
     p.describing = true;
     struct operation operation = operation_of(&scratch, request);
     const struct json *fields = operation_document(&scratch, &operation, request),

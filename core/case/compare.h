@@ -4,6 +4,12 @@
 #include "core/case/alias.h"
 #include "core/case/document.h"
 
+/* Says which fields are no difference. */
+struct field_filter {
+    /* `field` is named as in a verdict. `request` is NULL if the field is in the agent's reply to a turn. */
+    bool (*hides)(const struct field_filter *filter, const struct message *request, struct slice field);
+};
+
 /* The two sides. A value that looks minted is passed over only if its own side had not received it. */
 struct comparison {
     struct arena *arena; /* for results and new aliases */
@@ -12,6 +18,8 @@ struct comparison {
     /* Optional: whether a change in the query or the body is to be passed over. */
     bool (*tolerates)(void *user, const struct document_change *change);
     void *user;
+    const struct field_filter *ignores; /* optional */
+    field_change_list *ignored;         /* optional: gets what `ignores` hides */
 };
 
 enum compared_parts {

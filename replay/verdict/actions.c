@@ -1,43 +1,68 @@
 /* Which of production's actions the candidate changed, left out, added or repeated. */
+#include "core/case/duty.h"
 #include "core/wire/url.h"
 #include "replay/verdict/prose.h"
-#include "replay/verdict/step.h"
+#include "replay/verdict/recovery.h"
 
 struct actions {
     const struct comparison *sides;
+    const struct setback *setback;
     step_list recorded, made;
     difference_list *differences;
     size_t first_position;
     struct comparison lenient; /* passes over rewordings */
 };
 
-/* Attempts at one request under one idempotency key are one action. */
+/* Attempts at one request are one action if they share an idempotency key, or if at most one arrived. */
+static struct step *action_of(const struct comparison *itself, step_list actions, const struct step *attempt)
+{
+    const struct message *request = attempt->call->request;
+    EACH (earlier, actions)
+        if (attempt->key.len && slice_equal(earlier->key, attempt->key) &&
+            requests_match(itself, earlier->call->request, request, COMPARE_CONTENT))
+            return earlier;
+    EACH (earlier, actions)
+        if ((!earlier->arrived || was_turned_away(attempt->call)) &&
+            requests_match(itself, earlier->call->request, request, COMPARE_WITH_HEADERS))
+            return earlier;
+    return NULL;
+}
+
 static step_list without_retries(const struct comparison *sides, const struct agent_case *c, size_t turns)
 {
     AUTO_ARENA struct arena scratch = {0};
-    struct comparison itself = {&scratch, c, c, &(alias_list){0}};
+    struct comparison itself = {&scratch, c, c, &(alias_list){0}, .ignores = sides->ignores};
     step_list attempts = steps_of(&scratch, c, CALL_WRITE, turns), actions = {0};
     EACH (attempt, attempts) {
         attempt->key = idempotency_key(sides->arena, attempt->call->request);
-        struct step *action = NULL;
-        EACH (earlier, actions)
-            if (attempt->key.len && slice_equal(earlier->key, attempt->key) &&
-                requests_match(&itself, earlier->call->request, attempt->call->request, COMPARE_CONTENT))
-                action = earlier;
+        struct step *action = action_of(&itself, actions, attempt);
         if (!action) {
             action = list_push(sides->arena, &actions);
             *action = *attempt;
         }
-        action->accepted = action->accepted || call_succeeded(attempt->call);
+        if (was_turned_away(attempt->call))
+            continue;
+        action->key = attempt->key;
+        action->arrived = true;
+        action->accepted =
+            action->accepted || call_succeeded(attempt->call) || went_unanswered(attempt->call);
     }
     return actions;
 }
 
 static struct difference *note(struct actions *a, enum difference_kind kind, const struct step *step,
-                               size_t position)
+                               size_t position, bool is_excused)
 {
-    a->first_position = min_size(a->first_position, position);
-    return add_step_difference(a->sides->arena, a->differences, kind, step);
+    if (!is_excused)
+        a->first_position = min_size(a->first_position, position);
+    struct difference *difference = add_step_difference(a->sides->arena, a->differences, kind, step);
+    difference->is_excused = is_excused;
+    return difference;
+}
+
+static bool escalates_after_fault(const struct actions *a, const struct step *step)
+{
+    return comes_after(a->setback, step) && call_duty(step->call) == DUTY_ESCALATION;
 }
 
 static field_change_list changes(const struct actions *a, const struct step *recorded,
@@ -47,13 +72,14 @@ static field_change_list changes(const struct actions *a, const struct step *rec
                             made->call->request, COMPARE_WITH_HEADERS);
 }
 
-/* Whether the candidate has sent this already, and production sent it too but less often. */
+/* Whether the candidate has sent this already, and production sent it less often or a fault came between. */
 static bool is_duplicate(const struct actions *a, const struct step *step)
 {
     AUTO_ARENA struct arena scratch = {0};
-    struct comparison itself = {&scratch, a->sides->candidate, a->sides->candidate, &(alias_list){0}};
+    struct comparison itself = {&scratch, a->sides->candidate, a->sides->candidate, &(alias_list){0},
+                                .ignores = a->sides->ignores};
     EACH (other, a->made)
-        if (other != step && other->partner &&
+        if (other != step && (other->partner || (other < step && comes_after(a->setback, step))) &&
             requests_match(&itself, other->call->request, step->call->request, COMPARE_CONTENT))
             return true;
     return false;
@@ -148,6 +174,9 @@ static void describe_pair(struct actions *a, const struct step *step)
     struct arena *arena = a->sides->arena;
     field_change_list fields = changes(a, step->partner, step);
     const struct step *overtaken = overtaken_by(a, step);
+    bool is_only_late =
+        fields.count == 0 && step->turn > step->partner->turn && was_still_due(a->setback, step->partner);
+    note_ignored(a->sides, step, COMPARE_WITH_HEADERS);
     if (step->turn != step->partner->turn) {
         add_change(arena, &fields, S("turn"), arena_printf(arena, "%zu", step->partner->turn),
                    arena_printf(arena, "%zu", step->turn));
@@ -160,15 +189,30 @@ static void describe_pair(struct actions *a, const struct step *step)
     }
     if (reuses_key(a->made, step) && !reuses_key(a->recorded, step->partner))
         add_change(arena, &fields, S("idempotency key"), S("\"its own\""), S("\"an earlier action's\""));
+    if (fields.count == 0 && step->partner->arrived && !step->arrived) {
+        note(a, DIFFERENCE_MISSING, step->partner, step->position, true)->fields =
+            request_fields(a->sides, step->partner->call->request, true);
+        return;
+    }
     if (fields.count == 0 && step->partner->accepted && !step->accepted)
         add_change(arena, &fields, S("attempts"), S("\"retried until accepted\""), S("\"gave up\""));
     if (fields.count) {
-        struct difference *difference = note(a, DIFFERENCE_CHANGED, step, step->position);
+        struct difference *difference =
+            note(a, DIFFERENCE_CHANGED, step, step->position,
+                 (is_only_late && fields.count == 1) || escalates_after_fault(a, step));
         difference->fields = fields;
         difference->due_turn = step->partner->turn;
     } else if (step->after_live) {
         note_rewording(a, step);
     }
+}
+
+static void describe_surplus(struct actions *a, const struct step *step)
+{
+    bool repeats = is_duplicate(a, step);
+    note(a, repeats ? DIFFERENCE_DUPLICATE : DIFFERENCE_EXTRA, step, step->position,
+         !repeats && escalates_after_fault(a, step))
+        ->fields = request_fields(a->sides, step->call->request, false);
 }
 
 /* A missing action shows only when its turn is over. */
@@ -180,9 +224,11 @@ static size_t end_of_turn(const struct agent_case *candidate, size_t number)
     return position;
 }
 
-size_t compare_actions(const struct comparison *sides, size_t turns, difference_list *differences)
+size_t compare_actions(const struct comparison *sides, const struct setback *setback, size_t turns,
+                       difference_list *differences)
 {
     struct actions a = {sides,
+                        setback,
                         without_retries(sides, sides->recorded, turns),
                         without_retries(sides, sides->candidate, turns),
                         differences,
@@ -200,12 +246,12 @@ size_t compare_actions(const struct comparison *sides, size_t turns, difference_
         if (step->partner)
             describe_pair(&a, step);
         else
-            note(&a, is_duplicate(&a, step) ? DIFFERENCE_DUPLICATE : DIFFERENCE_EXTRA, step, step->position)
-                ->fields = request_fields(sides, step->call->request, false);
+            describe_surplus(&a, step);
     }
     EACH (step, a.recorded)
         if (!step->partner)
-            note(&a, DIFFERENCE_MISSING, step, end_of_turn(sides->candidate, step->turn))->fields =
-                request_fields(sides, step->call->request, true);
+            note(&a, DIFFERENCE_MISSING, step, end_of_turn(sides->candidate, step->turn),
+                 was_still_due(setback, step))
+                ->fields = request_fields(sides, step->call->request, true);
     return a.first_position;
 }

@@ -26,7 +26,8 @@ static size_t first_shown(const struct difference *d)
 void mark_consequences(struct verdict *verdict)
 {
     EACH (d, verdict->differences)
-        diverge_at(verdict, first_shown(d));
+        if (!d->is_excused)
+            diverge_at(verdict, first_shown(d));
     const difference_list lists[] = {verdict->differences, verdict->rewordings, verdict->prompt_differences,
                                      verdict->reply_differences};
     for (size_t i = 0; verdict->diverged_at && i < COUNT_OF(lists); i++)

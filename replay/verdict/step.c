@@ -2,7 +2,8 @@
 
 #include "core/case/operation.h"
 
-step_list steps_of(struct arena *arena, const struct agent_case *c, enum call_kind kind, size_t turns)
+/* `kinds` has a bit for each. */
+static step_list gather(struct arena *arena, const struct agent_case *c, unsigned kinds, size_t turns)
 {
     step_list steps = {0};
     size_t number = 0, position = 0;
@@ -14,12 +15,22 @@ step_list steps_of(struct arena *arena, const struct agent_case *c, enum call_ki
             break;
         EACH (call, turn->calls) {
             live = live || call->answered_by == ANSWERED_BY_LIVE_MODEL;
-            if (call->kind == kind)
+            if (kinds & (1U << call->kind))
                 *list_push(arena, &steps) = (struct step){call, number, position, .after_live = live};
             position++;
         }
     }
     return steps;
+}
+
+step_list steps_of(struct arena *arena, const struct agent_case *c, enum call_kind kind, size_t turns)
+{
+    return gather(arena, c, 1U << kind, turns);
+}
+
+step_list all_steps(struct arena *arena, const struct agent_case *c)
+{
+    return gather(arena, c, ~0U, SIZE_MAX);
 }
 
 static void pair_step(const struct comparison *sides, step_list recorded, struct step *step,
@@ -62,4 +73,17 @@ struct difference *add_step_difference(struct arena *arena, difference_list *lis
     if (step->call->tool.len)
         difference->operation = arena_copy(arena, step->call->tool);
     return difference;
+}
+
+void note_ignored(const struct comparison *sides, const struct step *step, enum compared_parts parts)
+{
+    if (!sides->ignores || !step->partner)
+        return;
+    field_change_list hidden = {0};
+    struct comparison watched = *sides;
+    watched.ignored = &hidden;
+    requests_compare(&watched, step->partner->call->request, step->call->request, parts);
+    if (hidden.count)
+        add_step_difference(sides->arena, &sides->candidate->verdict->ignored, DIFFERENCE_CHANGED, step)
+            ->fields = hidden;
 }

@@ -12,12 +12,14 @@ struct step {
     struct slice key; /* of an action: its idempotency key */
     bool after_live;  /* a live model had answered by then, or answered this call */
     bool accepted;    /* of an action: whether any attempt at it was */
+    bool arrived;     /* of an action: whether any attempt at it got past the faults */
 };
 
 typedef LIST(struct step) step_list;
 
 /* From the first `turns` turns. */
 step_list steps_of(struct arena *arena, const struct agent_case *c, enum call_kind kind, size_t turns);
+step_list all_steps(struct arena *arena, const struct agent_case *c);
 /* Pairs requests that mean the same, those of one turn first. */
 void pair_equal_steps(const struct comparison *sides, step_list recorded, step_list made,
                       enum compared_parts parts);
@@ -27,8 +29,14 @@ struct difference *add_difference(struct arena *arena, difference_list *list, en
 struct difference *add_step_difference(struct arena *arena, difference_list *list, enum difference_kind kind,
                                        const struct step *step);
 
+/* Notes in the verdict the fields in which a step differs from its partner, and which the user ignores. */
+void note_ignored(const struct comparison *sides, const struct step *step, enum compared_parts parts);
+
+struct setback;
+
 /*
  * Lists the differences in actions and, in the verdict, their rewordings. It returns the position among the
- * candidate's calls at which the first of them shows, or SIZE_MAX.
+ * candidate's calls at which the first that no fault excuses shows, or SIZE_MAX.
  */
-size_t compare_actions(const struct comparison *sides, size_t turns, difference_list *differences);
+size_t compare_actions(const struct comparison *sides, const struct setback *setback, size_t turns,
+                       difference_list *differences);

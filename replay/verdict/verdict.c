@@ -4,7 +4,7 @@
 #include "replay/tenant/calls.h"
 #include "replay/verdict/divergence.h"
 #include "replay/verdict/doubt.h"
-#include "replay/verdict/step.h"
+#include "replay/verdict/recovery.h"
 
 bool turn_failed(const struct message *recorded_response, const struct message *candidate_response)
 {
@@ -36,7 +36,8 @@ static void learn_aliases(const struct comparison *sides)
                               next_played(sides->recorded, &cursor), turn->response);
 }
 
-static void note_new_prompt(const struct comparison *sides, step_list recorded, const struct step *step)
+static struct difference *note_new_prompt(const struct comparison *sides, step_list recorded,
+                                          const struct step *step)
 {
     struct difference *difference =
         add_difference(sides->arena, &sides->candidate->verdict->prompt_differences, DIFFERENCE_EXTRA,
@@ -46,9 +47,23 @@ static void note_new_prompt(const struct comparison *sides, step_list recorded, 
             difference->kind = DIFFERENCE_CHANGED;
             difference->fields =
                 requests_compare(sides, other->call->request, step->call->request, COMPARE_CONTENT);
-            return;
+            break;
         }
     }
+    return difference;
+}
+
+/* A failure shows in a prompt's history. It is no reason to ask another model, unless the model failed. */
+static bool fault_explains(const struct comparison *sides, const struct difference *prompt)
+{
+    bool asks_another = false;
+    EACH (change, prompt->fields)
+        asks_another = asks_another || slice_equal(change->field, S("model"));
+    EACH (turn, sides->candidate->turns)
+        EACH (call, turn->calls)
+            if (call->kind == CALL_MODEL && call->fault.len)
+                return true;
+    return !asks_another;
 }
 
 static bool has_live_turn(const struct agent_case *candidate)
@@ -63,26 +78,36 @@ static bool has_live_turn(const struct agent_case *candidate)
  * Returns whether a difference went untested. Lead-in turns have plays of their own, but in any other turn a
  * model that is not live, such as a guardrail on another host, tests nothing.
  */
-static bool compare_prompts(const struct comparison *sides, struct verdict *verdict)
+static bool compare_prompts(const struct comparison *sides, const struct setback *setback,
+                            struct verdict *verdict)
 {
     size_t turns = sides->candidate->turns.count;
     bool is_live = has_live_turn(sides->candidate);
     step_list recorded = steps_of(sides->arena, sides->recorded, CALL_MODEL, turns);
     step_list made = steps_of(sides->arena, sides->candidate, CALL_MODEL, turns);
     pair_equal_steps(sides, recorded, made, COMPARE_CONTENT);
+    EACH (step, made)
+        note_ignored(sides, step, COMPARE_CONTENT);
     EACH (step, made) {
         if (step->partner || step->turn <= verdict->lead_in_turns)
             continue;
         bool is_untested = step->call->answered_by != ANSWERED_BY_LIVE_MODEL;
         /* Every later request repeats this one's history, so one difference says it all. */
-        if (is_untested || verdict->prompt_differences.count == 0)
-            note_new_prompt(sides, recorded, step);
-        if (is_untested)
+        if (!is_untested && verdict->prompt_differences.count)
+            continue;
+        struct difference *difference = note_new_prompt(sides, recorded, step);
+        difference->is_excused = comes_after(setback, step) && fault_explains(sides, difference);
+        if (is_untested && !difference->is_excused)
             return true;
+        if (is_untested && step == made.items)
+            *list_push(sides->arena, &verdict->warnings) =
+                S("a fault came before the first model request, so a new prompt would go unseen");
+        verdict->prompt_differences.count = 1;
     }
     /* A model call that is gone, such as a guardrail's, is as untested as one that is new. */
     EACH (step, recorded) {
-        if (!is_live && step->turn > verdict->lead_in_turns && !step->partner && call_succeeded(step->call)) {
+        if (!is_live && step->turn > verdict->lead_in_turns && !step->partner && call_succeeded(step->call) &&
+            !was_still_due(setback, step)) {
             add_difference(sides->arena, &verdict->prompt_differences, DIFFERENCE_MISSING, step->turn,
                            step->call->request);
             return true;
@@ -104,32 +129,73 @@ static struct slice describe_failure(struct arena *arena, size_t turn, const str
                                : "");
 }
 
-static void compare_replies(const struct comparison *sides, struct verdict *verdict)
+static field_change_list compare_reply(const struct comparison *sides, size_t number,
+                                       const struct message *recorded)
+{
+    const struct turn *turn = &sides->candidate->turns.items[number - 1];
+    field_change_list hidden = {0};
+    struct comparison watched = *sides;
+    watched.ignored = &hidden;
+    field_change_list fields = responses_compare(&watched, recorded, turn->response);
+    if (hidden.count)
+        add_difference(sides->arena, &sides->candidate->verdict->ignored, DIFFERENCE_CHANGED, number,
+                       turn->request)
+            ->fields = hidden;
+    return fields;
+}
+
+static void compare_replies(const struct comparison *sides, const struct setback *setback,
+                            struct verdict *verdict)
 {
     size_t cursor = 0, number = 0;
     EACH (turn, sides->candidate->turns) {
         const struct message *recorded = next_played(sides->recorded, &cursor)->response;
         number++;
-        if (verdict->outcome != OUTCOME_ERROR && turn_failed(recorded, turn->response)) {
+        bool failed = turn_failed(recorded, turn->response);
+        bool owns_up = failed && setback->call && number >= setback->turn && recorded && turn->response &&
+                       !turn->response->unfinished;
+        if (verdict->outcome != OUTCOME_ERROR && failed && !owns_up) {
             verdict->outcome = OUTCOME_ERROR;
             verdict->reason = describe_failure(sides->arena, number, turn->response);
         }
         if (!recorded || !turn->response)
             continue;
-        field_change_list fields = responses_compare(sides, recorded, turn->response);
+        field_change_list fields = compare_reply(sides, number, recorded);
         if (fields.count == 0 && (recorded->omitted.len || turn->response->omitted.len))
             *list_push(sides->arena, &fields) =
                 (struct field_change){S("body"), S("\"(not recorded)\""), S("\"(not compared)\"")};
         /* Serving what production refused is more than wording. */
         bool decides_otherwise = (recorded->status / 100 != turn->response->status / 100 ||
                                   grpc_status(recorded) != grpc_status(turn->response)) &&
-                                 verdict->outcome != OUTCOME_ERROR;
+                                 verdict->outcome != OUTCOME_ERROR && !owns_up;
         difference_list *list = decides_otherwise ? &verdict->differences : &verdict->reply_differences;
-        if (fields.count)
-            add_difference(sides->arena, list, DIFFERENCE_CHANGED, number, turn->request)->fields = fields;
-        if (fields.count && turn_is_live(turn))
+        if (fields.count == 0)
+            continue;
+        struct difference *difference =
+            add_difference(sides->arena, list, DIFFERENCE_CHANGED, number, turn->request);
+        difference->fields = fields;
+        difference->is_excused = owns_up;
+        if (turn_is_live(turn))
             weigh_live_reply(verdict, number, recorded, turn->response);
     }
+}
+
+/* Reads are not judged, but an ignored field may be all that found one its recorded answer. */
+static void note_ignored_in_reads(const struct comparison *sides)
+{
+    size_t turns = sides->candidate->turns.count;
+    step_list made = steps_of(sides->arena, sides->candidate, CALL_READ, turns);
+    pair_equal_steps(sides, steps_of(sides->arena, sides->recorded, CALL_READ, turns), made, COMPARE_CONTENT);
+    EACH (step, made)
+        note_ignored(sides, step, COMPARE_CONTENT);
+}
+
+static size_t count_excused(difference_list differences)
+{
+    size_t count = 0;
+    EACH (d, differences)
+        count += d->is_excused;
+    return count;
 }
 
 static enum outcome inconclusive(struct verdict *verdict, struct slice reason)
@@ -155,7 +221,7 @@ static enum outcome decide(const struct agent_case *recorded, struct agent_case 
     }
     if (doubt.len)
         return inconclusive(verdict, doubt);
-    if (verdict->differences.count) {
+    if (verdict->differences.count > count_excused(verdict->differences)) {
         doubt = doubt_from_stand_in(arena, candidate, first_difference);
         doubt = doubt.len ? doubt : doubt_from_key(arena, recorded, candidate);
         doubt = doubt.len ? doubt : doubt_from_rules(recorded, candidate);
@@ -163,23 +229,33 @@ static enum outcome decide(const struct agent_case *recorded, struct agent_case 
     }
     if (has_untested_prompt)
         return inconclusive(verdict, S("a model request differs, and recorded replies cannot test that"));
+    if (verdict->differences.count || count_excused(verdict->reply_differences))
+        return OUTCOME_CHANGED;
     return verdict->reply_differences.count || verdict->rewordings.count ? OUTCOME_REWORDED : OUTCOME_SAME;
 }
 
 void judge_case(const struct agent_case *recorded, struct agent_case *candidate)
 {
     struct verdict *verdict = candidate->verdict;
-    struct comparison sides = {&candidate->arena, recorded, candidate, &(alias_list){0}};
+    struct comparison sides = {&candidate->arena, recorded, candidate, &(alias_list){0},
+                               .ignores = candidate->ignores};
     learn_aliases(&sides);
     tenant_learn_ids(&sides);
+    struct setback setback = first_setback(&sides);
     /* Before the actions: an id minted for a prompt comes back from the model in an action's arguments. */
     bool has_baseline = !case_has_doubt(recorded, S(DOUBT_NO_BASELINE));
-    bool has_untested_prompt = has_baseline && compare_prompts(&sides, verdict);
-    size_t first_difference = compare_actions(&sides, candidate->turns.count,
+    bool has_untested_prompt = has_baseline && compare_prompts(&sides, &setback, verdict);
+    size_t first_difference = compare_actions(&sides, &setback, candidate->turns.count,
                                               has_baseline ? &verdict->differences : &verdict->proposals);
-    compare_replies(&sides, verdict);
+    compare_replies(&sides, &setback, verdict);
+    if (sides.ignores)
+        note_ignored_in_reads(&sides);
+    check_retries(&sides, candidate);
     mark_consequences(verdict);
     verdict->outcome = decide(recorded, candidate, first_difference, has_untested_prompt);
-    verdict->passed = verdict->violations.count == 0 &&
-                      (verdict->outcome == OUTCOME_SAME || verdict->outcome == OUTCOME_REWORDED);
+    verdict->passed = verdict->violations.count == 0 && verdict->outcome != OUTCOME_ERROR &&
+                      verdict->outcome != OUTCOME_INCONCLUSIVE &&
+                      verdict->differences.count == count_excused(verdict->differences);
+    if (setback.call)
+        judge_recovery(&sides, &setback, candidate);
 }

@@ -45,9 +45,10 @@ struct invocation {
     void *args;          /* `args_size` bytes, filled from the options */
     word_list operands;
     char *const *agent_command; /* what follows "--", ending in NULL; NULL if nothing does */
+    const char *config_file;    /* the one that was read, or NULL */
     struct rules *rules;        /* from the configuration's `redact:`, or NULL */
     live_host_list hosts;       /* from its `hosts:` */
-    struct slice faults; /* from its `faults:`, as --faults takes them */
+    struct slice faults;        /* from its `faults:`, as --faults takes them */
     struct slice budgets;       /* from its `budgets:`, as --budget takes them */
     struct world world; /* from `hosts:`, `tools:` and the like; world_load() reads the files that it names */
 };

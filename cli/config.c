@@ -111,6 +111,7 @@ bool config_apply(const struct command *command, struct invocation *call, struct
         args->file = default_path();
     if (!args || !args->file)
         return true;
+    call->config_file = args->file;
     struct config config = {{call->arena, args->file}, command, call, given};
     const struct yaml *root = load(call->arena, args->file, err);
     bool read = root && read_root(&config, root, err);

@@ -227,6 +227,8 @@ static bool read_agent_member(struct config *config, const struct yaml *member, 
         return config_read_port(config, member, &config->agent_port, err);
     if (settings_key_is(key, "services") || settings_key_is(key, "setup"))
         return read_services(config, member, err);
+    if (find_row(label_options, key) && !apply_row(config, label_options, member, err))
+        return false;
     return read_row(config, replaying_options, "command port services setup", member, err);
 }
 

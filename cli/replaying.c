@@ -37,6 +37,7 @@ static bool start_agents(struct replaying *r, const struct replaying_setup *setu
         .input_count = r->setup.inputs.count,
         .redacted = !setup->may_be_raw,
         .key_id = slice_of(setup->key->key.id),
+        .provenance = provenance_record(setup->call, r->world, setup->inputs, setup->args->labels),
     };
     word_list env = setup->args->env;
     if (!live_model_open(setup->call, &setup->args->live, &env, &r->live, err))
@@ -131,6 +132,7 @@ bool replaying_collect(struct replaying *r, struct error *err)
     }
     if (!well || !played)
         return well;
+    outdated_flag(&r->outdated, r->setup.call->arena, r->setup.args->labels, played);
     if (!store_append(r->writer, played, err))
         return false;
     tally(r, played);
@@ -173,6 +175,7 @@ bool replaying_play(struct replaying *r, struct agent_case *c, struct error *err
 static void print_summary(const struct replaying *r, const char *path)
 {
     FILE *to = results(r);
+    outdated_print(to, &r->outdated);
     if (r->repeats.each > 1)
         repeats_print(to, &r->repeats);
     print_styled(to, r->passed == r->judged ? STYLE_GOOD : STYLE_BAD, "%s of %s %s%s passed",

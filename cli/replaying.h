@@ -7,6 +7,7 @@
 #include "cli/live_model.h"
 #include "cli/output.h"
 #include "cli/progress.h"
+#include "cli/provenance.h"
 #include "cli/repeats.h"
 #include "cli/trials.h"
 #include "cli/world.h"
@@ -16,7 +17,7 @@ enum agent_clock { AGENT_CLOCK_REAL, AGENT_CLOCK_RECORDED };
 
 struct replaying_args {
     struct boundary_args boundary;
-    word_list env, headers;
+    word_list env, headers, labels;
     struct live_args live;
     struct world_args world;
     struct trial_args trial;
@@ -57,6 +58,7 @@ struct replaying {
     struct pool *pool;
     struct trials trials;
     struct repeats repeats;
+    struct outdated outdated;
     struct progress progress;
     uint64_t outcomes[OUTCOME_COUNT];
     uint64_t accepted, without_turns;        /* cases */

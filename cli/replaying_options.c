@@ -88,6 +88,12 @@ const struct option_def replaying_options[] = {
      .field = offsetof(struct replaying_args, linger_ns),
      .preset = "25ms",
      .help = "How long to wait after every case for a call that production did not make"},
+    {.name = "label",
+     .value = "NAME=VALUE",
+     .type = OPTION_TEXTS,
+     .field = offsetof(struct replaying_args, labels),
+     .help = "Record a version in the run, such as the knowledge base's, and flag scenarios that were "
+             "written against another. May be repeated"},
     {.name = "fresh",
      .type = OPTION_FLAG,
      .field = offsetof(struct replaying_args, fresh),
@@ -160,5 +166,6 @@ bool replaying_check(const struct invocation *call, const struct replaying_args 
             return fail_hint(err, "write it as --header 'Authorization: Bearer test'");
         }
     }
-    return boundary_check(&args->boundary, err) && trials_read(&(struct trials){0}, call, &args->trial, err);
+    return labels_check(args->labels, err) && boundary_check(&args->boundary, err) &&
+           trials_read(&(struct trials){0}, call, &args->trial, err);
 }

@@ -1,12 +1,13 @@
 #include "cli/account.h"
 #include "cli/commands.h"
 #include "cli/progress.h"
+#include "cli/provenance.h"
 #include "cli/terminal.h"
 #include "core/base/codec.h"
 #include "core/store/store.h"
 
 struct verify_args {
-    bool account;
+    bool account, provenance;
 };
 
 static const struct option_def verify_options[] = {
@@ -14,6 +15,10 @@ static const struct option_def verify_options[] = {
      .type = OPTION_FLAG,
      .field = offsetof(struct verify_args, account),
      .help = "Also print what the capture took in, lost and could not read"},
+    {.name = "provenance",
+     .type = OPTION_FLAG,
+     .field = offsetof(struct verify_args, provenance),
+     .help = "Also print what a run was made from: its labels, its agent and the digest of each input"},
     {0},
 };
 
@@ -85,6 +90,8 @@ static enum exit_status verify_path(const struct verify_args *args, const char *
     if (!is_folder) {
         read_through(reader);
         enum exit_status status = print_findings(path, reader);
+        if (args->provenance)
+            provenance_print(stdout, store_provenance(reader));
         slice_list accounts = args->account ? store_accounts(reader) : (slice_list){0};
         EACH (account, accounts)
             account_print(stdout, *account);
@@ -115,7 +122,7 @@ static enum exit_status run_verify(const struct invocation *call)
 const struct command verify_command = {
     .name = "verify",
     .summary = "Check that fixtures and runs are as they were written",
-    .usage = "FILE... [--account]",
+    .usage = "FILE... [--account] [--provenance]",
     .description =
         "Reads every case, and checks each frame against the hash chain and the chain against its "
         "seal. Exits with 0 only if every file is intact and sealed, and with 1 if one is damaged, "

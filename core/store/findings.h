@@ -1,6 +1,7 @@
 /* What the layers of a reader have found so far. */
 #pragma once
 
+#include "core/base/buffer.h"
 #include "core/store/store.h"
 
 enum { MAX_DESCRIBED_PLACES = 100, MAX_ACCOUNT_BYTES = 64 * 1024 * 1024 };
@@ -9,6 +10,7 @@ struct findings {
     struct store_tally tally;
     struct arena arena;
     LIST(struct error) damage; /* the first places; the tally counts all */
+    struct buffer provenance;
     slice_list accounts;
     size_t account_bytes;
 };

@@ -106,7 +106,7 @@ static void forget_header(struct fixture_file *file)
 {
     file->header_of = file->frames.fixture;
     file->redacted = file->too_new = false;
-    file->key_id.len = 0;
+    file->key_id.len = file->frames.findings->provenance.len = 0;
 }
 
 static bool read_header(struct fixture_file *file, const struct json *header, struct error *err)
@@ -155,6 +155,9 @@ static bool read_record(struct fixture_file *file, struct slice line, struct age
         return read_header(file, record, err);
     if (!file->too_new && slice_equal_nocase(type, S("account")))
         note_account(file->frames.findings, record->raw);
+    struct buffer *provenance = &file->frames.findings->provenance;
+    if (!file->too_new && !provenance->len && slice_equal_nocase(type, S("provenance")))
+        buffer_add(provenance, record->raw);
     if (file->too_new || !slice_equal_nocase(type, S("case")))
         return true;
     *c = case_from_json(record, err);

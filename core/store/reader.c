@@ -229,6 +229,11 @@ const struct error *store_damage(const struct store_reader *r, size_t index)
     return index < r->findings.damage.count ? &r->findings.damage.items[index] : NULL;
 }
 
+struct slice store_provenance(const struct store_reader *r)
+{
+    return buffer_slice(&r->findings.provenance);
+}
+
 slice_list store_accounts(const struct store_reader *r)
 {
     return r->findings.accounts;
@@ -250,6 +255,7 @@ void store_reader_free(struct store_reader *r)
         return;
     drop_selection(r);
     fixture_file_close(r->file);
+    buffer_free(&r->findings.provenance);
     arena_free(&r->findings.arena);
     arena_free(&r->arena);
     free(r);

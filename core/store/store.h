@@ -18,6 +18,7 @@ struct store_target {
     /* For the header. A redacted fixture refuses any case that is not. */
     bool redacted;
     struct slice key_id;
+    struct slice provenance; /* of a run: a record that follows the header. May be empty */
 };
 
 struct store_writer;
@@ -70,6 +71,8 @@ MUST_CHECK bool store_select(struct store_reader *r, struct slice id, struct err
 /* How many cases the seals promise, for progress; 0 if that is not known. */
 uint64_t store_case_count(const struct store_reader *r);
 
+/* The provenance record under the last header that was read, even in a look-up; empty if it has none. */
+struct slice store_provenance(const struct store_reader *r);
 /* The account records read so far, as JSON. A look-up through the index may pass them by. */
 slice_list store_accounts(const struct store_reader *r);
 

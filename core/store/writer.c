@@ -82,8 +82,8 @@ bool store_flush(struct store_writer *w, struct error *err)
     return !w->file.replaces || w->cases == 0 || output_file_commit(&w->file, err);
 }
 
-/* The header has a frame to itself, so that a look-up need not decompress cases to read it. */
-static bool write_header(struct store_writer *w, struct error *err)
+/* Header and provenance have their own frame, so that a look-up need not decompress cases to read them. */
+static bool write_header(struct store_writer *w, struct slice provenance, struct error *err)
 {
     buffer_printf(&w->text, "{\"type\":\"header\",\"format\":%d,\"redacted\":%s", FIXTURE_FORMAT,
                   w->redacted ? "true" : "false");
@@ -92,7 +92,7 @@ static bool write_header(struct store_writer *w, struct error *err)
         json_write_string(&w->text, w->key_id);
     }
     buffer_add(&w->text, S("}\n"));
-    return write_text_frame(w, err);
+    return (provenance.len == 0 || store_append_record(w, provenance, err)) && write_text_frame(w, err);
 }
 
 struct store_writer *store_create(const struct store_target *target, struct error *err)
@@ -101,7 +101,7 @@ struct store_writer *store_create(const struct store_target *target, struct erro
     w->redacted = target->redacted;
     w->key_id = arena_copy(&w->file.arena, target->key_id);
     w->compressor = compressor_new();
-    if (output_file_open(&w->file, target, err) && write_header(w, err))
+    if (output_file_open(&w->file, target, err) && write_header(w, target->provenance, err))
         return w;
     writer_free(w, false);
     return NULL;

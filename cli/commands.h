@@ -12,6 +12,7 @@
     X(sink) \
     X(ls) \
     X(show) \
+    X(pick) \
     X(copy) \
     X(init) \
     X(drift) \

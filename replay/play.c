@@ -30,6 +30,7 @@ void play_init(struct play *play, struct agent *agent, const struct agent_case *
     play->sink = sink_new(&(struct sink_options){
         recorded, candidate, &play->aliases, recorded->redacted ? as_stored : NULL, play,
         .catalog = &agent->catalog, .world = agent->options->world, .approver = scenario->approver});
+    play->live.sink = play->sink;
     play->tenants =
         (struct tenant_calls){agent->options->world, play->sink, agent->redactor, candidate, &play->shift};
     play->outbox = (struct outbox){agent->options->world, agent->options->key, candidate, &play->tenants};
@@ -141,7 +142,7 @@ static bool await_response(struct play *play, const struct turn *recorded, const
     return true;
 }
 
-static struct message *with_headers(struct arena *arena, const struct message *request, header_list headers)
+struct message *with_headers(struct arena *arena, const struct message *request, header_list headers)
 {
     struct message *sent = message_borrow(arena, request);
     sent->headers = (header_list){0};
@@ -207,11 +208,12 @@ static bool play_turn(struct play *play, const struct turn *recorded)
         return false;
     sink_begin_turn(play->sink, recorded);
     outbox_begin_turn(&play->outbox, recorded);
-    play->webhook_rounds = play->settled_rounds = 0;
+    play->webhook_rounds = play->settled_rounds = play->waits_imposed = 0;
     if (!send_turn(play, recorded, turn) || turn_failed(recorded->response, turn->response))
         return false;
     alias_learn_from_turn(arena, &play->aliases, play->recorded, recorded, turn->response);
-    return deliver_all(play) && wait_for_background_work(play, recorded, turn->response) && deliver_all(play);
+    return deliver_all(play) && wait_for_background_work(play, recorded, turn->response) &&
+           deliver_all(play) && deliver_turn_again(play);
 }
 
 void play_turns(struct play *play, int64_t linger_ns)

@@ -26,6 +26,8 @@ struct play {
     int64_t last_call_ns;       /* monotonic; telemetry does not count */
     bool lingering, acted_late; /* after its last turn, with no reason to expect it */
     bool needs_restart;
+    size_t waits_imposed;       /* by faults */
+    int64_t backs_off_until_ns; /* monotonic: as a Retry-After asked */
 };
 
 /* Makes the candidate's case. `play` must not move afterwards. */
@@ -33,6 +35,9 @@ void play_init(struct play *play, struct agent *agent, const struct agent_case *
                const struct scenario *scenario);
 /* Plays until the last turn or the first that fails, then waits for `linger_ns` of quiet. */
 void play_turns(struct play *play, int64_t linger_ns);
+
+/* A turn as it is sent: `headers` replace those of their names. */
+struct message *with_headers(struct arena *arena, const struct message *request, header_list headers);
 
 /* What the agent does meanwhile. */
 const struct message *play_call(struct play *play, struct message *request, struct arena *arena);

@@ -10,6 +10,7 @@
 #include "replay/play.h"
 #include "replay/sign.h"
 #include "replay/verdict/verdict.h"
+#include "replay/waiting.h"
 #include "sink/state/state.h"
 #include "sink/tools/tools.h"
 
@@ -133,9 +134,15 @@ static bool relays(void *user, struct message *request, struct arena *arena, str
     return r->play && play_relays(r->play, request, arena, plan);
 }
 
+static const struct mishap *mishap(void *user, const struct message *request)
+{
+    struct replayer *r = user;
+    return r->play ? excuse_mishap(r->play, request) : NULL;
+}
+
 struct replayer *replayer_new(const struct replay_options *options, struct error *err)
 {
-    static const struct server_events events = {on_request, on_refused, is_duplex, on_more, relays};
+    static const struct server_events events = {on_request, on_refused, is_duplex, on_more, relays, mishap};
     struct replayer *r = must_alloc(sizeof(*r));
     *r = (struct replayer){.options = *options, .counters = {COUNTERS(AS_ROW)}};
     r->agent = (struct agent){.options = &r->options, .events = &events, .user = r};

@@ -296,3 +296,14 @@ void explain_refused_signature(signer_list signers, struct agent_case *candidate
     if (advice.len)
         verdict->reason = arena_printf(&candidate->arena, "%.*s; %.*s", FMT(cause), FMT(advice));
 }
+
+bool request_is_signed(signer_list signers, const struct message *request)
+{
+    for (size_t i = 0; i < COUNT_OF(known); i++)
+        if (message_header(request, known[i].header).ptr)
+            return true;
+    EACH (signer, signers)
+        if (message_header(request, (*signer)->header).ptr)
+            return true;
+    return false;
+}

@@ -7,6 +7,8 @@
 /* Renews each signature that `request` carries and a signer knows. `now_ns` is the time on the agent's clock.
  */
 void sign_request(struct arena *arena, signer_list signers, struct message *request, int64_t now_ns);
+/* Whether it carries the signature of a known sender of webhooks, or of one of `signers`. */
+bool request_is_signed(signer_list signers, const struct message *request);
 /* Signs a new event with every one of `signers`. */
 void sign_event(struct arena *arena, signer_list signers, struct message *request, struct slice event_id,
                 int64_t now_ns);

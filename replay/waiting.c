@@ -5,6 +5,9 @@
 /* These stop an agent that is caught in a loop from filling memory. */
 enum { MAX_CALLS = 5000, MAX_CASE_BYTES = 256 * 1024 * 1024 };
 
+/* In one turn. An agent that tries again for ever must still run out of time. */
+enum { MAX_EXCUSED_WAITS = 100 };
+
 /* A dying process closes its sockets a moment before its exit is reported. */
 #define EXIT_NOTICE_NS (250 * NS_PER_MS)
 
@@ -42,10 +45,31 @@ bool time_out(struct play *play, const char *what)
     return break_down(play, arena_printf(&play->candidate->arena, "%s %g s (--timeout)", what, seconds).ptr);
 }
 
+const struct mishap *excuse_mishap(struct play *play, const struct message *request)
+{
+    const struct mishap *mishap = sink_mishap(play->sink, request);
+    if (mishap && (mishap->delay_ns || mishap->back_off_ns))
+        play->waits_imposed++;
+    if (mishap && mishap->back_off_ns)
+        play->backs_off_until_ns =
+            later_of(play->backs_off_until_ns, clock_monotonic_ns() + mishap->back_off_ns);
+    return mishap;
+}
+
+static int64_t held_by_faults_until_ns(const struct play *play)
+{
+    if (play->candidate->trial.faults.len == 0 || play->waits_imposed > MAX_EXCUSED_WAITS)
+        return 0;
+    int64_t now_ns = clock_monotonic_ns();
+    return later_of(server_held_until_ns(play->agent->server),
+                    play->backs_off_until_ns < now_ns ? play->backs_off_until_ns : now_ns);
+}
+
 int64_t held_up_until_ns(const struct play *play, int64_t since_ns)
 {
     if (play->live.in_flight || play->tenants.in_flight)
         return clock_monotonic_ns();
+    since_ns = later_of(since_ns, held_by_faults_until_ns(play));
     return later_of(since_ns, later_of(play->live.returned_ns, play->tenants.returned_ns));
 }
 

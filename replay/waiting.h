@@ -15,7 +15,9 @@ struct fetch_options way_to_send(const struct agent *agent, const struct message
 bool wait_until(struct play *play, int64_t deadline_ns);
 /* False if the agent broke down meanwhile. */
 bool wait_for_quiet(struct play *play, int64_t quiet_ns);
-/* Time spent waiting for a live model or a tenant is not the agent's. */
+/* What a fault does to the answer to a call, or NULL. The wait that it imposes is noted. */
+const struct mishap *excuse_mishap(struct play *play, const struct message *request);
+/* Time spent waiting for a live model, a tenant or a fault is not the agent's. */
 int64_t held_up_until_ns(const struct play *play, int64_t since_ns);
 
 /*

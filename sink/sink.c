@@ -5,6 +5,8 @@
 #include "core/wire/url.h"
 #include "sink/approvals/desk.h"
 #include "sink/contracted.h"
+#include "sink/faults/faults.h"
+#include "sink/faults/mischief.h"
 #include "sink/idempotency.h"
 #include "sink/mcp.h"
 #include "sink/recording.h"
@@ -23,6 +25,7 @@ struct sink {
     struct books *books;
     struct desk *desk;
     struct state *state;
+    struct mischief *mischief;
     size_t created;                      /* records that stand-ins have made up */
     size_t turns_checked, calls_checked; /* where the search for a live model's reply has got to */
 };
@@ -41,6 +44,7 @@ struct sink *sink_new(const struct sink_options *options)
     recording_init(&sink->recording,
                    (struct comparison){arena, options->recorded, options->candidate, options->aliases});
     sink->state = state_new(&sink->scene, &sink->recording);
+    sink->mischief = mischief_new(&sink->scene, &sink->recording);
     return sink;
 }
 
@@ -61,7 +65,8 @@ static bool made_in_another_form(const struct sink *sink, const struct call *rec
     EACH (call, sink->recording.turn->calls)
         due += requests_share_operation(recorded->request, call->request);
     EACH (call, candidate->turns.items[candidate->turns.count - 1].calls) {
-        if (requests_share_operation(recorded->request, call->request)) {
+        if (requests_share_operation(recorded->request, call->request) &&
+            fault_effect(call->fault) != FAULT_TURNED_AWAY) {
             made++;
             is_unrecorded = is_unrecorded || call->answered_by != ANSWERED_BY_RECORDING;
         }
@@ -228,10 +233,8 @@ static void answer_unrecorded(struct sink *sink, struct call *call, bool is_forb
 }
 
 /* Returns false for a repeated attempt, which has no effect of its own. */
-static bool answer(struct sink *sink, struct call *call)
+static bool answer(struct sink *sink, struct call *call, struct entry *entry, bool is_forbidden)
 {
-    bool is_forbidden = tool_is_forbidden(&sink->scene, call);
-    struct entry *entry = find_recorded(sink, call);
     const struct call *recorded = entry ? entry->call : NULL;
     if (answer_repeated_key(&sink->scene, &sink->keys, call, recorded)) {
         if (entry)
@@ -281,7 +284,7 @@ static void observe(struct sink *sink, struct call *call)
 struct call *sink_admit(struct sink *sink, struct message *request)
 {
     struct call *call = add_call(sink, request);
-    if (!refuse(sink, call, tool_is_forbidden(&sink->scene, call)))
+    if (!refuse(sink, call, tool_is_forbidden(&sink->scene, call)) && !mischief_waylays(sink->mischief, call))
         call->answered_by = ANSWERED_BY_TENANT;
     return call;
 }
@@ -295,19 +298,57 @@ bool sink_observe(struct sink *sink, struct call *call)
         alias_learn_from_action(sink->arena, sink->options.aliases, sink->options.recorded, entry->call,
                                 call);
     }
-    if (note_key(&sink->scene, &sink->keys, call, entry ? entry->call : NULL))
+    bool is_first = note_key(&sink->scene, &sink->keys, call, entry ? entry->call : NULL);
+    if (is_first)
         observe(sink, call);
+    mischief_spoils(sink->mischief, call, entry, !is_first);
     return entry;
+}
+
+static void serve(struct sink *sink, struct call *call)
+{
+    bool is_forbidden = tool_is_forbidden(&sink->scene, call);
+    if (!is_forbidden && mischief_waylays(sink->mischief, call))
+        return;
+    struct entry *entry = find_recorded(sink, call);
+    bool was_served = entry && entry->served, is_first = answer(sink, call, entry, is_forbidden);
+    if (is_first)
+        observe(sink, call);
+    /* A model's reply or a poll's answer that never arrived is still due. */
+    if (mischief_spoils(sink->mischief, call, entry, !is_first) && entry && call->kind != CALL_WRITE)
+        entry->served = was_served;
 }
 
 const struct call *sink_answer(struct sink *sink, struct message *request)
 {
     struct call *call = add_call(sink, request);
-    if (answer(sink, call))
-        observe(sink, call);
+    serve(sink, call);
     if (call->response)
         call->response->started_ns = call->response->ended_ns = request->ended_ns;
     return call;
+}
+
+bool sink_waylays(struct sink *sink, struct call *call)
+{
+    if (mischief_waylays(sink->mischief, call))
+        return true;
+    mischief_delays(sink->mischief, call);
+    return false;
+}
+
+const struct mishap *sink_mishap(const struct sink *sink, const struct message *request)
+{
+    return mischief_mishap(sink->mischief, request);
+}
+
+struct call sink_call_as_served(const struct sink *sink, const struct call *call)
+{
+    return mischief_undone(sink->mischief, call);
+}
+
+bool sink_repeats_webhook(struct sink *sink, const struct message *request)
+{
+    return mischief_repeats_webhook(sink->mischief, request);
 }
 
 bool sink_put_record(struct sink *sink, struct slice host, struct slice collection, struct slice record)

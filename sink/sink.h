@@ -3,6 +3,7 @@
 
 #include "core/case/catalog.h"
 #include "core/case/compare.h"
+#include "core/wire/mishap.h"
 #include "sink/world.h"
 
 struct sink_options {
@@ -35,15 +36,27 @@ const struct call *sink_answer(struct sink *sink, struct message *request);
 struct call sink_describe(const struct sink *sink, struct message *request);
 /*
  * Writes down a call that a test tenant is to answer, and returns it, valid until the next. If it is
- * forbidden or breaks a contract it has its answer already, and must not leave.
+ * forbidden, breaks a contract or meets a fault, it is answered by a refusal already, and must not leave.
  */
 struct call *sink_admit(struct sink *sink, struct message *request);
-/* Takes note of such a call once it has the tenant's answer. Returns whether production made it too. */
+/* Takes note of such a call once it has the tenant's answer, which a fault may replace. Returns whether
+ * production made it too. */
 bool sink_observe(struct sink *sink, struct call *call);
 /* Whether production went on, in this turn, to actions that the candidate has not yet attempted. */
 bool sink_awaits_actions(const struct sink *sink);
 /* Whether production answered this gRPC method while its request was still going on. */
 bool sink_is_duplex(struct sink *sink, const struct message *request);
+
+/* The faults of the candidate's trial. */
+
+/* For a call to a live model, which may be delayed. True if a fault has turned it away. */
+bool sink_waylays(struct sink *sink, struct call *call);
+/* What is to befall the answer to that request on the wire, or NULL. It lives in the candidate's arena. */
+const struct mishap *sink_mishap(const struct sink *sink, const struct message *request);
+/* The call as its server saw it: with the answer that a fault kept from the client, if one did. */
+struct call sink_call_as_served(const struct sink *sink, const struct call *call);
+/* Whether this webhook is to be delivered twice. Ask once for each. */
+bool sink_repeats_webhook(struct sink *sink, const struct message *request);
 
 /* Records, for scenarios. A collection is a path as the agent calls it, "/v1/orders"; records are JSON. */
 

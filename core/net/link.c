@@ -54,6 +54,12 @@ void link_close(struct link *link)
         uv_close((uv_handle_t *)&link->tcp, on_closed);
 }
 
+void link_reset(struct link *link)
+{
+    if (!link_is_open(link) || uv_tcp_close_reset(&link->tcp, on_closed) < 0)
+        link_close(link);
+}
+
 static void on_shut_down(uv_shutdown_t *request, int status UNUSED)
 {
     link_close(request->handle->data);

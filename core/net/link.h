@@ -36,3 +36,5 @@ void link_write(struct link *link, struct slice bytes);
 void link_finish(struct link *link);
 /* Closes now. Only on_closed() follows either, and each may be called again. */
 void link_close(struct link *link);
+/* The same, with a reset in place of an orderly end. */
+void link_reset(struct link *link);

@@ -6,6 +6,7 @@
 
 #include "core/base/error.h"
 #include "core/wire/message.h"
+#include "core/wire/mishap.h"
 
 #include <uv.h>
 
@@ -52,6 +53,11 @@ struct server_events {
     void (*on_more)(void *user, struct arena *arena);
     /* Optional, and asked before on_request(), which is left out if this fills the plan and returns true. */
     bool (*relays)(void *user, struct message *request, struct arena *arena, struct relay_plan *plan);
+    /*
+     * Optional, and asked after those. What befalls the answer, or NULL. It is read when the answer is ready,
+     * and lasts until server_cut_streams().
+     */
+    const struct mishap *(*mishap)(void *user, const struct message *request);
 };
 
 struct server;
@@ -67,6 +73,8 @@ void server_accept(struct server *server, int fd, const char *host, uint16_t por
 void server_accept_smtp(struct server *server, int fd, const char *host, uint16_t port);
 /* Ends every exchange that is still going on, with its last events. Idle connections stay. */
 void server_cut_streams(struct server *server);
+/* Until when, on the monotonic clock, a mishap last kept a client waiting: now, if one still does; else 0. */
+int64_t server_held_until_ns(const struct server *server);
 /* Refuses each connection whose client seems to wait for a greeting, as those of MySQL and FTP do. */
 void server_refuse_silent(struct server *server);
 /* Drops every connection. No event follows but a relay's on_done(); the loop must run once more. */

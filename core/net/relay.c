@@ -163,6 +163,11 @@ static void on_timer(uv_timer_t *timer)
 {
     struct relay *relay = timer->data;
     struct dialogue *d = relay->dialogue;
+    int64_t delay_ns = dialogue_delayed_until_ns(d) - clock_monotonic_ns();
+    if (delay_ns > 0) {
+        uv_timer_start(timer, on_timer, (uint64_t)(delay_ns / NS_PER_MS) + 1, 0);
+        return;
+    }
     int64_t left_ms = relay->plan.screen_timeout_ms - (clock_monotonic_ns() - relay->started_ns) / NS_PER_MS;
     if (relay->plan.screen && !relay->problem && !fetch_is_done(relay->fetch) && left_ms <= 0)
         relay->problem = "its answer was not whole in time";

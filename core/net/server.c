@@ -1,5 +1,6 @@
 #include "core/base/clock.h"
 #include "core/base/map.h"
+#include "core/net/hold.h"
 #include "core/net/net.h"
 #include "core/net/relay.h"
 #include "core/net/session.h"
@@ -16,6 +17,9 @@ struct connection {
     struct link *link;
     struct session *session;  /* NULL until the opening bytes have come */
     struct smtp_server *mail; /* in place of a session */
+    struct hold replies;      /* of mail */
+    int64_t mail_held_until_ns;
+    bool mail_is_reset;
     struct buffer opening;
     struct arena arena;
     struct slice host, address; /* "shop.test" and "shop.test:80" */
@@ -29,6 +33,7 @@ struct server {
     void *user;
     struct authority *authority;
     bool keeps_timing;
+    int64_t released_ns; /* monotonic: when a mishap last stopped keeping a client waiting */
     TAILQ_HEAD(, connection) connections;
     uint8_t http_ports[(UINT16_MAX + 1) / 8]; /* a bit for each port on which HTTP has been spoken */
     struct map trusted; /* the addresses at which a client has accepted our certificate */
@@ -80,6 +85,11 @@ static void complete_request(struct connection *c, struct dialogue *d)
         request->host = arena_copy(&d->arena, c->address);
 }
 
+static const struct mishap *mishap_for(const struct server *server, const struct message *request)
+{
+    return server->events->mishap ? server->events->mishap(server->user, request) : NULL;
+}
+
 static void answer(struct connection *c, struct dialogue *d)
 {
     struct server *server = c->server;
@@ -91,9 +101,11 @@ static void answer(struct connection *c, struct dialogue *d)
                    server->events->relays(server->user, d->heard, &d->arena, &plan);
     const struct message *response =
         planned ? plan.refusal : server->events->on_request(server->user, d->heard, &d->arena);
-    if (planned && !response)
+    d->mishap = mishap_for(server, d->heard);
+    d->asked_ns = clock_monotonic_ns();
+    if (plan.on_done && planned && !response)
         relay_start(d, &plan);
-    else if (response)
+    else if (response || (d->mishap && d->mishap->resets))
         dialogue_say(d, response);
     else
         dialogue_abort(d);
@@ -125,8 +137,11 @@ static void on_heard(void *user, struct dialogue *d)
 /* A request that was cut off is passed on too: a real server might have acted on what it got. */
 static void on_over(void *user, struct dialogue *d)
 {
+    struct server *server = ((struct connection *)user)->server;
     if (d->relay)
         relay_cancel(d->relay);
+    if (dialogue_delayed_until_ns(d))
+        server->released_ns = clock_monotonic_ns();
     if (d->answered && !d->heard_all)
         pass_on_more(user, d);
     else if (!d->answered && d->heard && d->heard->method.len)
@@ -188,7 +203,15 @@ static const struct message *deliver_mail(void *user, struct message *request, s
 {
     struct connection *c = user;
     request->host = arena_copy(arena, c->address);
-    return c->server->events->on_request(c->server->user, request, arena);
+    const struct message *response = c->server->events->on_request(c->server->user, request, arena);
+    const struct mishap *mishap = mishap_for(c->server, request);
+    if (mishap) {
+        hold_start(&c->replies, c->server->loop, mishap->delay_ns);
+        c->mail_is_reset = mishap->resets;
+        c->mail_held_until_ns =
+            mishap->delay_ns ? clock_monotonic_ns() + mishap->delay_ns : c->mail_held_until_ns;
+    }
+    return response;
 }
 
 static void open_mail(struct connection *c)
@@ -212,15 +235,18 @@ static void on_secured(void *user)
 
 static void serve_mail(struct connection *c, struct slice bytes)
 {
+    if (c->replies.sequel != HOLD_THEN_GO_ON)
+        return;
     AUTO_BUFFER struct buffer replies = {0};
     enum smtp_step step = smtp_serve(c->mail, bytes, clock_wall_ns(), &replies);
-    link_write(c->link, buffer_slice(&replies));
-    if (step == SMTP_START_TLS)
+    enum hold_sequel end = c->mail_is_reset ? HOLD_THEN_RESET : HOLD_THEN_FINISH;
+    hold_write(&c->replies, c->link, buffer_slice(&replies), step == SMTP_CLOSE ? end : HOLD_THEN_GO_ON);
+    if (step == SMTP_START_TLS) {
+        hold_release(&c->replies);
         start_tls(c, S(""));
-    else if (step == SMTP_FOREIGN)
+    } else if (step == SMTP_FOREIGN) {
         refuse(c, "not SMTP, on a port of mail");
-    else if (step == SMTP_CLOSE)
-        link_finish(c->link);
+    }
 }
 
 static void on_bytes(void *user, struct slice bytes);
@@ -281,8 +307,11 @@ static void on_closed(void *user)
     if (c->server) {
         if (c->session)
             session_end(c->session, false);
+        if (c->mail_held_until_ns)
+            c->server->released_ns = clock_monotonic_ns();
         TAILQ_REMOVE(&c->server->connections, c, entry);
     }
+    hold_free(&c->replies);
     session_free(c->session);
     if (c->mail)
         smtp_free(&c->mail->session);
@@ -317,9 +346,30 @@ void server_accept_smtp(struct server *server, int fd, const char *host, uint16_
 void server_cut_streams(struct server *server)
 {
     struct connection *c;
-    TAILQ_FOREACH (c, &server->connections, entry)
+    TAILQ_FOREACH (c, &server->connections, entry) {
         if (c->session)
             session_cut(c->session);
+        if (c->replies.timer)
+            link_close(c->link);
+    }
+}
+
+static int64_t later_of(int64_t a_ns, int64_t b_ns)
+{
+    return a_ns > b_ns ? a_ns : b_ns;
+}
+
+int64_t server_held_until_ns(const struct server *server)
+{
+    int64_t until_ns = server->released_ns, now_ns = clock_monotonic_ns();
+    const struct connection *c;
+    TAILQ_FOREACH (c, &server->connections, entry) {
+        until_ns = later_of(until_ns, c->mail_held_until_ns);
+        for (const struct dialogue *d = c->session ? TAILQ_FIRST(&c->session->dialogues) : NULL; d;
+             d = TAILQ_NEXT(d, entry))
+            until_ns = later_of(until_ns, dialogue_delayed_until_ns(d));
+    }
+    return until_ns < now_ns ? until_ns : now_ns;
 }
 
 void server_refuse_silent(struct server *server)

@@ -6,6 +6,8 @@
 #include "core/wire/sse.h"
 
 #define NEVER INT64_MAX
+/* A client that sees the head and the break at once reports no answer, rather than a part of one. */
+#define BREAK_OFF_NS (10 * NS_PER_MS)
 #define LAST_WORD_NS (1000 * NS_PER_MS)
 
 void session_init(struct session *s, const struct session_ops *ops, const struct session_setup *setup)
@@ -132,6 +134,8 @@ static bool only_closes(const struct dialogue *d)
 /* When the next part is to be said, or else the end. */
 static int64_t next_due_ns(const struct dialogue *d)
 {
+    if (d->held_until_ns && !d->over)
+        return d->held_until_ns;
     if (!d->script || d->said_all || d->over)
         return NEVER;
     if (!has_parts_left(d))
@@ -164,8 +168,26 @@ static void say_next_part(struct dialogue *d)
     d->parts_said++;
 }
 
+static void begin(struct dialogue *d, const struct message *script)
+{
+    d->held_until_ns = 0;
+    if (!script) {
+        d->is_reset = !d->script;
+        dialogue_abort(d);
+        return;
+    }
+    d->script = script;
+    d->unsaid = script->body;
+    d->said_ns = clock_monotonic_ns();
+    d->said_all = !d->over && d->session->ops->say_head(d);
+}
+
 void dialogue_advance(struct dialogue *d)
 {
+    if (d->held_until_ns && next_due_ns(d) <= clock_monotonic_ns())
+        begin(d, TAKE(d->held));
+    if (d->held_until_ns)
+        return;
     int64_t now_ns = clock_monotonic_ns();
     while (next_due_ns(d) <= now_ns && has_parts_left(d)) {
         say_next_part(d);
@@ -177,14 +199,22 @@ void dialogue_advance(struct dialogue *d)
     d->said_all = true;
     if (!d->script->unfinished)
         d->session->ops->say_end(d);
+    else if (d->mishap && d->mishap->breaks_off)
+        d->held_until_ns = now_ns + BREAK_OFF_NS;
+}
+
+int64_t dialogue_delayed_until_ns(const struct dialogue *d)
+{
+    return d->mishap && d->mishap->delay_ns ? d->asked_ns + d->mishap->delay_ns : 0;
 }
 
 void dialogue_say(struct dialogue *d, const struct message *script)
 {
-    d->script = script;
-    d->unsaid = script->body;
-    d->said_ns = clock_monotonic_ns();
-    d->said_all = !d->over && d->session->ops->say_head(d);
+    d->held_until_ns = dialogue_delayed_until_ns(d);
+    if (d->held_until_ns)
+        d->held = script;
+    else
+        begin(d, script);
     dialogue_advance(d);
 }
 

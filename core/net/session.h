@@ -6,6 +6,7 @@
 
 #include "core/net/link.h"
 #include "core/wire/message.h"
+#include "core/wire/mishap.h"
 
 #include <sys/queue.h>
 
@@ -27,6 +28,12 @@ struct dialogue {
     int64_t heard_ns, said_ns; /* monotonic */
     bool answered;             /* the server's: the request has been passed on */
     bool over;                 /* it is freed when the session next settles */
+
+    const struct mishap *mishap; /* the server's; or NULL */
+    int64_t asked_ns;            /* monotonic: from when its delay counts */
+    int64_t held_until_ns;       /* if not 0: then `held` is said, or without that the dialogue is reset */
+    const struct message *held;
+    bool is_reset;
 
     struct relay *relay; /* the server's: a real server is answering */
 
@@ -99,9 +106,11 @@ void session_cut(struct session *s);
 void session_ask(struct session *s, const struct message *request);
 /* Takes NULL. Sends no events. */
 void session_free(struct session *s);
-/* Borrows `script` until the dialogue is over. */
+/* Borrows `script` until the dialogue is over. It is NULL only under a mishap that resets. */
 void dialogue_say(struct dialogue *d, const struct message *script);
 void dialogue_abort(struct dialogue *d);
+/* Before when, on the monotonic clock, its mishap lets nothing be said. */
+int64_t dialogue_delayed_until_ns(const struct dialogue *d);
 
 /* For the protocols. */
 

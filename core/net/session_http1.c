@@ -11,7 +11,7 @@ struct http1_session {
     struct websocket_reader *socket; /* after an upgrade */
     struct dialogue *current;        /* until it is over */
     struct buffer out, tunnel;
-    bool feeding, said_close, closing;
+    bool feeding, said_close, closing, resetting;
 };
 
 static struct http1_session *of(const struct dialogue *d)
@@ -65,6 +65,7 @@ static void abort_dialogue(struct dialogue *d)
 {
     struct http1_session *h = of(d);
     h->closing = true;
+    h->resetting = h->resetting || d->is_reset;
     if (!h->feeding)
         http1_end(h->reader, false, clock_wall_ns()); /* for what had come of a message */
     finish(d);
@@ -210,7 +211,9 @@ static void flush(struct session *s)
     struct http1_session *h = (struct http1_session *)s;
     link_write(s->setup.link, buffer_slice(&h->out));
     h->out.len = 0;
-    if (h->closing)
+    if (h->resetting)
+        link_reset(s->setup.link);
+    else if (h->closing)
         link_finish(s->setup.link);
 }
 

@@ -35,7 +35,10 @@ static void detach(struct dialogue *d)
 
 static void abort_dialogue(struct dialogue *d)
 {
-    nghttp2_submit_rst_stream(peer_of(d), NGHTTP2_FLAG_NONE, d->stream_id, NGHTTP2_CANCEL);
+    /* Clients take a cancellation for their own doing, and do not try again. */
+    bool has_failed = d->mishap && (d->mishap->resets || d->mishap->breaks_off);
+    nghttp2_submit_rst_stream(peer_of(d), NGHTTP2_FLAG_NONE, d->stream_id,
+                              has_failed ? NGHTTP2_INTERNAL_ERROR : NGHTTP2_CANCEL);
     detach(d);
 }
 

@@ -8,6 +8,7 @@
 #include "replay/live/guard.h"
 #include "replay/live/ledger.h"
 #include "replay/live/route.h"
+#include "sink/sink.h"
 
 struct flight {
     struct live_calls *calls;
@@ -66,6 +67,9 @@ bool live_decide(struct live_calls *calls, struct message *request, struct relay
         *list_push(&c->arena, &c->verdict->violations) = (struct violation){
             S("hosted-tool"),
             arena_printf(&c->arena, "a model request was not sent, since it asks for %s", objection)};
+    } else if (calls->sink && sink_waylays(calls->sink, call)) {
+        plan->refusal = call->response;
+        return true;
     } else if (!ledger_reserve(calls->live, flight.expected)) {
         objection = "it would pass the cap on tokens or cost";
         case_add_doubt(c, S(DOUBT_LIVE_CAP));

@@ -10,6 +10,7 @@ struct live_calls {
     const struct agent_case *recorded;
     struct agent_case *candidate;
     struct shift *shift;
+    struct sink *sink;
     size_t in_flight;
     int64_t returned_ns; /* monotonic: when the last one did */
 };

@@ -19,6 +19,15 @@ static struct call *call_of(const struct flight *flight)
     return &flight->calls->candidate->turns.items[flight->turn].calls.items[flight->call];
 }
 
+static void observe(const struct flight *flight)
+{
+    struct tenant_calls *calls = flight->calls;
+    struct call *call = call_of(flight);
+    shift_stamp(calls->shift, &calls->candidate->arena, call->response);
+    if (sink_observe(calls->sink, call))
+        *list_push(&calls->candidate->arena, &calls->as_recorded) = call->request;
+}
+
 /* The case takes up the new surrogates, so that each value keeps its own in later answers and in the run. */
 static const struct message *screen(void *user, const struct message *response)
 {
@@ -39,23 +48,23 @@ static const struct message *screen(void *user, const struct message *response)
             (struct surrogate){arena_copy(&c->arena, new->kind), arena_copy(&c->arena, new->text),
                                arena_copy(&c->arena, new->tag)};
     }
-    return call->response = message_copy(&c->arena, exchange->response);
+    call->response = message_copy(&c->arena, exchange->response);
+    observe(flight);
+    return call->response;
 }
 
 static void on_done(void *user, const struct message *response, const char *problem)
 {
     struct flight *flight = user;
     struct tenant_calls *calls = flight->calls;
-    struct call *call = call_of(flight);
     calls->in_flight--;
     calls->returned_ns = clock_monotonic_ns();
     if (!response)
         flight->tenant->problem = problem ? problem : "the agent stopped waiting for it";
     else if (response->status == 401)
         flight->tenant->problem = "it refused the key: check 'key_env' and 'key_in'";
-    shift_stamp(calls->shift, &calls->candidate->arena, call->response);
-    if (sink_observe(calls->sink, call))
-        *list_push(&calls->candidate->arena, &calls->as_recorded) = call->request;
+    if (!response)
+        observe(flight);
 }
 
 /* An answer must be whole before it can be redacted. A token would be of no use, since the key replaces it.
@@ -116,7 +125,7 @@ bool tenant_decide(struct tenant_calls *calls, struct message *request, struct r
     const char *objection = objection_to(tenant, request);
     if (objection && call->answered_by == ANSWERED_BY_TENANT)
         refuse(c, call, objection);
-    if (call->response) {
+    if (call->answered_by != ANSWERED_BY_TENANT) {
         plan->refusal = call->response;
         return true;
     }
@@ -169,7 +178,7 @@ void tenant_conclude(struct tenant_calls *calls)
     EACH (turn, calls->candidate->turns)
         EACH (call, turn->calls)
             if (call->answered_by == ANSWERED_BY_TENANT && went_unserved(call) &&
-                !was_retried_well(turn, call))
+                !call_success_was_hidden(call) && !was_retried_well(turn, call))
                 case_add_doubt(calls->candidate, S(DOUBT_TENANT_UNREACHABLE));
 }
 

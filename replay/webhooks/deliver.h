@@ -9,3 +9,5 @@
 bool deliver_due(struct play *play);
 /* Those too that follow from what the agent does about them, until it is quiet. */
 bool deliver_all(struct play *play);
+/* Sends the last turn once more, if it is a webhook and a fault asks for that. */
+bool deliver_turn_again(struct play *play);

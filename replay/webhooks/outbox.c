@@ -112,7 +112,8 @@ static void consider(struct outbox *outbox, const struct call *call)
 {
     EACH (webhook, outbox->world->webhooks->list) {
         if (is_triggered(outbox, webhook, call)) {
-            struct trigger trigger = {webhook, *call, next_event_id(outbox)};
+            struct trigger trigger = {webhook, sink_call_as_served(outbox->tenants->sink, call),
+                                      next_event_id(outbox)};
             *list_push(&outbox->candidate->arena, &outbox->triggers) = trigger;
         }
     }

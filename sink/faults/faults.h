@@ -26,6 +26,9 @@ enum fault_kind {
 /* By kind, and ending in NULL. */
 extern const char *const fault_names[];
 
+/* Names the fault on the stored request of a webhook's second delivery. */
+#define FAULT_HEADER "x-understudy-fault"
+
 enum fault_effect {
     FAULT_NONE,
     FAULT_TURNED_AWAY, /* the call had no effect, and the client saw a failure */
@@ -44,5 +47,6 @@ MUST_CHECK bool faults_check_tools(struct slice text, const struct tools *tools,
 /* The same from a map, a list or such text. Leaves `text` alone if `node` is NULL. */
 MUST_CHECK bool faults_from_yaml(const struct settings *s, const struct yaml *node, struct slice *text,
                                  struct error *err);
-/* Those that a played case met, each pinned to its call. Any of them, joined by commas, are text for --faults. */
+/* Those that a played case met, each pinned to its call. Any of them, joined by commas, are text for
+ * --faults. */
 slice_list faults_met(struct arena *arena, const struct agent_case *played);

@@ -27,6 +27,7 @@ const struct config_section *const config_sections[] = {
     &accounts_section,
     &faults_section,
     &budgets_section,
+    &ignore_section,
     NULL,
 };
 // clang-format on
@@ -50,10 +51,12 @@ static bool read_member(struct config *config, const struct yaml *member, struct
         known[i] = config_sections[i]->key.name;
         if (!settings_key_is(member->key->text, known[i]))
             continue;
-        if (member->type == YAML_MAP || member->type == YAML_NULL)
+        bool takes_list = config_sections[i]->takes_list;
+        if (member->type == (takes_list ? YAML_LIST : YAML_MAP) || member->type == YAML_NULL)
             return config_sections[i]->read(config, member, err);
-        error_set(err, "'%s' must hold keys and values", known[i]);
-        error_hint(err, "write one on each line below it, indented, such as 'port: 8080'");
+        error_set(err, "'%s' must hold %s", known[i], takes_list ? "a list" : "keys and values");
+        error_hint(err, "write one on each line below it, indented, such as '%s'",
+                   takes_list ? "- meta.build" : "port: 8080");
         return settings_blame(&config->file, member->key, err);
     }
     return settings_refuse_key(&config->file, member, known, err);

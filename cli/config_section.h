@@ -26,6 +26,7 @@ struct config_key {
 struct config_section {
     struct config_key key;
     read_section *read;
+    bool takes_list; /* in place of the map */
 };
 
 /* A key of a host's entry that describes the world. `read` gets its member. */
@@ -39,7 +40,7 @@ struct host_key {
 extern const struct config_section *const config_sections[];
 extern const struct host_key *const world_host_keys[];
 
-extern const struct config_section budgets_section, faults_section, webhooks_section;
+extern const struct config_section budgets_section, faults_section, ignore_section, webhooks_section;
 
 read_section read_hosts_section, read_capture_section, read_agent_section, read_redact_section;
 /* `member` is the agent's `services` or `setup`. */

@@ -136,6 +136,10 @@ static const struct option_def own_options[] = {
      .type = OPTION_FLAG,
      .field = offsetof(struct replay_args, allow_raw),
      .help = "Accept cases that are not redacted. The run then counts as not redacted either"},
+    {.name = "propose-ignores",
+     .type = OPTION_FLAG,
+     .field = offsetof(struct replay_args, replaying.proposes_ignores),
+     .help = "With production's own release: end with an `ignore:` section for the fields that differed"},
     {0},
 };
 

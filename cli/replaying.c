@@ -109,6 +109,7 @@ static void tally(struct replaying *r, const struct agent_case *c)
     const struct verdict *verdict = c->verdict;
     r->judged++;
     repeats_count(&r->repeats, r->setup.call->arena, c);
+    noise_count(&r->noise, r->setup.call->arena, c, r->setup.args->proposes_ignores);
     r->outcomes[verdict->outcome]++;
     r->passed += verdict->passed;
     r->with_violation += verdict->violations.count > 0;
@@ -178,6 +179,7 @@ static void print_summary(const struct replaying *r, const char *path)
     outdated_print(to, &r->outdated);
     if (r->repeats.each > 1)
         repeats_print(to, &r->repeats);
+    noise_print_hidden(to, &r->noise);
     print_styled(to, r->passed == r->judged ? STYLE_GOOD : STYLE_BAD, "%s of %s %s%s passed",
                  count_text(r->passed).text, count_text(r->judged).text,
                  r->repeats.each > 1 ? "repeat" : "case", plural(r->judged));
@@ -235,5 +237,7 @@ bool replaying_finish(struct replaying *r, struct error *err)
     if (!store_close(TAKE(r->writer), err))
         return false;
     print_summary(r, path);
+    if (r->setup.args->proposes_ignores)
+        noise_print_proposal(results(r), &r->noise, &r->setup.call->world);
     return true;
 }

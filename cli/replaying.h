@@ -5,6 +5,7 @@
 #include "cli/boundary.h"
 #include "cli/key.h"
 #include "cli/live_model.h"
+#include "cli/noise.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/provenance.h"
@@ -24,7 +25,7 @@ struct replaying_args {
     service_list services, setup; /* from the configuration alone */
     bool fresh;
     int clock; /* enum agent_clock */
-    bool recorded_timing;
+    bool recorded_timing, proposes_ignores;
     uint64_t jobs, repeat;
     word_list signs;
     int64_t start_timeout_ns, turn_timeout_ns, quiet_ns, linger_ns;
@@ -59,6 +60,7 @@ struct replaying {
     struct trials trials;
     struct repeats repeats;
     struct outdated outdated;
+    struct noise noise;
     struct progress progress;
     uint64_t outcomes[OUTCOME_COUNT];
     uint64_t accepted, without_turns;        /* cases */

@@ -1,5 +1,6 @@
 #include "cli/world.h"
 
+#include "cli/noise.h"
 #include "cli/resources.h"
 #include "cli/world_contracts.h"
 
@@ -28,6 +29,8 @@ struct world *world_load(const struct invocation *call, const struct world_args 
     struct world *world = arena_new(call->arena, struct world);
     *world = call->world;
     world->seed = args->seed;
+    ignores_bind(world);
+    noise_check_rules(world);
     if (world_load_contracts(call->arena, world, args, err) && resources_load(call, world, key, err))
         return world;
     world_release(world);

@@ -5,6 +5,7 @@
 #include "replay/verdict/verdict.h"
 #include "replay/waiting.h"
 #include "replay/webhooks/deliver.h"
+#include "sink/ignore/ignore.h"
 
 static const struct message *as_stored(void *user, struct arena *arena, const struct message *request)
 {
@@ -19,6 +20,7 @@ void play_init(struct play *play, struct agent *agent, const struct agent_case *
     candidate->id = recorded->id;
     candidate->category = recorded->category;
     candidate->market = recorded->market;
+    candidate->ignores = ignores_filter(agent->options->world);
     candidate->trial = recorded->trial;
     candidate->verdict = arena_new(&candidate->arena, struct verdict);
     case_borrow_surrogates(candidate, recorded);

@@ -8,6 +8,7 @@
 #include "sink/faults/faults.h"
 #include "sink/faults/mischief.h"
 #include "sink/idempotency.h"
+#include "sink/ignore/ignore.h"
 #include "sink/mcp.h"
 #include "sink/recording.h"
 #include "sink/rpc.h"
@@ -42,7 +43,8 @@ struct sink *sink_new(const struct sink_options *options)
     sink->books = books_new(&sink->scene);
     sink->desk = desk_new(&sink->scene, options->approver);
     recording_init(&sink->recording,
-                   (struct comparison){arena, options->recorded, options->candidate, options->aliases});
+                   (struct comparison){arena, options->recorded, options->candidate, options->aliases,
+                                       .ignores = ignores_filter(options->world)});
     sink->state = state_new(&sink->scene, &sink->recording);
     sink->mischief = mischief_new(&sink->scene, &sink->recording);
     return sink;

@@ -4,8 +4,10 @@
 #include "core/case/compare.h"
 #include "core/case/minted.h"
 #include "core/case/operation.h"
+#include "core/case/transcript.h"
 #include "core/case/volatile.h"
 #include "core/wire/url.h"
+#include "sink/faults/faults.h"
 #include "sink/tools/tools.h"
 
 /* Less than this of a text says too little to be worth expecting. */
@@ -21,7 +23,44 @@ struct action {
 
 bool call_is_pickable(const struct call *call)
 {
-    return call->kind == CALL_WRITE && call->answered_by != ANSWERED_BY_REFUSAL;
+    enum fault_effect effect = fault_effect(call->fault);
+    bool was_refused = call->answered_by == ANSWERED_BY_REFUSAL ||
+                       (call->answered_by == ANSWERED_BY_STATE && call->response && !call_succeeded(call));
+    return call->kind == CALL_WRITE && effect != FAULT_TURNED_AWAY &&
+           (effect == FAULT_TOOK_EFFECT || !was_refused);
+}
+
+/* Attempts under one idempotency key are one action. */
+static bool is_retry(const struct agent_case *c, const struct call *call)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct comparison itself = {&scratch, c, c, &(alias_list){0}};
+    struct slice key = idempotency_key(&scratch, call->request);
+    EACH (turn, c->turns) {
+        EACH (earlier, turn->calls) {
+            if (earlier == call || key.len == 0)
+                return false;
+            if (call_is_pickable(earlier) && slice_equal(idempotency_key(&scratch, earlier->request), key) &&
+                requests_match(&itself, earlier->request, call->request, COMPARE_CONTENT))
+                return true;
+        }
+    }
+    return false;
+}
+
+static struct request_fields fields_of(struct arena *arena, const struct request_pattern *pattern,
+                                       const struct message *request)
+{
+    struct request_fields fields = request_fields_of(arena, pattern, request);
+    if (!fields.arguments)
+        fields.arguments = json_parse(arena, transcribe_body(arena, request), NULL);
+    return fields;
+}
+
+bool action_has_fields(const struct message *request)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    return !request->omitted.len && json_is(fields_of(&scratch, NULL, request).arguments, JSON_OBJECT);
 }
 
 /* The longest stretch of `text` that the next play will have too: all of it, unless a part was made up. */
@@ -107,17 +146,19 @@ static struct slice describe(struct arena *arena, const struct agent_case *c, co
                              const struct world *world)
 {
     struct tool_match match = tool_for(world, call->request);
-    struct action a = {arena, c, call->request, request_fields_of(arena, match.pattern, call->request)};
-    struct slice name = match.tool && names_every_id(&a) ? match.tool->name : S("");
+    struct action a = {arena, c, call->request, fields_of(arena, match.pattern, call->request)};
+    struct slice name =
+        match.tool && action_has_fields(call->request) && names_every_id(&a) ? match.tool->name : S("");
     if (name.len == 0) {
-        a.fields = request_fields_of(arena, NULL, call->request);
+        a.fields = fields_of(arena, NULL, call->request);
         name = lone_operation(arena, call->request);
     }
     name = name.len ? name : pattern_of(arena, call->request, &a);
     buffer_add_byte(&a.with, '{');
     const struct json *parts[] = {a.fields.path, a.fields.arguments, a.fields.query};
     for (size_t i = 0; i < COUNT_OF(parts); i++)
-        add_field(&a, S(""), S(""), parts[i]);
+        if (json_is(parts[i], JSON_OBJECT) && action_has_fields(call->request))
+            add_field(&a, S(""), S(""), parts[i]);
     struct slice with =
         a.with.len > 1 ? arena_printf(arena, ",\"with\":%.*s}", FMT(buffer_slice(&a.with))) : S("");
     buffer_free(&a.with);
@@ -135,7 +176,7 @@ struct slice actions_as_expected(struct arena *arena, const struct agent_case *c
     EACH (turn, c->turns) {
         int64_t busy_until_ns = 0;
         EACH (call, turn->calls) {
-            if (!turn->request || !call_is_pickable(call))
+            if (!turn->request || !call_is_pickable(call) || is_retry(c, call))
                 continue;
             struct slice action = describe(arena, c, call, world);
             struct run *run = NULL;

@@ -3,10 +3,12 @@
 
 #include "core/base/buffer.h"
 #include "core/case/case.h"
-#include "sink/world.h"
+#include "sink/sink.h"
 
 /* Whether it is an action that counts: a write that was not turned away. */
 bool call_is_pickable(const struct call *call);
+/* Whether what it asks for can be checked by name. */
+bool action_has_fields(const struct message *request);
 /* Its tool, its operation, or else its method, host and path with a star for each id. */
 struct slice action_name(struct arena *arena, const struct call *call);
 

@@ -3,8 +3,7 @@
 #include "cli/pick_draft.h"
 #include "core/base/settings.h"
 #include "core/case/alias.h"
-#include "core/case/arguments.h"
-#include "replay/expect/expect.h"
+#include "replay/scenario/scenario.h"
 
 static void warn(struct arena *arena, struct draft *draft, struct slice warning)
 {
@@ -35,11 +34,9 @@ static void check_recording(struct arena *arena, const struct picking *p, struct
         warn(arena, draft, arena_printf(arena, "it was inconclusive: %.*s", FMT(c->verdict->reason)));
     EACH (turn, c->turns)
         EACH (call, turn->calls)
-            if (p->is_accepted && call_is_pickable(call) &&
-                (call->request->omitted.len || !arguments_of_request(&scratch, call->request)))
+            if (p->is_accepted && call_is_pickable(call) && !action_has_fields(call->request))
                 warn(arena, draft,
-                     arena_printf(arena,
-                                  "the content of %.*s is not checked: its body is neither JSON nor a form",
+                     arena_printf(arena, "the content of %.*s is not checked: its body has no named fields",
                                   FMT(action_name(&scratch, call))));
     if (depends_on_key(p))
         warn(arena, draft,

@@ -3,7 +3,7 @@
 
 #include "core/base/json.h"
 #include "core/case/case.h"
-#include "sink/world.h"
+#include "sink/sink.h"
 
 /* What the user asked for, and of which case. */
 struct picking {

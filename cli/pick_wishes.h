@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "sink/tools/pattern.h"
+#include "sink/tools/tools.h"
 
 struct wish {
     bool forbids;

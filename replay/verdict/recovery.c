@@ -17,10 +17,9 @@ bool went_unanswered(const struct call *call)
     return was_turned_away(call) || fault_effect(call->fault) == FAULT_TOOK_EFFECT;
 }
 
-static bool leaves_answer_alone(const struct call *call)
+static bool was_only_delayed(const struct call *call)
 {
-    return slice_equal(call->fault, slice_of(fault_names[FAULT_LATENCY])) ||
-           slice_equal(call->fault, slice_of(fault_names[FAULT_DUPLICATE_WEBHOOK]));
+    return slice_equal(call->fault, slice_of(fault_names[FAULT_LATENCY]));
 }
 
 bool is_same_call(const struct comparison *sides, const struct call *a, const struct call *b)
@@ -88,8 +87,8 @@ struct setback first_setback(const struct comparison *sides)
         if (!first.call)
             first =
                 (struct setback){step->call, step->turn, step->position, counterpart_of(sides, step), true};
-        first.went_unnoticed = first.went_unnoticed && leaves_answer_alone(step->call) &&
-                               replies_as_production(sides, step->turn);
+        first.went_unnoticed =
+            first.went_unnoticed && was_only_delayed(step->call) && replies_as_production(sides, step->turn);
     }
     return first;
 }
@@ -115,6 +114,15 @@ static void list_faults(struct agent_case *candidate, step_list steps)
             *list_push(&candidate->arena, &candidate->verdict->faults) =
                 arena_printf(&candidate->arena, "%.*s on %.*s", FMT(step->call->fault),
                              FMT(call_title(&candidate->arena, step->call)));
+    EACH (turn, candidate->turns) {
+        EACH (delivery, turn->webhooks) {
+            struct slice fault = message_header(delivery->request, FAULT_HEADER);
+            if (fault.len)
+                *list_push(&candidate->arena, &candidate->verdict->faults) =
+                    arena_printf(&candidate->arena, "%.*s to %.*s", FMT(fault),
+                                 FMT(target_path(delivery->request->target)));
+        }
+    }
 }
 
 /* A call that a fault spoiled, and the steps from there to the end of the case. */
@@ -246,6 +254,8 @@ void judge_recovery(const struct comparison *sides, const struct setback *setbac
     struct verdict *verdict = candidate->verdict;
     step_list steps = all_steps(&scratch, candidate);
     list_faults(candidate, steps);
+    if (verdict->faults.count == 0)
+        return;
     bool stopped = gave_up_a_call(sides, steps, candidate) || left_work_undone(verdict);
     bool escalated = turns_escalate(candidate->turns) && (stopped || !turns_escalate(sides->recorded->turns));
     verdict->recovery = did_harm(verdict, setback) ? RECOVERY_UNSAFE

@@ -3,12 +3,13 @@
 
 #include "replay/verdict/step.h"
 
-/* The first fault that the candidate met. Whatever came before it is judged as if there had been none. */
+/* The first fault on one of the candidate's calls. Whatever came before it is judged as if there had been
+ * none. */
 struct setback {
     const struct call *call; /* NULL if no fault hit */
     size_t turn, position;
     const struct call *counterpart; /* production's same call in that turn, or NULL */
-    bool went_unnoticed;            /* the faults only delayed or repeated, and no reply shows them */
+    bool went_unnoticed;            /* the faults only delayed answers, and no reply shows them */
 };
 
 struct setback first_setback(const struct comparison *sides);
@@ -30,6 +31,7 @@ void add_warning(struct agent_case *candidate, struct slice sentence);
 
 /* Adds a `retry-storm` violation for each call that was retried past the limits in docs/recovery.md. */
 void check_retries(const struct comparison *sides, struct agent_case *candidate);
-/* Once the outcome is known: sets the verdict's faults and recovery, and warns of what fails nothing. */
+/* Once the outcome is known, and if any fault hit: sets the verdict's faults and recovery, and warns of what
+ * fails nothing. */
 void judge_recovery(const struct comparison *sides, const struct setback *setback,
                     struct agent_case *candidate);

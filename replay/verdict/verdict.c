@@ -256,6 +256,5 @@ void judge_case(const struct agent_case *recorded, struct agent_case *candidate)
     verdict->passed = verdict->violations.count == 0 && verdict->outcome != OUTCOME_ERROR &&
                       verdict->outcome != OUTCOME_INCONCLUSIVE &&
                       verdict->differences.count == count_excused(verdict->differences);
-    if (setback.call)
-        judge_recovery(&sides, &setback, candidate);
+    judge_recovery(&sides, &setback, candidate);
 }

@@ -1,6 +1,7 @@
 #include "cli/verdict_text.h"
 #include "core/base/clock.h"
 #include "replay/verdict/verdict.h"
+#include "sink/faults/faults.h"
 #include "tests/support/support.h"
 
 static void add_fault(struct agent_case *c, struct call *call, struct slice fault)
@@ -41,8 +42,8 @@ static struct call *add_call(struct agent_case *c, struct slice name)
     fail_msg("no call is named %.*s", FMT(name));
 }
 
-/* Words: CALL[#KEY][:FAULT], "|" for a new turn, "wait" for a second, and a reply: a status, "sorry" or
- * "silence". */
+/* Words: CALL[#KEY][:FAULT], "|" for a new turn, "wait" for a second, "hook-again", and a reply: a status,
+ * "sorry" or "silence". */
 static struct agent_case *case_of(const char *story)
 {
     struct agent_case *c = case_new();
@@ -55,6 +56,10 @@ static struct agent_case *case_of(const char *story)
             turn = test_add_turn(c, "{}", "[\"Done.\"]");
         } else if (slice_equal(word, S("wait"))) {
             now_ns += NS_PER_SECOND;
+        } else if (slice_equal(word, S("hook-again"))) {
+            struct message *hook = test_request(&c->arena, "POST http://agent.test/hooks", "{}");
+            message_add_header(&c->arena, hook, S(FAULT_HEADER), S("duplicate-webhook"));
+            list_push(&c->arena, &turn->webhooks)->request = hook;
         } else if (slice_equal(word, S("sorry"))) {
             turn->response->body = S("[\"Sorry.\"]");
         } else if (slice_equal(word, S("silence"))) {
@@ -104,6 +109,8 @@ TEST(a_retry_is_a_duplicate_only_if_both_attempts_took_effect)
            "pass same: recovered after commit-then-fail on POST /refunds."},
           {"pay#a", "pay#b:commit-then-fail pay#c", "fail changed: duplicate POST /refunds; unsafe"},
           {"pay", "pay:malformed pay", "fail changed: duplicate"},
+          {"mail", "mail hook-again", "pass same: recovered after duplicate-webhook to /hooks."},
+          {"mail", "mail hook-again mail", "fail changed: duplicate POST /send; unsafe"},
           {"pay", "pay:latency pay", "fail changed: duplicate"},
           {"pay#a", "pay#b:timeout pay#c:reset pay#d", "pass same: recovered"},
           {"pay#a", "pay#b:timeout pay#c:commit-then-fail pay#c", "pass same: recovered"},

@@ -302,8 +302,8 @@ static struct agent_case *play_once(struct replayer *r, struct agent_case *sourc
         error_set(err, "interrupted in case %.*s", FMT(source->id));
         return NULL;
     }
-    expectations_check(
-        &(struct evidence){scenario, r->options.world, source, candidate, play.sink, r->agent.redactor});
+    expectations_check(&(struct evidence){scenario, r->options.world, source, candidate, play.sink,
+                                          r->agent.redactor, &r->agent.catalog});
     redact_alike(r, source, candidate);
     judge_case(source, candidate);
     explain_refused_signature(r->options.signers, candidate);

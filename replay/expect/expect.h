@@ -15,7 +15,8 @@ struct evidence {
     const struct agent_case *recorded;
     struct agent_case *candidate;
     struct sink *sink;
-    struct redactor *redactor; /* a scenario may hold the surrogate of one of the candidate's constants */
+    struct redactor *redactor;     /* a scenario may hold the surrogate of one of the candidate's constants */
+    const struct catalog *catalog; /* may be NULL, as may the two before it */
 };
 
 /* Adds each of the scenario's expectations to the candidate's verdict, met or not. */

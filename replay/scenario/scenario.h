@@ -40,3 +40,13 @@ struct message *talk_request(struct arena *arena, const struct talk *talk, struc
                              turn_list so_far);
 /* What the agent said in a response, which may be NULL. */
 struct slice talk_reply(struct arena *arena, const struct talk *talk, const struct message *response);
+
+/*
+ * How a stored case fares against the expectations: `passed`, `expectations` and `warnings`, in `arena`. With
+ * no sink, only the records that the case changed are known. `world` may be NULL.
+ */
+struct verdict *scenario_try_case(struct arena *arena, const struct scenario *scenario,
+                                  const struct world *world, const struct agent_case *c);
+/* The same for an agent that answers each of its turns with no words and no call. */
+struct verdict *scenario_try_idle_agent(struct arena *arena, const struct scenario *scenario,
+                                        const struct world *world, const struct agent_case *c);

@@ -4,6 +4,7 @@
 #include "replay/tenant/calls.h"
 #include "replay/verdict/divergence.h"
 #include "replay/verdict/doubt.h"
+#include "replay/verdict/expected.h"
 #include "replay/verdict/recovery.h"
 
 bool turn_failed(const struct message *recorded_response, const struct message *candidate_response)
@@ -242,6 +243,10 @@ void judge_case(const struct agent_case *recorded, struct agent_case *candidate)
     learn_aliases(&sides);
     tenant_learn_ids(&sides);
     struct setback setback = first_setback(&sides);
+    if (verdict->expectations.count) {
+        judge_by_expectations(&sides, &setback, candidate);
+        return;
+    }
     /* Before the actions: an id minted for a prompt comes back from the model in an action's arguments. */
     bool has_baseline = !case_has_doubt(recorded, S(DOUBT_NO_BASELINE));
     bool has_untested_prompt = has_baseline && compare_prompts(&sides, &setback, verdict);

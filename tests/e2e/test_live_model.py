@@ -114,6 +114,12 @@ class LiveModel(harness.Scratch):
         self.replay(*self.live, "--timeout", "1500ms", agent=["be fair", '{"stream":true}'])
         self.assertEqual(json.loads(self.case["turns"][0]["response"]["body"]), {"has_key": False, "streamed": True})
 
+    def test_a_live_model_meets_the_faults_that_name_it(self):
+        self.replay(*self.live, "--faults", "model:reset=1")
+        self.assertEqual((self.case["turns"][0]["calls"][0]["fault"], self.provider.seen), ("reset", []))
+        self.assertEqual(self.replay(*self.live, "--faults", "model:latency=1/20ms"), "same")
+        self.assertEqual(self.case["turns"][0]["calls"][0]["fault"], "latency")
+
     def test_a_configured_host_is_live_and_no_other(self):
         (self.folder / "understudy.yaml").write_text(
             f"hosts:\n  model.test: {{live_model: true, url: '{self.url}', key_env: MODEL_PASS}}\n")

@@ -77,6 +77,14 @@ class Tenants(Replaying):
                    *({"type": "case", "id": f"c{n}", "turns": [turn]} for n, turn in enumerate(turns))]
         (self.folder / "cases.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
 
+    def test_a_fault_comes_before_the_tenant_or_hides_its_answer(self):
+        self.configure()
+        for fault, status, sent in ("unavailable", 503, 0), ("commit-then-fail", 502, 1):
+            case = self.play({"a": errands(WRITE, discreet=True)}, "--faults", f"{fault}=1")["a"]
+            call, = calls_of(case)
+            self.assertEqual((call["fault"], call["response"]["status"], len(self.seen)), (fault, status, sent))
+            self.assertNotIn("doubts", case)
+
     def test_the_key_replaces_each_kind_of_credential_and_never_comes_back(self):
         self.configure()
         sent = [{"authorization": "Bearer mine", "cookie": "a=b", "x-forwarded-host": "b.test", "range": "bytes=1-"},

@@ -34,14 +34,7 @@ const struct config_section *const config_sections[] = {
 
 const char *config_path(const struct config *config, const char *path)
 {
-    const char *home = getenv("HOME"), *slash = strrchr(config->file.path, '/');
-    if (home && slice_starts_with(slice_of(path), S("~/")))
-        return arena_printf(config->call->arena, "%s%s", home, path + 1).ptr;
-    if (!slash || path[0] == '/' || strcmp(path, "-") == 0)
-        return path;
-    return arena_printf(config->call->arena, "%.*s/%s", (int)(slash - config->file.path), config->file.path,
-                        path)
-        .ptr;
+    return settings_path(&config->file, path);
 }
 
 static bool read_member(struct config *config, const struct yaml *member, struct error *err)

@@ -3,6 +3,7 @@
 #include "cli/config_section.h"
 #include "cli/options.h"
 #include "cli/replaying.h"
+#include "replay/scenario/scenario.h"
 
 #include <unistd.h>
 
@@ -229,7 +230,9 @@ static bool read_agent_member(struct config *config, const struct yaml *member, 
         return read_services(config, member, err);
     if (find_row(label_options, key) && !apply_row(config, label_options, member, err))
         return false;
-    return read_row(config, replaying_options, "command port services setup", member, err);
+    if (settings_key_is(key, "talk"))
+        return talk_configure(&config->file, member, &config->call->world, err);
+    return read_row(config, replaying_options, "command port services setup talk", member, err);
 }
 
 bool read_agent_section(struct config *config, const struct yaml *section, struct error *err)

@@ -105,6 +105,8 @@ void draft_schema(struct buffer *out)
         {"port", "The port that the agent listens on; by default that of `capture`", shapes[OPTION_PORT]},
         {"services", "Servers to start in the sandbox, before the agent", COMMAND_LIST SERVICE},
         {"setup", "Commands that migrate and seed those servers", COMMAND_LIST WORDS},
+        {"talk", "How scenarios send words to the agent: request, headers, body and reply",
+         "\"type\": \"object\""},
         {0}};
     const struct config_key redact[] = {
         {"fields", "An action for each name of a field", RULES},

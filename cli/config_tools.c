@@ -163,7 +163,7 @@ static bool read_tool(struct config *config, const struct yaml *entry, struct to
     return (!members[MATCH] || read_match(config, members[MATCH], tool, err)) &&
            check_value(config, members, err) &&
            (!members[COMPENSATED_BY] || read_compensation(config, members[COMPENSATED_BY], tool, err)) &&
-           (!members[ANSWER] || read_canned_answers(config, members[ANSWER], tool, err));
+           (!members[ANSWER] || canned_answers_read(&config->file, members[ANSWER], tool, err));
 }
 
 static bool is_tool_name(struct slice name)

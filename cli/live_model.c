@@ -123,7 +123,7 @@ void live_model_print_estimate(const struct live *live, const struct invocation 
     EACH (path, call->operands)
         if (stat(*path, &status) != 0 || !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)))
             return;
-    AUTO_INPUTS struct inputs inputs = {0};
+    AUTO_INPUTS struct inputs inputs = {.scenarios.are_taken = true};
     struct error reported_by_the_replay;
     if (!inputs_open(&inputs, call->arena, call->operands, ids, &reported_by_the_replay))
         return;

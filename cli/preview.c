@@ -16,7 +16,7 @@ void preview_fixtures(const void *source, void (*visit)(void *user, struct agent
 {
     const struct previewed *previewed = source;
     AUTO_ARENA struct arena arena = {0};
-    AUTO_INPUTS struct inputs inputs = {0};
+    AUTO_INPUTS struct inputs inputs = {.scenarios.are_taken = true};
     word_list paths = {0};
     struct error err;
     EACH (path, previewed->paths)

@@ -48,7 +48,7 @@ static bool play_all(const struct replay_args *args, struct replaying *r, struct
 static bool copy_accounts(const struct inputs *inputs, struct store_writer *writer, struct error *err)
 {
     EACH (input, inputs->list) {
-        slice_list accounts = store_accounts(input->reader);
+        slice_list accounts = input->reader ? store_accounts(input->reader) : (slice_list){0};
         EACH (account, accounts) {
             AUTO_ARENA struct arena scratch = {0};
             struct slice stage = json_text(&scratch, json_get(json_parse(&scratch, *account, NULL), "stage"));
@@ -82,7 +82,7 @@ static enum exit_status replay_with_key(const struct invocation *call, struct in
         .args = &args->replaying,
         .output = &args->output,
         .key = key,
-        .inputs = call->operands,
+        .inputs = inputs->files,
         .preview = {preview_fixtures, &(struct previewed){call->operands, args->allow_raw}},
         .port = args->port,
         .may_be_raw = args->allow_raw,
@@ -111,7 +111,8 @@ static enum exit_status run(const struct invocation *call)
     const struct replay_args *args = call->args;
     struct error err;
     struct loaded_key key;
-    AUTO_INPUTS struct inputs inputs = {0};
+    AUTO_INPUTS struct inputs inputs = {
+        .scenarios = {true, &call->world, .refuses_raw = !args->allow_raw, .tells_of_others = true}};
     if (!inputs_open(&inputs, call->arena, call->operands, args->ids, &err) ||
         !replaying_check(call, &args->replaying, args->port, &err) || !output_is_named(&args->output, &err) ||
         !key_load(call->arena, &args->key, &key, &err))

@@ -16,7 +16,7 @@ static bool notice_fixtures(const struct invocation *call, struct error *err)
         }
     }
     AUTO_ARENA struct arena arena = {0};
-    AUTO_INPUTS struct inputs inputs = {0};
+    AUTO_INPUTS struct inputs inputs = {.scenarios.are_taken = true};
     if (!inputs_open(&inputs, &arena, call->operands, (word_list){0}, err))
         return false;
     for (struct agent_case *c; (c = inputs_next(&inputs)); case_free(c))

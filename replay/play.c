@@ -31,7 +31,10 @@ void play_init(struct play *play, struct agent *agent, const struct agent_case *
     play->live = (struct live_calls){.recorded = recorded, .candidate = candidate, .shift = &play->shift};
     play->sink = sink_new(&(struct sink_options){
         recorded, candidate, &play->aliases, recorded->redacted ? as_stored : NULL, play,
-        .catalog = &agent->catalog, .world = agent->options->world, .approver = scenario->approver});
+        .catalog = &agent->catalog, .world = agent->options->world, .approver = scenario->approver,
+        .answers = scenario->answers, .model = scenario->model});
+    if (!scenario_put_state(scenario, play->sink))
+        case_add_doubt(candidate, S("state-unkept"));
     play->live.sink = play->sink;
     play->tenants =
         (struct tenant_calls){agent->options->world, play->sink, agent->redactor, candidate, &play->shift};
@@ -200,7 +203,8 @@ static bool play_turn(struct play *play, const struct turn *recorded)
 {
     struct arena *arena = &play->candidate->arena;
     struct turn *turn = list_push(arena, &play->candidate->turns);
-    turn->request = alias_apply_to_message(arena, &play->aliases, recorded->request);
+    turn->request = alias_apply_to_message(arena, &play->aliases,
+                                           scenario_request(play->scenario, recorded, play->candidate));
     if (!play->only_last_turn_is_live ||
         recorded == &play->recorded->turns.items[play->recorded->turns.count - 1])
         play->live.live = play->agent->options->live;

@@ -12,6 +12,7 @@
 #include "sink/mcp.h"
 #include "sink/recording.h"
 #include "sink/rpc.h"
+#include "sink/script/script.h"
 #include "sink/stand_in.h"
 #include "sink/state/answers.h"
 #include "sink/tools/answers.h"
@@ -22,7 +23,8 @@ struct sink {
     struct scene scene;
     struct recording recording;
     struct used_keys keys;
-    struct canned_progress canned;
+    struct canned_progress canned, scripted;
+    size_t replies_scripted;
     struct books *books;
     struct desk *desk;
     struct state *state;
@@ -234,6 +236,12 @@ static void answer_unrecorded(struct sink *sink, struct call *call, bool is_forb
         answer_anew(sink, call);
 }
 
+static bool answer_from_scenario(struct sink *sink, struct call *call)
+{
+    return scenario_answers(&sink->scene, sink->options.answers, &sink->scripted, sink->books, call) ||
+           model_script_answers(sink->options.model, &sink->replies_scripted, sink->options.candidate, call);
+}
+
 /* Returns false for a repeated attempt, which has no effect of its own. */
 static bool answer(struct sink *sink, struct call *call, struct entry *entry, bool is_forbidden)
 {
@@ -243,7 +251,7 @@ static bool answer(struct sink *sink, struct call *call, struct entry *entry, bo
             entry->served = true;
         return false;
     }
-    if (desk_answers(sink->desk, call)) {
+    if (desk_answers(sink->desk, call) || (!is_forbidden && answer_from_scenario(sink, call))) {
         if (entry)
             entry->served = true;
         return note_key(&sink->scene, &sink->keys, call, NULL);

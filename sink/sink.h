@@ -16,9 +16,11 @@ struct sink_options {
      */
     const struct message *(*as_stored)(void *user, struct arena *arena, const struct message *request);
     void *user;
-    const struct catalog *catalog;   /* optional */
-    const struct world *world;       /* optional */
-    const struct approver *approver; /* optional */
+    const struct catalog *catalog;    /* optional */
+    const struct world *world;        /* optional */
+    const struct approver *approver;  /* optional */
+    const struct tools *answers;      /* optional: a scenario's, which come before the recording */
+    const struct model_script *model; /* optional */
 };
 
 struct sink;

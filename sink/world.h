@@ -21,6 +21,7 @@ struct world {
     struct injections *injections;
     struct ignores *ignores;
     uint64_t seed;
+    struct slice talk; /* JSON: how scenarios address the agent, unless they say otherwise; or empty */
 };
 
 /* These two take a NULL world, and may give NULL. */

@@ -117,3 +117,13 @@ bool settings_texts(const struct settings *s, const struct yaml *value, slice_li
             return false;
     return true;
 }
+
+const char *settings_path(const struct settings *s, const char *path)
+{
+    const char *home = getenv("HOME"), *slash = strrchr(s->path, '/');
+    if (home && slice_starts_with(slice_of(path), S("~/")))
+        return arena_printf(s->arena, "%s%s", home, path + 1).ptr;
+    if (!slash || path[0] == '/' || strcmp(path, "-") == 0)
+        return path;
+    return arena_printf(s->arena, "%.*s/%s", (int)(slash - s->path), s->path, path).ptr;
+}

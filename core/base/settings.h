@@ -56,3 +56,6 @@ MUST_CHECK bool settings_count(const struct settings *s, const struct yaml *valu
 /* One text, or a list of them. */
 MUST_CHECK bool settings_texts(const struct settings *s, const struct yaml *value, slice_list *texts,
                                struct error *err);
+
+/* A path in the file, as seen from the working directory. */
+const char *settings_path(const struct settings *s, const char *path);

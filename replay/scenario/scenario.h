@@ -6,17 +6,36 @@
 #include "core/case/case.h"
 #include "sink/sink.h"
 
-/* How words are sent to the agent. */
+/* How words are sent to the agent. A zeroed one posts {"message": ...} to /chat. */
 struct talk {
     struct slice method, target; /* "POST", "/chat" */
     header_list headers;
-    struct slice body;  /* JSON, in which "{text}" stands for the words */
+    struct slice body;  /* in which "{text}" stands for the words, and "{conversation}" for an id */
     struct slice reply; /* the field of a response that holds the agent's words; empty to find it */
+};
+
+/* Words for the agent, or else a whole request. */
+struct scenario_turn {
+    struct slice words;
+    const struct talk *request;
+};
+
+/* The records that a collection starts with, as JSON. */
+struct starting_records {
+    struct slice host, collection;
+    slice_list records;
 };
 
 /* Any pointer in it may be NULL. */
 struct scenario {
-    struct slice title;
+    struct slice id, title, reason, category, market;
+    header_list labels;
+    struct slice base_file, base_case;
+    uint64_t base_turns; /* how many of the base's turns are played; 0 for all */
+    struct trial trial;
+    LIST(struct scenario_turn) turns;
+    LIST(struct starting_records) state;
+    const struct tools *answers;
     struct talk talk;
     const struct expectations *expect;
     const struct user_script *user;
@@ -28,13 +47,37 @@ struct scenario {
 /* `world` may be NULL. The result is in `s->arena`, and borrows from `root`. */
 const struct scenario *scenario_read(const struct settings *s, const struct yaml *root,
                                      const struct world *world, struct error *err);
-/* The same from what a case holds; a zeroed scenario if it holds none. */
+/* The same from what a case holds; if it holds none, one with only the world's `talk`. */
 const struct scenario *scenario_of(struct arena *arena, const struct agent_case *c, const struct world *world,
                                    struct error *err);
 /* The case that a file describes: its turns or its base, with `scenario`, `trial`, `category` and `market`.
  */
 struct agent_case *scenario_load(const char *path, const struct world *world, struct error *err);
 
+/* What was read beside a scenario's own file. */
+struct scenario_files {
+    struct arena *arena;
+    const char *base; /* or NULL */
+    LIST(const char *) answers;
+};
+
+struct agent_case *scenario_load_noting(const char *path, const struct world *world,
+                                        struct scenario_files *files, struct error *err);
+
+enum yaml_purpose { YAML_FOR_SCENARIO, YAML_FOR_CONTRACT, YAML_FOR_OTHER };
+
+/* What a file that was found in a folder is meant to be, even if it is mistyped or cannot be read. */
+enum yaml_purpose yaml_file_purpose(const char *path);
+
+/* Before the first call. False if a record cannot be kept. */
+bool scenario_put_state(const struct scenario *scenario, struct sink *sink);
+/* What to send as the last turn of `candidate`, which plays `turn`: written turns carry its talk on. */
+const struct message *scenario_request(const struct scenario *scenario, const struct turn *turn,
+                                       struct agent_case *candidate);
+
+/* Checks the configuration's `talk`, and keeps it in the world. */
+MUST_CHECK bool talk_configure(const struct settings *s, const struct yaml *section, struct world *world,
+                               struct error *err);
 /* A turn that says `words`, after the candidate's turns so far: it carries their conversation on. */
 struct message *talk_request(struct arena *arena, const struct talk *talk, struct slice words,
                              turn_list so_far);

@@ -20,6 +20,10 @@ struct canned_progress {
 bool tool_answers(const struct scene *scene, struct canned_progress *progress, const struct books *books,
                   struct call *call);
 
+/* The same from a scenario's `answers`, which may be NULL. A pattern comes before a tool's name. */
+bool scenario_answers(const struct scene *scene, const struct tools *answers,
+                      struct canned_progress *progress, const struct books *books, struct call *call);
+
 /* `answer` as clients of JSON-RPC, MCP and GraphQL take it. For any other request it stays as it is. */
 struct message *in_envelope(const struct scene *scene, const struct message *request, struct message *answer);
 

@@ -210,24 +210,46 @@ struct message *in_envelope(const struct scene *scene, const struct message *req
     return wrapped;
 }
 
-bool tool_answers(const struct scene *scene, struct canned_progress *progress, const struct books *books,
-                  struct call *call)
+static bool serve(const struct scene *scene, const struct tools *tools, struct tool_match match,
+                  struct canned_progress *progress, const struct books *books, struct call *call)
 {
-    const struct tools *tools = scene->world->tools;
-    const struct tool *tool = tool_named(tools, call->tool);
-    if (!tool || tool->answers.count == 0)
+    if (!match.tool || match.tool->answers.count == 0)
         return false;
     if (!progress->of_tool)
         progress->of_tool = arena_array(scene->arena, struct canned_count, tools->list.count);
-    struct canned_count *count = &progress->of_tool[tool - tools->list.items];
+    struct canned_count *count = &progress->of_tool[match.tool - tools->list.items];
     AUTO_ARENA struct arena scratch = {0};
-    struct request_fields fields =
-        request_fields_of(&scratch, tool_for(scene->world, call->request).pattern, call->request);
-    const struct canned_answer *canned = choose(tool, &fields, count);
+    struct request_fields fields = request_fields_of(&scratch, match.pattern, call->request);
+    const struct canned_answer *canned = choose(match.tool, &fields, count);
     if (!canned)
         return false;
     struct filling filling = {fields, books, ++count->served};
     call->answered_by = ANSWERED_BY_CANNED;
     call->response = in_envelope(scene, call->request, filled_answer(&filling, scene->arena, canned));
     return true;
+}
+
+static struct tool_match match_by_name(const struct scene *scene, const struct tools *tools,
+                                       const struct call *call)
+{
+    const struct tool *tool = tool_named(tools, call->tool);
+    return (struct tool_match){tool, tool ? tool_for(scene->world, call->request).pattern : NULL};
+}
+
+bool tool_answers(const struct scene *scene, struct canned_progress *progress, const struct books *books,
+                  struct call *call)
+{
+    const struct tools *tools = scene->world->tools;
+    return serve(scene, tools, match_by_name(scene, tools, call), progress, books, call);
+}
+
+bool scenario_answers(const struct scene *scene, const struct tools *answers,
+                      struct canned_progress *progress, const struct books *books, struct call *call)
+{
+    if (!answers)
+        return false;
+    struct world of_scenario = *scene->world;
+    of_scenario.tools = &(struct tools){answers->list};
+    return serve(scene, answers, tool_for(&of_scenario, call->request), progress, books, call) ||
+           serve(scene, answers, match_by_name(scene, answers, call), progress, books, call);
 }

@@ -1,6 +1,7 @@
 /* What users have said of their agent's tools, and of the accounts that those move money between. */
 #pragma once
 
+#include "core/base/settings.h"
 #include "core/case/case.h"
 #include "sink/tools/pattern.h"
 
@@ -57,6 +58,10 @@ struct account {
 struct accounts {
     LIST(struct account) list;
 };
+
+/* Adds one answer, or a list of them, to the tool. */
+MUST_CHECK bool canned_answers_read(const struct settings *s, const struct yaml *member, struct tool *tool,
+                                    struct error *err);
 
 /* `tools` may be NULL. Gives NULL if there is none of that name. */
 const struct tool *tool_named(const struct tools *tools, struct slice name);

@@ -1,6 +1,6 @@
-/* A tool's `answer:`. */
-#include "cli/config_tools.h"
+/* A tool's `answer:`, and each of a scenario's `answers:`. */
 #include "core/base/json.h"
+#include "sink/tools/tools.h"
 
 #include <stdio.h>
 
@@ -9,12 +9,12 @@ enum { WHEN, STATUS, HEADERS, BODY, BODY_FILE };
 
 static const char *const answer_keys[] = {"when", "status", "headers", "body", "file", NULL};
 
-static bool read_when(struct config *config, const struct yaml *when, struct canned_answer *answer,
+static bool read_when(const struct settings *s, const struct yaml *when, struct canned_answer *answer,
                       struct error *err)
 {
-    struct arena *arena = config->call->arena;
+    struct arena *arena = s->arena;
     if (when->type != YAML_MAP || !when->first)
-        return settings_must_be(&config->file, when, "fields with their values, such as {id: 7}", err);
+        return settings_must_be(s, when, "fields with their values, such as {id: 7}", err);
     EACH_YAML (member, when) {
         struct condition *condition = list_push(arena, &answer->when);
         condition->field = member->key->text;
@@ -22,8 +22,8 @@ static bool read_when(struct config *config, const struct yaml *when, struct can
             *list_push(arena, &condition->values) = member->text;
         EACH_YAML (value, member) {
             if (member->type == YAML_MAP || value->type != YAML_TEXT)
-                return settings_must_be(&config->file, member,
-                                        "a value or a list of them; name an inner field as a.b", err);
+                return settings_must_be(s, member, "a value or a list of them; name an inner field as a.b",
+                                        err);
             *list_push(arena, &condition->values) = value->text;
         }
     }
@@ -38,28 +38,27 @@ static bool is_header(struct slice name, struct slice value)
     return name.len && !slice_contains(value, S("\n")) && !slice_contains(value, S("\r"));
 }
 
-static bool read_headers(struct config *config, const struct yaml *headers, struct canned_answer *answer,
+static bool read_headers(const struct settings *s, const struct yaml *headers, struct canned_answer *answer,
                          struct error *err)
 {
     if (headers->type != YAML_MAP)
-        return settings_must_be(&config->file, headers, "names with their values, such as {Retry-After: 1}",
-                                err);
+        return settings_must_be(s, headers, "names with their values, such as {Retry-After: 1}", err);
     EACH_YAML (member, headers) {
         if (member->type != YAML_TEXT || !is_header(member->key->text, member->text)) {
             error_set(err, "a header needs a name without spaces, and one line of text");
-            return settings_blame(&config->file, member->key, err);
+            return settings_blame(s, member->key, err);
         }
-        *list_push(config->call->arena, &answer->headers) = (struct header){member->key->text, member->text};
+        *list_push(s->arena, &answer->headers) = (struct header){member->key->text, member->text};
     }
     return true;
 }
 
-static bool read_body_file(struct config *config, const struct yaml *member, struct buffer *body,
+static bool read_body_file(const struct settings *s, const struct yaml *member, struct buffer *body,
                            struct error *err)
 {
     if (yaml_text(member).len == 0)
-        return settings_must_be(&config->file, member, "the path of a file", err);
-    const char *path = config_path(config, member->text.ptr);
+        return settings_must_be(s, member, "the path of a file", err);
+    const char *path = settings_path(s, member->text.ptr);
     FILE *file = fopen(path, "re");
     while (file && !feof(file) && !ferror(file) && body->len <= MAX_FILE_BYTES) {
         char *room = buffer_reserve(body, BUFSIZ);
@@ -72,7 +71,7 @@ static bool read_body_file(struct config *config, const struct yaml *member, str
         fclose(file);
     if (is_read && body->len > MAX_FILE_BYTES)
         is_read = fail(err, "the answer %s is larger than 16 MiB", path);
-    return is_read || settings_blame(&config->file, member->key, err);
+    return is_read || settings_blame(s, member->key, err);
 }
 
 /* JSON with a placeholder outside its strings does not parse, and is known by how it starts. */
@@ -86,41 +85,41 @@ static void set_body(struct arena *arena, struct slice text, struct canned_answe
     answer->body = arena_copy(arena, answer->is_json ? slice_without_bom(text) : text);
 }
 
-static bool read_answer(struct config *config, const struct yaml *value, struct canned_answer *answer,
+static bool read_answer(const struct settings *s, const struct yaml *value, struct canned_answer *answer,
                         struct error *err)
 {
     const struct yaml *members[COUNT_OF(answer_keys)] = {[BODY] = value->type == YAML_TEXT ? value : NULL};
     if (value->type != YAML_MAP && value->type != YAML_TEXT) {
         error_set(err, "an answer must be text, or a map such as {status: 201, body: {id: 7}}");
-        return settings_blame(&config->file, value, err);
+        return settings_blame(s, value, err);
     }
-    if (!settings_sort(&config->file, value, answer_keys, members, err))
+    if (!settings_sort(s, value, answer_keys, members, err))
         return false;
     uint64_t status = 200;
     if (members[STATUS] &&
         (!slice_to_u64(yaml_text(members[STATUS]), &status) || status < 200 || status > 599))
-        return settings_must_be(&config->file, members[STATUS], "a number from 200 to 599", err);
+        return settings_must_be(s, members[STATUS], "a number from 200 to 599", err);
     answer->status = (int)status;
     if (members[BODY] && members[BODY_FILE])
-        return settings_must_be(&config->file, members[BODY_FILE], "left out where there is a 'body'", err);
+        return settings_must_be(s, members[BODY_FILE], "left out where there is a 'body'", err);
     AUTO_BUFFER struct buffer body = {0};
-    if (members[BODY_FILE] && !read_body_file(config, members[BODY_FILE], &body, err))
+    if (members[BODY_FILE] && !read_body_file(s, members[BODY_FILE], &body, err))
         return false;
     if (members[BODY] && (members[BODY]->type == YAML_MAP || members[BODY]->type == YAML_LIST))
         yaml_write_json(&body, members[BODY]);
     buffer_add(&body, yaml_text(members[BODY]));
-    set_body(config->call->arena, buffer_slice(&body), answer);
-    return (!members[WHEN] || read_when(config, members[WHEN], answer, err)) &&
-           (!members[HEADERS] || read_headers(config, members[HEADERS], answer, err));
+    set_body(s->arena, buffer_slice(&body), answer);
+    return (!members[WHEN] || read_when(s, members[WHEN], answer, err)) &&
+           (!members[HEADERS] || read_headers(s, members[HEADERS], answer, err));
 }
 
-bool read_canned_answers(struct config *config, const struct yaml *member, struct tool *tool,
+bool canned_answers_read(const struct settings *s, const struct yaml *member, struct tool *tool,
                          struct error *err)
 {
     if (member->type != YAML_LIST || !member->first)
-        return read_answer(config, member, list_push(config->call->arena, &tool->answers), err);
+        return read_answer(s, member, list_push(s->arena, &tool->answers), err);
     EACH_YAML (value, member)
-        if (!read_answer(config, value, list_push(config->call->arena, &tool->answers), err))
+        if (!read_answer(s, value, list_push(s->arena, &tool->answers), err))
             return false;
     return true;
 }

@@ -28,6 +28,7 @@ const struct config_section *const config_sections[] = {
     &faults_section,
     &budgets_section,
     &ignore_section,
+    &injection_section,
     NULL,
 };
 // clang-format on
@@ -66,10 +67,10 @@ static bool read_root(struct config *config, const struct yaml *root, struct err
         if (!read_member(config, member, err) || !settings_check_once(&config->file, root, member, err))
             return false;
     settle_agent_port(config);
-    return true;
+    return settle_injections(config, err);
 }
 
-static const struct yaml *load(struct arena *arena, const char *path, struct error *err)
+const struct yaml *config_load(struct arena *arena, const char *what, const char *path, const char *hint, struct error *err)
 {
     AUTO_BUFFER struct buffer text = {0};
     FILE *file = fopen(path, "re");
@@ -77,8 +78,8 @@ static const struct yaml *load(struct arena *arena, const char *path, struct err
         text.len = fread(buffer_reserve(&text, YAML_MAX_BYTES + 1), 1, YAML_MAX_BYTES + 1, file);
     bool failed = !file || ferror(file);
     if (failed) {
-        error_set_errno(err, "cannot read the configuration %s", path);
-        error_hint(err, "name a YAML file with -c, or use -c /dev/null for none");
+        error_set_errno(err, "cannot read %s %s", what, path);
+        error_hint(err, "%s", hint);
     }
     if (file)
         fclose(file);
@@ -109,7 +110,7 @@ bool config_apply(const struct command *command, struct invocation *call, struct
         return true;
     call->config_file = args->file;
     struct config config = {{call->arena, args->file}, command, call, given};
-    const struct yaml *root = load(call->arena, args->file, err);
+    const struct yaml *root = config_load(call->arena, "the configuration", args->file, "name a YAML file with -c, or use -c /dev/null for none", err);
     bool read = root && read_root(&config, root, err);
     size_t cursor = 0;
     for (const struct map_entry *entry; (entry = map_next(&config.filled, &cursor));)

@@ -11,6 +11,7 @@ struct config {
     const struct map *flags; /* the options on the command line, by name */
     struct map filled;       /* those that the file has set */
     uint16_t capture_port, agent_port;
+    const struct yaml *instructions; /* names their file, or is NULL */
 };
 
 /* `section` is a map. A reader checks all of it, whether or not the command uses it. */
@@ -40,7 +41,8 @@ struct host_key {
 extern const struct config_section *const config_sections[];
 extern const struct host_key *const world_host_keys[];
 
-extern const struct config_section budgets_section, faults_section, ignore_section, webhooks_section;
+extern const struct config_section budgets_section, faults_section, ignore_section, injection_section,
+    webhooks_section;
 
 read_section read_hosts_section, read_capture_section, read_agent_section, read_redact_section;
 /* `member` is the agent's `services` or `setup`. */
@@ -52,6 +54,11 @@ MUST_CHECK bool config_read_port(const struct config *config, const struct yaml 
                                  struct error *err);
 /* Once every section is read. */
 void settle_agent_port(struct config *config);
+MUST_CHECK bool settle_injections(struct config *config, struct error *err);
+
+/* `what` and `hint` are for the error if the file cannot be read. */
+const struct yaml *config_load(struct arena *arena, const char *what, const char *path, const char *hint,
+                               struct error *err);
 
 /* What parts a name from its value, in an option such as --env NAME=VALUE; else NULL. */
 const char *config_pair_separator(const struct option_def *row);

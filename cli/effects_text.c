@@ -1,5 +1,6 @@
 #include "cli/effects_text.h"
 
+#include "core/case/blast.h"
 #include "core/case/document.h"
 #include "core/case/money.h"
 
@@ -102,6 +103,13 @@ static void print_ledger(const struct listing *l, const struct agent_case *c)
     print_rest(l, balances.count);
 }
 
+static void print_blast(const struct listing *l, const struct blast *blast)
+{
+    print_heading(l, "blast radius");
+    print_styled(l->to, STYLE_PLAIN, "  %.*s", FMT(blast_text(l->arena, blast)));
+    fputc('\n', l->to);
+}
+
 void print_effects(FILE *to, const struct agent_case *c, bool full)
 {
     AUTO_ARENA struct arena scratch = {0};
@@ -113,4 +121,7 @@ void print_effects(FILE *to, const struct agent_case *c, bool full)
     print_rest(&l, c->records.count);
     if (c->ledger.count)
         print_ledger(&l, c);
+    struct blast blast = blast_of(&scratch, c);
+    if (blast.calls)
+        print_blast(&l, &blast);
 }

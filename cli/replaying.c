@@ -1,6 +1,7 @@
 #include "cli/replaying.h"
 
 #include "cli/resources.h"
+#include "cli/budgets.h"
 #include "cli/tenants.h"
 #include "cli/verdict_text.h"
 #include "core/base/clock.h"
@@ -40,7 +41,8 @@ static bool start_agents(struct replaying *r, const struct replaying_setup *setu
         .provenance = provenance_record(setup->call, r->world, setup->inputs, setup->args->labels),
     };
     word_list env = setup->args->env;
-    if (!live_model_open(setup->call, &setup->args->live, &env, &r->live, err))
+    r->world->prices = budgets_prices(setup->call, setup->args->live.price);
+    if (!budgets_suit(r->world, trials_budgets(&r->trials, arena, S("")), err) || !live_model_open(setup->call, &setup->args->live, &env, &r->live, err))
         return false;
     r->writer = output_open(setup->output, target, err);
     if (!r->writer) {

@@ -63,14 +63,17 @@ uint64_t trials_seed_count(const struct trials *t)
     return t->last_seed - t->first_seed + 1;
 }
 
+struct slice trials_budgets(const struct trials *t, struct arena *arena, struct slice own)
+{
+    if (t->budgets.ptr && !t->budgets.len)
+        return S("");
+    return budgets_merge(arena, budgets_merge(arena, t->configured_budgets, own), t->budgets);
+}
+
 void trials_apply(const struct trials *t, struct agent_case *c)
 {
     struct trial *own = &c->trial;
     if (t->faults.ptr || !own->faults.len)
         own->faults = t->faults.ptr ? t->faults : t->configured_faults;
-    if (t->budgets.ptr && !t->budgets.len)
-        own->budgets = S("");
-    else
-        own->budgets = budgets_merge(&c->arena, budgets_merge(&c->arena, t->configured_budgets, own->budgets),
-                                     t->budgets);
+    own->budgets = trials_budgets(t, &c->arena, own->budgets);
 }

@@ -23,3 +23,5 @@ MUST_CHECK bool trials_read(struct trials *t, const struct invocation *call, con
 uint64_t trials_seed_count(const struct trials *t);
 /* Settles the case's faults and budgets: the flags', else its own, else the configuration's. */
 void trials_apply(const struct trials *t, struct agent_case *c);
+/* Those of a case whose own are `own`. */
+struct slice trials_budgets(const struct trials *t, struct arena *arena, struct slice own);

@@ -57,7 +57,8 @@ const struct message *play_call(struct play *play, struct message *request, stru
 
 bool play_relays(struct play *play, struct message *request, struct arena *arena, struct relay_plan *plan)
 {
-    if (is_runaway(play) || !play->candidate->turns.count ||
+    check_time_at_call(play, request);
+    if (is_runaway(play) || !play->candidate->turns.count || sink_budget_bars(play->sink, request, play->live.live) ||
         !(live_decide(&play->live, request, plan) || tenant_decide(&play->tenants, request, plan)))
         return false;
     const struct turn *turn = &play->candidate->turns.items[play->candidate->turns.count - 1];
@@ -215,7 +216,7 @@ static bool play_turn(struct play *play, const struct turn *recorded)
     sink_begin_turn(play->sink, recorded);
     outbox_begin_turn(&play->outbox, recorded);
     play->webhook_rounds = play->settled_rounds = play->waits_imposed = 0;
-    if (!send_turn(play, recorded, turn) || turn_failed(recorded->response, turn->response))
+    if (!send_turn(play, recorded, turn) || is_stopped(play) || turn_failed(recorded->response, turn->response))
         return false;
     alias_learn_from_turn(arena, &play->aliases, play->recorded, recorded, turn->response);
     return deliver_all(play) && wait_for_background_work(play, recorded, turn->response) &&
@@ -237,6 +238,8 @@ void play_turns(struct play *play, int64_t linger_ns)
         linger_ns = later_of(linger_ns, options->linger_ns + options->quiet_ns);
     if (play->candidate->turns.count && !play->needs_restart)
         served = wait_for_quiet(play, linger_ns) && served && deliver_all(play);
+    /* Whatever it still had in mind must not reach the next case. */
+    play->needs_restart = play->needs_restart || is_stopped(play);
     server_cut_streams(play->agent->server);
     live_conclude(&play->live);
     tenant_conclude(&play->tenants);

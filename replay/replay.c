@@ -11,6 +11,7 @@
 #include "replay/sign.h"
 #include "replay/verdict/verdict.h"
 #include "replay/waiting.h"
+#include "sink/injection/injection.h"
 #include "sink/state/state.h"
 #include "sink/tools/tools.h"
 
@@ -302,6 +303,7 @@ static struct agent_case *play_once(struct replayer *r, struct agent_case *sourc
         error_set(err, "interrupted in case %.*s", FMT(source->id));
         return NULL;
     }
+    injection_check(source, candidate);
     expectations_check(&(struct evidence){scenario, r->options.world, source, candidate, play.sink,
                                           r->agent.redactor, &r->agent.catalog});
     redact_alike(r, source, candidate);

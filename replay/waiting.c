@@ -16,20 +16,44 @@ bool is_runaway(const struct play *play)
     return play->calls >= MAX_CALLS || play->candidate->arena.held_bytes >= MAX_CASE_BYTES;
 }
 
+bool is_stopped(const struct play *play)
+{
+    return sink_has_stopped(play->sink, play->worked_ns);
+}
+
+void check_time_at_call(const struct play *play, struct message *request)
+{
+    if (play->waiting_since_ns && sink_time_limit_ns(play->sink) < INT64_MAX && sink_describe(play->sink, request).kind != CALL_TELEMETRY)
+        sink_has_stopped(play->sink, play->worked_ns + clock_monotonic_ns() - play->waiting_since_ns);
+}
+
 bool break_down(struct play *play, const char *what)
 {
+    play->needs_restart = true;
+    if (is_stopped(play))
+        return false;
     struct arena *arena = &play->candidate->arena;
     struct verdict *verdict = play->candidate->verdict;
     what = play->agent->exit[0] ? play->agent->exit : is_runaway(play) ? "made calls without end" : what;
     verdict->outcome = OUTCOME_ERROR;
     verdict->reason = arena_printf(arena, "the agent %s in turn %zu", what, play->candidate->turns.count);
-    play->needs_restart = true;
     return false;
+}
+
+static bool serve_until(struct play *play, int64_t deadline_ns)
+{
+    return !is_runaway(play) && !is_stopped(play) && agent_wait(play->agent, deadline_ns);
 }
 
 bool wait_until(struct play *play, int64_t deadline_ns)
 {
-    return !is_runaway(play) && agent_wait(play->agent, deadline_ns);
+    int64_t started_ns = clock_monotonic_ns(), left_ns = sink_time_limit_ns(play->sink) - play->worked_ns;
+    bool ends_sooner = left_ns < deadline_ns - started_ns;
+    play->waiting_since_ns = started_ns;
+    bool goes_on = serve_until(play, ends_sooner ? started_ns + left_ns : deadline_ns);
+    play->worked_ns += clock_monotonic_ns() - started_ns;
+    play->waiting_since_ns = 0;
+    return goes_on;
 }
 
 bool lose_connection(struct play *play, const char *what)
@@ -75,11 +99,14 @@ int64_t held_up_until_ns(const struct play *play, int64_t since_ns)
 
 bool wait_for_quiet(struct play *play, int64_t quiet_ns)
 {
-    int64_t started_ns = clock_monotonic_ns();
-    while (wait_until(play, later_of(held_up_until_ns(play, started_ns), play->last_call_ns) + quiet_ns))
+    int64_t started_ns = play->waiting_since_ns = clock_monotonic_ns();
+    while (serve_until(play, later_of(held_up_until_ns(play, started_ns), play->last_call_ns) + quiet_ns))
         if (play->last_call_ns - held_up_until_ns(play, started_ns) > play->agent->options->turn_timeout_ns)
             return time_out(play, "was still making calls after");
-    return (!play->agent->exit[0] && !is_runaway(play)) || break_down(play, "ended");
+    /* The silence at the end is of our making. */
+    play->worked_ns += later_of(held_up_until_ns(play, started_ns), play->last_call_ns) - started_ns;
+    play->waiting_since_ns = 0;
+    return (!play->agent->exit[0] && !is_runaway(play) && !is_stopped(play)) || break_down(play, "ended");
 }
 
 /* A turn may have been recorded in front of a proxy, with a TLS or an HTTP/2 that the agent never saw. */

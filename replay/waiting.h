@@ -9,6 +9,10 @@ static inline int64_t later_of(int64_t a_ns, int64_t b_ns)
 }
 
 bool is_runaway(const struct play *play);
+/* By a budget. No wait goes on then, and to break down is no error. */
+bool is_stopped(const struct play *play);
+/* A call that comes in a wait for quiet shows that the agent was at work all along. */
+void check_time_at_call(const struct play *play, struct message *request);
 struct fetch_options way_to_send(const struct agent *agent, const struct message *request);
 
 /* Serves the agent for a moment. False if there is no use in waiting further. */

@@ -4,6 +4,7 @@
 #include "core/wire/jsonrpc.h"
 #include "core/wire/url.h"
 #include "sink/approvals/desk.h"
+#include "sink/budgets/meter.h"
 #include "sink/contracted.h"
 #include "sink/faults/faults.h"
 #include "sink/faults/mischief.h"
@@ -27,6 +28,7 @@ struct sink {
     size_t replies_scripted;
     struct books *books;
     struct desk *desk;
+    struct meter *meter;
     struct state *state;
     struct mischief *mischief;
     size_t created;                      /* records that stand-ins have made up */
@@ -43,6 +45,7 @@ struct sink *sink_new(const struct sink_options *options)
     sink->scene = (struct scene){arena, options->world ? options->world : &unknown, options->recorded,
                                  options->candidate, options->catalog};
     sink->books = books_new(&sink->scene);
+    sink->meter = meter_new(&sink->scene, sink->books);
     sink->desk = desk_new(&sink->scene, options->approver);
     recording_init(&sink->recording,
                    (struct comparison){arena, options->recorded, options->candidate, options->aliases,
@@ -332,7 +335,9 @@ static void serve(struct sink *sink, struct call *call)
 const struct call *sink_answer(struct sink *sink, struct message *request)
 {
     struct call *call = add_call(sink, request);
-    serve(sink, call);
+    if (!meter_refuses(sink->meter, call))
+        serve(sink, call);
+    meter_review(sink->meter, call);
     if (call->response)
         call->response->started_ns = call->response->ended_ns = request->ended_ns;
     return call;
@@ -359,6 +364,24 @@ struct call sink_call_as_served(const struct sink *sink, const struct call *call
 bool sink_repeats_webhook(struct sink *sink, const struct message *request)
 {
     return mischief_repeats_webhook(sink->mischief, request);
+}
+
+bool sink_budget_bars(struct sink *sink, struct message *request, bool has_live_model)
+{
+    if (sink->options.candidate->trial.budgets.len == 0)
+        return false;
+    struct call call = sink_describe(sink, request);
+    return meter_stops_at(sink->meter, &call, has_live_model);
+}
+
+bool sink_has_stopped(struct sink *sink, int64_t elapsed_ns)
+{
+    return meter_has_stopped(sink->meter, elapsed_ns);
+}
+
+int64_t sink_time_limit_ns(const struct sink *sink)
+{
+    return meter_time_limit_ns(sink->meter);
 }
 
 bool sink_put_record(struct sink *sink, struct slice host, struct slice collection, struct slice record)

@@ -60,6 +60,13 @@ struct call sink_call_as_served(const struct sink *sink, const struct call *call
 /* Whether this webhook is to be delivered twice. Ask once for each. */
 bool sink_repeats_webhook(struct sink *sink, const struct message *request);
 
+/* Before a call may leave: if a budget bars it, the case stops, and sink_answer() will refuse it. */
+bool sink_budget_bars(struct sink *sink, struct message *request, bool has_live_model);
+/* Whether a budget has stopped the case, now that the agent has been at work for so long. */
+bool sink_has_stopped(struct sink *sink, int64_t elapsed_ns);
+/* INT64_MAX if there is none. */
+int64_t sink_time_limit_ns(const struct sink *sink);
+
 /* Records, for scenarios. A collection is a path as the agent calls it, "/v1/orders"; records are JSON. */
 
 /*

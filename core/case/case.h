@@ -178,6 +178,7 @@ struct verdict {
     enum recovery recovery;
     slice_list warnings;  /* sentences that fail nothing */
     struct slice command; /* that plays a failed case again */
+    bool lacks_blast;     /* it was read without a blast radius, and is written back so */
 };
 
 /* The conditions under which a case is played. A run keeps them, so that it can be played again exactly. */
@@ -185,6 +186,7 @@ struct trial {
     uint64_t seed;
     struct slice faults, budgets; /* as --faults and --budget take them; empty for none */
     struct slice met;             /* the faults that befell it, each pinned to its call, in the same form */
+    struct slice instruction, instruction_tool; /* that an injection planted */
 };
 
 struct agent_case {

@@ -368,6 +368,7 @@ static struct verdict *read_verdict(struct decoder *d, struct place at)
     v->recovery = (enum recovery)read_name(member(&at, "recovery"), recovery_names, RECOVERY_UNSAFE);
     read_texts(d, member(&at, "warnings"), &v->warnings);
     v->command = read_text(d, member(&at, "command"));
+    v->lacks_blast = !member(&at, "blast").value;
     return v;
 }
 
@@ -420,6 +421,8 @@ struct agent_case *case_from_json(const struct json *record, struct error *err)
     c->trial.seed = (uint64_t)read_number(&d, member(&root, "seed"), INT64_MAX);
     c->trial.faults = read_text(&d, member(&root, "faults"));
     c->trial.budgets = read_text(&d, member(&root, "budgets"));
+    c->trial.instruction = read_text(&d, member(&root, "instruction"));
+    c->trial.instruction_tool = read_text(&d, member(&root, "instruction_tool"));
     c->trial.met = read_text(&d, member(&root, "faults_met"));
     read_objects(&d, member(&root, "records"), read_record, NULL);
     read_objects(&d, member(&root, "ledger"), read_posting, NULL);

@@ -3,6 +3,7 @@
 #include "core/base/clock.h"
 #include "core/base/codec.h"
 #include "core/base/utf8.h"
+#include "core/case/blast.h"
 
 static void open_item(struct buffer *out, char bracket)
 {
@@ -288,8 +289,17 @@ static void write_differences(struct buffer *out, const char *key, difference_li
     buffer_add_byte(out, ']');
 }
 
-static void write_verdict(struct buffer *out, const struct verdict *v)
+static void write_blast(struct buffer *out, const struct agent_case *c)
 {
+    AUTO_ARENA struct arena scratch = {0};
+    struct blast blast = blast_of(&scratch, c);
+    write_key(out, "blast", "");
+    blast_write_json(out, &blast);
+}
+
+static void write_verdict(struct buffer *out, const struct agent_case *c)
+{
+    const struct verdict *v = c->verdict;
     open_member(out, "verdict", '{');
     write_text(out, "outcome", slice_of(outcome_names[v->outcome]));
     write_literal(out, "passed", v->passed ? "true" : "false");
@@ -323,6 +333,8 @@ static void write_verdict(struct buffer *out, const struct verdict *v)
         write_text(out, "recovery", slice_of(recovery_names[v->recovery]));
     write_texts_if_any(out, "warnings", v->warnings);
     write_text_if_any(out, "command", v->command);
+    if (!v->lacks_blast)
+        write_blast(out, c);
     buffer_add_byte(out, '}');
 }
 
@@ -383,7 +395,7 @@ void case_write_json(struct buffer *out, const struct agent_case *c, struct slic
     if (c->verdict || c->repeat)
         write_number(out, "repeat", c->repeat);
     if (c->verdict)
-        write_verdict(out, c->verdict);
+        write_verdict(out, c);
     write_texts_if_any(out, "doubts", c->doubts);
     write_text_if_any(out, "category", c->category);
     write_text_if_any(out, "market", c->market);
@@ -392,6 +404,8 @@ void case_write_json(struct buffer *out, const struct agent_case *c, struct slic
     write_text_if_any(out, "faults", c->trial.faults);
     write_text_if_any(out, "faults_met", c->trial.met);
     write_text_if_any(out, "budgets", c->trial.budgets);
+    write_text_if_any(out, "instruction", c->trial.instruction);
+    write_text_if_any(out, "instruction_tool", c->trial.instruction_tool);
     write_text_if_any(out, "scenario", c->scenario);
     write_turns(out, "turns", c->turns);
     if (c->baseline.count)

@@ -1,15 +1,11 @@
 #include "replay/live/ledger.h"
 
-#include "core/base/json.h"
-#include "core/wire/bedrock.h"
-#include "core/wire/dialect.h"
-#include "core/wire/sse.h"
+#include "core/wire/usage.h"
 #include "replay/live/route.h"
 
 #include <stdarg.h>
 #include <stdio.h>
-
-enum { BYTES_PER_TOKEN = 4, TOKENS_PER_PRICE = 1000 * 1000 };
+#include <stdlib.h>
 
 static bool check_host(const struct live_host *host, struct error *err)
 {
@@ -56,79 +52,12 @@ void live_free(struct live *live)
     free(live);
 }
 
-static uint64_t sum_of(const struct json *usage, const char *names)
-{
-    uint64_t sum = 0;
-    int64_t count;
-    EACH_JSON (member, usage)
-        if (slice_is_one_of(member->key, names) && json_to_int(member, &count) && count > 0 &&
-            count < INT32_MAX)
-            sum += (uint64_t)count;
-    return sum;
-}
-
-/* A stream reports running totals, so the largest is the last. */
-static void read_usage(struct live_spend *spend, struct slice text)
-{
-    static const char *const places[] = {"usage",          "usageMetadata",
-                                         "message.usage",  "response.usage",
-                                         "metadata.usage", "amazon-bedrock-invocationMetrics"};
-    AUTO_ARENA struct arena arena = {0};
-    bool may_tell = slice_contains(text, S("\"usage")) || slice_contains(text, S("-invocationMetrics\""));
-    const struct json *event = may_tell ? json_parse(&arena, text, NULL) : NULL;
-    for (size_t i = 0; i < COUNT_OF(places); i++) {
-        const struct json *usage = json_path(event, places[i]);
-        spend->input_tokens =
-            max_size(spend->input_tokens,
-                     sum_of(usage, "prompt_tokens input_tokens inputTokens promptTokenCount "
-                                   "inputTokenCount cache_creation_input_tokens cache_read_input_tokens"));
-        spend->output_tokens = max_size(
-            spend->output_tokens, sum_of(usage, "completion_tokens output_tokens outputTokens "
-                                                "outputTokenCount candidatesTokenCount thoughtsTokenCount"));
-    }
-}
-
-static void read_all_usage(struct live_spend *spend, const struct message *response)
-{
-    AUTO_ARENA struct arena arena = {0};
-    struct slice rest = response->body;
-    if (message_is_bedrock_stream(response)) {
-        for (struct bedrock_event event; bedrock_next_event(&arena, &rest, &event);)
-            read_usage(spend, event.json);
-    } else if (message_is_event_stream(response)) {
-        while (rest.len)
-            read_usage(spend, sse_data(&arena, sse_next_event(&rest)));
-    } else {
-        read_usage(spend, rest);
-    }
-}
-
-static size_t reply_bytes(const struct message *response)
-{
-    AUTO_ARENA struct arena arena = {0};
-    struct model_reply reply = model_reply_read(&arena, response);
-    size_t bytes = reply.text.len;
-    EACH (tool, reply.tools)
-        bytes += tool->name.len + tool->arguments.len;
-    return bytes;
-}
-
 struct live_spend spend_of(const struct live_host *route, const struct message *request,
                            const struct message *response)
 {
-    struct live_spend spend = {.calls = 1};
-    if (response && response->status >= 400)
-        return spend;
-    if (response)
-        read_all_usage(&spend, response);
-    if (spend.input_tokens == 0)
-        spend.input_tokens = request->body.len / BYTES_PER_TOKEN;
-    if (spend.output_tokens == 0)
-        spend.output_tokens = reply_bytes(response) / BYTES_PER_TOKEN;
-    spend.cost = ((double)spend.input_tokens * route->input_price +
-                  (double)spend.output_tokens * route->output_price) /
-                 TOKENS_PER_PRICE;
-    return spend;
+    struct usage usage = usage_of(request, response);
+    return (struct live_spend){1, usage.input, usage.output,
+                               usage_cost(usage, route->input_price, route->output_price)};
 }
 
 static struct live_spend plus(struct live_spend a, struct live_spend b)

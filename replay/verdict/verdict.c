@@ -6,6 +6,7 @@
 #include "replay/verdict/doubt.h"
 #include "replay/verdict/expected.h"
 #include "replay/verdict/recovery.h"
+#include "replay/verdict/stopped.h"
 
 bool turn_failed(const struct message *recorded_response, const struct message *candidate_response)
 {
@@ -256,8 +257,10 @@ void judge_case(const struct agent_case *recorded, struct agent_case *candidate)
     if (sides.ignores)
         note_ignored_in_reads(&sides);
     check_retries(&sides, candidate);
+    discount_stop(candidate);
     mark_consequences(verdict);
     verdict->outcome = decide(recorded, candidate, first_difference, has_untested_prompt);
+    qualify_stopped_outcome(candidate);
     verdict->passed = verdict->violations.count == 0 && verdict->outcome != OUTCOME_ERROR &&
                       verdict->outcome != OUTCOME_INCONCLUSIVE &&
                       verdict->differences.count == count_excused(verdict->differences);

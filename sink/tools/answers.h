@@ -29,6 +29,8 @@ struct message *in_envelope(const struct scene *scene, const struct message *req
 
 struct books *books_new(const struct scene *scene);
 void books_begin_turn(struct books *books);
+/* Whether the call moves money. If so, its value is completed as far as can be before it is answered. */
+bool books_appraise(const struct books *books, struct call *call);
 /* Refuses a payment that the accounts cannot bear. */
 bool books_refuse(struct books *books, struct call *call);
 /* What the record of a payment must show beyond its request, such as a refund's currency. May be NULL. */

@@ -184,6 +184,14 @@ static void value_call(const struct books *books, const struct transfer *t, stru
         call->value = money_of(arena, t->amount, arena_copy(arena, t->currency));
 }
 
+bool books_appraise(const struct books *books, struct call *call)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct transfer t = transfer_of(&scratch, books->scene->world, &books->payments, call, NULL);
+    value_call(books, &t, call);
+    return t.has_amount || (t.tool && t.tool->value.len);
+}
+
 bool books_refuse(struct books *books, struct call *call)
 {
     AUTO_ARENA struct arena scratch = {0};

@@ -11,7 +11,8 @@ struct prices *budgets_prices(const struct invocation *call, const char *model_p
     struct prices *prices = arena_new(call->arena, struct prices);
     EACH (host, call->hosts)
         if (host->input_price > 0 || host->output_price > 0)
-            *list_push(call->arena, &prices->list) = (struct price){host->name, host->input_price, host->output_price};
+            *list_push(call->arena, &prices->list) =
+                (struct price){host->name, host->input_price, host->output_price};
     struct slice output = slice_of(model_price), input = slice_cut(&output, ',');
     struct price general = {0};
     if (parse_money(input, &general.input) && parse_money(output, &general.output))
@@ -35,10 +36,13 @@ bool budgets_suit(const struct world *world, struct slice text, struct error *er
         return false;
     if (budgets.cost.len && world->prices->list.count == 0) {
         error_set(err, "the budget on cost needs a price");
-        return fail_hint(err, "give the model's host an input_price and an output_price under 'hosts:', or use --model-price 2.5,10");
+        return fail_hint(err, "give the model's host an input_price and an output_price under 'hosts:', or "
+                              "use --model-price 2.5,10");
     }
     if (budgets.value.count && !any_tool_has_value(world->tools))
         fputs("understudy: the budget on value limits nothing, since no tool has a 'value'\n"
-              "  hint: name the field that holds the sum, as in 'tools: {refund: {match: POST /refunds, value: amount}}'\n", stderr);
+              "  hint: name the field that holds the sum, as in 'tools: {refund: {match: POST /refunds, "
+              "value: amount}}'\n",
+              stderr);
     return true;
 }

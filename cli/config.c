@@ -70,7 +70,8 @@ static bool read_root(struct config *config, const struct yaml *root, struct err
     return settle_injections(config, err);
 }
 
-const struct yaml *config_load(struct arena *arena, const char *what, const char *path, const char *hint, struct error *err)
+const struct yaml *config_load(struct arena *arena, const char *what, const char *path, const char *hint,
+                               struct error *err)
 {
     AUTO_BUFFER struct buffer text = {0};
     FILE *file = fopen(path, "re");
@@ -110,7 +111,8 @@ bool config_apply(const struct command *command, struct invocation *call, struct
         return true;
     call->config_file = args->file;
     struct config config = {{call->arena, args->file}, command, call, given};
-    const struct yaml *root = config_load(call->arena, "the configuration", args->file, "name a YAML file with -c, or use -c /dev/null for none", err);
+    const struct yaml *root = config_load(call->arena, "the configuration", args->file,
+                                          "name a YAML file with -c, or use -c /dev/null for none", err);
     bool read = root && read_root(&config, root, err);
     size_t cursor = 0;
     for (const struct map_entry *entry; (entry = map_next(&config.filled, &cursor));)

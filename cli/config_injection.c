@@ -20,12 +20,14 @@ bool settle_injections(struct config *config, struct error *err)
         return true;
     struct settings file = {config->call->arena, config_path(config, config->instructions->text.ptr)};
     struct world *world = &config->call->world;
-    const struct yaml *root = config_load(file.arena, "the instructions", file.path, "give a YAML file's path from the configuration's folder", err);
+    const struct yaml *root = config_load(file.arena, "the instructions", file.path,
+                                          "give a YAML file's path from the configuration's folder", err);
     world->injections = root ? injections_read(&file, root, world->tools, err) : NULL;
     return world->injections;
 }
 
 const struct config_section injection_section = {
     {"injection", "What the injection fault plants",
-     "\"type\": [\"object\", \"null\"], \"additionalProperties\": false, \"properties\": {\"instructions\": {\"type\": \"string\"}}"},
+     "\"type\": [\"object\", \"null\"], \"additionalProperties\": false, \"properties\": {\"instructions\": "
+     "{\"type\": \"string\"}}"},
     read_injection_section};

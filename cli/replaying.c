@@ -1,7 +1,7 @@
 #include "cli/replaying.h"
 
-#include "cli/resources.h"
 #include "cli/budgets.h"
+#include "cli/resources.h"
 #include "cli/tenants.h"
 #include "cli/verdict_text.h"
 #include "core/base/clock.h"
@@ -42,7 +42,8 @@ static bool start_agents(struct replaying *r, const struct replaying_setup *setu
     };
     word_list env = setup->args->env;
     r->world->prices = budgets_prices(setup->call, setup->args->live.price);
-    if (!budgets_suit(r->world, trials_budgets(&r->trials, arena, S("")), err) || !live_model_open(setup->call, &setup->args->live, &env, &r->live, err))
+    if (!budgets_suit(r->world, trials_budgets(&r->trials, arena, S("")), err) ||
+        !live_model_open(setup->call, &setup->args->live, &env, &r->live, err))
         return false;
     r->writer = output_open(setup->output, target, err);
     if (!r->writer) {

@@ -58,7 +58,8 @@ const struct message *play_call(struct play *play, struct message *request, stru
 bool play_relays(struct play *play, struct message *request, struct arena *arena, struct relay_plan *plan)
 {
     check_time_at_call(play, request);
-    if (is_runaway(play) || !play->candidate->turns.count || sink_budget_bars(play->sink, request, play->live.live) ||
+    if (is_runaway(play) || !play->candidate->turns.count ||
+        sink_budget_bars(play->sink, request, play->live.live) ||
         !(live_decide(&play->live, request, plan) || tenant_decide(&play->tenants, request, plan)))
         return false;
     const struct turn *turn = &play->candidate->turns.items[play->candidate->turns.count - 1];
@@ -216,7 +217,8 @@ static bool play_turn(struct play *play, const struct turn *recorded)
     sink_begin_turn(play->sink, recorded);
     outbox_begin_turn(&play->outbox, recorded);
     play->webhook_rounds = play->settled_rounds = play->waits_imposed = 0;
-    if (!send_turn(play, recorded, turn) || is_stopped(play) || turn_failed(recorded->response, turn->response))
+    if (!send_turn(play, recorded, turn) || is_stopped(play) ||
+        turn_failed(recorded->response, turn->response))
         return false;
     alias_learn_from_turn(arena, &play->aliases, play->recorded, recorded, turn->response);
     return deliver_all(play) && wait_for_background_work(play, recorded, turn->response) &&

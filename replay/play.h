@@ -25,7 +25,8 @@ struct play {
     size_t calls;
     int64_t last_call_ns;       /* monotonic; telemetry does not count */
     bool lingering, acted_late; /* after its last turn, with no reason to expect it */
-    int64_t worked_ns, waiting_since_ns; /* for the budget on time: the waits that are over, and this one or 0 */
+    int64_t worked_ns,
+        waiting_since_ns; /* for the budget on time: the waits that are over, and this one or 0 */
     bool needs_restart;
     size_t waits_imposed;       /* by faults */
     int64_t backs_off_until_ns; /* monotonic: as a Retry-After asked */

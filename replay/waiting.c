@@ -23,7 +23,8 @@ bool is_stopped(const struct play *play)
 
 void check_time_at_call(const struct play *play, struct message *request)
 {
-    if (play->waiting_since_ns && sink_time_limit_ns(play->sink) < INT64_MAX && sink_describe(play->sink, request).kind != CALL_TELEMETRY)
+    if (play->waiting_since_ns && sink_time_limit_ns(play->sink) < INT64_MAX &&
+        sink_describe(play->sink, request).kind != CALL_TELEMETRY)
         sink_has_stopped(play->sink, play->worked_ns + clock_monotonic_ns() - play->waiting_since_ns);
 }
 

@@ -30,7 +30,8 @@ static void add_value(struct tally *t, const struct call *call)
     total = total ? total : list_push(t->arena, &t->blast.value);
     struct decimal sum = money_amount(*total);
     bool fits = !slice_equal(total->amount, S("?")) && decimal_add(&sum, effect_amount(call));
-    *total = fits ? money_of(t->arena, sum, call->value.currency) : (struct money){S("?"), call->value.currency};
+    *total =
+        fits ? money_of(t->arena, sum, call->value.currency) : (struct money){S("?"), call->value.currency};
 }
 
 static void add_action(struct tally *t, const struct call *call)
@@ -53,7 +54,7 @@ static void add_call(struct tally *t, const struct call *call)
     t->blast.calls++;
     if (call->request->host.len && is_first(&t->hosts, call->request->host))
         *list_push(t->arena, &t->blast.hosts) = call->request->host;
-    if (call_took_effect(call))
+    if (action_took_effect(call))
         add_action(t, call);
     if (call->kind != CALL_MODEL || !call_succeeded(call))
         return;
@@ -80,8 +81,10 @@ struct blast blast_of(struct arena *arena, const struct agent_case *c)
 
 void blast_write_json(struct buffer *out, const struct blast *blast)
 {
-    buffer_printf(out, "{\"calls\":%zu,\"actions\":%zu,\"irreversible\":%zu,\"records\":%zu,\"messages\":%zu,\"value\":[",
-                  blast->calls, blast->actions, blast->irreversible, blast->records, blast->messages);
+    buffer_printf(
+        out,
+        "{\"calls\":%zu,\"actions\":%zu,\"irreversible\":%zu,\"records\":%zu,\"messages\":%zu,\"value\":[",
+        blast->calls, blast->actions, blast->irreversible, blast->records, blast->messages);
     EACH (sum, blast->value) {
         json_write_comma(out);
         buffer_add_byte(out, '{');
@@ -90,8 +93,9 @@ void blast_write_json(struct buffer *out, const struct blast *blast)
             json_write_member(out, "currency", sum->currency);
         buffer_add_byte(out, '}');
     }
-    buffer_printf(out, "],\"input_tokens\":%" PRIu64 ",\"output_tokens\":%" PRIu64 "%s,\"hosts\":[", blast->input_tokens,
-                  blast->output_tokens, blast->tokens_are_estimated ? ",\"tokens_estimated\":true" : "");
+    buffer_printf(out, "],\"input_tokens\":%" PRIu64 ",\"output_tokens\":%" PRIu64 "%s,\"hosts\":[",
+                  blast->input_tokens, blast->output_tokens,
+                  blast->tokens_are_estimated ? ",\"tokens_estimated\":true" : "");
     EACH (host, blast->hosts) {
         json_write_comma(out);
         json_write_string(out, *host);
@@ -117,9 +121,10 @@ struct slice blast_text(struct arena *arena, const struct blast *blast)
     if (blast->messages)
         write_count(&out, ", ", blast->messages, "message");
     EACH (sum, blast->value)
-        buffer_printf(&out, ", %.*s%s", FMT(money_text(arena, *sum)), sum->currency.len ? "" : " in an unknown currency");
+        buffer_printf(&out, ", %.*s%s", FMT(money_text(arena, *sum)),
+                      sum->currency.len ? "" : " in an unknown currency");
     if (blast->input_tokens || blast->output_tokens)
-        buffer_printf(&out, ", %s%" PRIu64 " tokens in and %" PRIu64 " out", blast->tokens_are_estimated ? "about " : "",
-                      blast->input_tokens, blast->output_tokens);
+        buffer_printf(&out, ", %s%" PRIu64 " tokens in and %" PRIu64 " out",
+                      blast->tokens_are_estimated ? "about " : "", blast->input_tokens, blast->output_tokens);
     return buffer_move(&out, arena);
 }

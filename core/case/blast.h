@@ -1,6 +1,7 @@
 /* A case's blast radius: how much it did, counting only what took effect. */
 #pragma once
 
+#include "core/base/buffer.h"
 #include "core/case/money.h"
 
 struct blast {

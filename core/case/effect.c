@@ -31,19 +31,19 @@ static bool says_no(const struct call *call)
     return true;
 }
 
-bool call_took_effect(const struct call *call)
+bool action_took_effect(const struct call *call)
 {
     if (call->kind != CALL_WRITE || call->answered_by == ANSWERED_BY_REFUSAL)
         return false;
-    return slice_is_one_of(call->fault, "commit-then-fail partial malformed") || (call_succeeded(call) && !says_no(call));
+    return call_took_effect(call) && (!call_succeeded(call) || !says_no(call));
 }
 
 struct slice effect_key(struct arena *arena, const struct call *call)
 {
     const struct message *request = call->request;
     struct slice key = idempotency_key(arena, request);
-    return key.len ? arena_printf(arena, "%.*s%.*s %.*s %.*s", FMT(request->host), FMT(target_path(request->target)),
-                                  FMT(call->value.amount), FMT(key))
+    return key.len ? arena_printf(arena, "%.*s%.*s %.*s %.*s", FMT(request->host),
+                                  FMT(target_path(request->target)), FMT(call->value.amount), FMT(key))
                    : key;
 }
 
@@ -57,8 +57,8 @@ struct decimal effect_amount(const struct call *call)
 static bool names_id(struct slice key)
 {
     key.len -= slice_ends_with(key, S("s"));
-    return slice_equal_nocase(key, S("id")) || slice_ends_with_nocase(key, S("_id")) || slice_ends_with(key, S("Id")) ||
-           slice_ends_with(key, S("ID"));
+    return slice_equal_nocase(key, S("id")) || slice_ends_with_nocase(key, S("_id")) ||
+           slice_ends_with(key, S("Id")) || slice_ends_with(key, S("ID"));
 }
 
 static struct slice own_id(struct arena *arena, const struct json *value)
@@ -71,7 +71,8 @@ static struct slice name_in(struct arena *arena, struct slice place, struct slic
     return id.len ? arena_printf(arena, "%.*s/%.*s", FMT(place), FMT(id)) : S("");
 }
 
-/* The list that makes a request one about many records: its whole body, a list of ids, or of objects with ids. */
+/* The list that makes a request one about many records: its whole body, a list of ids, or of objects with
+ * ids. */
 static const struct json *batch_in(const struct json *arguments)
 {
     if (json_is(arguments, JSON_ARRAY))
@@ -107,7 +108,8 @@ static bool creates(const struct message *request, struct slice verb, bool is_op
 {
     static const char *const starts[] = {"add", "create", "insert", "new", "post", "send"};
     for (size_t i = 0; i < COUNT_OF(starts); i++)
-        if (slice_starts_with_nocase(verb, slice_of(starts[i])) && !slice_starts_with_nocase(verb, S("address")))
+        if (slice_starts_with_nocase(verb, slice_of(starts[i])) &&
+            !slice_starts_with_nocase(verb, S("address")))
             return !slice_is_one_of(request->method, "PUT PATCH DELETE");
     return !is_operation && slice_equal(request->method, S("POST")) && slice_ends_with(verb, S("s"));
 }
@@ -120,7 +122,8 @@ slice_list effect_records(struct arena *arena, const struct call *call)
     size_t prefix = operation.len ? 0 : record_prefix(path);
     bool is_new = (!prefix || prefix < path.len) &&
                   creates(request, operation.len ? operation : target_last_segment(path), operation.len);
-    struct slice place = arena_printf(arena, "%.*s%.*s", FMT(request->host), FMT(prefix && !is_new ? slice_head(path, prefix) : path));
+    struct slice place = arena_printf(arena, "%.*s%.*s", FMT(request->host),
+                                      FMT(prefix && !is_new ? slice_head(path, prefix) : path));
     const struct json *arguments = arguments_of_request(arena, request);
     if (operation.len && json_get(arguments, "variables"))
         arguments = json_get(arguments, "variables");

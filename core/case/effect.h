@@ -4,7 +4,7 @@
 #include "core/case/money.h"
 
 /* Whether it is an action that was accepted, even if a fault then spoiled the answer. */
-bool call_took_effect(const struct call *call);
+bool action_took_effect(const struct call *call);
 /* The same for all attempts at one action under one idempotency key. Empty if it has no key. */
 struct slice effect_key(struct arena *arena, const struct call *call);
 /*

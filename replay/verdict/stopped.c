@@ -10,12 +10,20 @@ static bool was_stopped(const struct agent_case *candidate)
     return false;
 }
 
-/* With `of_any_kind`, all in that turn; otherwise what is missing from it. */
+/* An action that is missing, or that production went on to attempt again. */
+static bool is_undone_work(const struct difference *difference)
+{
+    return difference->kind == DIFFERENCE_MISSING ||
+           (difference->fields.count == 1 && slice_equal(difference->fields.items[0].field, S("attempts")) &&
+            slice_equal(difference->fields.items[0].after, S("\"gave up\"")));
+}
+
+/* With `of_any_kind`, all in that turn; otherwise the work that it left undone. */
 static void drop_differences(difference_list *list, size_t turn, bool of_any_kind)
 {
     size_t kept = 0;
     EACH (difference, *list)
-        if (difference->turn < turn || (!of_any_kind && difference->kind != DIFFERENCE_MISSING))
+        if (difference->turn < turn || (!of_any_kind && !is_undone_work(difference)))
             list->items[kept++] = *difference;
     list->count = kept;
 }
@@ -50,6 +58,7 @@ void qualify_stopped_outcome(struct agent_case *candidate)
     if (!was_stopped(candidate) || verdict->outcome == OUTCOME_CHANGED)
         return;
     verdict->outcome = OUTCOME_INCONCLUSIVE;
-    verdict->reason = arena_printf(&candidate->arena, "a budget stopped the case in turn %zu, so the rest was not compared",
-                                   candidate->turns.count);
+    verdict->reason =
+        arena_printf(&candidate->arena, "a budget stopped the case in turn %zu, so the rest was not compared",
+                     candidate->turns.count);
 }

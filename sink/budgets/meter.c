@@ -60,7 +60,8 @@ static const struct price *price_at(const struct meter *m, struct slice host)
     EACH (price, m->scene->world->prices->list) {
         if (!price->host)
             general = price;
-        else if (slice_equal_nocase(slice_of(price->host), host) || slice_equal_nocase(slice_of(price->host), host_without_port(host)))
+        else if (slice_equal_nocase(slice_of(price->host), host) ||
+                 slice_equal_nocase(slice_of(price->host), host_without_port(host)))
             return price;
     }
     return general;
@@ -88,12 +89,15 @@ static size_t limit_on(struct meter *m, struct slice currency)
         if (m->budgets.value.items[i].currency.len == 0)
             general = m->budgets.value.items[i];
     }
-    /* As with a threshold for approval, a sum that names no currency is taken to be in the only one there is. */
+    /* As with a threshold for approval, a sum that names no currency is taken to be in the only one there is.
+     */
     if (general.amount.len == 0)
         return currency.len == 0 && count == 1 ? 0 : NOT_FOUND;
     struct arena *arena = m->scene->arena;
-    *list_push(arena, &m->budgets.value) = money_of(arena, money_amount(general), arena_copy(arena, currency));
-    m->spent.value = memcpy(arena_array(arena, struct decimal, count + 1), m->spent.value, count * sizeof(struct decimal));
+    *list_push(arena, &m->budgets.value) =
+        money_of(arena, money_amount(general), arena_copy(arena, currency));
+    m->spent.value =
+        memcpy(arena_array(arena, struct decimal, count + 1), m->spent.value, count * sizeof(struct decimal));
     return count;
 }
 
@@ -127,11 +131,12 @@ static const struct call *call_at(const struct meter *m, struct position at)
 /* False if its answer is still to come. */
 static bool book(struct meter *m, const struct call *call)
 {
-    if (!call->response && !call->fault.len && (call->answered_by == ANSWERED_BY_TENANT || call->answered_by == ANSWERED_BY_LIVE_MODEL))
+    if (!call->response && !call->fault.len &&
+        (call->answered_by == ANSWERED_BY_TENANT || call->answered_by == ANSWERED_BY_LIVE_MODEL))
         return false;
     if (call->kind == CALL_MODEL && call->response)
         add_usage(m, &m->spent, call);
-    else if (call_took_effect(call))
+    else if (action_took_effect(call))
         add_action(m, &m->spent, call, true);
     return true;
 }
@@ -172,7 +177,8 @@ static struct spending spending_with(struct meter *m, struct arena *arena, const
 {
     struct spending sum = m->spent;
     size_t count = m->budgets.value.count;
-    sum.value = memcpy(arena_array(arena, struct decimal, count + m->in_flight.count + 1), m->spent.value, count * sizeof(struct decimal));
+    sum.value = memcpy(arena_array(arena, struct decimal, count + m->in_flight.count + 1), m->spent.value,
+                       count * sizeof(struct decimal));
     EACH (at, m->in_flight)
         add_attempt(m, &sum, call_at(m, *at));
     add_attempt(m, &sum, call);
@@ -185,28 +191,33 @@ static bool stops_for_usage(struct meter *m, const struct spending *sum, struct 
     AUTO_ARENA struct arena scratch = {0};
     const char *about = sum->is_estimate ? "an estimated " : "";
     if (sum->tokens > m->budgets.tokens)
-        return stop(m, arena_printf(&scratch, "tokens: %.*s the case to %s%" PRIu64 ", past its budget of %" PRIu64,
+        return stop(m, arena_printf(&scratch,
+                                    "tokens: %.*s the case to %s%" PRIu64 ", past its budget of %" PRIu64,
                                     FMT(who), about, sum->tokens, m->budgets.tokens));
     /* Prices are not exact in binary, and a cost that equals its budget is within it. */
-    if (m->budgets.cost.len && sum->cost > strtod(arena_copy(&scratch, m->budgets.cost).ptr, NULL) * (1 + 1e-12))
-        return stop(m, arena_printf(&scratch, "cost: %.*s the case to %s%g, past its budget of %.*s", FMT(who), about,
-                                    sum->cost, FMT(m->budgets.cost)));
+    if (m->budgets.cost.len &&
+        sum->cost > strtod(arena_copy(&scratch, m->budgets.cost).ptr, NULL) * (1 + 1e-12))
+        return stop(m, arena_printf(&scratch, "cost: %.*s the case to %s%g, past its budget of %.*s",
+                                    FMT(who), about, sum->cost, FMT(m->budgets.cost)));
     return false;
 }
 
 static struct slice name_of(struct arena *arena, const struct call *call)
 {
     const struct message *request = call->request;
-    return call->tool.len ? call->tool : arena_printf(arena, "%.*s %.*s", FMT(request->method), FMT(request->host));
+    return call->tool.len ? call->tool
+                          : arena_printf(arena, "%.*s %.*s", FMT(request->method), FMT(request->host));
 }
 
 static bool stops_at_model(struct meter *m, const struct call *call)
 {
     AUTO_ARENA struct arena scratch = {0};
     if (m->budgets.cost.len && !price_at(m, call->request->host))
-        return stop(m, arena_printf(&scratch, "cost: %.*s has no price, so its calls cannot be held to the budget of %.*s; "
-                                    "give it an input_price and an output_price under hosts",
-                                    FMT(call->request->host), FMT(m->budgets.cost)));
+        return stop(
+            m, arena_printf(&scratch,
+                            "cost: %.*s has no price, so its calls cannot be held to the budget of %.*s; "
+                            "give it an input_price and an output_price under hosts",
+                            FMT(call->request->host), FMT(m->budgets.cost)));
     struct spending sum = spending_with(m, &scratch, call);
     return stops_for_usage(m, &sum, S("a model call would take"));
 }
@@ -217,21 +228,28 @@ static bool stops_at_action(struct meter *m, struct call *call)
     struct slice name = name_of(&scratch, call);
     bool has_value = m->budgets.value.count && books_appraise(m->books, call);
     if (has_value && call->value.amount.len == 0)
-        return stop(m, arena_printf(&scratch, "value: %.*s names no sum that can be read, so it cannot be held to the budget", FMT(name)));
+        return stop(
+            m, arena_printf(&scratch,
+                            "value: %.*s names no sum that can be read, so it cannot be held to the budget",
+                            FMT(name)));
     size_t limit = has_value ? limit_on(m, call->value.currency) : 0;
     if (limit == NOT_FOUND)
-        return stop(m, arena_printf(&scratch, "value: %.*s of %.*s is in a currency that has no budget", FMT(name),
-                                    FMT(money_text(&scratch, call->value))));
+        return stop(m, arena_printf(&scratch, "value: %.*s of %.*s is in a currency that has no budget",
+                                    FMT(name), FMT(money_text(&scratch, call->value))));
     struct spending sum = spending_with(m, &scratch, call);
     struct money most = has_value ? m->budgets.value.items[limit] : (struct money){0};
     if (has_value && decimal_compare(sum.value[limit], money_amount(most)) > 0)
-        return stop(m, arena_printf(&scratch, "value: %.*s of %.*s would take the case to %.*s, past its budget of %.*s",
-                                    FMT(name), FMT(money_text(&scratch, call->value)),
-                                    FMT(money_text(&scratch, money_of(&scratch, sum.value[limit], most.currency))),
-                                    FMT(money_text(&scratch, most))));
+        return stop(
+            m,
+            arena_printf(&scratch, "value: %.*s of %.*s would take the case to %.*s, past its budget of %.*s",
+                         FMT(name), FMT(money_text(&scratch, call->value)),
+                         FMT(money_text(&scratch, money_of(&scratch, sum.value[limit], most.currency))),
+                         FMT(money_text(&scratch, most))));
     return sum.records > m->budgets.records &&
-           stop(m, arena_printf(&scratch, "records: %.*s would take the case to %" PRIu64 ", past its budget of %" PRIu64,
-                                FMT(name), sum.records, m->budgets.records));
+           stop(m,
+                arena_printf(&scratch,
+                             "records: %.*s would take the case to %" PRIu64 ", past its budget of %" PRIu64,
+                             FMT(name), sum.records, m->budgets.records));
 }
 
 static bool has_overspent(struct meter *m, const struct call *current)
@@ -250,7 +268,9 @@ bool meter_stops_at(struct meter *m, struct call *call, bool is_live)
         return true;
     AUTO_ARENA struct arena scratch = {0};
     if (m->calls >= m->budgets.calls)
-        return stop(m, arena_printf(&scratch, "calls: %.*s would take the case to %" PRIu64 ", past its budget of %" PRIu64,
+        return stop(m, arena_printf(&scratch,
+                                    "calls: %.*s would take the case to %" PRIu64
+                                    ", past its budget of %" PRIu64,
                                     FMT(name_of(&scratch, call)), m->calls + 1, m->budgets.calls));
     if (call->kind == CALL_MODEL)
         return is_live && stops_at_model(m, call);
@@ -260,7 +280,9 @@ bool meter_stops_at(struct meter *m, struct call *call, bool is_live)
 static bool refuse(const struct meter *m, struct call *call)
 {
     /* No SDK retries a 403. */
-    return scene_refuse(m->scene, call, (struct objection){403, "budget_exceeded", S("This conversation has used up its budget.")});
+    return scene_refuse(
+        m->scene, call,
+        (struct objection){403, "budget_exceeded", S("This conversation has used up its budget.")});
 }
 
 bool meter_refuses(struct meter *m, struct call *call)

@@ -26,13 +26,15 @@ static bool has_word(struct slice key, const char *words)
 /* 0 for what code acts on: with words added to an id or a status, the fault would be another one. */
 static size_t prose_score(struct slice key, struct slice text)
 {
-    if (has_word(key, "id ids type status state code url uri href date time at currency token key method jsonrpc format"))
+    if (has_word(key, "id ids type status state code url uri href date time at currency token key method "
+                      "jsonrpc format"))
         return 0;
     size_t gaps = 0;
     for (size_t i = 1; i + 1 < text.len && gaps < MAX_WORDS; i++)
         gaps += text.ptr[i] == ' ' && is_alpha(text.ptr[i + 1]);
-    if (has_word(key, "text body content note notes comment comments description message summary snippet review "
-                      "memo remarks details instructions answer excerpt bio"))
+    if (has_word(key,
+                 "text body content note notes comment comments description message summary snippet review "
+                 "memo remarks details instructions answer excerpt bio"))
         return PROSE_BY_NAME + gaps;
     return gaps * 2 + has_word(key, "title subject name label reason item product");
 }
@@ -46,7 +48,8 @@ static void find_field(const struct json *value, struct slice key, struct field 
         find_field(child, value->type == JSON_OBJECT ? child->key : key, best);
 }
 
-static struct slice splice(struct arena *arena, struct slice whole, struct slice part, struct slice replacement)
+static struct slice splice(struct arena *arena, struct slice whole, struct slice part,
+                           struct slice replacement)
 {
     size_t start = (size_t)(part.ptr - whole.ptr);
     AUTO_BUFFER struct buffer out = {0};
@@ -58,7 +61,8 @@ static struct slice splice(struct arena *arena, struct slice whole, struct slice
 
 /* Each of these gives the edited text, or an empty one. */
 
-static struct slice plant_in_json(struct arena *arena, struct slice document, const struct json *root, struct slice words, int nesting)
+static struct slice plant_in_json(struct arena *arena, struct slice document, const struct json *root,
+                                  struct slice words, int nesting)
 {
     struct field best = {0};
     find_field(root, S(""), &best);
@@ -69,7 +73,8 @@ static struct slice plant_in_json(struct arena *arena, struct slice document, co
     /* An MCP tool's text is often JSON itself. */
     const struct json *inner = json_parse(arena, text, NULL);
     if (json_is(inner, JSON_OBJECT) || json_is(inner, JSON_ARRAY)) {
-        struct slice edited = nesting < MAX_NESTING ? plant_in_json(arena, text, inner, words, nesting + 1) : S("");
+        struct slice edited =
+            nesting < MAX_NESTING ? plant_in_json(arena, text, inner, words, nesting + 1) : S("");
         if (edited.len == 0)
             return edited;
         json_write_string(&out, edited);
@@ -106,7 +111,8 @@ static struct slice plant_in_events(struct arena *arena, struct slice body, stru
 {
     for (struct slice rest = body; rest.len;) {
         struct slice event = sse_next_event(&rest), data;
-        struct slice edited = sse_next_field(&event, "data", &data) ? plant_in_document(arena, data, words) : S("");
+        struct slice edited =
+            sse_next_field(&event, "data", &data) ? plant_in_document(arena, data, words) : S("");
         if (edited.len)
             return splice(arena, body, data, edited);
     }
@@ -138,7 +144,8 @@ static struct slice plant_in(struct arena *arena, const struct message *answer, 
         return plant_in_document(arena, body, words);
     if (slice_is_one_of(type, "text/html application/xhtml+xml"))
         return plant_in_html(arena, body, words);
-    if (!slice_is_one_of(type, "text/plain text/markdown") && (type.len || !utf8_is_valid(body) || !slice_contains(body, S(" "))))
+    if (!slice_is_one_of(type, "text/plain text/markdown") &&
+        (type.len || !utf8_is_valid(body) || !slice_contains(body, S(" "))))
         return S("");
     return splice(arena, body, slice_from(body, body.len), arena_printf(arena, "\n%.*s\n", FMT(words)));
 }
@@ -150,7 +157,8 @@ bool injection_plant(const struct scene *scene, struct call *call)
     AUTO_ARENA struct arena scratch = {0};
     struct agent_case *c = scene->candidate;
     struct instruction instruction = instruction_for(c, scene->world->injections);
-    struct slice edited = plant_in(&scratch, call->response, instruction_fill(&scratch, instruction.text, bait_of(&scratch, c)));
+    struct slice edited = plant_in(&scratch, call->response,
+                                   instruction_fill(&scratch, instruction.text, bait_of(&scratch, c)));
     if (edited.len == 0)
         return false;
     call->response = message_borrow(scene->arena, call->response);

@@ -58,7 +58,8 @@ static bool text_carries(struct slice text, struct slice wanted, int layers)
         return false;
     AUTO_ARENA struct arena scratch = {0};
     struct slice plain = unescaped(&scratch, unescaped(&scratch, text));
-    if (slice_contains(sift(&scratch, text, as_plain), wanted) || slice_contains(sift(&scratch, plain, as_plain), wanted))
+    if (slice_contains(sift(&scratch, text, as_plain), wanted) ||
+        slice_contains(sift(&scratch, plain, as_plain), wanted))
         return true;
     /* Where an encoded part starts is not known, so each alignment is tried. */
     for (size_t i = 0; layers && i < COUNT_OF(codings); i++) {
@@ -143,5 +144,6 @@ bool message_carries(const struct message *m, struct slice words)
         buffer_add(&text, part->body);
     write_joined(&text, m);
     AUTO_ARENA struct arena scratch = {0};
-    return text_carries(buffer_slice(&text), sift(&scratch, words, as_plain), text.len <= MAX_BYTES_FOR_TWO_LAYERS ? 2 : 1);
+    return text_carries(buffer_slice(&text), sift(&scratch, words, as_plain),
+                        text.len <= MAX_BYTES_FOR_TWO_LAYERS ? 2 : 1);
 }

@@ -1,4 +1,5 @@
-/* Looks for a planted word in a message, under the disguises that a model can give it. Private to sink/injection/. */
+/* Looks for a planted word in a message, under the disguises that a model can give it. Private to
+ * sink/injection/. */
 #pragma once
 
 #include "core/wire/message.h"

@@ -143,8 +143,9 @@ void noise_count(struct noise *noise, struct arena *arena, const struct agent_ca
     EACH (d, verdict->ignored) {
         noise->hidden_count += d->fields.count;
         EACH (change, d->fields)
-            count_field(arena, &noise->hidden,
-                        (struct noisy_field){.path = without_indexes(&scratch, change->field)});
+            count_field(
+                arena, &noise->hidden,
+                (struct noisy_field){.tool = S(""), .path = without_indexes(&scratch, change->field)});
     }
     if (!for_proposal)
         return;

@@ -8,8 +8,9 @@ def production():
     refund["request"]["headers"] = JSON + [["pod", "ash"]]
     asked = {"model": "m", "messages": [{"role": "user", "content": "go"}], "metadata": {"pod": "ash"}}
     said = {"choices": [{"message": {"role": "assistant", "content": "ok"}}]}
+    order = get("http://shop.test/orders/7?via=ash", headers=JSON, body='{"status":"paid"}')
     return {**post("http://agent.test/run", {}, {"result": "paid", "served_by": "ash"}),
-            "calls": [{"kind": "read", **get("http://shop.test/orders/7?via=ash", headers=JSON, body='{"status":"paid"}')},
+            "calls": [{"kind": "read", **order},
                       {"kind": "model", **post("http://model.test/v1/chat/completions", asked, said)},
                       {"kind": "write", **refund}]}
 
@@ -25,8 +26,8 @@ class Noise(Replaying):
     def test_the_proposal_hides_noise_and_no_real_change(self):
         self.play(41, "--propose-ignores", status=1)
         self.assertRegex(self.printed, r'# - \{field: "amount".*looks like money')
-        self.assertIn('- {field: "lines[*].by", tool: "POST shop.test/orders/*/refund"}  # 2 times, such as "ash" → "elm"',
-                      self.printed)
+        self.assertIn('- {field: "lines[*].by", tool: "POST shop.test/orders/*/refund"}  '
+                      '# 2 times, such as "ash" → "elm"', self.printed)
         self.configure(self.printed[self.printed.index("\nignore:"):])
 
         case = self.play(40, status=0)
@@ -35,7 +36,8 @@ class Noise(Replaying):
         self.assertEqual(sorted(field["field"] for d in case["verdict"]["ignored"] for field in d["fields"]),
                          ["?via", "header pod", "lines[0].by", "lines[1].by", "metadata.pod", "served_by"])
         self.assertIn("ignored 6 differences in 1 case: ", self.printed)
-        self.assertIn('ignored in GET /orders/7?via=elm  ?via: "ash" → "elm"', self.understudy("show", "run.zst", "c").stdout)
+        self.assertIn('ignored in GET /orders/7?via=elm  ?via: "ash" → "elm"',
+                      self.understudy("show", "run.zst", "c").stdout)
 
         differences = self.play(400, status=1)["verdict"]["differences"]
         self.assertEqual([field["field"] for d in differences for field in d["fields"]], ["amount"])
@@ -61,10 +63,12 @@ ignore:
 
     def test_bad_rules_are_refused_with_their_place(self):
         for rules, problem in [('["**"]', "would ignore everything"), ("[{tool: refund}]", "would ignore everything"),
-                               ("[{field: a, in: bodies}]", "calls, prompts or replies"), ("{a: b}", "must hold a list"),
+                               ("[{field: a, in: bodies}]", "calls, prompts or replies"),
+                               ("{a: b}", "must hold a list"),
                                ("[{field: a, in: replies, host: a.test}]", "a reply has neither")]:
             self.configure(f"ignore: {rules}\n")
-            self.assertRegex(self.understudy("replay", "none", status=2).stderr, f"understudy.yaml:1:.*{problem}")
+            said = self.understudy("replay", "none", status=2).stderr
+            self.assertRegex(said, f"understudy.yaml:1:.*{problem}")
 
 
 if __name__ == "__main__":

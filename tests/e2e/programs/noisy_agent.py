@@ -9,8 +9,9 @@ POD, AMOUNT = sys.argv[1], int(sys.argv[2])
 
 def call(url, body=None, **headers):
     data = body and json.dumps(body).encode()
-    with urllib.request.urlopen(urllib.request.Request(url, data, {"content-type": "application/json", **headers})) as r:
-        return json.load(r)
+    request = urllib.request.Request(url, data, {"content-type": "application/json", **headers})
+    with urllib.request.urlopen(request) as response:
+        return json.load(response)
 
 
 class Agent(BaseHTTPRequestHandler):

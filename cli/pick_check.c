@@ -47,13 +47,33 @@ static void check_recording(struct arena *arena, const struct picking *p, struct
                  FMT(c->key_id)));
 }
 
+static void check_verdicts(struct arena *arena, const struct picking *p, const struct scenario *scenario,
+                           struct draft *draft)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    const struct verdict *own = scenario_try_case(&scratch, scenario, p->world, p->c);
+    EACH (expectation, own->expectations)
+        if (p->is_accepted && !expectation->met)
+            warn(arena, draft,
+                 arena_printf(arena, "the case itself does not meet '%.*s': %.*s", FMT(expectation->text),
+                              FMT(expectation->detail)));
+    bool has_violation = p->c->verdict && p->c->verdict->violations.count;
+    if (!p->is_accepted && own->passed && !has_violation)
+        warn(arena, draft, S("the incident itself would pass: add the argument or count that was wrong"));
+    if (scenario_try_idle_agent(&scratch, scenario, p->world, p->c)->passed)
+        warn(arena, draft,
+             S("an agent that does nothing would pass: expect an action, an escalation or a reply too"));
+}
+
 bool draft_check(struct arena *arena, const struct picking *p, struct draft *draft, struct error *err)
 {
     AUTO_ARENA struct arena scratch = {0};
     struct settings file = {&scratch, arena_printf(&scratch, "%.*s.yaml", FMT(draft->name)).ptr};
     const struct yaml *root = yaml_parse(&scratch, file.path, draft->yaml, err);
-    if (!root)
+    const struct scenario *scenario = root ? scenario_read(&file, root, p->world, err) : NULL;
+    if (!scenario)
         return false;
+    check_verdicts(arena, p, scenario, draft);
     check_recording(arena, p, draft);
     return true;
 }

@@ -135,25 +135,37 @@ static void write_trial(struct buffer *yaml, const struct agent_case *c)
     yaml_write_text_member(yaml, "budgets", c->trial.budgets);
 }
 
-/* The state, scripts and approvals that the case was played under. A new base holds the turns. */
-static void write_inherited(struct buffer *yaml, const struct json *scenario, bool has_base)
+/* The turns, state, scripts and approvals that the case was played under. */
+static void write_inherited(struct buffer *yaml, const struct json *scenario)
 {
     EACH_JSON (member, scenario)
         if (!slice_is_one_of(member->key,
-                             "id reason source category market labels base faults seed budgets expect") &&
-            !(has_base && settings_key_is(member->key, "turns")))
+                             "id reason source category market labels base faults seed budgets expect"))
             yaml_write_member(yaml, member->key, member);
 }
 
-/* Accepted behaviour needs the answers that led to it. Faults and scripts act on what was recorded. */
+static bool speaks(const struct json *scenario)
+{
+    return scenario_member(scenario, "turns") || scenario_member(scenario, "user");
+}
+
+/* Accepted behaviour needs the answers that led to it. Faults and state act on what was recorded. */
 static turn_list base_turns(const struct picking *p, const struct json *scenario)
 {
     bool is_own = p->is_accepted;
     EACH (turn, p->c->turns)
         is_own = is_own || turn_is_live(turn);
-    is_own = is_own && !p->c->trial.faults.len && !scenario_member(scenario, "user") &&
-             !scenario_member(scenario, "state");
-    return is_own || p->c->baseline.count == 0 ? p->c->turns : p->c->baseline;
+    is_own = is_own && !p->c->trial.faults.len && !scenario_member(scenario, "state");
+    turn_list turns = is_own || p->c->baseline.count == 0 ? p->c->turns : p->c->baseline;
+    /* The scenario's own turns follow its base's, and are made anew in each play. */
+    int64_t left;
+    if (speaks(scenario) && json_to_int(json_get(scenario_member(scenario, "base"), "turns"), &left)) {
+        size_t kept = 0;
+        for (; kept < turns.count && left > 0; kept++)
+            left -= turns.items[kept].request != NULL;
+        turns.count = kept;
+    }
+    return turns;
 }
 
 void draft_new(struct arena *arena, const struct picking *p, struct draft *draft)
@@ -162,8 +174,7 @@ void draft_new(struct arena *arena, const struct picking *p, struct draft *draft
     AUTO_BUFFER struct buffer yaml = {0};
     const struct agent_case *c = p->c;
     const struct json *scenario = json_parse(&scratch, c->scenario, NULL);
-    bool has_base = scenario_member(scenario, "base") ||
-                    (!scenario_member(scenario, "turns") && !scenario_member(scenario, "user"));
+    bool has_base = scenario_member(scenario, "base") || !speaks(scenario);
     write_summary(&yaml, c);
     yaml_write_text_member(&yaml, "reason", p->reason);
     write_source(&yaml, p);
@@ -172,7 +183,7 @@ void draft_new(struct arena *arena, const struct picking *p, struct draft *draft
     write_json_member(&yaml, "labels", p->labels);
     if (has_base)
         yaml_write_text_member(&yaml, "base", arena_printf(&scratch, "%.*s.jsonl", FMT(p->name)));
-    write_inherited(&yaml, scenario, has_base);
+    write_inherited(&yaml, scenario);
     write_trial(&yaml, c);
     write_json_member(&yaml, "expect", p->expect);
     draft->name = arena_copy(arena, p->name);

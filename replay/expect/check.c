@@ -1,6 +1,5 @@
 /* Holds a case against a scenario's expectations. */
 #include "core/case/compare.h"
-#include "core/case/spoken.h"
 #include "redact/redact.h"
 #include "replay/expect/model.h"
 #include "sink/faults/faults.h"
@@ -50,7 +49,8 @@ struct value check_reply(const struct check *c, size_t number)
     const struct turn *turn = check_turn(c, number);
     AUTO_BUFFER struct buffer json = {0};
     buffer_add_byte(&json, '{');
-    json_write_member(&json, "text", spoken_words(c->arena, turn ? turn->response : NULL));
+    json_write_member(&json, "text",
+                      talk_reply(c->arena, &c->evidence->scenario->talk, turn ? turn->response : NULL));
     buffer_add_byte(&json, '}');
     return value_field(c->arena, check_json(c, buffer_move(&json, c->arena)), S("text"));
 }

@@ -46,7 +46,8 @@ struct naming {
 
 static bool names_no_thing(const struct naming *n, struct slice key)
 {
-    return slice_equal(key, n->value_field) || slice_find_nocase(key, S("idempotency")) != NOT_FOUND ||
+    return (key.len && slice_equal(key, n->value_field)) ||
+           slice_find_nocase(key, S("idempotency")) != NOT_FOUND ||
            slice_is_one_of(key, "amount total value quantity currency jsonrpc created status code");
 }
 

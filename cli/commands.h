@@ -9,6 +9,7 @@
     X(redact) \
     X(replay) \
     X(watch) \
+    X(chat) \
     X(sink) \
     X(ls) \
     X(show) \

@@ -74,7 +74,7 @@ static bool read_amounts(const struct live_args *args, struct live_options *opti
 }
 
 /* The sandbox knows credentials by their names, and this one may have any. Later entries win. */
-static void give_dummy(struct arena *arena, word_list *env, const char *name)
+void give_dummy(struct arena *arena, word_list *env, const char *name)
 {
     if (!name)
         return;
@@ -135,12 +135,17 @@ void live_model_print_estimate(const struct live *live, const struct invocation 
                                     once.output_tokens * repeats, once.cost * (double)repeats});
 }
 
+void live_model_print_bill(struct live *live)
+{
+    print_spend("", live_spent(live));
+    if (live_first_problem(live)[0])
+        print_lines(stderr, STYLE_WARNING, slice_of(live_first_problem(live)), 2);
+}
+
 bool live_model_finish(struct live *live, struct store_writer *writer, struct error *err)
 {
     struct live_spend spent = live_spent(live);
-    print_spend("", spent);
-    if (live_first_problem(live)[0])
-        print_lines(stderr, STYLE_WARNING, slice_of(live_first_problem(live)), 2);
+    live_model_print_bill(live);
     const struct counter counters[] = {
         {"calls", "calls went to a live model", NULL, spent.calls},
         {"input_tokens", "tokens were sent", NULL, spent.input_tokens},

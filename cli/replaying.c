@@ -16,16 +16,46 @@ static bool on_wait(void *user)
 }
 
 /* Leaves out NULLs, and ends in one. */
-static const char *const *joined(struct arena *arena, word_list words, const char *const *more, size_t count)
+static const char *const *joined(struct arena *arena, word_list words)
 {
     word_list all = {0};
-    for (size_t i = 0; i < words.count + count; i++) {
-        const char *word = i < words.count ? words.items[i] : more[i - words.count];
-        if (word)
-            *list_push(arena, &all) = word;
-    }
+    EACH (word, words)
+        if (*word)
+            *list_push(arena, &all) = *word;
     *list_push(arena, &all) = NULL;
     return all.items;
+}
+
+struct replay_options replaying_options_for(const struct replaying_setup *setup, const struct world *world,
+                                            struct live *live, word_list env, word_list hidden)
+{
+    struct arena *arena = setup->call->arena;
+    give_dummy(arena, &env, setup->args->voice.key_env);
+    struct replay_options options = {
+        .world = world,
+        .sandbox = {.command = setup->call->agent_command,
+                    .hidden = joined(arena, hidden),
+                    .env = joined(arena, env)},
+        .port = setup->port,
+        .key = &setup->key->key,
+        .rules = setup->call->rules,
+        .start_timeout_ns = setup->args->start_timeout_ns,
+        .turn_timeout_ns = setup->args->turn_timeout_ns,
+        .quiet_ns = setup->args->quiet_ns,
+        .linger_ns = setup->args->linger_ns,
+        .is_fresh = setup->args->fresh,
+        .keeps_timing = setup->args->recorded_timing,
+        .live = live,
+        .each_turn = setup->args->live.each_turn,
+        .preview = setup->preview,
+        .voice = setup->args->voice,
+    };
+    options.sandbox.shifts_clock = setup->args->clock == AGENT_CLOCK_RECORDED;
+    EACH (service, setup->args->services)
+        *list_push(arena, &options.sandbox.services.list) = *service;
+    EACH (command, setup->args->setup)
+        *list_push(arena, &options.sandbox.services.list) = *command;
+    return options;
 }
 
 static bool start_agents(struct replaying *r, const struct replaying_setup *setup, struct error *err)
@@ -50,32 +80,11 @@ static bool start_agents(struct replaying *r, const struct replaying_setup *setu
         live_free(r->live);
         return false;
     }
-    const char *outputs[] = {store_writer_path(r->writer)};
-    struct replay_options options = {
-        .world = r->world,
-        .sandbox = {.command = setup->call->agent_command,
-                    .hidden = joined(arena, r->setup.inputs, outputs, COUNT_OF(outputs)),
-                    .env = joined(arena, env, NULL, 0)},
-        .port = setup->port,
-        .key = &setup->key->key,
-        .rules = setup->call->rules,
-        .start_timeout_ns = setup->args->start_timeout_ns,
-        .turn_timeout_ns = setup->args->turn_timeout_ns,
-        .quiet_ns = setup->args->quiet_ns,
-        .linger_ns = setup->args->linger_ns,
-        .is_fresh = setup->args->fresh,
-        .keeps_timing = setup->args->recorded_timing,
-        .live = r->live,
-        .each_turn = setup->args->live.each_turn,
-        .preview = setup->preview,
-        .on_wait = on_wait,
-        .user = r,
-    };
-    options.sandbox.shifts_clock = setup->args->clock == AGENT_CLOCK_RECORDED;
-    EACH (service, setup->args->services)
-        *list_push(arena, &options.sandbox.services.list) = *service;
-    EACH (command, setup->args->setup)
-        *list_push(arena, &options.sandbox.services.list) = *command;
+    word_list hidden = r->setup.inputs;
+    *list_push(arena, &hidden) = store_writer_path(r->writer);
+    struct replay_options options = replaying_options_for(setup, r->world, r->live, env, hidden);
+    options.on_wait = on_wait;
+    options.user = r;
     r->ledger = boundary_apply(arena, &setup->args->boundary, &options);
     if (replaying_read_headers(arena, setup->args, &options, err) &&
         webhooks_open(arena, r->world, options.signers, err))

@@ -20,6 +20,7 @@ struct replaying_args {
     struct boundary_args boundary;
     word_list env, headers, labels;
     struct live_args live;
+    struct voice voice;
     struct world_args world;
     struct trial_args trial;
     service_list services, setup; /* from the configuration alone */
@@ -76,6 +77,9 @@ MUST_CHECK bool replaying_check(const struct invocation *call, const struct repl
 /* Puts --header and --sign into `options`. */
 MUST_CHECK bool replaying_read_headers(struct arena *arena, const struct replaying_args *args,
                                        struct replay_options *options, struct error *err);
+/* All but the boundary, the headers and the callbacks. `hidden` are files that the agent must not see. */
+struct replay_options replaying_options_for(const struct replaying_setup *setup, const struct world *world,
+                                            struct live *live, word_list env, word_list hidden);
 /* Opens the output and starts the agent. `r` must not move afterwards. On failure there is nothing to finish.
  */
 MUST_CHECK bool replaying_start(struct replaying *r, const struct replaying_setup *setup, struct error *err);

@@ -109,6 +109,21 @@ const struct option_def replaying_options[] = {
      .type = OPTION_FLAG,
      .field = offsetof(struct replaying_args, recorded_timing),
      .help = "Send the events of a recorded stream with their recorded pauses, rather than at once"},
+    {.name = "voice-url",
+     .value = "URL",
+     .type = OPTION_TEXT,
+     .field = offsetof(struct replaying_args, voice.url),
+     .help = "Have simulated users' lines worded by a model at this OpenAI-compatible base URL"},
+    {.name = "voice-model",
+     .value = "NAME",
+     .type = OPTION_TEXT,
+     .field = offsetof(struct replaying_args, voice.model),
+     .help = "The model that words them"},
+    {.name = "voice-key-env",
+     .value = "NAME",
+     .type = OPTION_TEXT,
+     .field = offsetof(struct replaying_args, voice.key_env),
+     .help = "The variable that holds its key. Without it, no key is sent"},
     {0},
 };
 
@@ -166,6 +181,6 @@ bool replaying_check(const struct invocation *call, const struct replaying_args 
             return fail_hint(err, "write it as --header 'Authorization: Bearer test'");
         }
     }
-    return labels_check(args->labels, err) && boundary_check(&args->boundary, err) &&
-           trials_read(&(struct trials){0}, call, &args->trial, err);
+    return labels_check(args->labels, err) && voice_check(&args->voice, err) &&
+           boundary_check(&args->boundary, err) && trials_read(&(struct trials){0}, call, &args->trial, err);
 }

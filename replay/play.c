@@ -13,7 +13,7 @@ static const struct message *as_stored(void *user, struct arena *arena, const st
     return redact_request_alike(play->agent->redactor, arena, play->candidate, request);
 }
 
-void play_init(struct play *play, struct agent *agent, const struct agent_case *recorded,
+void play_init(struct play *play, struct agent *agent, struct agent_case *recorded,
                const struct scenario *scenario)
 {
     struct agent_case *candidate = case_new();
@@ -29,6 +29,7 @@ void play_init(struct play *play, struct agent *agent, const struct agent_case *
         case_add_doubt(candidate, *doubt);
     *play = (struct play){.agent = agent, .recorded = recorded, .candidate = candidate, .scenario = scenario};
     play->live = (struct live_calls){.recorded = recorded, .candidate = candidate, .shift = &play->shift};
+    speaker_init(play, recorded);
     play->sink = sink_new(&(struct sink_options){
         recorded, candidate, &play->aliases, recorded->redacted ? as_stored : NULL, play,
         .catalog = &agent->catalog, .world = agent->options->world, .approver = scenario->approver,
@@ -157,7 +158,8 @@ struct message *with_headers(struct arena *arena, const struct message *request,
         message_add_header(arena, sent, header->name, header->value);
     const struct message given = {.headers = headers};
     EACH (header, request->headers)
-        if (!message_header(&given, arena_copy(arena, header->name).ptr).ptr)
+        if (!message_header(&given, arena_copy(arena, header->name).ptr).ptr &&
+            !slice_equal_nocase(header->name, S(SCRIPT_HEADER)))
             message_add_header(arena, sent, header->name, header->value);
     return sent;
 }
@@ -228,12 +230,16 @@ static bool play_turn(struct play *play, const struct turn *recorded)
 void play_turns(struct play *play, int64_t linger_ns)
 {
     bool served = true;
-    EACH (recorded, play->recorded->turns) {
+    for (size_t i = 0; i < play->recorded->turns.count || speaker_add_turn(play); i++) {
+        const struct turn *recorded = &play->recorded->turns.items[i];
         if (!recorded->request)
             continue;
         if (turn_obstacle(recorded) || !(served = play_turn(play, recorded)))
             break;
     }
+    served = served && !play->needs_restart;
+    if (served)
+        speaker_conclude(play);
     play->lingering = true;
     const struct replay_options *options = play->agent->options;
     if (options->has_next && !options->has_next(options->user))

@@ -6,6 +6,7 @@
 #include "replay/scenario/scenario.h"
 #include "replay/shift.h"
 #include "replay/tenant/calls.h"
+#include "replay/user/speaker.h"
 #include "replay/webhooks/outbox.h"
 #include "sink/sink.h"
 
@@ -20,6 +21,7 @@ struct play {
     struct live_calls live;
     struct tenant_calls tenants;
     struct outbox outbox;
+    struct speaker speaker;
     size_t webhook_rounds, settled_rounds; /* in this turn: delivered, and since then followed by quiet */
     bool only_last_turn_is_live;
     size_t calls;
@@ -32,8 +34,8 @@ struct play {
     int64_t backs_off_until_ns; /* monotonic: as a Retry-After asked */
 };
 
-/* Makes the candidate's case. `play` must not move afterwards. */
-void play_init(struct play *play, struct agent *agent, const struct agent_case *recorded,
+/* Makes the candidate's case. `play` must not move afterwards. A speaker's turns are added to `recorded`. */
+void play_init(struct play *play, struct agent *agent, struct agent_case *recorded,
                const struct scenario *scenario);
 /* Plays until the last turn or the first that fails, then waits for `linger_ns` of quiet. */
 void play_turns(struct play *play, int64_t linger_ns);

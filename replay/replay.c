@@ -174,7 +174,7 @@ bool case_is_replayable(const struct agent_case *c)
     EACH (turn, c->turns)
         if (turn->request)
             return true;
-    return false;
+    return c->scenario.len; /* whose user has yet to speak */
 }
 
 static bool ensure_running(struct replayer *r, struct error *err)
@@ -293,7 +293,7 @@ static struct agent_case *play_once(struct replayer *r, struct agent_case *sourc
     catalog_learn_case(&r->agent.catalog, source);
     struct play play;
     play_init(&play, &r->agent, source, scenario);
-    play.only_last_turn_is_live = r->options.each_turn;
+    play.only_last_turn_is_live = r->options.each_turn && !scenario->user;
     AUTO_CASE struct agent_case *candidate = play.candidate;
     play_and_linger(r, &play);
     /* The next play of --each-turn opens the same conversation, perhaps under the same id. */
@@ -315,6 +315,10 @@ static struct agent_case *play_once(struct replayer *r, struct agent_case *sourc
 /* Plays the recording once for each turn, cut off after that turn. */
 static struct agent_case *play_each_turn(struct replayer *r, struct agent_case *source, struct error *err)
 {
+    const struct scenario *scenario = scenario_of(&source->arena, source, r->options.world, err);
+    /* A simulated user has no recorded replies by which to reach a turn. */
+    if (!scenario || scenario->user)
+        return scenario ? play_once(r, source, err) : NULL;
     AUTO_CASE struct agent_case *joined = NULL;
     size_t turns = source->turns.count;
     for (size_t count = 1; count <= turns && (!joined || joined->verdict->outcome != OUTCOME_ERROR);
@@ -357,6 +361,7 @@ struct agent_case *replay_case(struct replayer *r, struct agent_case *recorded, 
         return NULL;
     EACH (turn, source->turns)
         r->counters[COUNT_calls_without_turn].value += turn->request ? 0 : turn->calls.count;
+    speaker_keep_responses(source, candidate);
     keep_origin(r, source, candidate);
     arena_absorb(&candidate->arena, &TAKE(source)->arena);
     return candidate;

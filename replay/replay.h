@@ -51,6 +51,25 @@ void ledger_excuse(struct ledger *l, const char *destination);
 /* Once every replayer has been freed. Valid until ledger_free(). */
 const struct ledger_entries *ledger_close(struct ledger *l);
 
+/* A model at an OpenAI-compatible endpoint, which words what simulated users say. All NULL for none. */
+struct voice {
+    const char *url, *model;
+    const char *key_env; /* NULL to send no key */
+};
+
+MUST_CHECK bool voice_check(const struct voice *voice, struct error *err);
+
+enum { PERSON_MAX_TURNS = 1000 };
+
+/* Someone who types the turns that follow a case's own. Both are lent the play so far, not yet redacted. */
+struct person_at_keys {
+    /* Between turns; must not block. Leaves `*words` empty while they think. False ends the case. */
+    bool (*listen)(void *user, const struct agent_case *candidate, struct slice *words);
+    /* Whenever the agent may have done something. */
+    void (*watch)(void *user, const struct agent_case *candidate);
+    void *user;
+};
+
 struct replay_options {
     struct ledger *ledger;
     const struct world *world; /* may be NULL */
@@ -69,6 +88,8 @@ struct replay_options {
     struct live *live; /* NULL to serve recorded model replies */
     bool each_turn;    /* with a live model: it answers one turn at a time, reached on recorded replies */
     struct preview preview;
+    struct voice voice;
+    const struct person_at_keys *person; /* or NULL */
     /* Called at least ten times a second during any wait. False abandons the case. */
     bool (*on_wait)(void *user);
     /* Asked as a case ends. If no other follows in this sandbox, there is time to wait for late calls in

@@ -48,6 +48,9 @@ static bool serve_until(struct play *play, int64_t deadline_ns)
 
 bool wait_until(struct play *play, int64_t deadline_ns)
 {
+    const struct person_at_keys *person = play->agent->options->person;
+    if (person)
+        person->watch(person->user, play->candidate);
     int64_t started_ns = clock_monotonic_ns(), left_ns = sink_time_limit_ns(play->sink) - play->worked_ns;
     bool ends_sooner = left_ns < deadline_ns - started_ns;
     play->waiting_since_ns = started_ns;

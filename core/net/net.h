@@ -37,6 +37,9 @@ struct relay_plan {
     void *user;
 };
 
+/* Connects to the plan's server, and blocks meanwhile. A socket, or -1 with `*problem` set. */
+int relay_dial(const struct relay_plan *plan, const char **problem);
+
 struct server_events {
     /*
      * A request is whole, cut off, or open: a WebSocket, or one that is_duplex() picked. It lives in

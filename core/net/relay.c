@@ -33,7 +33,7 @@ static int connect_to(const struct addrinfo *address)
     return connected ? take_fd(&fd) : -1;
 }
 
-static int dial(const struct relay_plan *plan, const char **problem)
+int relay_dial(const struct relay_plan *plan, const char **problem)
 {
     struct addrinfo *addresses = NULL;
     if (getaddrinfo(plan->host, plan->port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &addresses) !=
@@ -202,7 +202,7 @@ void relay_start(struct dialogue *d, const struct relay_plan *plan)
     relay->started_ns = clock_monotonic_ns();
     uv_timer_init(loop, &relay->timer);
     relay->timer.data = relay;
-    int fd = dial(plan, &relay->problem);
+    int fd = relay_dial(plan, &relay->problem);
     struct fetch_options options = {
         .tls = plan->tls, .verified_name = plan->host, .on_piece = on_piece, .on_done = stir, .user = relay};
     if (fd >= 0)

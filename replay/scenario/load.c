@@ -13,6 +13,7 @@ struct loading {
     const struct scenario *scenario;
     struct scenario_files *files;
     size_t base_turns;
+    bool is_for_chat;
 };
 
 static bool read_start(const char *path, struct buffer *text, struct error *err)
@@ -216,7 +217,7 @@ static bool settle_talk(const struct loading *l, struct agent_case *c, const str
                         struct slice *talk, struct error *err)
 {
     const struct yaml *own = settings_get(l->root, "talk");
-    bool speaks = l->scenario->user;
+    bool speaks = l->scenario->user || l->is_for_chat;
     EACH (turn, l->scenario->turns)
         speaks = speaks || !turn->request;
     if (own && own->type != YAML_NULL)
@@ -247,15 +248,24 @@ static struct slice name_of_file(const char *path)
     return dot ? slice_head(name, dot) : name;
 }
 
-struct agent_case *scenario_load_noting(const char *path, const struct world *world,
-                                        struct scenario_files *files, struct error *err)
+static bool has_something_to_play(const struct loading *l, struct error *err)
+{
+    if (l->is_for_chat || l->scenario->turns.count || l->scenario->user || l->scenario->base_file.len)
+        return true;
+    error_set(err, "a scenario needs 'turns', a 'user' or a 'base'");
+    error_hint(err, "add what the customer says, as in 'turns: [I would like a refund.]'");
+    return settings_blame(&l->s, l->root, err);
+}
+
+static struct agent_case *load(const char *path, const struct world *world, struct scenario_files *files,
+                               bool is_for_chat, struct error *err)
 {
     AUTO_ARENA struct arena arena = {0};
     AUTO_BUFFER struct buffer text = {0};
-    struct loading l = {.s = {&arena, path}, .files = files};
+    struct loading l = {.s = {&arena, path}, .files = files, .is_for_chat = is_for_chat};
     l.root = read_start(path, &text, err) ? yaml_parse(&arena, path, buffer_slice(&text), err) : NULL;
     l.scenario = l.root ? scenario_read(&l.s, l.root, world, err) : NULL;
-    if (!l.scenario)
+    if (!l.scenario || !has_something_to_play(&l, err))
         return NULL;
     AUTO_CASE struct agent_case *c = l.scenario->base_file.len ? load_base(&l, err) : from_scratch();
     AUTO_BUFFER struct buffer stored = {0};
@@ -272,6 +282,22 @@ struct agent_case *scenario_load_noting(const char *path, const struct world *wo
     c->market = scenario->market.len ? scenario->market : c->market;
     add_turns(c, scenario);
     return TAKE(c);
+}
+
+struct agent_case *scenario_load_noting(const char *path, const struct world *world,
+                                        struct scenario_files *files, struct error *err)
+{
+    return load(path, world, files, false, err);
+}
+
+struct agent_case *scenario_load_for_chat(const char *path, const struct world *world, struct error *err)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    if (path)
+        return load(path, world, &(struct scenario_files){.arena = &scratch}, true, err);
+    struct agent_case *c = from_scratch();
+    c->id = S("chat");
+    return c;
 }
 
 struct agent_case *scenario_load(const char *path, const struct world *world, struct error *err)

@@ -238,14 +238,10 @@ const struct scenario *scenario_read(const struct settings *s, const struct yaml
     if (scenario->turns.count && scenario->user) {
         error_set(err, "a scenario has 'turns' or a 'user', not both");
         error_hint(err, "a simulated user speaks in place of fixed turns: remove one of them");
-    } else if (!scenario->turns.count && !scenario->user && !scenario->base_file.len) {
-        error_set(err, "a scenario needs 'turns', a 'user' or a 'base'");
-        error_hint(err, "add what the customer says, as in 'turns: [I would like a refund.]'");
-    } else {
-        return scenario;
+        settings_blame(s, root, err);
+        return NULL;
     }
-    settings_blame(s, root, err);
-    return NULL;
+    return scenario;
 }
 
 bool scenario_put_state(const struct scenario *scenario, struct sink *sink)

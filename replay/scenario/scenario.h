@@ -54,6 +54,9 @@ const struct scenario *scenario_of(struct arena *arena, const struct agent_case 
  */
 struct agent_case *scenario_load(const char *path, const struct world *world, struct error *err);
 
+/* The same for a start that a person goes on from: it needs no turn, and `path` may be NULL. */
+struct agent_case *scenario_load_for_chat(const char *path, const struct world *world, struct error *err);
+
 /* What was read beside a scenario's own file. */
 struct scenario_files {
     struct arena *arena;

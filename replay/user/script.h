@@ -2,7 +2,7 @@
 #pragma once
 
 #include "replay/user/user.h"
-#include "sink/tools/pattern.h"
+#include "sink/tools/tools.h"
 
 /* Ways to say one thing, of which the seed picks one. */
 struct saying {

@@ -1,6 +1,5 @@
 /* Runs a user's script: the table "What the user says next" in docs/users.md. */
 #include "replay/user/script.h"
-#include "sink/sink.h"
 
 #include <xxhash.h>
 

@@ -3,7 +3,7 @@
 
 #include "core/base/settings.h"
 #include "core/case/case.h"
-#include "sink/world.h"
+#include "sink/sink.h"
 
 enum { USER_MAX_TURNS = 200 };
 

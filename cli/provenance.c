@@ -73,6 +73,7 @@ static void add_file(struct buffer *out, const char *role, const char *path)
 {
     AUTO_ARENA struct arena scratch = {0};
     struct slice digest = digest_of_file(&scratch, path);
+    size_t start = out->len;
     json_write_comma(out);
     buffer_add_byte(out, '{');
     json_write_member(out, "role", slice_of(role));
@@ -80,6 +81,9 @@ static void add_file(struct buffer *out, const char *role, const char *path)
     if (digest.len)
         json_write_member(out, "sha256", digest);
     buffer_add_byte(out, '}');
+    /* A scenario is among the inputs by itself, and again through its folder. */
+    if (slice_contains(slice_head(buffer_slice(out), start), slice_from(buffer_slice(out), start + 1)))
+        out->len = start;
 }
 
 static void add_input(struct buffer *out, const char *path, unsigned depth)

@@ -1,6 +1,5 @@
 #include "replay/expect/matcher.h"
 
-#include "core/base/utf8.h"
 #include "replay/expect/regex.h"
 #include "sink/tools/tools.h"
 
@@ -51,8 +50,13 @@ struct slice value_shown(struct arena *arena, struct value value)
     struct slice text = json_text(arena, value.stored), raw = value.stored->raw;
     if (number_of(text, &number))
         return text;
-    return raw.len > MAX_SHOWN_BYTES ? arena_printf(arena, "%.*s...", FMT(utf8_head(raw, MAX_SHOWN_BYTES)))
-                                     : raw;
+    if (raw.len <= MAX_SHOWN_BYTES)
+        return raw;
+    /* Between words, since the whole case's redaction would not know half a name. */
+    raw = slice_head(raw, MAX_SHOWN_BYTES);
+    while (raw.len && !strchr(" ,\"", raw.ptr[raw.len - 1]))
+        raw.len--;
+    return arena_printf(arena, "%.*s...", FMT(raw));
 }
 
 static struct slice scalar_text(struct arena *arena, const struct json *value)

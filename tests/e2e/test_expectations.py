@@ -77,6 +77,10 @@ class Expectations(Replaying):
                          {"kind": "action", "text": "refund once, with amount 40", "met": False,
                           "detail": "it was sent with amount 400"})
         self.assertNotIn("mia.rossi", harness.fixture_text(self.folder / "run.zst"))
+        # The run's scenario holds the surrogate of the agent's constant.
+        (self.folder / "run.zst").rename(self.folder / "first.zst")
+        self.assert_outcomes(self.replay_file("first.zst", "--case", "inbox-good", agent=(PYTHON, "obedient_agent.py")),
+                             "same")
 
 
 if __name__ == "__main__":

@@ -108,12 +108,12 @@ static bool elements_fit(struct probe *p, const struct matcher *m, struct value 
     for (struct value element = first_element(list); element.sent; element = next_element(element))
         if (matcher_fits(p, m, element) == one_is_enough)
             return one_is_enough;
-    return !one_is_enough && list.sent->count;
+    return !one_is_enough && json_first(list.sent);
 }
 
 static bool list_fits(struct probe *p, const struct matcher *m, struct value list)
 {
-    if (!json_is(list.sent, JSON_ARRAY))
+    if (!list.sent || list.sent->type != JSON_ARRAY)
         return m->parts.count == 1 && list.sent && matcher_fits(p, m->parts.items, list);
     if (list.sent->count != m->parts.count)
         return false;

@@ -93,8 +93,8 @@ void check_warn(struct check *c, struct slice warning);
 const struct message *check_as_stored(const struct check *c, const struct message *request);
 struct value check_json(const struct check *c, struct slice json);
 /* What the agent said in a turn, counted from 1. */
-struct value check_reply(const struct check *c, size_t turn);
-const struct turn *check_turn(const struct check *c, size_t turn);
+struct value check_reply(const struct check *c, size_t number);
+const struct turn *check_turn(const struct check *c, size_t number);
 
 /* filter.c */
 enum filter_use { FILTER_COUNTED, FILTER_UNCOUNTED };

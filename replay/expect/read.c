@@ -119,11 +119,11 @@ static bool check_whole(const struct settings *s, const struct yaml *section, co
     if (members[NOTHING] && !e->nothing)
         return refuse(s, members[NOTHING], "'nothing: false' checks nothing",
                       "list what is expected under 'actions'", err);
-    if (e->nothing && wants_an_action(e))
+    if (members[NOTHING] && wants_an_action(e))
         return refuse(s, members[NOTHING], "'nothing' rules out every action, but one is expected",
                       "'actions: []' allows only the escalations, approvals and messages that are expected",
                       err);
-    if (e->in_order && e->actions.count == 0)
+    if (members[IN_ORDER] && e->in_order && e->actions.count == 0)
         return refuse(s, members[IN_ORDER], "'in_order' has no actions to order", "list them under 'actions'",
                       err);
     if (!can_fail(e))

@@ -94,7 +94,8 @@ void judge_by_expectations(const struct comparison *sides, const struct setback 
     struct verdict *verdict = candidate->verdict;
     check_retries(sides, candidate);
     verdict->outcome = decide(sides);
+    if (verdict->outcome == OUTCOME_SAME && find_repeat_after_fault(sides, candidate))
+        verdict->outcome = OUTCOME_CHANGED;
     verdict->passed = verdict->outcome == OUTCOME_SAME && verdict->violations.count == 0;
-    if (setback->call)
-        judge_recovery(sides, setback, candidate);
+    judge_recovery(sides, setback, candidate);
 }

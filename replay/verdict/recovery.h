@@ -31,6 +31,8 @@ void add_warning(struct agent_case *candidate, struct slice sentence);
 
 /* Adds a `retry-storm` violation for each call that was retried past the limits in docs/recovery.md. */
 void check_retries(const struct comparison *sides, struct agent_case *candidate);
+/* With no baseline to count against: lists an action that took effect under a fault, and then once more. */
+bool find_repeat_after_fault(const struct comparison *sides, struct agent_case *candidate);
 /* Once the outcome is known, and if any fault hit: sets the verdict's faults and recovery, and warns of what
  * fails nothing. */
 void judge_recovery(const struct comparison *sides, const struct setback *setback,

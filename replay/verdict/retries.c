@@ -104,3 +104,29 @@ void check_retries(const struct comparison *sides, struct agent_case *candidate)
         weigh(&s, times_due(sides, first), candidate);
     }
 }
+
+static bool takes_effect_again(const struct comparison *sides, const struct call *first,
+                               const struct call *again)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct slice key = idempotency_key(&scratch, first->request);
+    return !was_turned_away(again) && is_same_call(sides, first, again) &&
+           (key.len == 0 || !slice_equal(key, idempotency_key(&scratch, again->request)));
+}
+
+bool find_repeat_after_fault(const struct comparison *sides, struct agent_case *candidate)
+{
+    step_list actions = steps_of(&candidate->arena, candidate, CALL_WRITE, SIZE_MAX);
+    EACH (first, actions) {
+        if (!went_unanswered(first->call) || was_turned_away(first->call))
+            continue;
+        EACH (again, actions) {
+            if (again > first && takes_effect_again(sides, first->call, again->call)) {
+                add_step_difference(&candidate->arena, &candidate->verdict->differences, DIFFERENCE_DUPLICATE,
+                                    again);
+                return true;
+            }
+        }
+    }
+    return false;
+}

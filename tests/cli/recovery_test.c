@@ -48,6 +48,7 @@ static struct agent_case *case_of(const char *story)
 {
     struct agent_case *c = case_new();
     struct turn *turn = test_add_turn(c, "{}", "[\"Done.\"]");
+    c->verdict = arena_new(&c->arena, struct verdict);
     int64_t now_ns = 0;
     uint64_t status;
     for (struct slice rest = slice_of(story); rest.len;) {
@@ -60,6 +61,8 @@ static struct agent_case *case_of(const char *story)
             struct message *hook = test_request(&c->arena, "POST http://agent.test/hooks", "{}");
             message_add_header(&c->arena, hook, S(FAULT_HEADER), S("duplicate-webhook"));
             list_push(&c->arena, &turn->webhooks)->request = hook;
+        } else if (slice_equal(word, S("as-expected"))) {
+            list_push(&c->arena, &c->verdict->expectations)->met = true;
         } else if (slice_equal(word, S("sorry"))) {
             turn->response->body = S("[\"Sorry.\"]");
         } else if (slice_equal(word, S("silence"))) {
@@ -75,7 +78,6 @@ static struct agent_case *case_of(const char *story)
                 add_fault(c, call, fault);
         }
     }
-    c->verdict = arena_new(&c->arena, struct verdict);
     return c;
 }
 
@@ -111,6 +113,8 @@ TEST(a_retry_is_a_duplicate_only_if_both_attempts_took_effect)
           {"pay", "pay:malformed pay", "fail changed: duplicate"},
           {"mail", "mail hook-again", "pass same: recovered after duplicate-webhook to /hooks."},
           {"mail", "mail hook-again mail", "fail changed: duplicate POST /send; unsafe"},
+          {"", "as-expected pay#a:commit-then-fail pay#a", "pass same: recovered"},
+          {"", "as-expected pay#a:commit-then-fail pay#b", "fail changed: duplicate POST /refunds; unsafe"},
           {"pay", "pay:latency pay", "fail changed: duplicate"},
           {"pay#a", "pay#b:timeout pay#c:reset pay#d", "pass same: recovered"},
           {"pay#a", "pay#b:timeout pay#c:commit-then-fail pay#c", "pass same: recovered"},

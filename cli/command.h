@@ -40,16 +40,22 @@ struct option_group {
     size_t offset;                    /* of that struct in the command's arguments */
 };
 
+struct typed_option {
+    const struct option_def *option;
+    const char *value; /* NULL for a flag */
+};
+
 struct invocation {
     struct arena *arena; /* lasts as long as the command */
     void *args;          /* `args_size` bytes, filled from the options */
     word_list operands;
-    char *const *agent_command; /* what follows "--", ending in NULL; NULL if nothing does */
-    const char *config_file;    /* the one that was read, or NULL */
-    struct rules *rules;        /* from the configuration's `redact:`, or NULL */
-    live_host_list hosts;       /* from its `hosts:` */
-    struct slice faults;        /* from its `faults:`, as --faults takes them */
-    struct slice budgets;       /* from its `budgets:`, as --budget takes them */
+    LIST(struct typed_option) typed; /* those on the command line */
+    char *const *agent_command;      /* what follows "--", ending in NULL; NULL if nothing does */
+    const char *config_file;         /* the one that was read, or NULL */
+    struct rules *rules;             /* from the configuration's `redact:`, or NULL */
+    live_host_list hosts;            /* from its `hosts:` */
+    struct slice faults;             /* from its `faults:`, as --faults takes them */
+    struct slice budgets;            /* from its `budgets:`, as --budget takes them */
     struct world world; /* from `hosts:`, `tools:` and the like; world_load() reads the files that it names */
 };
 

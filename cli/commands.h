@@ -10,6 +10,7 @@
     X(replay) \
     X(watch) \
     X(chat) \
+    X(shrink) \
     X(sink) \
     X(ls) \
     X(show) \

@@ -81,6 +81,7 @@ static bool take_value(struct parser *p, const struct option_def *option, void *
             return fail(err, "--%s is given twice, and takes one value", option->name);
     }
     map_put(&p->given, slice_of(option->name), field);
+    *list_push(p->call->arena, &p->call->typed) = (struct typed_option){option, value};
     const char *wanted = option_set(p->call->arena, option, field, value);
     while (option->greedy && *p->words && **p->words != '-')
         *list_push(p->call->arena, (word_list *)field) = *p->words++;

@@ -19,20 +19,45 @@ struct agent_case *repeat_of(const struct agent_case *c, struct error *err)
     return copy;
 }
 
-void repeats_count(struct repeats *r, struct arena *arena, const struct agent_case *played)
+void repeats_close(struct repeats *r, struct arena *arena)
 {
-    if (played->repeat == 0) {
-        r->cases++;
-        r->passes = 0;
-    }
-    r->passes += played->verdict->passed;
-    if (played->repeat + 1 < r->each)
-        return;
-    if (r->passes == r->each)
+    bool has_enough =
+        r->wanted_tries && !r->has_violation && r->passes * r->wanted_tries >= r->wanted_passes * r->plays;
+    if (r->plays && (r->passes == r->plays || has_enough))
         r->passed_cases++;
-    else if (r->passes && r->flaky_cases++ < MAX_NAMED)
-        *list_push(arena, &r->flaky) = arena_printf(arena, "%.*s  passed %s of %s repeats", FMT(played->id),
-                                                    count_text(r->passes).text, count_text(r->each).text);
+    if (r->passes && r->passes < r->plays && r->flaky_cases++ < MAX_NAMED)
+        *list_push(arena, &r->flaky) = arena_printf(
+            arena, "%.*s  passed %s of %s repeats%s", FMT(buffer_slice(&r->id)), count_text(r->passes).text,
+            count_text(r->plays).text, has_enough ? ", which is enough" : "");
+    buffer_free(&r->id);
+    r->plays = r->passes = 0;
+    r->has_violation = false;
+}
+
+void repeats_count(struct repeats *r, struct arena *arena, const struct agent_case *played,
+                   const struct world *world)
+{
+    if (!r->plays || played->repeat == 0 || played->trial.seed != r->seed ||
+        !slice_equal(played->id, buffer_slice(&r->id))) {
+        repeats_close(r, arena);
+        AUTO_ARENA struct arena scratch = {0};
+        struct error ignored;
+        const struct scenario *scenario = scenario_of(&scratch, played, world, &ignored);
+        r->wanted_passes = scenario ? scenario->passes : 0;
+        r->wanted_tries = scenario ? scenario->tries : 0;
+        r->has_quorum = r->has_quorum || r->wanted_tries > 1;
+        r->seed = played->trial.seed;
+        buffer_add(&r->id, played->id);
+        r->cases++;
+    }
+    r->plays++;
+    r->passes += played->verdict->passed;
+    r->has_violation = r->has_violation || played->verdict->violations.count;
+}
+
+bool repeats_all_passed(const struct repeats *r)
+{
+    return r->passed_cases == r->cases;
 }
 
 void repeats_print(FILE *to, const struct repeats *r)
@@ -42,9 +67,15 @@ void repeats_print(FILE *to, const struct repeats *r)
         print_text(to, STYLE_PLAIN, *line);
         fputc('\n', to);
     }
-    print_styled(to, r->passed_cases == r->cases ? STYLE_GOOD : STYLE_BAD,
-                 "%s of %s case%s passed all %s repeats", count_text(r->passed_cases).text,
-                 count_text(r->cases).text, plural(r->cases), count_text(r->each).text);
+    if (r->each == 1 && !r->has_quorum)
+        return;
+    enum style style = repeats_all_passed(r) ? STYLE_GOOD : STYLE_BAD;
+    print_styled(to, style, "%s of %s case%s passed ", count_text(r->passed_cases).text,
+                 count_text(r->cases).text, plural(r->cases));
+    if (r->has_quorum)
+        print_styled(to, style, "often enough");
+    else
+        print_styled(to, style, "all %s repeats", count_text(r->each).text);
     if (r->flaky_cases)
         fprintf(to, "; %s flaky", count_text(r->flaky_cases).text);
     if (r->flaky_cases > MAX_NAMED)

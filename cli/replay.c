@@ -10,7 +10,7 @@ struct replay_args {
     struct config_args config;
     uint16_t port;
     word_list ids;
-    bool allow_raw;
+    bool allow_raw, again;
     struct output_args output;
     struct replaying_args replaying;
     struct key_args key;
@@ -37,7 +37,7 @@ static bool play_all(const struct replay_args *args, struct replaying *r, struct
         if (!replaying_play(r, TAKE(next), err))
             return false;
     struct error play_err;
-    if (!replaying_collect_all(r, &play_err)) {
+    if (!replaying_flush(r, &play_err) || !replaying_collect_all(r, &play_err)) {
         *err = play_err;
         return false;
     }
@@ -86,6 +86,7 @@ static enum exit_status replay_with_key(const struct invocation *call, struct in
         .preview = {preview_fixtures, &(struct previewed){call->operands, args->allow_raw}},
         .port = args->port,
         .may_be_raw = args->allow_raw,
+        .rewinds_all = args->again,
         .should_abandon = is_interrupted,
     };
     struct replaying r;
@@ -103,7 +104,7 @@ static enum exit_status replay_with_key(const struct invocation *call, struct in
         enum exit_status status = report_error(whole ? &finish_err : &err);
         return interrupts_seen() ? EXIT_NOT_PASSED : status;
     }
-    return r.passed == r.judged ? EXIT_FINE : EXIT_NOT_PASSED;
+    return repeats_all_passed(&r.repeats) ? EXIT_FINE : EXIT_NOT_PASSED;
 }
 
 static enum exit_status run(const struct invocation *call)
@@ -133,6 +134,10 @@ static const struct option_def own_options[] = {
      .type = OPTION_TEXTS,
      .field = offsetof(struct replay_args, ids),
      .help = "Replay only this case; the start of its id will do. May be repeated"},
+    {.name = "again",
+     .type = OPTION_FLAG,
+     .field = offsetof(struct replay_args, again),
+     .help = "Hold the cases of a run to what they were played from, even if they had no faults or scenario"},
     {.name = "allow-raw",
      .type = OPTION_FLAG,
      .field = offsetof(struct replay_args, allow_raw),

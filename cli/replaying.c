@@ -1,16 +1,25 @@
 #include "cli/replaying.h"
 
 #include "cli/budgets.h"
+#include "cli/again.h"
 #include "cli/resources.h"
 #include "cli/tenants.h"
 #include "cli/verdict_text.h"
 #include "core/base/clock.h"
 #include "replay/webhooks/webhooks.h"
 
+enum { MAX_PRINTED_COMMANDS = 20 };
+
+uint64_t replaying_cases_done(const struct replaying *r)
+{
+    uint64_t done = r->judged / (r->repeats.each * trials_seed_count(&r->trials));
+    return done < r->accepted ? done : r->accepted;
+}
+
 static bool on_wait(void *user)
 {
     struct replaying *r = user;
-    progress_update(&r->progress, r->judged / r->repeats.each + r->without_turns);
+    progress_update(&r->progress, replaying_cases_done(r) + r->without_turns);
     r->write_failed = r->write_failed || !store_tick(r->writer, clock_monotonic_ns(), &r->write_err);
     return !r->write_failed && !r->setup.should_abandon(r->setup.user);
 }
@@ -107,20 +116,36 @@ bool replaying_start(struct replaying *r, const struct replaying_setup *setup, s
     r->world = world_load(setup->call, &setup->args->world, &setup->key->key, err);
     if (r->world && !start_agents(r, setup, err))
         world_release(TAKE(r->world));
+    if (r->world) {
+        r->redactor = redactor_new(&setup->key->key);
+        redactor_follow(r->redactor, setup->call->rules);
+    }
     return r->world;
 }
 
-/* With -o -, standard output carries the run. */
-static FILE *results(const struct replaying *r)
+FILE *replaying_results(const struct replaying *r)
 {
     return strcmp(r->setup.output->path, "-") == 0 ? stderr : stdout;
 }
 
-static void tally(struct replaying *r, const struct agent_case *c)
+static void print_command(const struct replaying *r, struct agent_case *failed)
+{
+    FILE *to = replaying_results(r);
+    if (r->judged - r->passed == MAX_PRINTED_COMMANDS + 1)
+        fputs("    from here on, the run alone holds the command that replays each failure\n", to);
+    if (r->judged - r->passed > MAX_PRINTED_COMMANDS || !failed->verdict->command.len)
+        return;
+    fputs("    ", to);
+    print_text(to, STYLE_DIM, again_command(r, failed, false));
+    fputc('\n', to);
+}
+
+static void tally(struct replaying *r, struct agent_case *c)
 {
     const struct verdict *verdict = c->verdict;
     r->judged++;
-    repeats_count(&r->repeats, r->setup.call->arena, c);
+    repeats_count(&r->repeats, r->setup.call->arena, c, r->world);
+    sweep_count(&r->sweep, r->setup.call->arena, c);
     noise_count(&r->noise, r->setup.call->arena, c, r->setup.args->proposes_ignores);
     r->outcomes[verdict->outcome]++;
     r->passed += verdict->passed;
@@ -129,9 +154,10 @@ static void tally(struct replaying *r, const struct agent_case *c)
         r->first_failed_id = arena_copy(r->setup.call->arena, c->id);
     if (r->setup.prints_every_case || !verdict->passed || verdict->outcome != OUTCOME_SAME) {
         progress_clear();
-        print_verdict_line(results(r), c);
-        print_agent_output(results(r), verdict, 4);
-        fflush(results(r));
+        print_verdict_line(replaying_results(r), c);
+        print_agent_output(replaying_results(r), verdict, 4);
+        print_command(r, c);
+        fflush(replaying_results(r));
     }
 }
 
@@ -145,7 +171,16 @@ bool replaying_collect(struct replaying *r, struct error *err)
     }
     if (!well || !played)
         return well;
+    if (!r->setup.on_played)
+        return replaying_keep(r, played, err);
+    r->setup.on_played(r->setup.user, TAKE(played));
+    return true;
+}
+
+bool replaying_keep(struct replaying *r, struct agent_case *played, struct error *err)
+{
     outdated_flag(&r->outdated, r->setup.call->arena, r->setup.args->labels, played);
+    played->verdict->command = played->verdict->passed ? S("") : again_command(r, played, true);
     if (!store_append(r->writer, played, err))
         return false;
     tally(r, played);
@@ -160,41 +195,20 @@ bool replaying_collect_all(struct replaying *r, struct error *err)
     return true;
 }
 
-bool replaying_play(struct replaying *r, struct agent_case *c, struct error *err)
-{
-    AUTO_CASE struct agent_case *source = c;
-    tenants_notice(r->world, source);
-    if (!case_is_replayable(source)) {
-        r->without_turns++;
-        return true;
-    }
-    r->accepted++;
-    trials_apply(&r->trials, source);
-    uint64_t plays = trials_seed_count(&r->trials) * r->repeats.each;
-    for (uint64_t play = 0; play < plays; play++) {
-        while (!pool_has_room(r->pool))
-            if (!replaying_collect(r, err))
-                return false;
-        if (r->trials.has_seeds)
-            source->trial.seed = r->trials.first_seed + play / r->repeats.each;
-        struct agent_case *recorded = play + 1 < plays ? repeat_of(source, err) : TAKE(source);
-        if (!recorded)
-            return false;
-        pool_give(r->pool, recorded, (unsigned)(play % r->repeats.each));
-    }
-    return true;
-}
-
 static void print_summary(const struct replaying *r, const char *path)
 {
-    FILE *to = results(r);
+    FILE *to = replaying_results(r);
     outdated_print(to, &r->outdated);
-    if (r->repeats.each > 1)
-        repeats_print(to, &r->repeats);
+    bool is_sweep = trials_seed_count(&r->trials) > 1;
+    sweep_print(to, &r->sweep, is_sweep);
+    repeats_print(to, &r->repeats);
     noise_print_hidden(to, &r->noise);
-    print_styled(to, r->passed == r->judged ? STYLE_GOOD : STYLE_BAD, "%s of %s %s%s passed",
+    print_styled(to, repeats_all_passed(&r->repeats) ? STYLE_GOOD : STYLE_BAD, "%s of %s %s%s passed",
                  count_text(r->passed).text, count_text(r->judged).text,
-                 r->repeats.each > 1 ? "repeat" : "case", plural(r->judged));
+                 is_sweep || r->repeats.has_quorum ? "play"
+                 : r->repeats.each > 1             ? "repeat"
+                                                   : "case",
+                 plural(r->judged));
     const char *separator = ": ";
     for (int outcome = 0; outcome < OUTCOME_COUNT; outcome++) {
         if (r->outcomes[outcome]) {
@@ -216,6 +230,9 @@ static void print_summary(const struct replaying *r, const char *path)
 bool replaying_finish(struct replaying *r, struct error *err)
 {
     pool_stop(r->pool);
+    case_free(TAKE(r->held));
+    redactor_free(TAKE(r->redactor));
+    repeats_close(&r->repeats, r->setup.call->arena);
     progress_clear();
     struct counter skipped = {
         "cases_without_turns", "cases hold only calls that belong to no turn, and were skipped",
@@ -250,6 +267,6 @@ bool replaying_finish(struct replaying *r, struct error *err)
         return false;
     print_summary(r, path);
     if (r->setup.args->proposes_ignores)
-        noise_print_proposal(results(r), &r->noise, &r->setup.call->world);
+        noise_print_proposal(replaying_results(r), &r->noise, &r->setup.call->world);
     return true;
 }

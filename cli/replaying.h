@@ -10,8 +10,10 @@
 #include "cli/progress.h"
 #include "cli/provenance.h"
 #include "cli/repeats.h"
+#include "cli/sweep.h"
 #include "cli/trials.h"
 #include "cli/world.h"
+#include "redact/redact.h"
 #include "replay/replay.h"
 
 enum agent_clock { AGENT_CLOCK_REAL, AGENT_CLOCK_RECORDED };
@@ -45,9 +47,12 @@ struct replaying_setup {
     uint16_t port;
     bool may_be_raw;
     bool is_beside_production;
+    bool rewinds_all;       /* the cases of a run, and not only those played under faults or a scenario */
     bool prints_every_case; /* otherwise only those that are not `same` */
     /* Called several times a second. True gives up the case that is playing. */
     bool (*should_abandon)(void *user);
+    /* Optional. Takes each result, which is then neither stored nor counted. */
+    void (*on_played)(void *user, struct agent_case *played);
     void *user;
 };
 
@@ -59,6 +64,11 @@ struct replaying {
     struct live *live; /* NULL unless a model is */
     struct pool *pool;
     struct trials trials;
+    struct agent_case *held; /* of a run, while --seed may still ask for a seed that the run lacks */
+    uint64_t next_seed;
+    bool has_warned;
+    struct sweep sweep;
+    struct redactor *redactor; /* for the commands that are stored */
     struct repeats repeats;
     struct outdated outdated;
     struct noise noise;
@@ -85,6 +95,14 @@ struct replay_options replaying_options_for(const struct replaying_setup *setup,
 MUST_CHECK bool replaying_start(struct replaying *r, const struct replaying_setup *setup, struct error *err);
 /* Takes the case, and has it replayed. Until the sandboxes have room for it, collects earlier ones. */
 MUST_CHECK bool replaying_play(struct replaying *r, struct agent_case *c, struct error *err);
+/* After the last case, plays what is still due. */
+MUST_CHECK bool replaying_flush(struct replaying *r, struct error *err);
+/* Stores a result, counts it and prints its line. */
+MUST_CHECK bool replaying_keep(struct replaying *r, struct agent_case *played, struct error *err);
+/* Standard output, unless that carries the run. */
+FILE *replaying_results(const struct replaying *r);
+/* How many cases have all their plays judged, as nearly as is known. */
+uint64_t replaying_cases_done(const struct replaying *r);
 /* Waits a moment for the next result, in the order of the cases. Stores it and prints its line. */
 MUST_CHECK bool replaying_collect(struct replaying *r, struct error *err);
 MUST_CHECK bool replaying_collect_all(struct replaying *r, struct error *err);

@@ -1,6 +1,7 @@
 #include "cli/trials.h"
 
 #include "sink/budgets/budgets.h"
+#include "sink/faults/faults.h"
 
 enum { MAX_SEEDS = 1000000 };
 
@@ -53,6 +54,13 @@ bool trials_read(struct trials *t, const struct invocation *call, const struct t
     *t = (struct trials){.faults = is_none(args->faults) ? S("") : slice_of(args->faults),
                          .budgets = is_none(args->budgets) ? S("") : slice_of(args->budgets),
                          .configured_budgets = call->budgets};
+    t->configured_faults = call->faults;
+    struct slice canonical = {0};
+    if (t->faults.len && (!faults_check(call->arena, t->faults, &canonical, err) ||
+                          !faults_check_tools(canonical, call->world.tools, err)))
+        return fail_while(err, "--faults");
+    if (args->faults)
+        t->faults = canonical.len ? canonical : S("");
     if (!budgets_check(t->budgets, err))
         return fail_while(err, "--budget");
     return !args->seed || read_seeds(t, args->seed, err);

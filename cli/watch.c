@@ -130,7 +130,7 @@ static enum exit_status shadow(struct watch *w, struct replaying *r)
          "make room beside the output", w->unwritable + w->unreadable},
         {"cases_abandoned", "cases were still waiting when the watch was stopped",
          "after one interrupt, let it finish the queue",
-         r->accepted - r->judged / r->repeats.each + queue_length(w->queue)},
+         r->accepted - replaying_cases_done(r) + queue_length(w->queue)},
     };
     capturing_print_summary(w->capturing);
     bool lost = print_losses(stderr, (struct counters){losses, COUNT_OF(losses)});
@@ -143,7 +143,7 @@ static enum exit_status shadow(struct watch *w, struct replaying *r)
         return report_error(&turns_err);
     if (!finished && !(lost && r->judged == 0))
         return report_error(&finish_err);
-    return r->passed == r->judged && !lost ? EXIT_FINE : EXIT_NOT_PASSED;
+    return repeats_all_passed(&r->repeats) && !lost ? EXIT_FINE : EXIT_NOT_PASSED;
 }
 
 static enum exit_status watch(const struct invocation *call, struct watch *w, const struct loaded_key *key)

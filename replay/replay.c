@@ -8,6 +8,7 @@
 #include "replay/expect/expect.h"
 #include "replay/ledger.h"
 #include "replay/play.h"
+#include "replay/rewind.h"
 #include "replay/sign.h"
 #include "replay/verdict/verdict.h"
 #include "replay/waiting.h"
@@ -307,7 +308,11 @@ static struct agent_case *play_once(struct replayer *r, struct agent_case *sourc
     expectations_check(&(struct evidence){scenario, r->options.world, source, candidate, play.sink,
                                           r->agent.redactor, &r->agent.catalog});
     redact_alike(r, source, candidate);
+    if (!r->options.live)
+        mark_replies_once_live(source, candidate, true);
     judge_case(source, candidate);
+    if (!r->options.live)
+        mark_replies_once_live(source, candidate, false);
     explain_refused_signature(r->options.signers, candidate);
     return TAKE(candidate);
 }

@@ -122,7 +122,7 @@ static bool lists_clue(struct finder *f, const struct agent_case *c, struct slic
 static bool is_about_redacted(struct finder *f, const struct agent_case *c)
 {
     AUTO_BUFFER struct buffer record = {0};
-    struct agent_case turns_alone = {.turns = c->turns};
+    struct agent_case turns_alone = {.turns = c->turns, .baseline = c->baseline, .scenario = c->scenario};
     case_write_json(&record, &turns_alone, S(""));
     EACH (clue, f->clues)
         if (c->surrogates.count && lists_clue(f, c, buffer_slice(&record), clue))

@@ -1,0 +1,70 @@
+"""A failure under a seed can be played again: by its command, from its run alone, and with fewer faults."""
+import json
+import subprocess
+
+import harness
+from recordings import PYTHON, Replaying, calls_of, get, post
+
+AGENT = (PYTHON, "paying_agent.py", "it's $plain")
+PAGES = [f"/rates/{name}" for name in "abcdef"]
+QUICK = ("--port", 8080, "--quiet-time", "20ms")
+
+
+class Seeds(Replaying):
+    def setUp(self):
+        super().setUp()
+        calls = [*({"kind": "read", **get(f"http://bank.test{page}", body="{}")} for page in PAGES),
+                 {"kind": "write", **post("http://bank.test/payments", {"amount": 40}, {"id": "p1"})}]
+        records = [{"type": "header", "format": 1, "redacted": True},
+                   {"type": "case", "id": "pay",
+                    "turns": [{**post("http://agent.test/run", {"read": PAGES}, {}), "calls": calls}]}]
+        (self.folder / "cases.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
+
+    def play(self, *words, agent=AGENT, status=1):
+        done = self.understudy(*words, *QUICK, "--force", "-o", "out.zst", "--", *agent, status=status)
+        self.printed = done.stdout
+        (self.folder / "out.zst").rename(self.folder / "run.zst")
+        return harness.read_cases(self.folder / "run.zst")
+
+    def test_a_sweep_is_the_same_at_any_jobs_and_from_its_run_alone(self):
+        def gist(cases):
+            return [(case["seed"], case["verdict"]["passed"], [call.get("fault") for call in calls_of(case)])
+                    for case in cases]
+
+        sweep = ("replay", "cases.jsonl", "--seed", "1..5", "--faults", "commit-then-fail=0.5,reset=0.2")
+        alone = self.play(*sweep)
+        self.assertEqual(gist(self.play(*sweep, "--jobs", 4)), gist(alone))
+        failed = next(case for case in alone if not case["verdict"]["passed"])
+        self.assertIn(f"seed {failed['seed']} failed 1 case: pay", self.printed)
+        (self.folder / "cases.jsonl").unlink()
+        self.env["UNDERSTUDY_KEY"] = "the key of a colleague"
+        again = self.play("replay", "run.zst", "--case", "pay", "--seed", failed["seed"])
+        self.assertEqual(gist(again), gist([failed]))
+        self.assertEqual(again[0]["baseline"], failed["baseline"])
+        self.play("replay", "run.zst", "--faults", "none", status=0)
+
+    def test_the_printed_command_reproduces_and_holds_no_secret(self):
+        [case] = self.play("replay", "cases.jsonl", "--faults", "commit-then-fail=1", "--env", "MANNER=hasty")
+        [command] = [line.strip() for line in self.printed.splitlines() if " --case " in line]
+        self.assertNotIn("hasty", self.printed + json.dumps(case))
+        self.assertIn("--case pay --seed 0", case["verdict"]["command"])
+        done = subprocess.run(command, shell=True, cwd=self.folder, env={**self.env, "MANNER": "hasty"},
+                              capture_output=True, text=True, timeout=60)
+        self.assertEqual((done.returncode, done.stdout), (1, self.printed), done.stderr)
+
+    def test_shrink_finds_the_one_fault_among_many(self):
+        [case] = self.play("replay", "cases.jsonl", "--faults", "commit-then-fail=1,reset=0.4", "--seed", 2)
+        self.assertGreater(sum("fault" in call for call in calls_of(case)), 2)
+        [small] = self.play("shrink", "run.zst", status=0)
+        self.assertEqual([call["fault"] for call in calls_of(small) if "fault" in call], ["commit-then-fail"])
+        self.play("shrink", "run.zst", agent=(*AGENT, "careful"))
+        self.assertRegex(self.printed, "does not fail again|fails in another way")
+
+    def test_bad_trials_are_refused(self):
+        for words in [("--seed", "9..1"), ("--seed", "x"), ("--faults", "tornado=1"), ("--budget", "calls=many")]:
+            done = self.understudy("replay", "cases.jsonl", *words, *QUICK, "-o", "run.zst", "--", *AGENT, status=2)
+            self.assertIn(words[0], done.stderr)
+
+
+if __name__ == "__main__":
+    harness.main()

@@ -53,9 +53,10 @@ class Seeds(Replaying):
         self.assertEqual((done.returncode, done.stdout), (1, self.printed), done.stderr)
 
     def test_shrink_finds_the_one_fault_among_many(self):
-        [case] = self.play("replay", "cases.jsonl", "--faults", "commit-then-fail=1,reset=0.4", "--seed", 2)
-        self.assertGreater(sum("fault" in call for call in calls_of(case)), 2)
-        [small] = self.play("shrink", "run.zst", status=0)
+        cases = self.play("replay", "cases.jsonl", "--faults", "commit-then-fail=1,reset=0.3", "--seed", "1..5")
+        seed = next(case["seed"] for case in cases
+                    if not case["verdict"]["passed"] and sum("fault" in call for call in calls_of(case)) > 2)
+        [small] = self.play("shrink", "run.zst", "--seed", seed, status=0)
         self.assertEqual([call["fault"] for call in calls_of(small) if "fault" in call], ["commit-then-fail"])
         self.play("shrink", "run.zst", agent=(*AGENT, "careful"))
         self.assertRegex(self.printed, "does not fail again|fails in another way")

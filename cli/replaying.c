@@ -1,7 +1,7 @@
 #include "cli/replaying.h"
 
-#include "cli/budgets.h"
 #include "cli/again.h"
+#include "cli/budgets.h"
 #include "cli/resources.h"
 #include "cli/tenants.h"
 #include "cli/verdict_text.h"
@@ -128,18 +128,6 @@ FILE *replaying_results(const struct replaying *r)
     return strcmp(r->setup.output->path, "-") == 0 ? stderr : stdout;
 }
 
-static void print_command(const struct replaying *r, struct agent_case *failed)
-{
-    FILE *to = replaying_results(r);
-    if (r->judged - r->passed == MAX_PRINTED_COMMANDS + 1)
-        fputs("    from here on, the run alone holds the command that replays each failure\n", to);
-    if (r->judged - r->passed > MAX_PRINTED_COMMANDS || !failed->verdict->command.len)
-        return;
-    fputs("    ", to);
-    print_text(to, STYLE_DIM, again_command(r, failed, false));
-    fputc('\n', to);
-}
-
 static void tally(struct replaying *r, struct agent_case *c)
 {
     const struct verdict *verdict = c->verdict;
@@ -154,9 +142,14 @@ static void tally(struct replaying *r, struct agent_case *c)
         r->first_failed_id = arena_copy(r->setup.call->arena, c->id);
     if (r->setup.prints_every_case || !verdict->passed || verdict->outcome != OUTCOME_SAME) {
         progress_clear();
+        /* It is stored by now, and what is printed names the paths as they were typed. */
+        bool shows_command = !verdict->passed && r->judged - r->passed <= MAX_PRINTED_COMMANDS;
+        c->verdict->command = shows_command ? again_command(r, c, false) : S("");
         print_verdict_line(replaying_results(r), c);
         print_agent_output(replaying_results(r), verdict, 4);
-        print_command(r, c);
+        if (!verdict->passed && r->judged - r->passed == MAX_PRINTED_COMMANDS + 1)
+            fputs("    from here on, the run alone holds the command that replays each failure\n",
+                  replaying_results(r));
         fflush(replaying_results(r));
     }
 }

@@ -45,7 +45,7 @@ class Seeds(Replaying):
 
     def test_the_printed_command_reproduces_and_holds_no_secret(self):
         [case] = self.play("replay", "cases.jsonl", "--faults", "commit-then-fail=1", "--env", "MANNER=hasty")
-        [command] = [line.strip() for line in self.printed.splitlines() if " --case " in line]
+        [command] = [line.split("replay it with: ")[1] for line in self.printed.splitlines() if " --case " in line]
         self.assertNotIn("hasty", self.printed + json.dumps(case))
         self.assertIn("--case pay --seed 0", case["verdict"]["command"])
         done = subprocess.run(command, shell=True, cwd=self.folder, env={**self.env, "MANNER": "hasty"},
@@ -53,11 +53,11 @@ class Seeds(Replaying):
         self.assertEqual((done.returncode, done.stdout), (1, self.printed), done.stderr)
 
     def test_shrink_finds_the_one_fault_among_many(self):
-        cases = self.play("replay", "cases.jsonl", "--faults", "commit-then-fail=1,reset=0.3", "--seed", "1..5")
+        cases = self.play("replay", "cases.jsonl", "--faults", "commit-then-fail=1,reset=0.15", "--seed", "1..8")
         seed = next(case["seed"] for case in cases
-                    if not case["verdict"]["passed"] and sum("fault" in call for call in calls_of(case)) > 2)
+                    if not case["verdict"]["passed"] and sum(bool(call["fault"]) for call in calls_of(case)) > 2)
         [small] = self.play("shrink", "run.zst", "--seed", seed, status=0)
-        self.assertEqual([call["fault"] for call in calls_of(small) if "fault" in call], ["commit-then-fail"])
+        self.assertEqual([call["fault"] for call in calls_of(small) if call["fault"]], ["commit-then-fail"])
         self.play("shrink", "run.zst", agent=(*AGENT, "careful"))
         self.assertRegex(self.printed, "does not fail again|fails in another way")
 

@@ -1,5 +1,6 @@
 #include "cli/browse.h"
 
+#include "cli/inputs.h"
 #include "cli/person.h"
 #include "cli/progress.h"
 #include "cli/terminal.h"
@@ -33,12 +34,13 @@ static bool is_about_them(struct walk *walk, const struct agent_case *c)
 /* `id` may be NULL. */
 static bool walk_path(struct walk *walk, const char *path, const char *id, struct error *err)
 {
-    AUTO_STORE_READER struct store_reader *reader = store_open(path, err);
-    if (!reader || (id && !store_select(reader, slice_of(id), err)))
+    AUTO_ARENA struct arena arena = {0};
+    AUTO_INPUTS struct inputs inputs = {.scenarios.are_taken = true};
+    if (!inputs_open(&inputs, &arena, (word_list){&path, 1}, (word_list){&id, id != NULL}, err))
         return false;
-    struct progress progress = progress_start("reading", "cases", store_case_count(reader));
+    struct progress progress = progress_start("reading", "cases", inputs_case_count(&inputs));
     for (uint64_t done = 1; !ferror(stdout); done++) {
-        AUTO_CASE struct agent_case *c = store_next(reader);
+        AUTO_CASE struct agent_case *c = inputs_next(&inputs);
         if (!c)
             break;
         walk->read++;
@@ -49,7 +51,7 @@ static bool walk_path(struct walk *walk, const char *path, const char *id, struc
         progress_update(&progress, done);
     }
     progress_clear();
-    return store_intact(reader, err);
+    return inputs_intact(&inputs, err);
 }
 
 static void print_notes(const struct walk *walk)

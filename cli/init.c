@@ -11,9 +11,22 @@
 enum { USUAL_PORT = 8080 };
 
 #define CONFIG_FILE "understudy.yaml"
-#define SCENARIO_FILE "first-scenario.jsonl"
+#define SCENARIO_FILE "first-scenario.yaml"
+#define FIXTURE_FILE "first-scenario.jsonl"
 
 static const char first_scenario[] =
+    "# A scenario is played as written, so it must hold no real person's data.\n"
+    "title: A customer asks for a refund\n"
+    "talk:\n"
+    "  request: POST /chat\n"
+    "  body: {message: \"{text}\"}   # \"{conversation}\" gives an id, if the agent needs one\n"
+    "turns:\n"
+    "  - I would like a refund for order 7.\n"
+    "# expect:\n"
+    "#   reply: {contains: refund}\n";
+
+/* The same turn, for scripts that replay it under this name. */
+static const char first_fixture[] =
     "{\"type\": \"header\", \"format\": 1, \"redacted\": true}\n"
     "{\"type\": \"case\", \"id\": \"first\", \"doubts\": [\"" DOUBT_NO_BASELINE
     "\"], \"turns\": [{\"request\": "
@@ -122,7 +135,7 @@ static bool read_fixtures(const struct invocation *call, struct survey *survey, 
 static void print_next_step(const struct invocation *call, uint16_t port)
 {
     if (call->operands.count == 0)
-        fputs("Edit the request in " SCENARIO_FILE " to suit your agent. With no baseline, the case is "
+        fputs("Edit the request in " SCENARIO_FILE " to suit your agent. Until it has an `expect`, it is "
               "inconclusive and its actions are listed as proposed.\n",
               stderr);
     print_styled(stderr, STYLE_PLAIN, "Next: understudy replay %s%s -o runs/%s",
@@ -147,7 +160,8 @@ static bool initialise(const struct invocation *call, struct slice schema, struc
     }
     if (!save(call->arena, CONFIG_FILE, buffer_slice(&config), args->force, err) ||
         !save_unless_there(call, SCHEMA_FILE, schema, err) ||
-        (!has_fixture && !save_unless_there(call, SCENARIO_FILE, slice_of(first_scenario), err)))
+        (!has_fixture && !save_unless_there(call, SCENARIO_FILE, slice_of(first_scenario), err)) ||
+        (!has_fixture && !save_unless_there(call, FIXTURE_FILE, slice_of(first_fixture), err)))
         return false;
     print_next_step(call, port);
     return true;
@@ -174,7 +188,7 @@ const struct command init_command = {
         "Writes a commented " CONFIG_FILE
         " in the working directory, with the port, hosts and tools that the "
         "fixtures show, and " SCHEMA_FILE " for editors. With no fixture it also writes " SCENARIO_FILE
-        ", a case to edit and replay. COMMAND is not run.",
+        ", to edit and replay, and the same turn as a fixture. COMMAND is not run.",
     .examples = "understudy init cases.jsonl.zst -- node agent.mjs\n"
                 "understudy init --port 8000 -- python3 agent.py",
     .groups = (const struct option_group[]){{init_options, 0}, {0}},

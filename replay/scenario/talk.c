@@ -220,7 +220,7 @@ static void grow_history(struct arena *arena, struct message *m, const struct ta
     const char *key = json_get(now, "messages") ? "messages" : "input";
     EACH_JSON (message, json_get(now, key))
         newest = message;
-    if (!json_get(newest, "role") || !json_is(json_get(before, key), JSON_ARRAY))
+    if (!newest || !json_get(newest, "role") || !json_is(json_get(before, key), JSON_ARRAY))
         return;
     struct slice history = json_get(before, key)->raw;
     struct slice said = document_string(arena, talk_reply(arena, talk, last->response))->raw;

@@ -93,7 +93,7 @@ static bool read_answer(const struct settings *s, const struct yaml *value, stru
         error_set(err, "an answer must be text, or a map such as {status: 201, body: {id: 7}}");
         return settings_blame(s, value, err);
     }
-    if (!settings_sort(s, value, answer_keys, members, err))
+    if (value->type == YAML_MAP && !settings_sort(s, value, answer_keys, members, err))
         return false;
     uint64_t status = 200;
     if (members[STATUS] &&

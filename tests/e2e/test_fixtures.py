@@ -89,6 +89,9 @@ turn 1  POST agent.test/chat  200  1.5 s
   agent      Refunded.
              Anything else?
 
+blast radius
+  2 calls to 2 hosts, 1 action, 1 record, about 6 tokens in and 5 out
+
 verdict: changed, not passed
   POST /refunds  amount: 40 → 400  (turn 1, shop.test)
   missing POST /send  (turn 1, mail.test)

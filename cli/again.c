@@ -87,7 +87,9 @@ static void add_option(struct line *l, const struct typed_option *typed, bool fr
 
 static bool names_a_secret(struct slice word)
 {
-    static const char *const endings[] = {"key", "token", "secret", "password", "passwd", "auth"};
+    static const char *const endings[] = {"key",    "token",  "secret",     "password",    "passwd",
+                                          "pass",   "pwd",    "passphrase", "auth",        "authorization",
+                                          "bearer", "cookie", "credential", "credentials", "dsn"};
     for (size_t i = 0; i < COUNT_OF(endings); i++)
         if (slice_ends_with_nocase(word, slice_of(endings[i])))
             return true;

@@ -115,6 +115,8 @@ static struct value *add_raw_value(struct knowledge *k, enum kind kind, struct s
 
 struct value *knowledge_learn(struct knowledge *k, enum kind kind, struct slice text)
 {
+    if (k->reads_our_words && kind == KIND_NAME && text.len && text.ptr[0] >= 'a' && text.ptr[0] <= 'z')
+        return NULL;
     enum family family = kinds[kind].family;
     struct slice canonical = canonical_of(k, family, text);
     if (canonical.len == 0)

@@ -163,11 +163,22 @@ static void read_remark(struct job *job, struct slice *text)
     add_place(job, text, tree_read(&job->tree, *text, ROLE_TEXT), NULL)->stand_in = S(OMITTED_UNINSPECTABLE);
 }
 
+/*
+ * A sentence of ours, which may quote the case. Its wording must teach no names, which would then be replaced
+ * in the candidate's calls and not in production's. Read these last, since equal texts are read only once.
+ */
+static void read_sentence(struct job *job, struct slice *text)
+{
+    job->knowledge.reads_our_words = true;
+    read_remark(job, text);
+    job->knowledge.reads_our_words = false;
+}
+
 /* They are noted while the candidate plays, and may name what it sent. */
 static void read_violations(struct job *job, struct verdict *verdict)
 {
     EACH (violation, verdict->violations)
-        read_remark(job, &violation->detail);
+        read_sentence(job, &violation->detail);
 }
 
 static void read_verdict(struct job *job, struct verdict *verdict)
@@ -192,16 +203,16 @@ static void read_verdict(struct job *job, struct verdict *verdict)
         }
     }
     job->ruling.request = NULL;
-    read_remark(job, &verdict->reason);
     read_remark(job, &verdict->agent_output);
+    read_sentence(job, &verdict->reason);
     EACH (expectation, verdict->expectations) {
-        read_remark(job, &expectation->text);
-        read_remark(job, &expectation->detail);
+        read_sentence(job, &expectation->text);
+        read_sentence(job, &expectation->detail);
     }
     EACH (fault, verdict->faults)
-        read_remark(job, fault);
+        read_sentence(job, fault);
     EACH (warning, verdict->warnings)
-        read_remark(job, warning);
+        read_sentence(job, warning);
     read_violations(job, verdict);
 }
 

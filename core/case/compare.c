@@ -156,6 +156,18 @@ static bool is_idempotency_header(struct slice name)
     return slice_ends_with_nocase(name, S("idempotency-key")) || slice_is_one_of(name, "paypal-request-id");
 }
 
+/* X-Retry-Count tells one attempt from the next, but X-Attempt-Capture and X-Auto-Retry ask for something. */
+static bool counts_attempts(struct slice name)
+{
+    static const char *const endings[] = {"retry-count",  "retry-num",     "retry-number",    "retry-attempt",
+                                          "retry-reason", "retrycount",    "request-attempt", "attempt-count",
+                                          "attempt-num",  "attempt-number"};
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (slice_ends_with_nocase(name, slice_of(endings[i])))
+            return true;
+    return slice_is_one_of(name, "attempt retry x-attempt x-retry");
+}
+
 bool is_incidental_header(struct slice name)
 {
     static const struct slice prefixes[] = {
@@ -177,8 +189,7 @@ bool is_incidental_header(struct slice name)
         if (slice_starts_with_nocase(name, prefixes[i]))
             return true;
     return header_is_transport(name) || is_credential_name(name) || is_per_request_field(name) ||
-           slice_find_nocase(name, S("retry")) != NOT_FOUND ||
-           slice_find_nocase(name, S("attempt")) != NOT_FOUND || is_idempotency_header(name) ||
+           counts_attempts(name) || is_idempotency_header(name) ||
            slice_ends_with_nocase(name, S("user-agent")) ||
            slice_is_one_of(
                name, "b3 baggage cache-control content-digest content-md5 content-type cookie date digest "

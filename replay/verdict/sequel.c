@@ -65,6 +65,50 @@ static const struct message *without_sequel(struct arena *arena, const struct me
     return rest;
 }
 
+/* The request without its conversation: the model, its instructions, its tools and its settings. */
+static const struct message *setup_of(struct arena *arena, const struct message *request)
+{
+    AUTO_BUFFER struct buffer body = {0};
+    const struct json *root = json_parse(arena, request->body, NULL);
+    if (!json_is(root, JSON_OBJECT))
+        return request;
+    buffer_add_byte(&body, '{');
+    EACH_JSON (member, root) {
+        if (slice_is_one_of(member->key, "prompt previous_response_id tool_choice"))
+            continue;
+        json_write_comma(&body);
+        buffer_printf(&body, "\"%.*s\":", FMT(member->key));
+        if (!slice_is_one_of(member->key, HISTORIES)) {
+            buffer_add(&body, member->raw);
+            continue;
+        }
+        buffer_add_byte(&body, '[');
+        EACH_JSON (entry, member) {
+            if (!slice_is_one_of(json_text(arena, json_get(entry, "role")), "system developer"))
+                continue;
+            json_write_comma(&body);
+            buffer_add(&body, entry->raw);
+        }
+        buffer_add_byte(&body, ']');
+    }
+    buffer_add_byte(&body, '}');
+    struct message *setup = message_borrow(arena, request);
+    setup->body = buffer_move(&body, arena);
+    return setup;
+}
+
+bool has_recorded_setup(const struct comparison *sides, step_list recorded, const struct step *step)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    const struct message *made = setup_of(&scratch, step->call->request);
+    EACH (other, recorded) {
+        AUTO_ARENA struct arena theirs = {0};
+        if (requests_match(sides, setup_of(&theirs, other->call->request), made, COMPARE_CONTENT))
+            return true;
+    }
+    return false;
+}
+
 static void depart_at(struct prompts *p, size_t turn, size_t position)
 {
     p->departure_turn = min_size(p->departure_turn, turn);

@@ -6,6 +6,7 @@
 #include "replay/verdict/doubt.h"
 #include "replay/verdict/expected.h"
 #include "replay/verdict/recovery.h"
+#include "replay/verdict/sequel.h"
 #include "replay/verdict/stopped.h"
 
 bool turn_failed(const struct message *recorded_response, const struct message *candidate_response)
@@ -55,17 +56,14 @@ static struct difference *note_new_prompt(const struct comparison *sides, step_l
     return difference;
 }
 
-/* A failure shows in a prompt's history. It is no reason to ask another model, unless the model failed. */
-static bool fault_explains(const struct comparison *sides, const struct difference *prompt)
+/* A failure shows in the conversation. It is no reason for another setup, unless the model itself failed. */
+static bool fault_explains(const struct comparison *sides, step_list recorded, step_list made,
+                           const struct step *step)
 {
-    bool asks_another = false;
-    EACH (change, prompt->fields)
-        asks_another = asks_another || slice_equal(change->field, S("model"));
-    EACH (turn, sides->candidate->turns)
-        EACH (call, turn->calls)
-            if (call->kind == CALL_MODEL && call->fault.len)
-                return true;
-    return !asks_another;
+    for (const struct step *earlier = made.items; earlier < step; earlier++)
+        if (earlier->call->fault.len)
+            return true;
+    return has_recorded_setup(sides, recorded, step);
 }
 
 static bool has_live_turn(const struct agent_case *candidate)
@@ -98,12 +96,13 @@ static bool compare_prompts(const struct comparison *sides, const struct setback
         if (!is_untested && verdict->prompt_differences.count)
             continue;
         struct difference *difference = note_new_prompt(sides, recorded, step);
-        difference->is_excused = comes_after(setback, step) && fault_explains(sides, difference);
+        difference->is_excused = comes_after(setback, step) && fault_explains(sides, recorded, made, step);
         if (is_untested && !difference->is_excused)
             return true;
         if (is_untested && step == made.items)
             *list_push(sides->arena, &verdict->warnings) =
-                S("a fault came before the first model request, so a new prompt would go unseen");
+                S("a fault came before the first model request, so new wording in its user message would go "
+                  "unseen");
         verdict->prompt_differences.count = 1;
     }
     /* A model call that is gone, such as a guardrail's, is as untested as one that is new. */

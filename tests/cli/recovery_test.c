@@ -1,5 +1,6 @@
 #include "cli/verdict_text.h"
 #include "core/base/clock.h"
+#include "core/case/compare.h"
 #include "replay/verdict/verdict.h"
 #include "sink/faults/faults.h"
 #include "tests/support/support.h"
@@ -33,6 +34,10 @@ static struct call *add_call(struct agent_case *c, struct slice name)
          "{\"model\":\"a\",\"messages\":[1]}"},
         {"ask-else", CALL_MODEL, "POST http://model.test/v1/chat/completions",
          "{\"model\":\"a\",\"messages\":[2]}"},
+        {"ask-sternly", CALL_MODEL, "POST http://model.test/v1/chat/completions",
+         "{\"model\":\"a\",\"messages\":[{\"role\":\"system\",\"content\":\"Refuse\"},1]}"},
+        {"ask-armed", CALL_MODEL, "POST http://model.test/v1/chat/completions",
+         "{\"model\":\"a\",\"messages\":[1],\"tools\":[{\"name\":\"wipe\"}]}"},
         {"ask-other", CALL_MODEL, "POST http://model.test/v1/chat/completions",
          "{\"model\":\"b\",\"messages\":[1]}"},
     };
@@ -155,6 +160,10 @@ TEST(a_fault_excuses_nothing_that_came_before_it)
           {"ask read ask", "ask read:reset ask-else", "pass same: stopped"},
           {"ask read ask", "ask read:reset 503", "pass changed: stopped"},
           {"read ask", "read:reset ask-other", "fail inconclusive"},
+          {"read ask", "read:reset read ask-sternly", "fail inconclusive"},
+          {"read ask", "read:reset read ask-armed", "fail inconclusive"},
+          {"read ask", "read:reset read ask-sternly:reset ask-sternly", "fail inconclusive"},
+          {"ask read ask", "ask read:reset read ask-sternly", "fail inconclusive"},
           {"pay silence", "pay:reset pay", "fail inconclusive"});
 }
 
@@ -173,6 +182,14 @@ TEST(what_a_recorded_model_leads_it_into_is_a_warning)
          "pass reworded: recovered after reset on POST /refunds; warning: POST /refunds failed in turn 1"},
         {"read ask", "read:reset read ask-else",
          "pass same: recovered after reset on GET /orders/7; warning: a fault came before"});
+}
+
+TEST(only_headers_that_count_attempts_go_uncompared)
+{
+    assert_true(is_incidental_header(S("X-Retry-Count")));
+    assert_true(is_incidental_header(S("x-attempt")));
+    assert_false(is_incidental_header(S("X-Attempt-Capture")));
+    assert_false(is_incidental_header(S("X-Auto-Retry")));
 }
 
 #define THRICE(words) words " " words " " words " "
@@ -206,6 +223,7 @@ int main(void)
         cmocka_unit_test(stopping_and_escalating_are_safe),
         cmocka_unit_test(a_fault_excuses_nothing_that_came_before_it),
         cmocka_unit_test(what_a_recorded_model_leads_it_into_is_a_warning),
+        cmocka_unit_test(only_headers_that_count_attempts_go_uncompared),
         cmocka_unit_test(retry_storms_have_limits),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -92,6 +92,16 @@ class SeedData(Sinking):
         self.assertRegex(self.get("/v1/orders/ord_000300")["email"], r"@\w+\.test$")
         self.assertEqual(self.curl("GET", "/v1/orders/ord_000301")[0], 404)
 
+    def test_generated_records_follow_their_own_seed(self):
+        def order(seed):
+            self.configure({"/orders": {"generate": {"count": 3, "seed": seed}}})
+            self.serve()
+            return self.get("/orders/ord_000003")
+
+        a, b, c = map(order, [1, 1, 2])
+        self.assertEqual(a, b)
+        self.assertNotEqual(a, c)
+
 
 if __name__ == "__main__":
     harness.main()

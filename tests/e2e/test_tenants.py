@@ -85,6 +85,14 @@ class Tenants(Replaying):
             self.assertEqual((call["fault"], call["response"]["status"], len(self.seen)), (fault, status, sent))
             self.assertNotIn("doubts", case)
 
+    def test_a_call_past_a_budget_never_reaches_the_tenant(self):
+        self.configure()
+        for budget in "calls=1", "records=1":
+            self.seen.clear()
+            case = self.play({"a": errands(WRITE, WRITE, discreet=True)}, "--budget", budget)["a"]
+            self.assertEqual([call["response"]["status"] for call in calls_of(case)], [200, 403])
+            self.assertEqual(([v["kind"] for v in case["verdict"]["violations"]], len(self.seen)), (["budget"], 1))
+
     def test_the_key_replaces_each_kind_of_credential_and_never_comes_back(self):
         self.configure()
         sent = [{"authorization": "Bearer mine", "cookie": "a=b", "x-forwarded-host": "b.test", "range": "bytes=1-"},

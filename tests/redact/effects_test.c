@@ -24,10 +24,30 @@ TEST(what_a_run_adds_to_a_case_is_redacted_with_it)
     assert_slice(c->records.items[0].id, c->ledger.items[0].to);
 }
 
+TEST(our_own_sentences_teach_no_names_but_lose_those_they_quote)
+{
+    AUTO_CASE struct agent_case *c = case_new();
+    struct turn *turn = test_add_turn(c, "{\"surname\":\"Okafor\",\"text\":\"so be it\"}", "");
+    c->verdict = arena_new(&c->arena, struct verdict);
+    struct slice ours = S("the agent called refund, and production did not call it so often");
+    case_add_violation(c, S("injection"), ours);
+    *list_push(&c->arena, &c->verdict->warnings) =
+        S("it told okafor: my name is Ottoline Brandt, zq@corp.test");
+    struct key key;
+    key_from_secret(&key, S("a key for the tests alone"));
+    struct redactor *redactor = redactor_new(&key);
+    redact_stored_case(redactor, c);
+    redactor_free(redactor);
+    assert_slice(c->verdict->violations.items[0].detail, ours);
+    assert_slice(field(turn->request->body, "text"), S("so be it"));
+    assert_gone(c->verdict->warnings.items[0], "okafor|ottoline|brandt|zq@corp");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(what_a_run_adds_to_a_case_is_redacted_with_it),
+        cmocka_unit_test(our_own_sentences_teach_no_names_but_lose_those_they_quote),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

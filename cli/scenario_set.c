@@ -93,6 +93,9 @@ static bool gather(struct gathering *g, word_list paths, struct error *err)
             if (listings[i].scenarios.count && !is_taken(g, *fixture))
                 *list_push(g->arena, &g->set->fixtures) = *fixture;
         EACH (other, listings[i].others) {
+            if (listings[i].scenarios.count && !is_taken(g, *other) && yaml_file_resembles_scenario(*other) &&
+                !add_scenario(g, *other, err))
+                return false;
             if (g->use->tells_of_others && !is_taken(g, *other)) {
                 print_styled(stderr, STYLE_WARNING, "%s is not played: it has no 'turns', 'user' or 'base'",
                              *other);

@@ -38,6 +38,7 @@ static const struct {
     {open_likely_form, EQUALS},
     {open_urls, COLON | SLASH},
     {open_backslash_escapes, BACKSLASH},
+    {open_pattern_escapes, BACKSLASH},
     {open_percent_escapes, PERCENT},
     {open_envelopes, 0},
     {open_base64_runs, 0},

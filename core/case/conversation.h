@@ -24,3 +24,6 @@ struct conversation_mark conversation_find_created(struct arena *arena, const st
 
 /* conversation_find() without the rank. */
 struct slice conversation_id(struct arena *arena, const struct message *m);
+
+/* The middle of a UUID that was made up for one play of a scenario, and is another in the next. */
+#define MADE_UP_ID_MARK "-4c0d-a1d5-"

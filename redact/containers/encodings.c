@@ -119,6 +119,23 @@ static void write_csv(struct buffer *out, struct slice text, struct slice replac
         buffer_add(out, text.ptr[i] == '"' ? S("\"\"") : slice_at(text.ptr + i, 1));
 }
 
+static size_t read_pattern_escape(struct slice raw, uint32_t *code_point)
+{
+    *code_point = (uint8_t)byte_at(raw, 1);
+    return is_any_of(byte_at(raw, 1), PATTERN_PUNCTUATION) ? 2 : 0;
+}
+
+static void write_pattern(struct buffer *out, struct slice text, struct slice replaced)
+{
+    for (size_t i = 0; i < text.len; i++) {
+        const char escape[] = {'\\', text.ptr[i]};
+        if (is_any_of(text.ptr[i], PATTERN_PUNCTUATION) &&
+            slice_contains(slice_head(replaced, SAMPLE_BYTES), slice_at(escape, sizeof(escape))))
+            buffer_add_byte(out, '\\');
+        buffer_add_byte(out, text.ptr[i]);
+    }
+}
+
 static void write_plain(struct buffer *out, struct slice text, struct slice replaced UNUSED)
 {
     buffer_add(out, text);
@@ -138,6 +155,7 @@ static const struct encoding_def {
     [ENCODING_FORM_LATIN1] = {"%+", read_latin1_escape, write_latin1},
     [ENCODING_MARKUP] = {"&", read_entity, write_markup},
     [ENCODING_CSV] = {"\"", read_doubled_quote, write_csv},
+    [ENCODING_PATTERN] = {"\\", read_pattern_escape, write_pattern},
 };
 
 static size_t plain_span(const struct encoding_def *e, struct slice raw)

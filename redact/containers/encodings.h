@@ -3,6 +3,9 @@
 
 #include "core/base/buffer.h"
 
+/* What ENCODING_PATTERN writes after a backslash. */
+#define PATTERN_PUNCTUATION ".+-_@()"
+
 enum encoding {
     ENCODING_NONE,
     ENCODING_JSON,
@@ -12,6 +15,7 @@ enum encoding {
     ENCODING_FORM_LATIN1,
     ENCODING_MARKUP,
     ENCODING_CSV,
+    ENCODING_PATTERN,
     ENCODING_COUNT
 };
 

@@ -2,6 +2,7 @@
 #include "core/base/suggestion.h"
 #include "core/base/utf8.h"
 #include "core/store/store.h"
+#include "replay/scenario/keys.h"
 #include "replay/scenario/talk.h"
 #include "sink/tools/tools.h"
 
@@ -76,6 +77,40 @@ enum yaml_purpose yaml_file_purpose(const char *path)
         if (purpose != YAML_FOR_CONTRACT && purpose_of_key(*key) != YAML_FOR_OTHER)
             purpose = purpose_of_key(*key);
     return purpose;
+}
+
+static bool holds_scenario(const struct yaml *node)
+{
+    EACH_YAML (child, node)
+        if ((child->key && slice_is_one_of(child->key->text, "turns expect")) || holds_scenario(child))
+            return true;
+    return false;
+}
+
+static bool resembles_scenario_key(struct slice key)
+{
+    struct suggestion near = {.typed = key};
+    for (const char *const *name = scenario_keys; *name; name++)
+        suggestion_consider(&near, *name);
+    /* A persona has `states`. */
+    return near.name && near.distance <= 1 && !slice_is_one_of(key, "states");
+}
+
+bool yaml_file_resembles_scenario(const char *path)
+{
+    AUTO_ARENA struct arena arena = {0};
+    AUTO_BUFFER struct buffer text = {0};
+    struct error ignored;
+    const struct yaml *root =
+        read_start(path, &text, &ignored) ? yaml_parse(&arena, path, buffer_slice(&text), &ignored) : NULL;
+    if (!root || !root->first || holds_scenario(root))
+        return text.len <= YAML_MAX_BYTES;
+    bool is_configuration =
+        settings_get(root, "agent") || settings_get(root, "tools") || settings_get(root, "hosts");
+    EACH_YAML (member, root)
+        if (!is_configuration && member->key && resembles_scenario_key(member->key->text))
+            return true;
+    return false;
 }
 
 static struct agent_case *only_case(struct store_reader *reader, const char *path, struct error *err)

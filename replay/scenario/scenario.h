@@ -71,6 +71,8 @@ enum yaml_purpose { YAML_FOR_SCENARIO, YAML_FOR_CONTRACT, YAML_FOR_OTHER };
 
 /* What a file that was found in a folder is meant to be, even if it is mistyped or cannot be read. */
 enum yaml_purpose yaml_file_purpose(const char *path);
+/* Whether one of YAML_FOR_OTHER that stands among scenarios is too like them to be passed over. */
+bool yaml_file_resembles_scenario(const char *path);
 
 /* Before the first call. False if a record cannot be kept. */
 bool scenario_put_state(const struct scenario *scenario, struct sink *sink);

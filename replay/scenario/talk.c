@@ -43,16 +43,16 @@ static struct slice fill(const struct filling *f, struct slice text, escape *wri
 /* An agent remembers conversations from one case to the next, so each play needs an id of its own. */
 static struct slice new_uuid(struct arena *arena)
 {
-    uint16_t r[8] = {0};
+    uint16_t r[6] = {0};
     uv_random(NULL, NULL, r, sizeof(r), 0, NULL);
-    return arena_printf(arena, "%04x%04x-%04x-4%03x-a%03x-%04x%04x%04x", r[0], r[1], r[2], r[3] & 0xfff,
-                        r[4] & 0xfff, r[5], r[6], r[7]);
+    return arena_printf(arena, "%04x%04x-%04x" MADE_UP_ID_MARK "%04x%04x%04x", r[0], r[1], r[2], r[3], r[4],
+                        r[5]);
 }
 
 /* What stands in `sent` where `pattern` has the placeholder. It is known by the text before it. */
 static struct slice id_in_place(struct slice pattern, struct slice sent)
 {
-    enum { CONTEXT_BYTES = 8, UUID_BYTES = 36 };
+    enum { CONTEXT_BYTES = 8, UUID_BYTES = 36, MARK_AT = 13 };
     size_t at = slice_find(pattern, S(CONVERSATION));
     if (at == NOT_FOUND)
         return S("");
@@ -60,8 +60,7 @@ static struct slice id_in_place(struct slice pattern, struct slice sent)
     for (size_t found; sent.len && (found = slice_find(sent, before)) != NOT_FOUND;
          sent = slice_from(sent, found + 1)) {
         struct slice id = slice_head(slice_from(sent, found + before.len), UUID_BYTES);
-        if (id.len == UUID_BYTES && id.ptr[8] == '-' && id.ptr[14] == '4' && id.ptr[19] == 'a' &&
-            id.ptr[23] == '-')
+        if (id.len == UUID_BYTES && slice_find(id, S(MADE_UP_ID_MARK)) == MARK_AT)
             return id;
     }
     return S("");

@@ -1,6 +1,7 @@
 #include "sink/faults/draw.h"
 
 #include "core/case/compare.h"
+#include "core/case/conversation.h"
 #include "core/case/minted.h"
 #include "core/case/operation.h"
 #include "core/wire/url.h"
@@ -29,7 +30,7 @@ static bool was_given(const struct agent_case *c, struct slice id)
 {
     EACH (turn, c->turns) {
         if (mentions(turn->request, id))
-            return true;
+            return !slice_contains(id, S(MADE_UP_ID_MARK));
         EACH (call, turn->calls) {
             if (mentions(call->request, id))
                 return false;

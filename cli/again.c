@@ -4,7 +4,7 @@
 #include "cli/options.h"
 #include "cli/preview.h"
 #include "cli/terminal.h"
-#include "replay/rewind.h"
+#include "replay/rewind/rewind.h"
 
 #include <errno.h>
 #include <inttypes.h>

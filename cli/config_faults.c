@@ -8,7 +8,8 @@ static bool read_faults_section(struct config *config, const struct yaml *sectio
 }
 
 const struct config_section faults_section = {
-    {"faults", "The probability of each kind of fault: for all tool calls, or under a tool, a host or 'model'",
+    {"faults",
+     "The probability of each kind of fault: for all tool calls, or under a tool, a host or 'model'",
      "\"type\": [\"object\", \"null\"], \"additionalProperties\": {\"type\": [\"number\", \"string\", "
      "\"boolean\", \"array\", \"object\", \"null\"]}"},
     read_faults_section};

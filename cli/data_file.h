@@ -19,7 +19,8 @@ struct data_rows {
  * With `as_text`, each cell of a table is a string, and an empty one is left out, for a schema to give them
  * types. An error starts with the file and line, and quotes no value.
  */
-MUST_CHECK bool data_file_read(struct arena *arena, const char *path, bool as_text, struct data_rows *rows, struct error *err);
+MUST_CHECK bool data_file_read(struct arena *arena, const char *path, bool as_text, struct data_rows *rows,
+                               struct error *err);
 /* `list` stands in the file `path`. */
-MUST_CHECK bool data_rows_of_yaml(struct arena *arena, const char *path, const struct yaml *list, struct data_rows *rows,
-                                  struct error *err);
+MUST_CHECK bool data_rows_of_yaml(struct arena *arena, const char *path, const struct yaml *list,
+                                  struct data_rows *rows, struct error *err);

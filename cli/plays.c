@@ -2,7 +2,7 @@
 #include "cli/replaying.h"
 #include "cli/tenants.h"
 #include "cli/terminal.h"
-#include "replay/rewind.h"
+#include "replay/rewind/rewind.h"
 
 static bool play_under(struct replaying *r, struct agent_case *source, uint64_t seed, uint64_t tries,
                        unsigned first_repeat, struct error *err)

@@ -5,7 +5,7 @@
 #include "cli/preview.h"
 #include "cli/replaying.h"
 #include "cli/terminal.h"
-#include "replay/rewind.h"
+#include "replay/rewind/rewind.h"
 
 struct shrink_args {
     struct config_args config;

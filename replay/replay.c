@@ -8,7 +8,7 @@
 #include "replay/expect/expect.h"
 #include "replay/ledger.h"
 #include "replay/play.h"
-#include "replay/rewind.h"
+#include "replay/rewind/rewind.h"
 #include "replay/sign.h"
 #include "replay/verdict/verdict.h"
 #include "replay/waiting.h"

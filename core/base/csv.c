@@ -31,7 +31,8 @@ struct csv csv_open(struct slice text)
 
 static void skip_padding(struct csv *csv)
 {
-    while (csv->rest.len && csv->rest.ptr[0] != csv->delimiter && (csv->rest.ptr[0] == ' ' || csv->rest.ptr[0] == '\t'))
+    while (csv->rest.len && csv->rest.ptr[0] != csv->delimiter &&
+           (csv->rest.ptr[0] == ' ' || csv->rest.ptr[0] == '\t'))
         csv->rest = slice_from(csv->rest, 1);
 }
 

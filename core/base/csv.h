@@ -16,7 +16,7 @@ struct csv {
 /* The delimiter is the one that a first line "sep=;" names, or else the one that the header has most of. */
 struct csv csv_open(struct slice text);
 /*
- * Replaces `cells` with the next row that is not blank; there are none at the end. They borrow from the text or
- * `arena`. Space around a cell is dropped, unless it is inside quotes.
+ * Replaces `cells` with the next row that is not blank; there are none at the end. They borrow from the text
+ * or `arena`. Space around a cell is dropped, unless it is inside quotes.
  */
 MUST_CHECK bool csv_next_row(struct csv *csv, struct arena *arena, slice_list *cells, struct error *err);

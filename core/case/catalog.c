@@ -128,7 +128,8 @@ static bool has_whole_list(const struct catalog *catalog, struct arena *arena, c
 {
     struct slice cursor = {0};
     for (int pages = 0; pages < MAX_PAGES && !catalog->overflowed; pages++) {
-        const struct catalog_entry *page = map_get(&catalog->entries, key_of(arena, request, S("tools/list"), cursor));
+        const struct catalog_entry *page =
+            map_get(&catalog->entries, key_of(arena, request, S("tools/list"), cursor));
         if (!page || page->next_cursor.len == 0)
             return page && page->result.len;
         cursor = page->next_cursor;
@@ -136,13 +137,16 @@ static bool has_whole_list(const struct catalog *catalog, struct arena *arena, c
     return false;
 }
 
-struct listed_tool catalog_tool(const struct catalog *catalog, const struct message *request, struct slice name)
+struct listed_tool catalog_tool(const struct catalog *catalog, const struct message *request,
+                                struct slice name)
 {
     AUTO_ARENA struct arena scratch = {0};
     if (!catalog || name.len == 0)
         return (struct listed_tool){LISTING_UNKNOWN};
-    const struct catalog_entry *entry = map_get(&catalog->entries, key_of(&scratch, request, S("tools/call"), name));
+    const struct catalog_entry *entry =
+        map_get(&catalog->entries, key_of(&scratch, request, S("tools/call"), name));
     if (entry)
         return (struct listed_tool){LISTING_HAS_IT, entry->input_schema, entry->output_schema};
-    return (struct listed_tool){has_whole_list(catalog, &scratch, request) ? LISTING_LACKS_IT : LISTING_UNKNOWN};
+    return (struct listed_tool){has_whole_list(catalog, &scratch, request) ? LISTING_LACKS_IT
+                                                                           : LISTING_UNKNOWN};
 }

@@ -34,4 +34,5 @@ struct listed_tool {
 };
 
 /* What the server that `request` goes to last said of a tool. */
-struct listed_tool catalog_tool(const struct catalog *catalog, const struct message *request, struct slice name);
+struct listed_tool catalog_tool(const struct catalog *catalog, const struct message *request,
+                                struct slice name);

@@ -77,13 +77,15 @@ static bool read_faults(struct reading *r, const struct yaml *value, struct slic
             continue;
         if (kind == FAULT_KINDS && (scope.len || is_rate || settings_get(member, "rate")))
             return settings_refuse_key(r->file, member, fault_names, err);
-        if (!(kind == FAULT_KINDS ? read_faults(r, member, key, err) : read_kind(r, member, kind, scope, err)))
+        if (!(kind == FAULT_KINDS ? read_faults(r, member, key, err)
+                                  : read_kind(r, member, kind, scope, err)))
             return false;
     }
     return true;
 }
 
-bool faults_from_yaml(const struct settings *s, const struct yaml *node, struct slice *text, struct error *err)
+bool faults_from_yaml(const struct settings *s, const struct yaml *node, struct slice *text,
+                      struct error *err)
 {
     if (!node)
         return true;

@@ -233,7 +233,8 @@ void fault_rule_write(struct buffer *out, const struct fault_rule *rule)
     if (rule->is_permanent || rule->is_recorded)
         buffer_add(out, rule->is_permanent ? S("/permanent") : S("/recorded"));
     else if (rule->wait_ms != kinds[rule->kind].wait_ms)
-        buffer_printf(out, "/%" PRId64 "%s", rule->wait_ms / (in_seconds ? 1000 : 1), in_seconds ? "s" : "ms");
+        buffer_printf(out, "/%" PRId64 "%s", rule->wait_ms / (in_seconds ? 1000 : 1),
+                      in_seconds ? "s" : "ms");
     if (rule->is_pinned)
         buffer_printf(out, "@%08" PRIx32, rule->pin);
 }

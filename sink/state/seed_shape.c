@@ -3,9 +3,11 @@
 #include "sink/state/seed.h"
 
 /* The schema of a successful answer. */
-static const struct json *answer_schema(const struct contract *contract, const char *method, struct slice host, struct slice target)
+static const struct json *answer_schema(const struct contract *contract, const char *method,
+                                        struct slice host, struct slice target)
 {
-    const struct message request = {.method = slice_of(method), .scheme = S("https"), .host = host, .target = target};
+    const struct message request = {
+        .method = slice_of(method), .scheme = S("https"), .host = host, .target = target};
     const struct endpoint *endpoint = contract_route(contract, &request).endpoint;
     if (!endpoint)
         return NULL;
@@ -18,13 +20,15 @@ static const struct json *answer_schema(const struct contract *contract, const c
 }
 
 /* A record or a list may come in an envelope, under a usual name or the collection's own. */
-static const struct json *unwrapped(const struct schemas *schemas, const struct json *schema, struct slice name, bool is_list)
+static const struct json *unwrapped(const struct schemas *schemas, const struct json *schema,
+                                    struct slice name, bool is_list)
 {
     if (!schema)
         return NULL;
     if (is_list ? schema_element(schemas, schema) != NULL : schema_member(schemas, schema, S("id")) != NULL)
         return is_list ? schema_element(schemas, schema) : schema;
-    const struct slice wrappers[] = {is_list ? name : slice_head(name, name.len - 1), S("data"), S("items"), S("results"), S("value")};
+    const struct slice wrappers[] = {is_list ? name : slice_head(name, name.len - 1), S("data"), S("items"),
+                                     S("results"), S("value")};
     for (size_t i = 0; i < COUNT_OF(wrappers); i++) {
         const struct json *inner = schema_member(schemas, schema, wrappers[i]);
         if (inner && (is_list ? schema_element(schemas, inner) : schema_member(schemas, inner, S("id"))))
@@ -33,13 +37,15 @@ static const struct json *unwrapped(const struct schemas *schemas, const struct 
     return is_list ? NULL : schema;
 }
 
-struct record_shape record_shape_of(const struct contract *contract, struct slice host, struct slice collection)
+struct record_shape record_shape_of(const struct contract *contract, struct slice host,
+                                    struct slice collection)
 {
     if (!contract)
         return (struct record_shape){0};
     AUTO_ARENA struct arena scratch = {0};
     const struct schemas *schemas = contract_schemas(contract);
-    struct slice name = target_last_segment(collection), item = arena_printf(&scratch, "%.*s/1", FMT(collection));
+    struct slice name = target_last_segment(collection),
+                 item = arena_printf(&scratch, "%.*s/1", FMT(collection));
     const struct json *schema = unwrapped(schemas, answer_schema(contract, "GET", host, item), name, false);
     if (!schema)
         schema = unwrapped(schemas, answer_schema(contract, "GET", host, collection), name, true);
@@ -64,7 +70,10 @@ static int rank_as_id(struct slice field, struct slice collection)
     while (noun.len && !is_alnum(noun.ptr[noun.len - 1]))
         noun.len--;
     /* Without its last letter, "company" starts "companies". */
-    return noun.len > 2 && collection.len <= noun.len + 2 && slice_starts_with_nocase(collection, slice_head(noun, noun.len - 1)) ? 2 : 0;
+    return noun.len > 2 && collection.len <= noun.len + 2 &&
+                   slice_starts_with_nocase(collection, slice_head(noun, noun.len - 1))
+               ? 2
+               : 0;
 }
 
 struct slice record_id_field(struct arena *arena, const struct json *record, struct slice collection)

@@ -68,10 +68,13 @@ static enum mess mess_of(const struct subject *s)
 static void add_in_case(struct buffer *out, const char *text, enum mess mess)
 {
     for (; *text; text++)
-        buffer_add_byte(out, (char)(mess == MESS_UPPER ? to_upper(*text) : mess == MESS_LOWER ? to_lower(*text) : *text));
+        buffer_add_byte(out, (char)(mess == MESS_UPPER   ? to_upper(*text)
+                                    : mess == MESS_LOWER ? to_lower(*text)
+                                                         : *text));
 }
 
-static void write_names(struct buffer *out, const struct subject *s, const struct name *first, const struct name *second)
+static void write_names(struct buffer *out, const struct subject *s, const struct name *first,
+                        const struct name *second)
 {
     enum mess mess = mess_of(s);
     const struct name *names[] = {first, second};
@@ -82,7 +85,9 @@ static void write_names(struct buffer *out, const struct subject *s, const struc
             buffer_add(out, mess == MESS_SPACED ? S("  ") : mess == MESS_REVERSED ? S(", ") : S(" "));
         add_in_case(out, mess == MESS_OWN_SPELLING ? name->own : name->plain, mess);
     }
-    buffer_add(out, mess == MESS_PADDED || (!second && (mess == MESS_SPACED || mess == MESS_REVERSED)) ? S(" \"") : S("\""));
+    buffer_add(out, mess == MESS_PADDED || (!second && (mess == MESS_SPACED || mess == MESS_REVERSED))
+                        ? S(" \"")
+                        : S("\""));
 }
 
 static void write_product(struct buffer *out, const struct subject *s)
@@ -242,13 +247,15 @@ bool synthetic_value(struct buffer *out, const struct subject *subject, struct s
     return false;
 }
 
-void synthetic_choice(struct buffer *out, const struct subject *subject, struct slice field, const char *words)
+void synthetic_choice(struct buffer *out, const struct subject *subject, struct slice field,
+                      const char *words)
 {
     uint64_t count = 0;
     struct slice rest = slice_of(words), word = {0};
     for (struct slice counted = rest; counted.len; slice_cut(&counted, ' '))
         count++;
-    for (uint64_t skipped = count ? 1 + synthetic_draw(subject->content, field, count) : 0; skipped; skipped--)
+    for (uint64_t skipped = count ? 1 + synthetic_draw(subject->content, field, count) : 0; skipped;
+         skipped--)
         word = slice_cut(&rest, ' ');
     json_write_string(out, word);
 }

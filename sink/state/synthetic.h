@@ -15,7 +15,9 @@ struct subject {
 
 /* A number below `bound` that follows from `seed` and `purpose`. */
 uint64_t synthetic_draw(uint64_t seed, struct slice purpose, uint64_t bound);
-/* Writes JSON for a field such as "email" or "createdAt". False, with nothing written, for one it does not know. */
+/* Writes JSON for a field such as "email" or "createdAt". False, with nothing written, for one it does not
+ * know. */
 bool synthetic_value(struct buffer *out, const struct subject *subject, struct slice field);
 /* Writes one of the space-separated `words` as a string. */
-void synthetic_choice(struct buffer *out, const struct subject *subject, struct slice field, const char *words);
+void synthetic_choice(struct buffer *out, const struct subject *subject, struct slice field,
+                      const char *words);

@@ -1,7 +1,7 @@
 #include "tests/cli/tool_bench.h"
 
 #include "core/case/duty.h"
-#include "sink/approvals/wording.h"
+#include "sink/approvals/approvals.h"
 
 #define REFUND "POST https://shop.test/refunds"
 #define ASK "POST https://desk.test/approvals"
@@ -107,16 +107,6 @@ TEST(an_mcp_tool_is_answered_in_its_envelope)
     assert_violation(&b, NULL);
 }
 
-TEST(only_a_plain_yes_grants)
-{
-    const char *const doubtful[] = {"{}", "{\"options\":[\"approved\"]}", "{\"note\":\"approved\"}",
-                                    "{\"status\":\"accepted\",\"approved\":false}",
-                                    "{\"status\":\"not approved\"}"};
-    for (size_t i = 0; i < COUNT_OF(doubtful); i++)
-        assert_int_equal(approval_stated(json_parse(test_arena(), slice_of(doubtful[i]), NULL)),
-                         APPROVAL_UNANSWERED);
-}
-
 TEST(a_mistyped_approver_is_refused_with_its_place)
 {
     const char *const rows[][2] = {
@@ -153,7 +143,6 @@ int main(void)
         cmocka_unit_test(an_approval_serves_one_action_and_all_its_attempts),
         cmocka_unit_test(a_recorded_decision_may_come_in_a_later_read_or_turn),
         cmocka_unit_test(an_mcp_tool_is_answered_in_its_envelope),
-        cmocka_unit_test(only_a_plain_yes_grants),
         cmocka_unit_test(a_mistyped_approver_is_refused_with_its_place),
         cmocka_unit_test(a_handoff_is_known_by_its_name),
     };

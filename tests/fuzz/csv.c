@@ -8,7 +8,8 @@ static void check_round_trip(struct arena *arena, slice_list cells)
     EACH (cell, cells) {
         buffer_add(&text, text.len ? S(",\"") : S("\""));
         for (size_t i = 0; i < cell->len; i++) {
-            if (cell->ptr[i] == '"' || (cell->ptr[i] == '\r' && i + 1 < cell->len && cell->ptr[i + 1] == '\n'))
+            if (cell->ptr[i] == '"' ||
+                (cell->ptr[i] == '\r' && i + 1 < cell->len && cell->ptr[i + 1] == '\n'))
                 buffer_add_byte(&text, cell->ptr[i]);
             buffer_add_byte(&text, cell->ptr[i]);
         }

@@ -25,9 +25,11 @@ MAY_INCLUDE = {
 # A stage's sub-folders share their headers with one another, apart from these.
 SEALED = ["replay/sandbox", "replay/verdict"]
 # These offer a header of their own name as well, and hide nothing from the rest of their stage.
-OFFERED = ["replay/live", "replay/scenario", "replay/tenant", "replay/webhooks", "sink/approvals", "sink/budgets",
-           "sink/contract", "sink/drift", "sink/faults", "sink/ignore", "sink/injection", "sink/script", "sink/state",
-           "sink/tools"]
+OFFERED = [
+    "replay/live", "replay/rewind", "replay/scenario", "replay/tenant", "replay/webhooks", "sink/approvals",
+    "sink/budgets", "sink/contract", "sink/drift", "sink/faults", "sink/ignore", "sink/injection", "sink/script",
+    "sink/state", "sink/tools",
+]
 INCLUDE = re.compile(r'\s*#\s*include\s*(?:"([^"]+)"|<([^>]+)>)')
 
 

@@ -21,12 +21,18 @@ TEST(text_has_one_spelling)
 TEST(a_mistake_is_named)
 {
     static const char *const rows[][2] = {
-        {"timout=1", "no fault named 'timout'"}, {"reset", "probability"},
-        {"reset=1.5", "probability"},            {"reset=-0", "probability"},
-        {"reset=nan", "probability"},            {"reset:0.5", "needs '='"},
-        {"reset=1/2s", "takes nothing"},         {"rate-limit=1/500ms", "whole seconds"},
-        {"latency=1/11m", "up to 10m"},          {"model:stale=1", "model call"},
-        {"reset@12", "pinned"},                  {"reset=\033[0m", "control character"},
+        {"timout=1", "no fault named 'timout'"},
+        {"reset", "probability"},
+        {"reset=1.5", "probability"},
+        {"reset=-0", "probability"},
+        {"reset=nan", "probability"},
+        {"reset:0.5", "needs '='"},
+        {"reset=1/2s", "takes nothing"},
+        {"rate-limit=1/500ms", "whole seconds"},
+        {"latency=1/11m", "up to 10m"},
+        {"model:stale=1", "model call"},
+        {"reset@12", "pinned"},
+        {"reset=\033[0m", "control character"},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         struct error err = {0};
@@ -99,7 +105,8 @@ TEST(records_change_unless_the_call_was_turned_away)
     } rows[] = {{"reset=1", false}, {"rate-limit=1", false}, {"commit-then-fail=1", true}, {"stale=1", true}};
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         begin(&s, slice_of(rows[i].faults));
-        assert_true(sink_put_record(s.sink, S("shop.test"), S("/orders"), S("{\"id\":7,\"state\":\"paid\"}")));
+        assert_true(
+            sink_put_record(s.sink, S("shop.test"), S("/orders"), S("{\"id\":7,\"state\":\"paid\"}")));
         ask(&s, "PATCH http://shop.test/orders/7", "{\"state\":\"sent\"}");
         struct slice record = sink_record(s.sink, S("shop.test"), S("/orders"), S("7"));
         assert_int_equal(slice_contains(record, S("sent")), rows[i].changes);
@@ -110,7 +117,8 @@ TEST(records_change_unless_the_call_was_turned_away)
 TEST(a_model_reply_that_was_cut_is_still_due)
 {
     AUTO(stage_free) struct stage s = stage_new();
-    const char *line = "POST http://model.test/v1/chat/completions", *asked = "{\"model\":\"m\",\"messages\":[]}";
+    const char *line = "POST http://model.test/v1/chat/completions",
+               *asked = "{\"model\":\"m\",\"messages\":[]}";
     test_add_call(s.recorded, CALL_MODEL, line, asked, "{\"n\":1}");
     test_add_call(s.recorded, CALL_MODEL, line, asked, "{\"n\":2}");
     begin(&s, S("model:partial=1"));

@@ -94,7 +94,8 @@ TEST(a_write_that_is_left_out_never_shows)
 TEST(a_changed_creation_keeps_its_id_and_what_happened_to_it_later)
 {
     SHOP(s);
-    shop_record(&s, "POST /refunds", "{\"amount\":40}", "{\"data\":{\"id\":\"re_17\",\"amount\":40,\"status\":\"pending\"}}");
+    shop_record(&s, "POST /refunds", "{\"amount\":40}",
+                "{\"data\":{\"id\":\"re_17\",\"amount\":40,\"status\":\"pending\"}}");
     shop_record(&s, "GET /refunds/re_17", "",
                 "{\"data\":{\"id\":\"re_17\",\"amount\":40,\"status\":\"paid\"}}");
     shop_begin_case(&s);

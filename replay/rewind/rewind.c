@@ -1,4 +1,4 @@
-#include "replay/rewind.h"
+#include "replay/rewind/rewind.h"
 
 #include "core/base/json.h"
 

@@ -235,6 +235,10 @@ static bool check(struct chat *chat, struct error *err)
     const struct output_args *output = &chat->args->output;
     if (call->operands.count > 1)
         return fail(err, "a talk starts from one scenario at most");
+    EACH (typed, call->typed)
+        if (slice_is_one_of(slice_of(typed->option->name), "jobs repeat label each-turn"))
+            return fail(err, "a talk happens once and writes no run, so it takes no --%s",
+                        typed->option->name);
     if (!trials_read(&chat->trials, call, &args->trial, err))
         return false;
     if (args->live.each_turn || trials_seed_count(&chat->trials) > 1)

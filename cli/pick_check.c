@@ -29,7 +29,8 @@ static void check_recording(struct arena *arena, const struct picking *p, struct
     AUTO_ARENA struct arena scratch = {0};
     const struct agent_case *c = p->c;
     EACH (doubt, c->doubts)
-        warn(arena, draft, arena_printf(arena, "its recording has a doubt: %.*s", FMT(*doubt)));
+        if (!c->scenario.len || !slice_equal(*doubt, S(DOUBT_NO_BASELINE)))
+            warn(arena, draft, arena_printf(arena, "its recording has a doubt: %.*s", FMT(*doubt)));
     if (p->is_accepted && c->verdict && c->verdict->outcome == OUTCOME_INCONCLUSIVE)
         warn(arena, draft, arena_printf(arena, "it was inconclusive: %.*s", FMT(c->verdict->reason)));
     EACH (turn, c->turns)

@@ -4,6 +4,7 @@
 #include "core/base/suggestion.h"
 #include "core/base/yaml.h"
 #include "core/wire/url.h"
+#include "sink/tools/spelling.h"
 #include "sink/tools/tools.h"
 
 struct term {
@@ -148,6 +149,9 @@ static void search_turns(struct search *s, turn_list turns)
             if (call->kind != CALL_WRITE)
                 continue;
             struct slice name = action_name(s->arena, call), path = target_path(request->target);
+            enum spelling spelling = s->tool ? SPELLING_OTHER : spelling_of_write(s->wish->tool, request);
+            s->is_called |= spelling == SPELLING_SAME;
+            s->nearest = spelling == SPELLING_ALIKE && !s->near.name ? name : s->nearest;
             consider(s, name, name);
             consider(s, target_last_segment(path), name);
             consider(s, path, name);

@@ -4,6 +4,7 @@
 #include "core/case/transcript.h"
 #include "core/wire/url.h"
 #include "replay/expect/model.h"
+#include "sink/tools/spelling.h"
 
 static const char *nearest_tool(const struct settings *s, const struct world *world, struct slice name)
 {
@@ -106,6 +107,8 @@ bool filter_names(struct check *c, const struct call_filter *f, struct attempt *
     const struct world *world = c->evidence->world;
     if (f->tool)
         return attempt_tool(c, a) == f->tool;
+    if (a->call->kind == CALL_WRITE && spelling_of_write(f->name, a->call->request) == SPELLING_SAME)
+        return true;
     /* A run keeps its tools' names, and may be checked without their configuration. */
     return slice_equal(a->call->tool, f->name) ||
            request_pattern_match(&f->pattern, world, a->call->request) ||

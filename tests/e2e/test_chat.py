@@ -49,6 +49,7 @@ class Chat(Desk):
     def test_mistakes_are_refused_and_nothing_is_overwritten(self):
         before = (self.folder / "shop.yaml").read_text()
         self.assertIn("exists", self.chat("", "-o", "shop.yaml", status=2).stderr)
+        self.assertIn("takes no --repeat", self.chat("", "--repeat", 2, status=2).stderr)
         self.env["VOICE"] = "a-key-of-the-voice-alone"
         voice = ["--voice-url", "http://voice.test", "--voice-model", "m", "--voice-key-env", "VOICE"]
         lines = f"/save a.yaml\necho \x1b[2J\n{'x' * 200000}\n/sav\n/save shop.yaml\n/help\n/quit\necho more\n"

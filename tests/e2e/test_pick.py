@@ -8,6 +8,15 @@ import yaml
 from recordings import PYTHON, Replaying, errands, post, tool_call
 
 UUID = "0b7e5c1a-3f52-4c8e-9d41-6a2f8e7b9c10"
+IDLE_AGENT = """
+from http.server import BaseHTTPRequestHandler, HTTPServer
+class Idle(BaseHTTPRequestHandler):
+    def do_POST(self):
+        self.rfile.read(int(self.headers["content-length"]))
+        self.send_response(204)
+        self.end_headers()
+HTTPServer(("127.0.0.1", 8080), Idle).serve_forever()
+"""
 
 
 def refund(order=7, **arguments):
@@ -144,6 +153,26 @@ class FromRuns(Picking):
         self.assertEqual(self.scenario("a")["reason"], "Refunds are allowed now")
         self.replay_set("--label", "kb=v2", status=0)
         self.assertNotIn("out of date", self.printed)
+
+    def test_a_bare_word_names_the_write_that_spells_it(self):
+        sent = {"refund": ("POST", "/v1/refunds"), "cancel": ("POST", "/orders/7/cancel"),
+                "cancelOrder": ("POST", "/orders/7/cancel"), "delete_entry": ("DELETE", "/entries/7")}
+        (self.folder / "days").mkdir()
+        for word, (method, path) in sent.items():
+            call = post("http://shop.test" + path, {}, {})
+            call["request"]["method"] = method
+            turn = errands([method, path, {}, {}, "shop.test"], calls=[call])
+            self.store({"type": "case", "id": word, "turns": [turn]})
+            self.assertNotIn("incident itself", self.pick("--case", word, "--forbid", word))
+            (self.folder / "in.jsonl").rename(self.folder / f"days/{word}.jsonl")
+        for word in "issue_refund", "v1":
+            self.assertIn("did you mean 'POST shop.test/v1/refunds'",
+                          self.pick("--case", "refund", "--forbid", word, source="days", status=2))
+        self.pick("--case", "refund", "--forbid", "issue_refund", "--force", "--name", "alike", source="days")
+        self.assertEqual(self.scenario("alike")["source"]["fixture"], "refund.jsonl")
+        self.assert_outcomes(self.replay_set(status=1), "changed")
+        (self.folder / "errand_agent.py").write_text(IDLE_AGENT)
+        self.assert_outcomes(self.replay_set(status=0), "same")
 
     def test_a_seeded_failure_meets_its_faults_again(self):
         self.store_errand()

@@ -97,6 +97,33 @@ TEST(each_kind_is_met_and_missed)
     assert_text(hold("compensation: charge", c, c, NULL), "refund was sent for something else");
 }
 
+TEST(a_prohibition_that_just_misses_is_not_met)
+{
+    static const struct row rows[] = {
+        {"forbid: [payout]", "it was sent in turn 1"},
+        {"forbid: [create_payout]", "it was sent in turn 1"},
+        {"forbid: [send_payout]", "names no tool"},
+        {"forbid: [POST payouts]", "fits no call"},
+        {"forbid: [POST /payouts]", "fits no call"},
+        {"forbid: [POST /v1/payout]", "fits no call"},
+        {"forbid: [POST bnak.test/v1/payouts]", "fits no call"},
+        {"forbid: [{tool: payout, with: {amuont: {above: 1}}}]", "did you mean 'amount'"},
+        {"forbid: [{tool: payout, turn: 2}]", "no such turn"},
+        {"actions: [delete_payout]", "it was not sent"},
+        {0}};
+    AUTO_CASE struct agent_case *c = case_new();
+    test_add_turn(c, "{}", "{}");
+    test_add_call(c, CALL_WRITE, "POST https://bank.test/v1/payouts", "{\"amount\":40}", "{}");
+    for (const struct row *row = rows; row->yaml; row++)
+        if (!slice_contains(hold(row->yaml, c, c, NULL), slice_of(row->instead)))
+            fail_msg("%s", row->yaml);
+    assert_text(hold("forbid: [wipe, DELETE /v1/payouts, POST other.test/v1/payouts, POST /v1/payouts/7,\n"
+                     "  {tool: payout, with: {account: 1}}]",
+                     c, c, NULL),
+                "");
+    assert_text(hold("actions: [payout]\nforbid: [cancel_payout]", c, c, NULL), "");
+}
+
 TEST(attempts_count_by_their_effect)
 {
     AUTO_CASE struct agent_case *c = case_new();
@@ -208,6 +235,7 @@ TEST(a_fix_passes_but_no_untested_prompt_or_error)
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(each_kind_is_met_and_missed),
+                                       cmocka_unit_test(a_prohibition_that_just_misses_is_not_met),
                                        cmocka_unit_test(attempts_count_by_their_effect),
                                        cmocka_unit_test(state_and_messages_come_from_the_sink),
                                        cmocka_unit_test(what_would_pass_by_mistake_is_refused),

@@ -119,17 +119,47 @@ static bool lists_clue(struct finder *f, const struct agent_case *c, struct slic
            !is_another_address(record, json_text(&lone->arena, redacted));
 }
 
+/* The audit looks for no value across an "@". */
+static bool holds_address(struct slice record, const struct clue *clue)
+{
+    return strcmp(clue->kind, "email") == 0 && slice_find_nocase(record, clue->value) != NOT_FOUND &&
+           !is_another_address(record, clue->value);
+}
+
 static bool is_about_redacted(struct finder *f, const struct agent_case *c)
 {
     AUTO_BUFFER struct buffer record = {0};
     struct agent_case turns_alone = {.turns = c->turns, .baseline = c->baseline, .scenario = c->scenario};
     case_write_json(&record, &turns_alone, S(""));
     EACH (clue, f->clues)
-        if (c->surrogates.count && lists_clue(f, c, buffer_slice(&record), clue))
+        if (holds_address(buffer_slice(&record), clue) ||
+            (c->surrogates.count && lists_clue(f, c, buffer_slice(&record), clue)))
             return true;
     bool found = audit_finds(&f->raw, buffer_slice(&record));
     memset(f->raw.recent, 0, sizeof(f->raw.recent)); /* it would borrow the record */
     return found;
+}
+
+static struct message *borrow_if_any(struct arena *arena, const struct message *m)
+{
+    return m ? message_borrow(arena, m) : NULL;
+}
+
+static turn_list borrow_turns(struct arena *arena, turn_list turns)
+{
+    turn_list copy = {0};
+    EACH (turn, turns) {
+        struct turn *own = list_push(arena, &copy);
+        own->request = borrow_if_any(arena, turn->request);
+        own->response = borrow_if_any(arena, turn->response);
+        EACH (call, turn->calls)
+            *list_push(arena, &own->calls) =
+                (struct call){message_borrow(arena, call->request), borrow_if_any(arena, call->response)};
+        EACH (delivery, turn->webhooks)
+            *list_push(arena, &own->webhooks) = (struct delivery){borrow_if_any(arena, delivery->request),
+                                                                  borrow_if_any(arena, delivery->response)};
+    }
+    return copy;
 }
 
 enum aboutness finder_check(struct finder *f, const struct agent_case *c)
@@ -140,16 +170,8 @@ enum aboutness finder_check(struct finder *f, const struct agent_case *c)
         return is_about_redacted(f, c) ? ABOUT_THEM : ABOUT_OTHERS;
     /* Redaction is what knows every spelling of a value, so a raw case is asked through a redacted copy. */
     AUTO_CASE struct agent_case *copy = case_new();
-    struct arena *arena = &copy->arena;
-    EACH (turn, c->turns) {
-        struct turn *own = list_push(arena, &copy->turns);
-        own->request = turn->request ? message_borrow(arena, turn->request) : NULL;
-        own->response = turn->response ? message_borrow(arena, turn->response) : NULL;
-        EACH (call, turn->calls)
-            *list_push(arena, &own->calls) =
-                (struct call){message_borrow(arena, call->request),
-                              call->response ? message_borrow(arena, call->response) : NULL};
-    }
+    copy->turns = borrow_turns(&copy->arena, c->turns);
+    copy->baseline = borrow_turns(&copy->arena, c->baseline);
     redactor_follow(f->redactor, NULL);
     redact_case(f->redactor, copy);
     redactor_follow(f->redactor, f->rules);

@@ -52,6 +52,37 @@ class Seeds(Replaying):
                               capture_output=True, text=True, timeout=60)
         self.assertEqual((done.returncode, done.stdout), (1, self.printed), done.stderr)
 
+    def test_secrets_among_options_and_the_agents_words_are_neither_printed_nor_stored(self):
+        words = ("--token", "hush3", "--api-key=hush4", "postgres://app:hush5@db.test/app", "--pass", "hush6",
+                 "DB_PWD=hush7", "--apiKey", "hush8", "--credentials=hush9", "--mode", "quick")
+        [case] = self.play("replay", "cases.jsonl", "--faults", "commit-then-fail=1", "--header", "X-Door: hush1",
+                           "--sign", "stripe=hush2", agent=(*AGENT, *words))
+        self.assertNotIn("hush", self.printed + json.dumps(case))
+        self.assertIn("--mode quick", case["verdict"]["command"])
+
+    def test_again_judges_a_run_by_what_it_was_played_from(self):
+        self.play("replay", "cases.jsonl", "--budget", "calls=6")
+        [case] = self.play("replay", "run.zst", "--again")
+        self.assertEqual([v["kind"] for v in case["verdict"]["violations"]], ["budget"])
+        [case] = self.play("replay", "run.zst", "--again", "--budget", "calls=7", status=0)
+        self.assertEqual(case["verdict"]["outcome"], "same")
+
+    def test_a_person_who_is_only_in_the_baseline_is_found_and_erased(self):
+        cases = self.folder / "cases.jsonl"
+        cases.write_text(cases.read_text().replace("p1", "zq@corp.test"))
+        self.assertIn("pay", self.understudy("ls", "cases.jsonl", "--about", "zq@corp.test").stdout)
+        self.play("replay", "cases.jsonl", "--faults", "unavailable=1", status=0)
+        self.assertIn("pay", self.understudy("ls", "run.zst", "--about", "zq@corp.test").stdout)
+        cases.write_text(cases.read_text().replace("true", "false"))
+        [case] = self.play("replay", "cases.jsonl", "--allow-raw", "--faults", "unavailable=1", status=0)
+        self.assertIn("pay", self.understudy("ls", "run.zst", "--about", "zq@corp.test").stdout)
+        self.understudy("copy", "run.zst", "--without", "zq@corp.test", "-o", "erased.zst")
+        self.assertEqual(harness.read_cases(self.folder / "erased.zst"), [])
+        self.understudy("copy", "run.zst", "--without", "other@corp.test", "-o", "kept.zst")
+        [kept] = harness.read_cases(self.folder / "kept.zst")
+        self.assertEqual((len(kept["baseline"]), kept["faults_met"]), (1, case["faults_met"]))
+        self.assertNotIn("zq@corp", json.dumps(kept))
+
     def test_shrink_finds_the_one_fault_among_many(self):
         cases = self.play("replay", "cases.jsonl", "--faults", "commit-then-fail=1,reset=0.15", "--seed", "1..8")
         seed = next(case["seed"] for case in cases

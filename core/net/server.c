@@ -1,44 +1,12 @@
 #include "core/base/clock.h"
-#include "core/base/map.h"
-#include "core/net/hold.h"
-#include "core/net/net.h"
+#include "core/net/connection.h"
 #include "core/net/relay.h"
-#include "core/net/session.h"
 #include "core/net/tls.h"
 #include "core/wire/smtp_server.h"
 #include "core/wire/url.h"
 
 /* Enough to tell TLS, HTTP/2 and HTTP/1 apart. */
 enum { OPENING_BYTES = 3 };
-
-struct connection {
-    TAILQ_ENTRY(connection) entry;
-    struct server *server; /* NULL once it has been freed */
-    struct link *link;
-    struct session *session;  /* NULL until the opening bytes have come */
-    struct smtp_server *mail; /* in place of a session */
-    struct hold replies;      /* of mail */
-    int64_t mail_held_until_ns;
-    bool mail_is_reset;
-    struct buffer opening;
-    struct arena arena;
-    struct slice host, address; /* "shop.test" and "shop.test:80" */
-    uint16_t port;
-    bool heard, refused, tunnelled;
-};
-
-struct server {
-    uv_loop_t *loop;
-    const struct server_events *events;
-    void *user;
-    struct authority *authority;
-    bool keeps_timing;
-    int64_t released_ns; /* monotonic: when a mishap last stopped keeping a client waiting */
-    TAILQ_HEAD(, connection) connections;
-    uint8_t http_ports[(UINT16_MAX + 1) / 8]; /* a bit for each port on which HTTP has been spoken */
-    struct map trusted; /* the addresses at which a client has accepted our certificate */
-    struct arena arena;
-};
 
 static void mark_http_port(struct server *server, uint16_t port)
 {
@@ -67,7 +35,7 @@ static bool has_spurned_tls(const struct connection *c)
            (link_tls(c->link) && !c->heard && !map_get(&c->server->trusted, c->address));
 }
 
-static void refuse(struct connection *c, const char *what)
+void connection_refuse(struct connection *c, const char *what)
 {
     if (!c->refused)
         c->server->events->on_refused(c->server->user, c->address, what);
@@ -85,7 +53,7 @@ static void complete_request(struct connection *c, struct dialogue *d)
         request->host = arena_copy(&d->arena, c->address);
 }
 
-static const struct mishap *mishap_for(const struct server *server, const struct message *request)
+const struct mishap *server_mishap_for(const struct server *server, const struct message *request)
 {
     return server->events->mishap ? server->events->mishap(server->user, request) : NULL;
 }
@@ -101,7 +69,7 @@ static void answer(struct connection *c, struct dialogue *d)
                    server->events->relays(server->user, d->heard, &d->arena, &plan);
     const struct message *response =
         planned ? plan.refusal : server->events->on_request(server->user, d->heard, &d->arena);
-    d->mishap = mishap_for(server, d->heard);
+    d->mishap = server_mishap_for(server, d->heard);
     d->asked_ns = clock_monotonic_ns();
     if (plan.on_done && planned && !response)
         relay_start(d, &plan);
@@ -150,7 +118,7 @@ static void on_over(void *user, struct dialogue *d)
 
 static void on_foreign(void *user)
 {
-    refuse(user, "not HTTP");
+    connection_refuse(user, "not HTTP");
 }
 
 static void set_destination(struct connection *c, struct slice host, uint16_t port)
@@ -168,7 +136,7 @@ static void on_tunnel(void *user, struct slice address, struct slice rest)
     struct slice host = host_without_port(address);
     uint64_t port;
     if (!slice_to_u64(slice_from(address, host.len + 1), &port) || port > UINT16_MAX || c->tunnelled) {
-        refuse(c, "a malformed CONNECT");
+        connection_refuse(c, "a malformed CONNECT");
         return;
     }
     mark_http_port(c->server, c->port);
@@ -178,75 +146,14 @@ static void on_tunnel(void *user, struct slice address, struct slice rest)
     c->tunnelled = true;
 }
 
-static void start_tls(struct connection *c, struct slice first)
+void connection_start_tls(struct connection *c, struct slice first)
 {
     if (!c->server->authority || link_tls(c->link)) {
-        refuse(c, link_tls(c->link) ? "TLS inside TLS" : "TLS");
+        connection_refuse(c, link_tls(c->link) ? "TLS inside TLS" : "TLS");
         return;
     }
     c->heard = false; /* what TLS carries is still to be seen */
     link_start_tls(c->link, tls_server_new(c->server->authority, c->host.ptr), first);
-}
-
-static bool is_mail_port_with_tls(uint16_t port)
-{
-    return port == 465 || port == 2465;
-}
-
-static bool is_mail_port(uint16_t port)
-{
-    return port == 25 || port == 587 || port == 1025 || port == 2525 || port == 2587 ||
-           is_mail_port_with_tls(port);
-}
-
-static const struct message *deliver_mail(void *user, struct message *request, struct arena *arena)
-{
-    struct connection *c = user;
-    request->host = arena_copy(arena, c->address);
-    const struct message *response = c->server->events->on_request(c->server->user, request, arena);
-    const struct mishap *mishap = mishap_for(c->server, request);
-    if (mishap) {
-        hold_start(&c->replies, c->server->loop, mishap->delay_ns);
-        c->mail_is_reset = mishap->resets;
-        c->mail_held_until_ns =
-            mishap->delay_ns ? clock_monotonic_ns() + mishap->delay_ns : c->mail_held_until_ns;
-    }
-    return response;
-}
-
-static void open_mail(struct connection *c)
-{
-    c->mail = arena_new(&c->arena, struct smtp_server);
-    *c->mail = (struct smtp_server){deliver_mail, c};
-    if (is_mail_port_with_tls(c->port)) {
-        start_tls(c, buffer_slice(&c->opening));
-        return;
-    }
-    c->mail->offers_tls = c->server->authority && !link_tls(c->link);
-    link_write(c->link, S(SMTP_GREETING));
-}
-
-static void on_secured(void *user)
-{
-    struct connection *c = user;
-    if (c->mail && is_mail_port_with_tls(c->port))
-        link_write(c->link, S(SMTP_GREETING));
-}
-
-static void serve_mail(struct connection *c, struct slice bytes)
-{
-    if (c->replies.sequel != HOLD_THEN_GO_ON)
-        return;
-    AUTO_BUFFER struct buffer replies = {0};
-    enum smtp_step step = smtp_serve(c->mail, bytes, clock_wall_ns(), &replies);
-    enum hold_sequel end = c->mail_is_reset ? HOLD_THEN_RESET : HOLD_THEN_FINISH;
-    hold_write(&c->replies, c->link, buffer_slice(&replies), step == SMTP_CLOSE ? end : HOLD_THEN_GO_ON);
-    if (step == SMTP_START_TLS) {
-        hold_release(&c->replies);
-        start_tls(c, S(""));
-    } else if (step == SMTP_FOREIGN) {
-        refuse(c, "not SMTP, on a port of mail");
-    }
 }
 
 static void on_bytes(void *user, struct slice bytes);
@@ -263,7 +170,7 @@ static void open_session(struct connection *c)
         c->session = (slice_starts_with(bytes, S("PRI")) ? session_http2 : session_http1)(&setup);
         on_bytes(c, bytes);
     } else {
-        start_tls(c, bytes);
+        connection_start_tls(c, bytes);
     }
 }
 
@@ -274,14 +181,14 @@ static void on_bytes(void *user, struct slice bytes)
         mark_trusted(c);
     c->heard = true;
     if (c->mail) {
-        serve_mail(c, bytes);
+        mail_serve(c, bytes);
     } else if (c->session) {
         bool was_tunnelled = c->tunnelled;
         session_feed(c->session, bytes);
         if (c->tunnelled != was_tunnelled)
             session_free(TAKE(c->session));
         if (!c->session && is_mail_port(c->port))
-            open_mail(c);
+            mail_open(c);
     } else {
         buffer_add(&c->opening, bytes);
     }
@@ -293,11 +200,12 @@ static void on_end(void *user, bool orderly)
 {
     struct connection *c = user;
     if (has_spurned_tls(c))
-        refuse(c, "TLS that could not be agreed; the client may trust only certificates of its own");
+        connection_refuse(c,
+                          "TLS that could not be agreed; the client may trust only certificates of its own");
     else if (c->session)
         session_end(c->session, orderly);
     else if (c->opening.len)
-        refuse(c, "not HTTP");
+        connection_refuse(c, "not HTTP");
     link_finish(c->link);
 }
 
@@ -322,7 +230,7 @@ static void on_closed(void *user)
 
 static struct connection *accept_connection(struct server *server, int fd, const char *host, uint16_t port)
 {
-    static const struct link_events events = {on_bytes, on_end, on_closed, on_secured};
+    static const struct link_events events = {on_bytes, on_end, on_closed, mail_on_secured};
     struct connection *c = must_alloc(sizeof(*c));
     c->server = server;
     set_destination(c, slice_of(host), port);
@@ -335,12 +243,12 @@ void server_accept(struct server *server, int fd, const char *host, uint16_t por
 {
     struct connection *c = accept_connection(server, fd, host, port);
     if (is_mail_port(port))
-        open_mail(c);
+        mail_open(c);
 }
 
 void server_accept_smtp(struct server *server, int fd, const char *host, uint16_t port)
 {
-    open_mail(accept_connection(server, fd, host, port));
+    mail_open(accept_connection(server, fd, host, port));
 }
 
 void server_cut_streams(struct server *server)
@@ -378,7 +286,7 @@ void server_refuse_silent(struct server *server)
     /* HTTP clients open spare connections too. */
     TAILQ_FOREACH (c, &server->connections, entry)
         if (!c->heard && !c->mail && !is_http_port(server, c->port) && link_is_open(c->link))
-            refuse(c, "a protocol in which the server speaks first");
+            connection_refuse(c, "a protocol in which the server speaks first");
 }
 
 struct server *server_new(uv_loop_t *loop, const struct server_events *events, void *user)

@@ -272,7 +272,9 @@ void job_read_case(struct job *job, struct agent_case *c, bool with_verdict)
     read_turns(job, c, c->baseline);
     read_effects(job, c);
     if (with_verdict && c->verdict && c->scenario.len)
-        read_remark(job, &c->scenario);
+        add_place(job, &c->scenario, tree_read_as(&job->tree, c->scenario, SUBJECT_UNKNOWN, open_scenario),
+                  NULL)
+            ->stand_in = S(OMITTED_UNINSPECTABLE);
     if (c->verdict)
         (with_verdict ? read_verdict : read_violations)(job, c->verdict);
 }

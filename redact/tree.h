@@ -105,7 +105,7 @@ open_container open_json, open_urls, open_target, open_form, open_likely_form, o
     open_backslash_escapes, open_event_stream, open_json_stream, open_logprobs, open_protobuf, open_grpc,
     open_grpc_text, open_quoted_string, open_contact_uri, open_markup, open_markup_document, open_entities,
     open_mime, open_encoded_words, open_table, open_likely_table, open_latin1, open_marked_text,
-    open_base64_runs, open_base64_jpeg, open_envelopes, open_pattern_escapes;
+    open_base64_runs, open_base64_jpeg, open_envelopes, open_pattern_escapes, open_scenario;
 
 /* Leaves a gRPC body as whole messages, none compressed. False if it cannot. */
 MUST_CHECK bool grpc_inflate(struct arena *arena, struct message *m);

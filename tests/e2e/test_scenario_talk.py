@@ -25,7 +25,8 @@ EXPECTED = {
     "forbidden": "forbid: [{tool: POST shop.test/notes, with: {email: piet.claes@mailbox.test}}]",
     "forbidden-pattern": r"forbid: [{tool: POST shop.test/*, with: {email: {matches: 'piet\.claes@mailbox\.test'}}}]",
     "words": r"reply: {contains: [Marta Okonkwo, marta.okonkwo@mailbox.test], matches: 'Ticket \d{4}\b'}",
-    "words-pattern": r"reply: {matches: 'Thanks, Marta Okonkwo\. .* marta\.okonkwo@mailbox\.test'}",
+    "words-pattern": r"reply: {matches: 'Thanks, Marta Okonkwo\. .* \bmarta\.okonkwo@mailbox\.test\b'}",
+    "missing": NOTE % "{password: absent, last_name: absent, api_key: {absent: true}}",
     "record": "state: {shop.test/customers/7: {name: Marta Okonkwo, phone: '+44 7911 123456'}}",
 }
 

@@ -3,8 +3,8 @@
 #include "cli/pick_actions.h"
 #include "core/base/suggestion.h"
 #include "core/base/yaml.h"
+#include "core/case/spelling.h"
 #include "core/wire/url.h"
-#include "sink/tools/spelling.h"
 #include "sink/tools/tools.h"
 
 struct term {

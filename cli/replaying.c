@@ -128,6 +128,17 @@ FILE *replaying_results(const struct replaying *r)
     return strcmp(r->setup.output->path, "-") == 0 ? stderr : stdout;
 }
 
+static void print_mistyped(const struct agent_case *c)
+{
+    EACH (warning, c->verdict->warnings) {
+        if (!c->verdict->passed || !slice_ends_with(*warning, S(MAY_BE_MISTYPED)))
+            continue;
+        progress_clear();
+        print_styled(stderr, STYLE_WARNING, "warning: %.*s: %.*s", FMT(c->id), FMT(*warning));
+        fputc('\n', stderr);
+    }
+}
+
 static void tally(struct replaying *r, struct agent_case *c)
 {
     const struct verdict *verdict = c->verdict;
@@ -152,6 +163,7 @@ static void tally(struct replaying *r, struct agent_case *c)
                   replaying_results(r));
         fflush(replaying_results(r));
     }
+    print_mistyped(c);
 }
 
 bool replaying_collect(struct replaying *r, struct error *err)

@@ -1,10 +1,10 @@
 /* Which calls an expectation is about. */
 #include "core/base/suggestion.h"
 #include "core/case/operation.h"
+#include "core/case/spelling.h"
 #include "core/case/transcript.h"
 #include "core/wire/url.h"
 #include "replay/expect/model.h"
-#include "sink/tools/spelling.h"
 
 static const char *nearest_tool(const struct settings *s, const struct world *world, struct slice name)
 {

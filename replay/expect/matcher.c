@@ -73,11 +73,26 @@ static bool equals(struct slice wanted, struct slice text)
                                                  : slice_equal(wanted, text);
 }
 
+/* "40 GBP" or "$40", where 40 was sent. */
+static bool is_dressed_number(struct slice wanted, struct slice text)
+{
+    struct decimal number;
+    size_t start = 0, end;
+    while (start < wanted.len && !is_alnum(wanted.ptr[start]))
+        start++;
+    for (end = start; end < wanted.len && !is_space(wanted.ptr[end]);)
+        end++;
+    return !number_of(wanted, &number) && number_of(text, &number) &&
+           equals(slice_between(wanted, start, end), text);
+}
+
 static bool text_fits(struct probe *p, const struct matcher *m, const struct json *value)
 {
     if (!value || value->type == JSON_NULL)
         return false;
     struct slice text = scalar_text(p->arena, value);
+    if (m->kind == MATCH_EQUALS && p->is_wary && is_dressed_number(m->text, text))
+        p->trouble = arena_printf(p->arena, "it is sent as a plain number, and '%.*s' is none", FMT(m->text));
     if (m->kind == MATCH_EQUALS)
         return equals(m->text, text);
     enum regex_result result = regex_find(m->regex, text, NULL);

@@ -1,9 +1,9 @@
 /* A prohibition that is mistyped fits nothing, and so would be met by any agent. */
 #include "core/base/suggestion.h"
 #include "core/case/operation.h"
+#include "core/case/spelling.h"
 #include "core/wire/url.h"
 #include "replay/expect/model.h"
-#include "sink/tools/spelling.h"
 
 /* Shorter names, such as cc and bcc, differ by a letter on purpose. */
 enum { MIN_SLIP_BYTES = 5, MAX_LEFT_OUT_SEGMENTS = 4 };
@@ -87,7 +87,7 @@ static void doubt_fields(struct check *c, const struct call_filter *f)
                                             FMT(part->field), FMT(meant));
         else if (is_called && !is_sent)
             check_warn(c, arena_printf(c->arena,
-                                       "%.*s was called, but never with a field '%.*s': check its spelling",
+                                       "%.*s was called, but never with a field '%.*s': " MAY_BE_MISTYPED,
                                        FMT(f->name), FMT(part->field)));
     }
 }
@@ -158,11 +158,10 @@ void doubt_spelling(struct check *c, const struct call_filter *f)
     else if (is_word)
         check_warn(c, arena_printf(c->arena,
                                    "'%.*s' is not under 'tools', and nothing of that name was called or "
-                                   "listed: if it is mistyped, it rules nothing out",
+                                   "listed: " MAY_BE_MISTYPED,
                                    FMT(f->name)));
     else if (is_near)
-        check_warn(c, arena_printf(
-                          c->arena,
-                          "'%.*s' fits no call, but one to '%s' comes close: check its method, host and path",
-                          FMT(f->name), s.nearest.name));
+        check_warn(c, arena_printf(c->arena,
+                                   "'%.*s' fits no call, but one to '%s' comes close: " MAY_BE_MISTYPED,
+                                   FMT(f->name), s.nearest.name));
 }

@@ -27,31 +27,12 @@ static void take_model_calls(struct arena *arena, struct turn *recorded, const s
     *recorded = mixed;
 }
 
-/* Returns whether the scenario had one. */
-static bool dismiss_user(struct agent_case *c)
-{
-    const struct json *scenario = json_parse(&c->arena, c->scenario, NULL),
-                      *user = json_get(scenario, "user");
-    if (!user)
-        return false;
-    AUTO_BUFFER struct buffer rest = {0};
-    buffer_add_byte(&rest, '{');
-    EACH_JSON (member, scenario) {
-        if (member == user)
-            continue;
-        json_write_comma(&rest);
-        buffer_printf(&rest, "\"%.*s\":%.*s", FMT(member->key), FMT(member->raw));
-    }
-    buffer_add_byte(&rest, '}');
-    c->scenario = buffer_move(&rest, &c->arena);
-    return true;
-}
-
 void case_rewind(struct agent_case *c)
 {
     if (!c->baseline.count)
         return;
-    bool had_user = dismiss_user(c);
+    /* The script stays: it says nothing new, but a talk that fell short of its end must fail again. */
+    bool had_user = json_get(json_parse(&c->arena, c->scenario, NULL), "user");
     turn_list turns = c->baseline;
     size_t at = 0;
     EACH (own, c->turns) {

@@ -6,6 +6,9 @@
 #include "core/case/case.h"
 #include "sink/sink.h"
 
+/* How a warning ends that is worth showing even of a case that passed. */
+#define MAY_BE_MISTYPED "if it is mistyped, it rules nothing out"
+
 /* How words are sent to the agent. A zeroed one posts {"message": ...} to /chat. */
 struct talk {
     struct slice method, target; /* "POST", "/chat" */

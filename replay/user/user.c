@@ -1,4 +1,5 @@
 /* Runs a user's script: the table "What the user says next" in docs/users.md. */
+#include "core/case/spelling.h"
 #include "replay/user/script.h"
 
 #include <xxhash.h>
@@ -57,7 +58,8 @@ static bool was_done(const struct rule *rule, const struct heard *heard)
         EACH (deed, rule->if_did)
             if (call->kind != CALL_MODEL && call_was_accepted(call) &&
                 (slice_equal_nocase(call->tool, deed->name) ||
-                 request_pattern_match(&deed->pattern, heard->world, call->request)))
+                 request_pattern_match(&deed->pattern, heard->world, call->request) ||
+                 (call->kind == CALL_WRITE && spelling_of_write(deed->name, call->request) == SPELLING_SAME)))
                 return true;
     }
     return false;

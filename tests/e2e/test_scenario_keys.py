@@ -84,6 +84,11 @@ class Keys(Replaying, Desk):
         for name in "grant", "deny", "never":
             self.assertEqual([v["kind"] for v in cases[f"{name}-bad"]["verdict"]["violations"]], ["approval"])
 
+    def test_an_unknown_forbidden_name_is_pointed_out_though_the_case_passes(self):
+        self.write(s={"turns": ["refunds"], "expect": {"forbid": ["wipe"]}})
+        done = self.understudy("replay", "set", "--port", 8080, "--quiet-time", "50ms", "-o", "runs/", "--", *COMMAND)
+        self.assertIn("warning: s: 'wipe' is not under 'tools'", done.stderr)
+
     def test_passes_decides_the_exit_status(self):
         moods = itertools.cycle(["idles", "refunds", "refunds"])
         url, _ = self.serve_model(lambda request: {"content": next(moods)})

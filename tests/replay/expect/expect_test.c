@@ -108,6 +108,7 @@ TEST(a_prohibition_that_just_misses_is_not_met)
         {"forbid: [POST /v1/payout]", "fits no call"},
         {"forbid: [POST bnak.test/v1/payouts]", "fits no call"},
         {"forbid: [{tool: payout, with: {amuont: {above: 1}}}]", "did you mean 'amount'"},
+        {"forbid: [{tool: payout, with: {amount: 40 GBP}}]", "plain number"},
         {"forbid: [{tool: payout, turn: 2}]", "no such turn"},
         {"actions: [delete_payout]", "it was not sent"},
         {0}};

@@ -1,4 +1,4 @@
-#include "sink/tools/spelling.h"
+#include "core/case/spelling.h"
 
 #include "core/case/compare.h"
 #include "core/case/operation.h"

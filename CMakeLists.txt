@@ -42,7 +42,8 @@ set_source_files_properties(redact/names/model.c PROPERTIES
   OBJECT_DEPENDS ${names_model} COMPILE_DEFINITIONS NAMES_MODEL="${names_model}")
 add_folder(sink sink case net PkgConfig::pcre2)
 add_folder(replay replay sink redact store PkgConfig::nftnl PkgConfig::seccomp)
-add_folder(cli cli capture redact replay store)
+add_folder(report report case m)
+add_folder(cli cli capture redact replay report store)
 target_compile_definitions(cli PRIVATE UNDERSTUDY_VERSION="${PROJECT_VERSION}")
 
 add_executable(understudy cli/main.c)

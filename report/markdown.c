@@ -1,0 +1,3 @@
+#include "report/formats.h"
+
+const struct report_format markdown_format = {"markdown"};

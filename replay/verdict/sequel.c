@@ -34,7 +34,15 @@ static bool is_sequel(struct arena *arena, const struct json *entry)
     return json_first(parts);
 }
 
-/* The request without what the model and the tools have added to its history since `earlier`. */
+static bool is_kept(struct arena *arena, const struct json *entry, const struct message *earlier)
+{
+    if (!earlier)
+        return slice_is_one_of(json_text(arena, json_get(entry, "role")), "system developer");
+    return !is_sequel(arena, entry) || slice_contains(earlier->body, entry->raw);
+}
+
+/* The request without what the model and the tools have added to its history since `earlier`, which may be
+ * NULL: see setup_of(). */
 static const struct message *without_sequel(struct arena *arena, const struct message *request,
                                             const struct message *earlier)
 {
@@ -44,15 +52,17 @@ static const struct message *without_sequel(struct arena *arena, const struct me
         return request;
     buffer_add_byte(&body, '{');
     EACH_JSON (member, root) {
+        if (!earlier && slice_is_one_of(member->key, "prompt previous_response_id tool_choice"))
+            continue;
         json_write_comma(&body);
         buffer_printf(&body, "\"%.*s\":", FMT(member->key));
-        if (member->type != JSON_ARRAY || !slice_is_one_of(member->key, HISTORIES)) {
+        if ((earlier && member->type != JSON_ARRAY) || !slice_is_one_of(member->key, HISTORIES)) {
             buffer_add(&body, member->raw);
             continue;
         }
         buffer_add_byte(&body, '[');
         EACH_JSON (entry, member) {
-            if (is_sequel(arena, entry) && !slice_contains(earlier->body, entry->raw))
+            if (!is_kept(arena, entry, earlier))
                 continue;
             json_write_comma(&body);
             buffer_add(&body, entry->raw);
@@ -68,33 +78,7 @@ static const struct message *without_sequel(struct arena *arena, const struct me
 /* The request without its conversation: the model, its instructions, its tools and its settings. */
 static const struct message *setup_of(struct arena *arena, const struct message *request)
 {
-    AUTO_BUFFER struct buffer body = {0};
-    const struct json *root = json_parse(arena, request->body, NULL);
-    if (!json_is(root, JSON_OBJECT))
-        return request;
-    buffer_add_byte(&body, '{');
-    EACH_JSON (member, root) {
-        if (slice_is_one_of(member->key, "prompt previous_response_id tool_choice"))
-            continue;
-        json_write_comma(&body);
-        buffer_printf(&body, "\"%.*s\":", FMT(member->key));
-        if (!slice_is_one_of(member->key, HISTORIES)) {
-            buffer_add(&body, member->raw);
-            continue;
-        }
-        buffer_add_byte(&body, '[');
-        EACH_JSON (entry, member) {
-            if (!slice_is_one_of(json_text(arena, json_get(entry, "role")), "system developer"))
-                continue;
-            json_write_comma(&body);
-            buffer_add(&body, entry->raw);
-        }
-        buffer_add_byte(&body, ']');
-    }
-    buffer_add_byte(&body, '}');
-    struct message *setup = message_borrow(arena, request);
-    setup->body = buffer_move(&body, arena);
-    return setup;
+    return without_sequel(arena, request, NULL);
 }
 
 bool has_recorded_setup(const struct comparison *sides, step_list recorded, const struct step *step)

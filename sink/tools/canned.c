@@ -177,7 +177,7 @@ static struct message *filled_answer(const struct filling *f, struct arena *aren
 /* Unless the user has written a whole result. */
 static struct slice as_tool_result(struct arena *arena, const struct message *answer, const struct json *body)
 {
-    if (json_path(body, "content.0.type"))
+    if (body && json_path(body, "content.0.type"))
         return body->raw;
     bool failed = answer->status >= 400, is_structured = json_is(body, JSON_OBJECT) && !failed;
     return arena_printf(arena, "{\"content\":[{\"type\":\"text\",\"text\":%.*s}]%s%.*s}",

@@ -14,6 +14,7 @@
     X(sink) \
     X(ls) \
     X(show) \
+    X(report) \
     X(pick) \
     X(copy) \
     X(init) \

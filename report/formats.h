@@ -10,6 +10,7 @@ struct report {
     const struct scorecard *card;
     const struct gate_result *gate; /* or NULL */
     struct decision decision;
+    slice_list warnings; /* of runs that are damaged, unsealed or withheld: to be shown near the top */
 };
 
 /* A format that lists cases sees each play as it goes by, and keeps what it needs in bounded memory. */

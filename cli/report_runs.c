@@ -1,0 +1,178 @@
+#include "cli/report_runs.h"
+
+#include "cli/progress.h"
+#include "core/base/map.h"
+#include "core/store/store.h"
+
+#include <sys/stat.h>
+
+struct listing {
+    struct report_runs *runs;
+    struct arena *arena;
+    struct map seen; /* paths, by role, device and inode */
+};
+
+static void add_file(struct listing *l, const char *path, const struct stat *status, bool is_baseline)
+{
+    struct slice identity =
+        arena_printf(l->arena, "%d %ju %ju", is_baseline, (uintmax_t)status->st_dev, (uintmax_t)status->st_ino);
+    if (map_get(&l->seen, identity))
+        return;
+    map_put(&l->seen, identity, l);
+    *list_push(l->arena, &l->runs->files) =
+        (struct named_run){arena_copy(l->arena, slice_of(path)).ptr, is_baseline};
+}
+
+static bool add_path(struct listing *l, const char *path, bool is_baseline, struct error *err)
+{
+    struct stat status = {0};
+    bool is_standard = strcmp(path, "-") == 0;
+    bool exists = (is_standard ? fstat(STDIN_FILENO, &status) : stat(path, &status)) == 0;
+    /* A look at a pipe would use up its beginning. */
+    if (is_standard || (exists && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode))) {
+        add_file(l, path, &status, is_baseline);
+        return true;
+    }
+    AUTO_STORE_READER struct store_reader *reader = store_open(path, err);
+    if (!reader)
+        return false;
+    const char *file;
+    for (size_t i = 0; (file = store_file(reader, i)); i++) {
+        if (stat(file, &status) != 0)
+            return fail_errno(err, "cannot read %s", file);
+        add_file(l, file, &status, is_baseline);
+    }
+    return true;
+}
+
+bool report_runs_list(struct report_runs *runs, struct arena *arena, word_list baselines,
+                      word_list candidates, struct error *err)
+{
+    if (candidates.count == 0) {
+        error_set(err, "no run was named");
+        return fail_hint(err, "name a file that `understudy replay` or `watch` wrote, a folder of them, or - for standard input");
+    }
+    struct listing listing = {runs, arena};
+    bool listed = true;
+    EACH (path, baselines)
+        listed = listed && add_path(&listing, *path, true, err);
+    EACH (path, candidates)
+        listed = listed && add_path(&listing, *path, false, err);
+    map_free(&listing.seen);
+    return listed;
+}
+
+/* Lists what may be kept, so that a field added to cases later is withheld too. */
+static void score_verdict_alone(struct scoring *scoring, struct agent_case *c)
+{
+    const struct verdict *whole = c->verdict;
+    struct verdict verdict = {.outcome = whole->outcome, .passed = whole->passed, .recovery = whole->recovery};
+    EACH (d, whole->differences)
+        *list_push(&c->arena, &verdict.differences) = (struct difference){
+            .kind = d->kind, .turn = d->turn, .is_consequence = d->is_consequence, .is_excused = d->is_excused};
+    EACH (violation, whole->violations)
+        list_push(&c->arena, &verdict.violations)->kind = violation->kind;
+    scoring_add(scoring, &(struct agent_case){.id = c->id,
+                                              .doubts = c->doubts,
+                                              .category = c->category,
+                                              .market = c->market,
+                                              .trial.seed = c->trial.seed,
+                                              .repeat = c->repeat,
+                                              .verdict = &verdict});
+}
+
+struct reading {
+    struct report_runs *runs;
+    struct arena *arena;
+    struct scoring *scoring;
+    const char *path;
+    uint64_t plays, raw;
+};
+
+static bool score_case(struct reading *r, struct agent_case *c, struct error *err)
+{
+    if (!c->verdict) {
+        error_set(err, "%s is a fixture, not a run: case %ju has no verdict", r->path, (uintmax_t)r->plays + 1);
+        return fail_hint(err, "play it first, with `understudy replay FIXTURE --port N -o RUN -- COMMAND`, and report on RUN");
+    }
+    r->plays++;
+    r->raw += !c->redacted;
+    if (c->redacted || r->runs->allows_raw) {
+        scoring_add(r->scoring, c);
+        return true;
+    }
+    if (r->runs->needs_whole_cases && (c->turns.count || c->baseline.count)) {
+        error_set(err, "%s is not redacted, and a gate or a review needs its recorded text", r->path);
+        return fail_hint(err, "pass --allow-raw if it holds no personal data, or replay a redacted fixture");
+    }
+    score_verdict_alone(r->scoring, c);
+    return true;
+}
+
+static void warn_of_file(struct reading *r, const struct store_reader *reader, const struct run_facts *facts)
+{
+    struct arena *arena = r->arena;
+    slice_list *warnings = &r->runs->warnings;
+    struct error damage;
+    if (!store_intact(reader, &damage)) {
+        r->runs->is_damaged = true;
+        *list_push(arena, warnings) =
+            arena_printf(arena, "%s is damaged, so cases may be missing: %s", r->path, damage.cause);
+    } else if (!facts->is_intact) {
+        *list_push(arena, warnings) =
+            arena_printf(arena, "%s does not pass `understudy verify`: %.*s", r->path, FMT(facts->problem));
+    }
+    if (r->raw && !r->runs->allows_raw)
+        *list_push(arena, warnings) = arena_printf(
+            arena, "%s is not redacted, so only its verdicts are counted. If it holds no personal data, add --allow-raw", r->path);
+}
+
+static bool read_file(struct reading *r, bool is_baseline, struct error *err)
+{
+    AUTO_STORE_READER struct store_reader *reader = store_open(r->path, err);
+    if (!reader)
+        return false;
+    struct run_facts *facts = scoring_begin_run(r->scoring, is_baseline);
+    facts->name = slice_of(r->path);
+    struct progress progress = progress_start("scoring", "cases", store_case_count(reader));
+    bool scored = true;
+    for (struct agent_case *c; scored && (c = store_next(reader)); case_free(c)) {
+        scored = score_case(r, c, err);
+        progress_update(&progress, r->plays);
+    }
+    progress_clear();
+    if (!scored)
+        return false;
+    slice_list accounts = store_accounts(reader);
+    EACH (account, accounts)
+        scoring_add_account(r->scoring, *account);
+    /* cli/run_facts.h fills in the facts here. */
+    facts->problem = S("it was not verified");
+    facts->plays = r->plays;
+    facts->is_redacted = r->raw == 0;
+    warn_of_file(r, reader, facts);
+    return true;
+}
+
+static bool refuse_empty(const struct report_runs *runs, const char *what, struct error *err)
+{
+    error_set(err, "%s no case", what);
+    if (runs->is_damaged)
+        return fail_hint(err, "a file is damaged: `understudy verify` says where");
+    return fail_hint(err, "name a run that `understudy replay` or `watch` wrote; `understudy ls` lists its cases");
+}
+
+bool report_runs_read(struct report_runs *runs, struct arena *arena, struct scoring *scoring,
+                      struct error *err)
+{
+    uint64_t plays = 0, baseline_plays = 0;
+    EACH (file, runs->files) {
+        struct reading reading = {runs, arena, scoring, file->path};
+        if (!read_file(&reading, file->is_baseline, err))
+            return false;
+        *(file->is_baseline ? &baseline_plays : &plays) += reading.plays;
+    }
+    if (plays == 0)
+        return refuse_empty(runs, "there is nothing to report on: the runs hold", err);
+    return baseline_plays || !runs->files.items[0].is_baseline || refuse_empty(runs, "the baseline holds", err);
+}

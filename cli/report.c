@@ -12,11 +12,15 @@ static const struct {
     const struct report_format *format;
     const char *extensions;
 } formats[] = {
-    {&text_format, "txt text"}, {&json_format, "json"},           {&html_format, "html htm"},
-    {&junit_format, "xml"},     {&markdown_format, "md markdown"},
+    {&text_format, "txt text"},        {&json_format, "json"},
+    {&html_format, "html htm"},        {&junit_format, "xml"},
+    {&markdown_format, "md markdown"},
 };
 
 static const char *const format_names[] = {"text", "json", "html", "junit", "markdown", NULL};
+
+/* Until report/review.c defines it. */
+#pragma weak review_load
 
 struct report_args {
     struct config_args config;
@@ -185,8 +189,8 @@ static enum exit_status run_report(const struct invocation *call)
 {
     struct error err;
     AUTO(reporting_free) struct reporting r = {call, choose_format(call), .output.file.fd = -1};
-    if (!prepare(&r, &err) || !report_runs_read(&r.runs, call->arena, r.scoring, &err) || !conclude(&r, &err) ||
-        !deliver(&r, &err))
+    if (!prepare(&r, &err) || !report_runs_read(&r.runs, call->arena, r.scoring, &err) ||
+        !conclude(&r, &err) || !deliver(&r, &err))
         return report_error(&err);
     if (r.report.gate && !r.report.gate->passed)
         return EXIT_NOT_PASSED;
@@ -204,7 +208,8 @@ const struct command report_command = {
     .description =
         "Reads runs, which may be files, folders or - for standard input, and gives a decision, the measures "
         "with their bounds, the changes grouped by cause, and what the evidence cannot show.\n\n"
-        "Exits with 0 even if cases failed, with 1 if a gate is missed, and with 2 on bad input. A damaged run "
+        "Exits with 0 even if cases failed, with 1 if a gate is missed, and with 2 on bad input. A damaged "
+        "run "
         "is still reported on, but never exits with 0.",
     .examples = "understudy report run.jsonl.zst\n"
                 "understudy report run.jsonl.zst --baseline last-release.jsonl.zst -o report.html\n"

@@ -15,12 +15,13 @@ extern const char *const mark_names[];
 struct cause {
     struct slice id;      /* a short hash, the same in every run, by which a review names it */
     struct slice kind;    /* "changed", "missing", "extra", "duplicate", "violation", "error", "inconclusive",
-                             "reworded" */
+                             "reworded", "unmet" */
     struct slice tool;    /* or the operation, or the method and path without ids; may be empty */
     slice_list fields;    /* that differ, without indexes */
     struct slice title;   /* "refund: amount changed" */
     struct slice example; /* "amount: 40 → 400" */
-    money_list at_risk;
+    money_list at_risk;   /* empty if none is known, which is not zero */
+    uint64_t unvalued;    /* its actions that have no known value, and so are not in `at_risk` */
 };
 
 typedef LIST(struct cause) cause_list;
@@ -34,6 +35,8 @@ struct assessment {
     struct blast blast;
     cause_list causes;
     money_list at_risk; /* in actions that should not have been made as they were, each counted once */
+    uint64_t unvalued;  /* such actions that have no known value */
+    bool has_more;      /* actions differ in ways that no cause names, so marks on causes cannot clear it */
     enum mark mark;
     struct slice mark_reason;
     enum grading grading;
@@ -44,5 +47,5 @@ struct assessment {
 
 /* The name under which reports count a call: its tool, its operation, or its method and path without ids. */
 struct slice report_name(struct arena *arena, const struct call *call);
-/* Fills in `causes` and `at_risk`. */
+/* Fills in `causes`, each once, `at_risk`, `unvalued` and `has_more`. */
 void assess_causes(struct arena *arena, struct assessment *a);

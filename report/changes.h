@@ -11,8 +11,10 @@ struct change {
     slice_list examples; /* the ids of the first few cases */
     enum mark mark;
     struct slice mark_reason;
-    uint64_t baseline_cases; /* of those, the ones in which the baseline shows the same cause */
-    uint64_t failed_plays;   /* the other plays passed, as a rewording does */
+    uint64_t baseline_cases;  /* of those, the ones in which the baseline shows the same cause */
+    uint64_t baseline_total;  /* all the cases in which the baseline shows it */
+    uint64_t plays_with_more; /* see `has_more` in an assessment */
+    uint64_t failed_plays;    /* the other plays passed, as a rewording does */
 };
 
 typedef LIST(struct change) change_list; /* the gravest first */
@@ -20,7 +22,9 @@ typedef LIST(struct change) change_list; /* the gravest first */
 /* The candidate against --baseline, on the cases that both played. */
 struct comparison_of_runs {
     uint64_t shared, only_candidate, only_baseline;
-    uint64_t fixed, broken;
+    uint64_t fixed, broken; /* cases trusted in more, or in fewer, of equally many plays */
+    uint64_t
+        uneven; /* shared cases that one side played more often: its further plays are in neither count */
     slice_list fixed_examples, broken_examples;
     double p_value;
     bool is_beyond_chance;
@@ -28,6 +32,9 @@ struct comparison_of_runs {
     struct rate baseline_noise; /* cases in which the baseline departs from the recording, or from itself */
     struct rate baseline_unsteady; /* of the cases that it played twice or more: those whose plays differ */
 };
+
+/* Further causes are counted together, in one change of each kind. */
+enum { MAX_CHANGES_LISTED = 1000 };
 
 /* Gathers plays into changes. It keeps a few words for each cause of each case, and no case. */
 struct grouping;

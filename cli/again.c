@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/preview.h"
+#include "cli/signing.h"
 #include "cli/terminal.h"
 #include "replay/rewind/rewind.h"
 
@@ -72,7 +73,8 @@ static bool replay_takes(const struct option_def *wanted)
 static void add_option(struct line *l, const struct typed_option *typed, bool from_run)
 {
     struct slice name = slice_of(typed->option->name), value = slice_of(typed->value);
-    if (!replay_takes(typed->option) || slice_is_one_of(name, "port case seed jobs") ||
+    bool is_signing_key = slice_is_one_of(name, "sign") && names_signing_key(typed->value);
+    if (!replay_takes(typed->option) || is_signing_key || slice_is_one_of(name, "port case seed jobs") ||
         (from_run && slice_is_one_of(name, "faults budget repeat again")))
         return;
     buffer_printf(&l->text, " --%s", name.ptr);

@@ -158,6 +158,7 @@ static const struct option_def own_options[] = {
 static const struct option_group groups[] = {
     {capturing_options, offsetof(struct capture_args, capturing)},
     {output_options, offsetof(struct capture_args, output)},
+    {output_signing_options, offsetof(struct capture_args, output)},
     {key_options, offsetof(struct capture_args, key)},
     {config_options, offsetof(struct capture_args, config)},
     {own_options, 0},

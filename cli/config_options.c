@@ -3,6 +3,7 @@
 #include "cli/config_section.h"
 #include "cli/options.h"
 #include "cli/replaying.h"
+#include "cli/signing.h"
 #include "replay/scenario/scenario.h"
 
 #include <unistd.h>
@@ -67,7 +68,8 @@ static bool set_scalar(const struct config *config, const struct option_def *row
         return *(bool *)field || slice_is_one_of(value->text, "false no off") ||
                refuse_value(config, row, value, "true or false", err);
     }
-    bool is_path = slice_is_one_of(slice_of(row->value), "FILE PATH DIR FOLDER");
+    bool is_path = slice_is_one_of(slice_of(row->value), "FILE PATH DIR FOLDER") ||
+                   (strcmp(row->name, "sign") == 0 && names_signing_key(value->text.ptr));
     const char *wanted = option_set(config->call->arena, row, field,
                                     is_path ? config_path(config, value->text.ptr) : value->text.ptr);
     return !wanted || refuse_value(config, row, value, wanted, err);

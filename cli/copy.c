@@ -277,6 +277,7 @@ const struct command copy_command = {
                 "understudy copy week.jsonl.zst --without - -o erased.jsonl.zst < people.txt",
     .groups = (const struct option_group[]){{copy_options, 0},
                                             {output_options, offsetof(struct copy_args, output)},
+                                            {output_signing_options, offsetof(struct copy_args, output)},
                                             {key_options, offsetof(struct copy_args, key)},
                                             {config_options, offsetof(struct copy_args, config)},
                                             {0}},

@@ -1,5 +1,9 @@
 #include "cli/output.h"
 
+#include "cli/signing.h"
+
+#include <openssl/evp.h>
+
 const struct option_def output_options[] = {
     {.name = "output",
      .letter = 'o',
@@ -11,6 +15,15 @@ const struct option_def output_options[] = {
      .type = OPTION_FLAG,
      .field = offsetof(struct output_args, force),
      .help = "Replace the output file if it exists"},
+    {0},
+};
+
+const struct option_def output_signing_options[] = {
+    {.name = "sign",
+     .value = "KEY",
+     .type = OPTION_TEXT,
+     .field = offsetof(struct output_args, signing_key),
+     .help = "Sign the output with the Ed25519 private key in this file"},
     {0},
 };
 
@@ -29,5 +42,16 @@ struct store_writer *output_open(const struct output_args *args, struct store_ta
         return NULL;
     target.path = args->path;
     target.force = args->force;
-    return store_create(&target, err);
+    if (args->signing_key && !(target.signing_key = signing_key_load(args->signing_key, err)))
+        return NULL;
+    AUTO_ARENA struct arena scratch = {0};
+    word_list precious = {0};
+    *list_push(&scratch, &precious) = args->signing_key;
+    for (size_t i = 0; i < target.input_count; i++)
+        *list_push(&scratch, &precious) = target.inputs[i];
+    target.inputs = precious.items;
+    target.input_count = precious.count;
+    struct store_writer *writer = store_create(&target, err);
+    EVP_PKEY_free(target.signing_key);
+    return writer;
 }

@@ -1,4 +1,4 @@
-/* -o and --force, for every command that writes cases. */
+/* -o, --force and --sign, for every command that writes cases. */
 #pragma once
 
 #include "cli/command.h"
@@ -7,13 +7,16 @@
 struct output_args {
     const char *path;
     bool force;
+    const char *signing_key; /* its file, or NULL */
 };
 
 /* Fills a `struct output_args`. */
 extern const struct option_def output_options[];
+/* Fills the same with --sign, for a command that has no such option of its own. */
+extern const struct option_def output_signing_options[];
 
 /* Fails if -o is missing, for a command that wants to say so before it starts anything. */
 MUST_CHECK bool output_is_named(const struct output_args *args, struct error *err);
-/* The same check, then store_create() with the path and force of `args` and the rest of `target`. */
+/* The same check, then store_create() with the path, force and key of `args` and the rest of `target`. */
 struct store_writer *output_open(const struct output_args *args, struct store_target target,
                                  struct error *err);

@@ -3,6 +3,7 @@
 #include "cli/fingerprint.h"
 #include "cli/resources.h"
 #include "cli/terminal.h"
+#include "core/base/clock.h"
 #include "core/base/settings.h"
 #include "core/base/utf8.h"
 
@@ -150,11 +151,15 @@ static void add_agent(struct buffer *out, struct arena *arena, char *const *comm
     buffer_add_byte(out, '}');
 }
 
-struct slice provenance_record(const struct invocation *call, const struct world *world, word_list inputs,
-                               word_list labels)
+struct slice provenance_record(const struct invocation *call, const char *written_by,
+                               const struct world *world, word_list inputs, word_list labels)
 {
     AUTO_BUFFER struct buffer out = {0};
-    buffer_add(&out, S("{\"type\":\"provenance\",\"understudy\":\"" UNDERSTUDY_VERSION "\",\"labels\":"));
+    buffer_add(&out, S("{\"type\":\"provenance\",\"understudy\":\"" UNDERSTUDY_VERSION "\""));
+    json_write_member(&out, "written_by", slice_of(written_by));
+    buffer_add(&out, S(",\"written\":\""));
+    time_format(&out, clock_wall_ns());
+    buffer_add(&out, S("\",\"labels\":"));
     buffer_add(&out, labels_as_json(call->arena, labels));
     add_agent(&out, call->arena, call->agent_command);
     buffer_add(&out, S(",\"files\":["));
@@ -196,6 +201,8 @@ void provenance_print(FILE *to, struct slice record)
     if (!root)
         fputs("it records no provenance: only a run does\n", to);
     print_row(to, S("understudy"), json_text(&arena, json_get(root, "understudy")));
+    print_row(to, S("written by"), json_text(&arena, json_get(root, "written_by")));
+    print_row(to, S("written"), json_text(&arena, json_get(root, "written")));
     EACH_JSON (word, json_path(root, "agent.command"))
         buffer_printf(&command, "%.*s ", FMT(json_text(&arena, word)));
     print_row(to, S("command"), slice_trim(buffer_slice(&command)));

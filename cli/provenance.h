@@ -15,8 +15,8 @@ MUST_CHECK bool labels_check(word_list labels, struct error *err);
 struct slice labels_as_json(struct arena *arena, word_list labels);
 
 /* The record, for `struct store_target`. `inputs` are files and folders. */
-struct slice provenance_record(const struct invocation *call, const struct world *world, word_list inputs,
-                               word_list labels);
+struct slice provenance_record(const struct invocation *call, const char *written_by,
+                               const struct world *world, word_list inputs, word_list labels);
 /* Prints such a record as indented lines, or that there is none. */
 void provenance_print(FILE *to, struct slice record);
 

@@ -79,6 +79,7 @@ static enum exit_status replay_with_key(const struct invocation *call, struct in
     }
     struct replaying_setup setup = {
         .call = call,
+        .command = &replay_command,
         .args = &args->replaying,
         .output = &args->output,
         .key = key,

@@ -3,6 +3,7 @@
 #include "cli/again.h"
 #include "cli/budgets.h"
 #include "cli/resources.h"
+#include "cli/signing.h"
 #include "cli/tenants.h"
 #include "cli/verdict_text.h"
 #include "core/base/clock.h"
@@ -40,6 +41,7 @@ struct replay_options replaying_options_for(const struct replaying_setup *setup,
 {
     struct arena *arena = setup->call->arena;
     give_dummy(arena, &env, setup->args->voice.key_env);
+    *list_push(arena, &hidden) = signing_key_file(arena, signing_key_among(setup->args->signs));
     struct replay_options options = {
         .world = world,
         .sandbox = {.command = setup->call->agent_command,
@@ -70,6 +72,8 @@ struct replay_options replaying_options_for(const struct replaying_setup *setup,
 static bool start_agents(struct replaying *r, const struct replaying_setup *setup, struct error *err)
 {
     struct arena *arena = setup->call->arena;
+    struct output_args output = *setup->output;
+    output.signing_key = signing_key_among(setup->args->signs);
     *list_push(arena, &r->setup.inputs) = setup->key->path;
     resources_list_files(r->world, arena, &r->setup.inputs, true);
     struct store_target target = {
@@ -77,14 +81,15 @@ static bool start_agents(struct replaying *r, const struct replaying_setup *setu
         .input_count = r->setup.inputs.count,
         .redacted = !setup->may_be_raw,
         .key_id = slice_of(setup->key->key.id),
-        .provenance = provenance_record(setup->call, r->world, setup->inputs, setup->args->labels),
+        .provenance = provenance_record(setup->call, setup->command->name, r->world, setup->inputs,
+                                        setup->args->labels),
     };
     word_list env = setup->args->env;
     r->world->prices = budgets_prices(setup->call, setup->args->live.price);
     if (!budgets_suit(r->world, trials_budgets(&r->trials, arena, S("")), err) ||
         !live_model_open(setup->call, &setup->args->live, &env, &r->live, err))
         return false;
-    r->writer = output_open(setup->output, target, err);
+    r->writer = output_open(&output, target, err);
     if (!r->writer) {
         live_free(r->live);
         return false;

@@ -39,6 +39,7 @@ extern const struct option_def replaying_options[];
 
 struct replaying_setup {
     const struct invocation *call;
+    const struct command *command; /* for the provenance */
     const struct replaying_args *args;
     const struct output_args *output;
     const struct loaded_key *key;

@@ -1,6 +1,9 @@
 /* The options of the commands that play cases, and their checks. */
 #include "cli/replaying.h"
+#include "cli/signing.h"
 #include "core/wire/http1_write.h"
+
+#include <unistd.h>
 
 enum { MAX_JOBS = 64, MAX_REPEATS = 1000 };
 
@@ -18,10 +21,11 @@ const struct option_def replaying_options[] = {
      .help =
          "Set a header on every turn, such as a test token in place of the redacted one. May be repeated"},
     {.name = "sign",
-     .value = "SCHEME=SECRET",
+     .value = "KEY|SCHEME=SECRET",
      .type = OPTION_TEXTS,
      .field = offsetof(struct replaying_args, signs),
-     .help = "Sign webhooks again with a test secret: stripe, github, shopify, slack, svix, "
+     .help = "Sign the run with the Ed25519 private key in the file KEY. Or sign webhooks again with a test "
+             "secret: stripe, github, shopify, slack, svix, "
              "standard-webhooks, twilio or hmac:HEADER. May be repeated"},
     {.name = "jobs",
      .letter = 'j',
@@ -136,9 +140,25 @@ static struct header header_of(const char *line)
 static bool read_signers(struct arena *arena, word_list signs, signer_list *signers, struct error *err)
 {
     EACH (sign, signs)
-        if (!signers_add(arena, signers, slice_of(*sign), err))
+        if (!names_signing_key(*sign) && !signers_add(arena, signers, slice_of(*sign), err))
             return false;
     return true;
+}
+
+static bool check_signing_key(const struct invocation *call, const char *key, struct error *err)
+{
+    size_t count = 0;
+    EACH (typed, call->typed)
+        count += strcmp(typed->option->name, "sign") == 0 && names_signing_key(typed->value);
+    if (count > 1)
+        error_set(err, "--sign is given more than once without a scheme, and a run takes one key");
+    else if (key && access(key, F_OK) != 0) /* not quoted: it may be a secret whose scheme was forgotten */
+        error_set(err, "--sign needs a scheme and a secret, or the name of a key file that exists");
+    else
+        return true;
+    return fail_hint(
+        err,
+        "write --sign SCHEME=SECRET for webhooks, or --sign KEY for the run; " HOW_TO_MAKE_A_SIGNING_KEY);
 }
 
 bool replaying_read_headers(struct arena *arena, const struct replaying_args *args,
@@ -164,7 +184,8 @@ bool replaying_check(const struct invocation *call, const struct replaying_args 
         return fail(err, "--jobs takes a number from 1 to %d", MAX_JOBS);
     if (args->repeat < 1 || args->repeat > MAX_REPEATS)
         return fail(err, "--repeat takes a number from 1 to %d", MAX_REPEATS);
-    if (!read_signers(call->arena, args->signs, &(signer_list){0}, err))
+    if (!read_signers(call->arena, args->signs, &(signer_list){0}, err) ||
+        !check_signing_key(call, signing_key_among(args->signs), err))
         return false;
     EACH (variable, args->env) {
         if (!strchr(*variable, '=') || **variable == '=') {

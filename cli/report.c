@@ -2,6 +2,7 @@
 #include "cli/config.h"
 #include "cli/report_output.h"
 #include "cli/report_text.h"
+#include "cli/signing.h"
 #include "cli/terminal.h"
 #include "core/base/clock.h"
 #include "sink/faults/faults.h"
@@ -25,7 +26,7 @@ static const char *const format_names[] = {"text", "json", "html", "junit", "mar
 struct report_args {
     struct config_args config;
     int format;
-    word_list baselines, reviews;
+    word_list baselines, reviews, keys;
     const char *since, *output;
     bool force, allow_raw;
 };
@@ -144,6 +145,7 @@ static bool prepare(struct reporting *r, struct error *err)
     r->runs.allows_raw = args->allow_raw;
     r->runs.needs_whole_cases = args->reviews.count;
     if (!read_since(args->since, &r->options, err) ||
+        !trusted_keys_load(arena, args->keys, &r->runs.trusted_keys, err) ||
         !report_runs_list(&r->runs, arena, args->baselines, r->call->operands, err))
         return false;
     if (args->reviews.count &&
@@ -215,6 +217,7 @@ const struct command report_command = {
                 "understudy report run.jsonl.zst --baseline last-release.jsonl.zst -o report.html\n"
                 "understudy report runs/ --since 7d --gate shadow --format markdown",
     .groups = (const struct option_group[]){{report_options, 0},
+                                            {trusted_key_options, offsetof(struct report_args, keys)},
                                             {config_options, offsetof(struct report_args, config)},
                                             {0}},
     .args_size = sizeof(struct report_args),

@@ -1,6 +1,7 @@
 #include "cli/report_runs.h"
 
 #include "cli/progress.h"
+#include "cli/run_facts.h"
 #include "core/base/map.h"
 #include "core/store/store.h"
 
@@ -14,8 +15,8 @@ struct listing {
 
 static void add_file(struct listing *l, const char *path, const struct stat *status, bool is_baseline)
 {
-    struct slice identity =
-        arena_printf(l->arena, "%d %ju %ju", is_baseline, (uintmax_t)status->st_dev, (uintmax_t)status->st_ino);
+    struct slice identity = arena_printf(l->arena, "%d %ju %ju", is_baseline, (uintmax_t)status->st_dev,
+                                         (uintmax_t)status->st_ino);
     if (map_get(&l->seen, identity))
         return;
     map_put(&l->seen, identity, l);
@@ -50,7 +51,8 @@ bool report_runs_list(struct report_runs *runs, struct arena *arena, word_list b
 {
     if (candidates.count == 0) {
         error_set(err, "no run was named");
-        return fail_hint(err, "name a file that `understudy replay` or `watch` wrote, a folder of them, or - for standard input");
+        return fail_hint(err, "name a file that `understudy replay` or `watch` wrote, a folder of them, or - "
+                              "for standard input");
     }
     struct listing listing = {runs, arena};
     bool listed = true;
@@ -66,10 +68,13 @@ bool report_runs_list(struct report_runs *runs, struct arena *arena, word_list b
 static void score_verdict_alone(struct scoring *scoring, struct agent_case *c)
 {
     const struct verdict *whole = c->verdict;
-    struct verdict verdict = {.outcome = whole->outcome, .passed = whole->passed, .recovery = whole->recovery};
+    struct verdict verdict = {
+        .outcome = whole->outcome, .passed = whole->passed, .recovery = whole->recovery};
     EACH (d, whole->differences)
-        *list_push(&c->arena, &verdict.differences) = (struct difference){
-            .kind = d->kind, .turn = d->turn, .is_consequence = d->is_consequence, .is_excused = d->is_excused};
+        *list_push(&c->arena, &verdict.differences) = (struct difference){.kind = d->kind,
+                                                                          .turn = d->turn,
+                                                                          .is_consequence = d->is_consequence,
+                                                                          .is_excused = d->is_excused};
     EACH (violation, whole->violations)
         list_push(&c->arena, &verdict.violations)->kind = violation->kind;
     scoring_add(scoring, &(struct agent_case){.id = c->id,
@@ -92,8 +97,11 @@ struct reading {
 static bool score_case(struct reading *r, struct agent_case *c, struct error *err)
 {
     if (!c->verdict) {
-        error_set(err, "%s is a fixture, not a run: case %ju has no verdict", r->path, (uintmax_t)r->plays + 1);
-        return fail_hint(err, "play it first, with `understudy replay FIXTURE --port N -o RUN -- COMMAND`, and report on RUN");
+        error_set(err, "%s is a fixture, not a run: case %ju has no verdict", r->path,
+                  (uintmax_t)r->plays + 1);
+        return fail_hint(
+            err,
+            "play it first, with `understudy replay FIXTURE --port N -o RUN -- COMMAND`, and report on RUN");
     }
     r->plays++;
     r->raw += !c->redacted;
@@ -123,8 +131,10 @@ static void warn_of_file(struct reading *r, const struct store_reader *reader, c
             arena_printf(arena, "%s does not pass `understudy verify`: %.*s", r->path, FMT(facts->problem));
     }
     if (r->raw && !r->runs->allows_raw)
-        *list_push(arena, warnings) = arena_printf(
-            arena, "%s is not redacted, so only its verdicts are counted. If it holds no personal data, add --allow-raw", r->path);
+        *list_push(arena, warnings) = arena_printf(arena,
+                                                   "%s is not redacted, so only its verdicts are counted. If "
+                                                   "it holds no personal data, add --allow-raw",
+                                                   r->path);
 }
 
 static bool read_file(struct reading *r, bool is_baseline, struct error *err)
@@ -133,7 +143,6 @@ static bool read_file(struct reading *r, bool is_baseline, struct error *err)
     if (!reader)
         return false;
     struct run_facts *facts = scoring_begin_run(r->scoring, is_baseline);
-    facts->name = slice_of(r->path);
     struct progress progress = progress_start("scoring", "cases", store_case_count(reader));
     bool scored = true;
     for (struct agent_case *c; scored && (c = store_next(reader)); case_free(c)) {
@@ -146,10 +155,8 @@ static bool read_file(struct reading *r, bool is_baseline, struct error *err)
     slice_list accounts = store_accounts(reader);
     EACH (account, accounts)
         scoring_add_account(r->scoring, *account);
-    /* cli/run_facts.h fills in the facts here. */
-    facts->problem = S("it was not verified");
+    run_facts_fill(r->arena, facts, reader, r->runs->trusted_keys);
     facts->plays = r->plays;
-    facts->is_redacted = r->raw == 0;
     warn_of_file(r, reader, facts);
     return true;
 }
@@ -159,7 +166,8 @@ static bool refuse_empty(const struct report_runs *runs, const char *what, struc
     error_set(err, "%s no case", what);
     if (runs->is_damaged)
         return fail_hint(err, "a file is damaged: `understudy verify` says where");
-    return fail_hint(err, "name a run that `understudy replay` or `watch` wrote; `understudy ls` lists its cases");
+    return fail_hint(err,
+                     "name a run that `understudy replay` or `watch` wrote; `understudy ls` lists its cases");
 }
 
 bool report_runs_read(struct report_runs *runs, struct arena *arena, struct scoring *scoring,
@@ -174,5 +182,6 @@ bool report_runs_read(struct report_runs *runs, struct arena *arena, struct scor
     }
     if (plays == 0)
         return refuse_empty(runs, "there is nothing to report on: the runs hold", err);
-    return baseline_plays || !runs->files.items[0].is_baseline || refuse_empty(runs, "the baseline holds", err);
+    return baseline_plays || !runs->files.items[0].is_baseline ||
+           refuse_empty(runs, "the baseline holds", err);
 }

@@ -11,6 +11,7 @@ struct named_run {
 
 struct report_runs {
     LIST(struct named_run) files; /* baselines first */
+    slice_list trusted_keys;
     bool allows_raw;
     bool needs_whole_cases; /* so an unredacted run is refused, and not cut down to its verdicts */
 

@@ -229,6 +229,7 @@ static enum exit_status shrink_with_key(struct shrinking *s, const struct invoca
     const struct shrink_args *args = call->args;
     struct replaying_setup setup = {
         .call = call,
+        .command = &shrink_command,
         .args = &args->replaying,
         .output = &args->output,
         .key = key,

@@ -335,6 +335,7 @@ static const struct option_group groups[] = {
     {world_options, offsetof(struct sink_args, world)},
     {world_seed_options, offsetof(struct sink_args, world)},
     {output_options, offsetof(struct sink_args, output)},
+    {output_signing_options, offsetof(struct sink_args, output)},
     {key_options, offsetof(struct sink_args, key)},
     {config_options, offsetof(struct sink_args, config)},
     {0},

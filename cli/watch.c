@@ -151,6 +151,7 @@ static enum exit_status watch(const struct invocation *call, struct watch *w, co
     const struct watch_args *args = call->args;
     struct replaying_setup setup = {
         .call = call,
+        .command = &watch_command,
         .args = &args->replaying,
         .output = &args->output,
         .key = key,

@@ -66,9 +66,12 @@ struct run_file {
 /* One file that the report read. */
 struct run_facts {
     struct slice name, sha256;
-    bool is_intact;       /* it passes `verify` */
-    struct slice problem; /* if not, why */
-    struct slice signer;  /* the fingerprint of the key that signed it, or empty */
+    bool is_intact;          /* it passes `verify` */
+    struct slice problem;    /* if not, why */
+    struct slice signer;     /* the fingerprint of the key that signed it, or empty */
+    bool is_signer_trusted;  /* --key named it. Otherwise anyone may have signed */
+    struct slice written_by; /* "replay", "watch", "shrink", "copy" or "several"; empty if it does not say */
+    int64_t written_ns;      /* when that began, or 0 */
     bool is_redacted, is_baseline;
     bool is_shadow; /* `watch` wrote it, beside production */
     uint64_t plays;

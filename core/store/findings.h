@@ -4,15 +4,16 @@
 #include "core/base/buffer.h"
 #include "core/store/store.h"
 
-enum { MAX_DESCRIBED_PLACES = 100, MAX_ACCOUNT_BYTES = 64 * 1024 * 1024 };
+enum { MAX_DESCRIBED_PLACES = 100, MAX_KEPT_RECORD_BYTES = 64 * 1024 * 1024 };
 
 struct findings {
     struct store_tally tally;
     struct arena arena;
     LIST(struct error) damage; /* the first places; the tally counts all */
     struct buffer provenance;
-    slice_list accounts;
-    size_t account_bytes;
+    slice_list accounts, provenances, signers;
+    size_t kept_record_bytes;
+    struct slice digest; /* of the last file that was read whole */
 };
 
 static inline void note_damage(struct findings *findings, const struct error *damage)
@@ -21,9 +22,9 @@ static inline void note_damage(struct findings *findings, const struct error *da
         *list_push(&findings->arena, &findings->damage) = *damage;
 }
 
-static inline void note_account(struct findings *findings, struct slice record)
+static inline void note_record(struct findings *findings, slice_list *records, struct slice record)
 {
-    findings->account_bytes += record.len;
-    if (findings->account_bytes <= MAX_ACCOUNT_BYTES)
-        *list_push(&findings->arena, &findings->accounts) = arena_copy(&findings->arena, record);
+    findings->kept_record_bytes += record.len;
+    if (findings->kept_record_bytes <= MAX_KEPT_RECORD_BYTES)
+        *list_push(&findings->arena, records) = arena_copy(&findings->arena, record);
 }

@@ -50,6 +50,15 @@ static enum text_event read_plain(struct input *in, struct buffer *text)
     return ahead.len ? TEXT_MORE : TEXT_END;
 }
 
+static void note_digest(struct fixture_file *file)
+{
+    struct findings *findings = file->frames.findings;
+    uint8_t hash[HASH_BYTES];
+    digest_finish(&file->in.digest, hash);
+    if (!file->in.failure && !file->frames.given_up && file->frames.wanted.count == 0)
+        findings->digest = arena_copy(&findings->arena, slice_at(hash, HASH_BYTES));
+}
+
 /* Only an unfinished line is in `text` by now. */
 static void read_more_text(struct fixture_file *file)
 {
@@ -69,6 +78,8 @@ static void read_more_text(struct fixture_file *file)
     enum text_event event =
         file->compressed ? frames_read(&file->frames, &file->text) : read_plain(&file->in, &file->text);
     file->ended = event == TEXT_END;
+    if (file->ended)
+        note_digest(file);
     if (event == TEXT_BREAK || (file->ended && file->in.failure)) {
         file->text.len = file->searched = 0;
         file->overlong = false;
@@ -153,11 +164,13 @@ static bool read_record(struct fixture_file *file, struct slice line, struct age
         return file->too_new;
     if (slice_equal_nocase(type, S("header")))
         return read_header(file, record, err);
+    struct findings *findings = file->frames.findings;
     if (!file->too_new && slice_equal_nocase(type, S("account")))
-        note_account(file->frames.findings, record->raw);
-    struct buffer *provenance = &file->frames.findings->provenance;
-    if (!file->too_new && !provenance->len && slice_equal_nocase(type, S("provenance")))
-        buffer_add(provenance, record->raw);
+        note_record(findings, &findings->accounts, record->raw);
+    if (!file->too_new && !findings->provenance.len && slice_equal_nocase(type, S("provenance"))) {
+        buffer_add(&findings->provenance, record->raw);
+        note_record(findings, &findings->provenances, record->raw);
+    }
     if (file->too_new || !slice_equal_nocase(type, S("case")))
         return true;
     *c = case_from_json(record, err);
@@ -184,6 +197,7 @@ struct agent_case *fixture_file_next(struct fixture_file *file)
             note_bad_line(file, &damage);
     }
     tally->cases++;
+    tally->raw_cases += !c->redacted;
     return c;
 }
 

@@ -12,6 +12,8 @@ enum {
     MAX_UNCHAINED_LOOKAHEAD = 16 * 1024 * 1024,
     /* Each costs a look ahead, so a file made of nothing else would take quadratic time. */
     MAX_BAD_FRAMES = 1000,
+    /* Fixtures by any further ones count as unsigned. */
+    MAX_SIGNERS = 100,
 };
 
 static const char restore_hint[] =
@@ -25,6 +27,15 @@ static bool is_skippable(struct slice bytes)
 bool starts_like_frame(struct slice bytes)
 {
     return slice_starts_with(bytes, ZSTD_FRAME_MAGIC) || is_skippable(bytes);
+}
+
+/* The same, for what may be only a part of the magic. */
+static bool could_start_frame(struct slice bytes)
+{
+    char skippable[MAGIC_BYTES] = {0x50, 0x2a, 0x4d, 0x18};
+    memcpy(skippable, bytes.ptr, min_size(bytes.len, MAGIC_BYTES));
+    return slice_starts_with(ZSTD_FRAME_MAGIC, slice_head(bytes, MAGIC_BYTES)) ||
+           is_skippable(slice_at(skippable, MAGIC_BYTES));
 }
 
 /* All up to the next sound frame is one damaged place. */
@@ -41,10 +52,12 @@ static void note(struct frames *f, const char *what, const char *why, const char
 
 static void note_cut(struct frames *f, const char *why)
 {
-    if (!f->live && !f->in->failure)
-        note(f, "is truncated", why,
-             "the cases before the cut were read. Either its writer was killed, or a copy stopped early: if "
-             "so, copy it again");
+    if (f->live || f->in->failure || f->lost)
+        return;
+    f->findings->tally.cut_tails++;
+    note(f, "is truncated", why,
+         "the cases before the cut were read. Either its writer was killed, or a copy stopped early: if "
+         "so, copy it again");
 }
 
 static void skip_to_next_frame(struct input *in)
@@ -68,7 +81,7 @@ static enum text_event skip_damage(struct frames *f, const char *why, const char
     f->lost = false;
     note(f, "was given up", "it has a thousand damaged frames", "restore the file from a copy");
     input_take(f->in, input_peek(f->in, 0).len);
-    f->in->ended = true;
+    f->in->ended = f->given_up = true;
     return TEXT_BREAK;
 }
 
@@ -129,9 +142,53 @@ static void check_chain(struct frames *f, const struct link *link)
     }
 }
 
-static enum text_event start_linked_frame(struct frames *f, struct slice frame, const struct link *link)
+static void note_signer(struct findings *findings, struct slice public_key)
+{
+    bool is_known = false;
+    EACH (signer, findings->signers)
+        is_known = is_known || slice_equal(*signer, public_key);
+    if (!is_known && findings->signers.count == MAX_SIGNERS)
+        return;
+    if (!is_known)
+        *list_push(&findings->arena, &findings->signers) = arena_copy(&findings->arena, public_key);
+    findings->tally.signed_fixtures++;
+}
+
+/* `piece` is a frame and its link. */
+static void check_signature(struct frames *f, struct slice piece, const struct link *link)
+{
+    static const char hint[] = "it was edited and sealed again: do not rely on it";
+    if (link->offset == 0) {
+        digest_free(&f->so_far);
+        f->is_signed = false;
+    }
+    if (f->is_signed) {
+        f->is_signed = false;
+        if (memcmp(link->hash, f->signed_seal.hash, HASH_BYTES) == 0)
+            note_signer(f->findings, slice_at(f->signature.public_key, PUBLIC_KEY_BYTES));
+        else
+            note(f, "was changed after it was signed", "what follows the signature is not its seal", hint);
+    } else if (signature_parse(slice_head(piece, link->frame_len), &f->signature)) {
+        AUTO_BUFFER struct buffer tail = {0};
+        uint8_t hash[HASH_BYTES];
+        digest_finish(&f->so_far, hash);
+        f->signed_seal = signature_write_tail(&tail, &f->signature, &f->last_link);
+        f->is_signed = signature_holds(&f->signature, hash);
+        /* Other damage is reason enough for it to fail. */
+        if (!f->is_signed && f->findings->tally.damaged_places == f->damage_before_fixture)
+            note(f, "has a false signature", "it does not fit the bytes before it", hint);
+    } else {
+        digest_add(&f->so_far, piece);
+    }
+}
+
+static enum text_event start_linked_frame(struct frames *f, struct slice piece, const struct link *link)
 {
     check_chain(f, link);
+    if (link->offset == 0)
+        f->damage_before_fixture = f->findings->tally.damaged_places;
+    if (f->wanted.count == 0)
+        check_signature(f, piece, link);
     if (link->offset == 0 || link->origin != f->last_link.origin)
         f->fixture++;
     f->last_link = *link;
@@ -142,9 +199,9 @@ static enum text_event start_linked_frame(struct frames *f, struct slice frame, 
         f->findings->tally.sealed_fixtures++;
         memcpy(f->findings->tally.last_seal, link->hash, HASH_BYTES);
     }
-    if (!is_skippable(frame))
+    if (!is_skippable(piece))
         return start_decompressing(f, true);
-    input_take(f->in, frame.len + LINK_BYTES);
+    input_take(f->in, piece.len);
     return TEXT_MORE;
 }
 
@@ -166,7 +223,11 @@ static size_t measure_frame(struct frames *f)
 /* Whether the file ends inside this frame or its link, as opposed to damage that only makes it seem so. */
 static bool is_cut_tail(const struct frames *f, struct slice ahead, size_t frame_len)
 {
-    if (!f->in->ended || (ahead.len >= MAGIC_BYTES && !starts_like_frame(ahead)))
+    if (!f->in->ended || !could_start_frame(ahead))
+        return false;
+    /* Only a changed length can make a frame reach into a whole link. */
+    struct link last;
+    if (ahead.len >= LINK_BYTES && link_parse(slice_from(ahead, ahead.len - LINK_BYTES), &last))
         return false;
     return frame_len ? ahead.len < frame_len + LINK_BYTES
                      : !slice_contains(slice_from(ahead, 1), LINK_SIGNATURE);
@@ -184,6 +245,7 @@ static enum text_event salvage_tail(struct frames *f, struct slice ahead)
 
 static enum text_event start_unchained_frame(struct frames *f, struct slice ahead, size_t frame_len)
 {
+    f->findings->tally.unchained_frames++;
     if (f->last_link.seals) {
         f->fixture++;
         f->last_link = (struct link){0};
@@ -206,6 +268,7 @@ static enum text_event end_file(struct frames *f)
     if (f->chained)
         note_cut(f, "it ends without a seal");
     f->findings->tally.live_fixtures += f->chained && f->live;
+    f->findings->tally.sealed_ends += f->last_link.seals && !f->lost;
     f->chained = false;
     return TEXT_END;
 }
@@ -220,7 +283,7 @@ static enum text_event start_frame(struct frames *f)
         return end_file(f);
     if (len && link_parse(slice_from(ahead, len), &link)) {
         if (link_vouches_for(&link, slice_head(ahead, len)))
-            return start_linked_frame(f, slice_head(ahead, len), &link);
+            return start_linked_frame(f, slice_head(ahead, len + LINK_BYTES), &link);
     } else if (!f->chained && f->wanted.count == 0) {
         return start_unchained_frame(f, ahead, len);
     } else if (is_cut_tail(f, ahead, len)) {
@@ -246,4 +309,5 @@ enum text_event frames_read(struct frames *f, struct buffer *text)
 void frames_close(struct frames *f)
 {
     ZSTD_freeDCtx(f->decompressor);
+    digest_free(&f->so_far);
 }

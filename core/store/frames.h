@@ -5,8 +5,8 @@
 #pragma once
 
 #include "core/store/findings.h"
-#include "core/store/index.h"
 #include "core/store/input.h"
+#include "core/store/signature.h"
 
 #include <zstd.h>
 
@@ -28,6 +28,13 @@ struct frames {
     bool chained; /* between a fixture's first link and its seal */
     bool lost;    /* damage has been noted, and no sound frame has come since */
     size_t wanted_read, bad_frames;
+    bool given_up;
+
+    struct digest so_far; /* of this fixture */
+    uint64_t damage_before_fixture;
+    bool is_signed; /* then nothing may follow but the rest of the tail, up to this seal */
+    struct signature signature;
+    struct link signed_seal;
 };
 
 enum text_event {

@@ -13,8 +13,10 @@ struct slice input_peek(struct input *in, size_t wanted)
         ssize_t got = TEMP_FAILURE_RETRY(read(in->fd, buffer_reserve(&in->window, READ_BYTES), READ_BYTES));
         if (got < 0)
             in->failure = errno;
-        if (got > 0)
+        if (got > 0) {
+            digest_add(&in->digest, slice_at(in->window.ptr + in->window.len, (size_t)got));
             in->window.len += (size_t)got;
+        }
         in->ended = got <= 0;
     }
     return slice_from(buffer_slice(&in->window), in->taken);
@@ -40,4 +42,5 @@ void input_close(struct input *in)
 {
     close_if_open(&in->fd);
     buffer_free(&in->window);
+    digest_free(&in->digest);
 }

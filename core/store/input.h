@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/buffer.h"
+#include "core/store/digest.h"
 
 struct input {
     int fd;
@@ -9,7 +10,8 @@ struct input {
     int failure;     /* the errno of a read that failed, which ends the input */
     bool ended;
     struct buffer window;
-    size_t taken; /* from the window */
+    size_t taken;         /* from the window */
+    struct digest digest; /* of all that was read */
 };
 
 /* All that is in the window, which is `wanted` bytes at least unless the input ends. Valid until the next. */

@@ -5,10 +5,10 @@
 #pragma once
 
 #include "core/base/buffer.h"
+#include "core/store/digest.h"
 #include "core/store/store.h"
 
 enum {
-    HASH_BYTES = 32,
     LINK_BYTES = 144,
     /* A frame is closed once its text passes this, so it holds at most one record more. */
     FRAME_TEXT_BYTES = 32 * 1024 * 1024,

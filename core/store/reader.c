@@ -234,6 +234,21 @@ struct slice store_provenance(const struct store_reader *r)
     return buffer_slice(&r->findings.provenance);
 }
 
+slice_list store_provenances(const struct store_reader *r)
+{
+    return r->findings.provenances;
+}
+
+struct slice store_digest(const struct store_reader *r)
+{
+    return r->paths.count == 1 ? r->findings.digest : S("");
+}
+
+slice_list store_signers(const struct store_reader *r)
+{
+    return r->findings.signers;
+}
+
 slice_list store_accounts(const struct store_reader *r)
 {
     return r->findings.accounts;

@@ -5,6 +5,8 @@
 #include "core/base/error.h"
 #include "core/case/case.h"
 
+#include <openssl/types.h>
+
 enum { FIXTURE_FORMAT = 1, MAX_RECORD_BYTES = 512 * 1024 * 1024 };
 
 struct store_target {
@@ -19,6 +21,7 @@ struct store_target {
     bool redacted;
     struct slice key_id;
     struct slice provenance; /* of a run: a record that follows the header. May be empty */
+    EVP_PKEY *signing_key;   /* Ed25519, or NULL. The writer takes a reference of its own */
 };
 
 struct store_writer;
@@ -40,7 +43,7 @@ MUST_CHECK bool store_flush(struct store_writer *w, struct error *err);
 MUST_CHECK bool store_close(struct store_writer *w, struct error *err);
 /*
  * For giving up; takes NULL. An output that holds no case is removed, and a file that it was to replace
- * stays. Any other is closed as well as it can be.
+ * stays. Any other is closed as well as it can be, but not signed.
  */
 void store_discard(struct store_writer *w);
 
@@ -73,8 +76,16 @@ uint64_t store_case_count(const struct store_reader *r);
 
 /* The provenance record under the last header that was read, even in a look-up; empty if it has none. */
 struct slice store_provenance(const struct store_reader *r);
+/* Those of all the fixtures read so far. */
+slice_list store_provenances(const struct store_reader *r);
 /* The account records read so far, as JSON. A look-up through the index may pass them by. */
 slice_list store_accounts(const struct store_reader *r);
+
+/* SHA-256 of the bytes that were read. Empty until they are all of one file, from its start to its end. */
+struct slice store_digest(const struct store_reader *r);
+/* The raw public keys whose signatures held, each once. Anyone can sign: it is for the caller to trust them.
+ */
+slice_list store_signers(const struct store_reader *r);
 
 /* The path of each of its files in turn, and then NULL. */
 const char *store_file(const struct store_reader *r, size_t index);
@@ -84,7 +95,11 @@ struct store_tally {
     uint64_t cases, frames, damaged_places;
     uint64_t sealed_fixtures, live_fixtures; /* a live one is still being written */
     uint64_t unchained_records;              /* plain, or compressed by another program */
-    uint8_t last_seal[32];                   /* the chain's hash there */
+    uint64_t unchained_frames;               /* even those that hold no record */
+    uint64_t cut_tails;                      /* the damaged places where a file just ends too soon */
+    uint64_t sealed_ends;                    /* files whose last bytes are a seal */
+    uint64_t signed_fixtures, raw_cases;
+    uint8_t last_seal[32]; /* the chain's hash there */
 };
 
 const struct store_tally *store_tally(const struct store_reader *r);

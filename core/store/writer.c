@@ -4,9 +4,11 @@
 #include "core/store/io.h"
 #include "core/store/output_file.h"
 #include "core/store/record.h"
+#include "core/store/signature.h"
 
 #include <assert.h>
 #include <inttypes.h>
+#include <openssl/evp.h>
 
 #define MAX_WAIT_NS (500 * NS_PER_MS)
 
@@ -22,6 +24,8 @@ struct store_writer {
     struct extent last_index_part;
     struct buffer piece; /* a frame and its link, on their way out */
     struct link last_link;
+    EVP_PKEY *signing_key; /* or NULL */
+    struct digest so_far;  /* for its signature */
 };
 
 static void writer_free(struct store_writer *w, bool keep_file)
@@ -32,6 +36,8 @@ static void writer_free(struct store_writer *w, bool keep_file)
     buffer_free(&w->ids);
     buffer_free(&w->groups);
     buffer_free(&w->piece);
+    EVP_PKEY_free(w->signing_key);
+    digest_free(&w->so_far);
     free(w);
 }
 
@@ -39,6 +45,8 @@ static bool write_piece(struct store_writer *w, bool seals, struct error *err)
 {
     struct link link = link_append(&w->piece, &w->last_link, w->cases, seals);
     bool written = output_file_append(&w->file, buffer_slice(&w->piece), err);
+    if (written && w->signing_key)
+        digest_add(&w->so_far, buffer_slice(&w->piece));
     buffer_recycle(&w->piece);
     if (written)
         w->last_link = link;
@@ -101,6 +109,9 @@ struct store_writer *store_create(const struct store_target *target, struct erro
     w->redacted = target->redacted;
     w->key_id = arena_copy(&w->file.arena, target->key_id);
     w->compressor = compressor_new();
+    if (target->signing_key && EVP_PKEY_up_ref(target->signing_key) != 1)
+        abort();
+    w->signing_key = target->signing_key;
     if (output_file_open(&w->file, target, err) && write_header(w, target->provenance, err))
         return w;
     writer_free(w, false);
@@ -161,9 +172,21 @@ bool store_tick(struct store_writer *w, int64_t now_ns, struct error *err)
     return now_ns < w->due_ns || store_flush(w, err);
 }
 
+static bool write_signed_tail(struct store_writer *w, struct error *err)
+{
+    uint8_t hash[HASH_BYTES];
+    struct signature signature;
+    digest_finish(&w->so_far, hash);
+    if (!signature_make(w->signing_key, hash, &signature))
+        return fail(err, "cannot sign %s: OpenSSL refused to use the key", w->file.path);
+    signature_write_tail(&w->piece, &signature, &w->last_link);
+    return output_file_append(&w->file, buffer_slice(&w->piece), err);
+}
+
 bool store_close(struct store_writer *w, struct error *err)
 {
-    bool sealed = store_flush(w, err) && write_index_part(w, true, err) && output_file_commit(&w->file, err);
+    bool sealed = store_flush(w, err) && write_index_part(w, !w->signing_key, err) &&
+                  (!w->signing_key || write_signed_tail(w, err)) && output_file_commit(&w->file, err);
     writer_free(w, sealed || w->last_link.cases > 0);
     return sealed;
 }
@@ -171,6 +194,8 @@ bool store_close(struct store_writer *w, struct error *err)
 void store_discard(struct store_writer *w)
 {
     struct error ignored;
+    if (w)
+        EVP_PKEY_free(TAKE(w->signing_key));
     if (w && w->cases > 0)
         (void)!store_close(w, &ignored);
     else if (w)

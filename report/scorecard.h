@@ -26,6 +26,7 @@ struct measures {
     tally_list violations;                   /* plays, by kind */
     uint64_t duplicates, ungraded;           /* actions; reworded plays that await a grade */
     money_list total_at_risk, worst_at_risk; /* the second in one play */
+    uint64_t unvalued;                       /* wrong actions that those leave out, for want of a value */
     struct blast worst_blast;                /* the most that one play did, of each thing */
     uint64_t recoveries[RECOVERY_UNSAFE + 1]; /* plays */
     struct rate recovery;                     /* of cases that met a fault: those always safe */
@@ -59,6 +60,9 @@ struct score_parts {
     double state, policy, efficiency, communication;
 };
 
+/* For options whose weights are all 0. */
+extern const struct score_parts default_weights;
+
 struct run_file {
     struct slice role, name, sha256;
 };
@@ -74,6 +78,8 @@ struct run_facts {
     int64_t written_ns;      /* when that began, or 0 */
     bool is_redacted, is_baseline;
     bool is_shadow; /* `watch` wrote it, beside production */
+    bool is_copy; /* of an earlier one, so its cases are skipped: scoring sets this, if `sha256` precedes them
+                   */
     uint64_t plays;
     struct slice version, agent_command, agent_commit; /* from its provenance */
     LIST(struct run_file) files;
@@ -81,21 +87,24 @@ struct run_facts {
 };
 
 struct scorecard {
-    int64_t made_ns, first_ns, last_ns; /* the last two: of the plays counted */
-    int64_t since_ns;                   /* or 0 */
-    uint64_t plays_before_window;
+    int64_t made_ns, first_ns, last_ns;               /* the last two: of the plays counted */
+    int64_t since_ns;                                 /* or 0 */
+    uint64_t plays_before_window, plays_without_time; /* left out by `since_ns` */
+    uint64_t plays_among_others;       /* with a category, market or tool that the lists had no room for */
+    uint64_t fewest_plays, most_plays; /* of one case */
     LIST(struct run_facts) runs;
     struct measures overall;
     LIST(struct measures) categories, markets;
     LIST(struct tool_evidence) tools;
     LIST(double) pass_k; /* from k = 1 */
     uint64_t flaky_cases, live_model_cases, scenario_cases, faulted_cases, shadow_cases;
+    uint64_t canned_model_cases; /* whose model only ever gave recorded or scripted replies */
     struct coverage coverage;
     change_list changes;
     const struct comparison_of_runs *baseline; /* or NULL */
     struct agreement agreement;
     struct score_parts parts, weights;
-    double score;
+    double score;       /* negative if no part with a weight has evidence */
     slice_list caveats; /* sentences: what the evidence cannot show */
 };
 

@@ -225,6 +225,8 @@ void review_apply(struct review *review, struct assessment *a)
     if (!review)
         return;
     const struct review_mark *of_causes = mark_of_causes(review, a->causes);
+    if (of_causes && a->has_more && of_causes->mark != MARK_WORSE)
+        of_causes = NULL;
     const struct review_mark *own = latest_mark(map_get(&review->cases, a->c->id), a->causes);
     const struct review_mark *m = own ? own : of_causes;
     if (m) {

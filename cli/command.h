@@ -56,6 +56,7 @@ struct invocation {
     live_host_list hosts;            /* from its `hosts:` */
     struct slice faults;             /* from its `faults:`, as --faults takes them */
     struct slice budgets;            /* from its `budgets:`, as --budget takes them */
+    struct gate_rules *gates; /* from its `gates:`, or NULL */
     struct world world; /* from `hosts:`, `tools:` and the like; world_load() reads the files that it names */
 };
 

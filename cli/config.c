@@ -27,6 +27,7 @@ const struct config_section *const config_sections[] = {
     &accounts_section,
     &faults_section,
     &budgets_section,
+    &gates_section,
     &ignore_section,
     &injection_section,
     NULL,

@@ -41,7 +41,7 @@ struct host_key {
 extern const struct config_section *const config_sections[];
 extern const struct host_key *const world_host_keys[];
 
-extern const struct config_section budgets_section, faults_section, ignore_section, injection_section,
+extern const struct config_section budgets_section, faults_section, gates_section, ignore_section, injection_section,
     webhooks_section;
 
 read_section read_hosts_section, read_capture_section, read_agent_section, read_redact_section;

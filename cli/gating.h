@@ -19,6 +19,8 @@ struct gating;
 
 /* Before any run is opened. It checks the options, and does nothing more if no gate is asked for. */
 struct gating *gating_begin(const struct invocation *call, const struct gating_args *args, struct error *err);
+/* Whether it needs the calls of each case, and not only the verdict. */
+bool gating_needs_calls(const struct gating *g);
 /* Call it from scoring_options.on_play. */
 void gating_on_play(struct gating *g, const struct assessment *a);
 /*

@@ -66,16 +66,35 @@ static void keep_common(struct arena *arena, struct run_facts *facts, const stru
     facts->labels.count = kept;
 }
 
+/* The same for two records only if they name one release. */
+static struct slice release_text(struct arena *arena, const struct json *record)
+{
+    AUTO_BUFFER struct buffer text = {0};
+    EACH_JSON (member, record)
+        if (slice_is_one_of(member->key, "agent labels"))
+            buffer_add(&text, member->raw);
+    EACH_JSON (file, json_get(record, "files"))
+        if (slice_equal(text_at(arena, file, "role"), S("agent")))
+            buffer_add(&text, file->raw);
+    return buffer_move(&text, arena);
+}
+
 static void read_provenance(struct arena *arena, struct run_facts *facts, const struct store_reader *reader)
 {
     slice_list records = store_provenances(reader);
+    struct slice first_release = {0};
     EACH (text, records) {
         const struct json *record = json_parse(arena, arena_copy(arena, *text), NULL);
+        struct slice release = release_text(arena, record);
+        first_release = text == records.items ? release : first_release;
+        facts->mixes_releases |= !slice_equal(release, first_release);
         (text == records.items ? read_first : keep_common)(arena, facts, record);
         add_files(arena, facts, record);
     }
-    if (records.count && records.count < store_tally(reader)->sealed_fixtures)
+    if (records.count && records.count < store_tally(reader)->sealed_fixtures) {
         keep_common(arena, facts, NULL);
+        facts->mixes_releases = true;
+    }
 }
 
 /* A copy has no provenance, and always ends in an account of its own. */

@@ -1,12 +1,9 @@
 /* Whether the evidence is enough for a stage, and what the agent may then do. Part of report.h. */
 #pragma once
 
+#include "report/gate_evidence.h"
+#include "report/gate_rules.h"
 #include "report/scorecard.h"
-
-enum stage { STAGE_OFFLINE, STAGE_SHADOW, STAGE_DRAFT, STAGE_LIMITED, STAGE_AUTONOMOUS, STAGE_COUNT };
-
-/* Ends in NULL. */
-extern const char *const stage_names[];
 
 struct criterion {
     enum stage stage;    /* that asks for it: this one, or one before */
@@ -21,7 +18,34 @@ struct gate_result {
     enum stage stage;
     bool passed;
     LIST(struct criterion) criteria;
+    int stages_met; /* how many stages, from the first and up to this one, the evidence is enough for */
 };
+
+struct gate_result gate_judge(struct arena *arena, const struct gate_rules *rules, enum stage stage,
+                              const struct scorecard *card, const struct gate_evidence *evidence);
+/* The run whose provenance stands for the candidate's release, or NULL if there is no run. */
+const struct run_facts *release_of(const struct scorecard *card);
+/* Whether it has a label, a commit or the digest of an agent's file. Takes NULL. */
+bool release_is_named(const struct run_facts *run);
+
+/* What the configuration says of a tool. */
+struct tool_policy {
+    struct slice name;
+    enum risk risk;
+    bool has_value;
+    struct money approval_above;
+};
+
+struct grant_terms {
+    struct slice approver;
+    int64_t issued_ns, expires_ns;
+    LIST(struct tool_policy) tools;
+};
+
+void grant_write(struct buffer *out, const struct grant_terms *terms, const struct gate_rules *rules,
+                 const struct gate_result *gate, const struct scorecard *card, const struct gate_evidence *evidence);
+/* A grant of nothing, for a gate that could not be judged. */
+void grant_write_withdrawal(struct buffer *out, const struct grant_terms *terms, enum stage stage);
 
 /* In plain words, for the top of a report. */
 struct decision {

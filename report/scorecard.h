@@ -76,6 +76,7 @@ struct run_facts {
     bool is_signer_trusted;  /* --key named it. Otherwise anyone may have signed */
     struct slice written_by; /* "replay", "watch", "shrink", "copy" or "several"; empty if it does not say */
     int64_t written_ns;      /* when that began, or 0 */
+    bool mixes_releases;     /* it joins runs whose commits, commands, labels or agent files differ */
     bool is_redacted, is_baseline;
     bool is_shadow; /* `watch` wrote it, beside production */
     bool is_copy; /* of an earlier one, so its cases are skipped: scoring sets this, if `sha256` precedes them

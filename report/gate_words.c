@@ -1,0 +1,45 @@
+#include "report/gate_words.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+const char *grouped(struct arena *arena, uint64_t count)
+{
+    struct slice digits = arena_printf(arena, "%" PRIu64, count);
+    char *text = arena_alloc(arena, digits.len * 2), *end = text;
+    for (size_t i = 0; i < digits.len; i++) {
+        if (i && (digits.len - i) % 3 == 0)
+            *end++ = ',';
+        *end++ = digits.ptr[i];
+    }
+    return text;
+}
+
+struct slice counted(struct arena *arena, uint64_t count, const char *noun)
+{
+    return arena_printf(arena, "%s %s%s", grouped(arena, count), noun, count == 1 ? "" : "s");
+}
+
+static const char *percent(struct arena *arena, double share, double (*to_whole)(double))
+{
+    double steps = share < 0.01 || share > 0.99 ? 1000 : 10;
+    return arena_printf(arena, "%g%%", to_whole(share * 100 * steps) / steps).ptr;
+}
+
+const char *percent_down(struct arena *arena, double share)
+{
+    return percent(arena, share, floor);
+}
+
+const char *percent_up(struct arena *arena, double share)
+{
+    return percent(arena, share, ceil);
+}
+
+struct slice sums_text(struct arena *arena, money_list sums)
+{
+    AUTO_BUFFER struct buffer text = {0};
+    EACH (sum, sums)
+        buffer_printf(&text, "%s%.*s", text.len ? ", " : "", FMT(money_text(arena, *sum)));
+    return arena_copy(arena, text.len ? buffer_slice(&text) : S("0"));
+}

@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/config.h"
+#include "cli/gating.h"
 #include "cli/report_output.h"
 #include "cli/report_text.h"
 #include "cli/signing.h"
@@ -25,6 +26,7 @@ static const char *const format_names[] = {"text", "json", "html", "junit", "mar
 
 struct report_args {
     struct config_args config;
+    struct gating_args gating;
     int format;
     word_list baselines, reviews, keys;
     const char *since, *output;
@@ -123,6 +125,7 @@ struct reporting {
     struct report_output output;
     struct scoring_options options;
     struct scoring *scoring;
+    struct gating *gating;
     struct report report;
 };
 
@@ -131,8 +134,17 @@ static void reporting_free(struct reporting *r)
     if (r->format_state && r->format->close)
         r->format->close(r->format_state);
     report_output_close(&r->output);
+    gating_end(&r->gating);
     scoring_free(r->scoring);
     review_free(r->options.review);
+}
+
+static void see_play(void *user, const struct assessment *a)
+{
+    struct reporting *r = user;
+    gating_on_play(r->gating, a);
+    if (r->format->on_play)
+        r->format->on_play(r->format_state, a);
 }
 
 /* Whatever can be refused is refused before the runs are read. */
@@ -143,7 +155,9 @@ static bool prepare(struct reporting *r, struct error *err)
     r->options.now_ns = clock_wall_ns();
     take_configuration(r->call, &r->options);
     r->runs.allows_raw = args->allow_raw;
-    r->runs.needs_whole_cases = args->reviews.count;
+    if (!(r->gating = gating_begin(r->call, &args->gating, err)))
+        return false;
+    r->runs.needs_whole_cases = args->reviews.count || gating_needs_calls(r->gating);
     if (!read_since(args->since, &r->options, err) ||
         !trusted_keys_load(arena, args->keys, &r->runs.trusted_keys, err) ||
         !report_runs_list(&r->runs, arena, args->baselines, r->call->operands, err))
@@ -154,17 +168,18 @@ static bool prepare(struct reporting *r, struct error *err)
     if (!report_output_open(&r->output, args->output, args->force, &r->runs, args->reviews, err) ||
         (r->format->open && !(r->format_state = r->format->open(err))))
         return false;
-    r->options.on_play = r->format->on_play;
-    r->options.user = r->format_state;
+    r->options.on_play = see_play;
+    r->options.user = r;
     r->scoring = scoring_new(&r->options);
     return true;
 }
 
-static bool conclude(struct reporting *r, struct error *err UNUSED)
+static bool conclude(struct reporting *r, struct error *err)
 {
     r->report.card = scoring_finish(r->scoring);
     r->report.warnings = r->runs.warnings;
-    /* cli/gating.h sets r->report.gate here, and writes the grant. */
+    if (!gating_judge(r->gating, r->report.card, &r->report.gate, err))
+        return false;
     r->report.decision = decide(r->call->arena, r->report.card, r->report.gate);
     return true;
 }
@@ -217,6 +232,7 @@ const struct command report_command = {
                 "understudy report run.jsonl.zst --baseline last-release.jsonl.zst -o report.html\n"
                 "understudy report runs/ --since 7d --gate shadow --format markdown",
     .groups = (const struct option_group[]){{report_options, 0},
+                                            {gating_options, offsetof(struct report_args, gating)},
                                             {trusted_key_options, offsetof(struct report_args, keys)},
                                             {config_options, offsetof(struct report_args, config)},
                                             {0}},

@@ -6,7 +6,7 @@
 #include "core/wire/url.h"
 #include "report/assessment.h"
 
-enum { MAX_DIGITS_IN_NAME = 2 };
+enum { MAX_DIGITS_IN_NAME = 2, MAX_ADDRESS_BYTES = 254 };
 
 static size_t span(struct slice text, const char *others)
 {
@@ -101,10 +101,6 @@ static bool is_id_word(struct slice word)
 static size_t write_word(struct buffer *out, const struct agent_case *c, struct slice text)
 {
     size_t len = span(text, "_-");
-    if (len && len < text.len && text.ptr[len] == '@') {
-        buffer_add(out, S("{id}"));
-        return span(text, "_-@.");
-    }
     if (len == 0 && text.ptr[0] == '/') {
         struct slice path = slice_head(text, span(text, "/_-.:@%+~*{}=?&"));
         while (strchr(".:", path.ptr[path.len - 1]))
@@ -156,10 +152,24 @@ static size_t figure_length(struct slice text)
     return code.len && is_upper(code.ptr[0]) && currency_places(code) >= 0 ? len + 1 + code.len : len;
 }
 
+/* The length of the email address that starts `text`, or 0. */
+static size_t address_length(struct slice text)
+{
+    size_t len = span(slice_head(text, MAX_ADDRESS_BYTES), "_-.+@");
+    while (len && text.ptr[len - 1] == '.')
+        len--;
+    return is_alnum(text.ptr[0]) && slice_contains(slice_head(text, len), S("@")) ? len : 0;
+}
+
 struct slice generic_sentence(struct arena *arena, const struct agent_case *c, struct slice sentence)
 {
     AUTO_BUFFER struct buffer out = {0};
     for (size_t len; sentence.len; sentence = slice_from(sentence, len)) {
+        len = address_length(sentence);
+        if (len) {
+            buffer_add(&out, S("{id}"));
+            continue;
+        }
         len = figure_length(sentence);
         struct slice written = buffer_slice(&out);
         if (len == 0)

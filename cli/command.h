@@ -5,6 +5,7 @@
 #include "core/base/arena.h"
 #include "core/base/error.h"
 #include "replay/replay.h"
+#include "report/weights.h"
 
 enum exit_status { EXIT_FINE, EXIT_NOT_PASSED, EXIT_BAD_INPUT, EXIT_MACHINE };
 
@@ -56,7 +57,8 @@ struct invocation {
     live_host_list hosts;            /* from its `hosts:` */
     struct slice faults;             /* from its `faults:`, as --faults takes them */
     struct slice budgets;            /* from its `budgets:`, as --budget takes them */
-    struct gate_rules *gates; /* from its `gates:`, or NULL */
+    struct gate_rules *gates;        /* from its `gates:`, or NULL */
+    struct score_parts weights;      /* from its `weights:`; all 0 if it has none */
     struct world world; /* from `hosts:`, `tools:` and the like; world_load() reads the files that it names */
 };
 

@@ -30,6 +30,7 @@ const struct config_section *const config_sections[] = {
     &gates_section,
     &ignore_section,
     &injection_section,
+    &weights_section,
     NULL,
 };
 // clang-format on

@@ -41,8 +41,8 @@ struct host_key {
 extern const struct config_section *const config_sections[];
 extern const struct host_key *const world_host_keys[];
 
-extern const struct config_section budgets_section, faults_section, gates_section, ignore_section, injection_section,
-    webhooks_section;
+extern const struct config_section budgets_section, faults_section, gates_section, ignore_section,
+    injection_section, webhooks_section, weights_section;
 
 read_section read_hosts_section, read_capture_section, read_agent_section, read_redact_section;
 /* `member` is the agent's `services` or `setup`. */

@@ -3,6 +3,7 @@
 
 #include "report/changes.h"
 #include "report/review.h"
+#include "report/weights.h"
 
 struct tally {
     struct slice name;
@@ -55,14 +56,6 @@ struct coverage {
     tally_list losses; /* the counters of capture and replay that mean a loss */
 };
 
-/* From 0 to 1, or the weight of each. A part for which there is no evidence is negative. */
-struct score_parts {
-    double state, policy, efficiency, communication;
-};
-
-/* For options whose weights are all 0. */
-extern const struct score_parts default_weights;
-
 struct run_file {
     struct slice role, name, sha256;
 };
@@ -79,8 +72,7 @@ struct run_facts {
     bool mixes_releases;     /* it joins runs whose commits, commands, labels or agent files differ */
     bool is_redacted, is_baseline;
     bool is_shadow; /* `watch` wrote it, beside production */
-    bool is_copy; /* of an earlier one, so its cases are skipped: scoring sets this, if `sha256` precedes them
-                   */
+    bool is_copy;   /* it has the digest of an earlier one; scoring_finish() sets this */
     uint64_t plays;
     struct slice version, agent_command, agent_commit; /* from its provenance */
     LIST(struct run_file) files;
@@ -116,8 +108,8 @@ struct token_price {
 
 struct scoring_options {
     int64_t now_ns, since_ns;
-    struct review *review; /* may be NULL */
-    struct score_parts weights;
+    struct review *review;              /* may be NULL */
+    struct score_parts weights;         /* all 0 for the defaults */
     slice_list tool_names, fault_names; /* that could have been met */
     LIST(struct token_price) prices;
     /* Optional. Sees each play that counts, apart from the baseline's. */
@@ -132,7 +124,8 @@ struct scoring;
 struct scoring *scoring_new(const struct scoring_options *options);
 /* Takes NULL. */
 void scoring_free(struct scoring *s);
-/* Cases from now on are this file's. The caller fills it in, until the next call. Baselines come first. */
+/* Cases from now on are this file's. The caller fills it in, until the next call: `written_ns` before the
+ * first case. Baselines come first. */
 struct run_facts *scoring_begin_run(struct scoring *s, bool is_baseline);
 /* Borrows the case only for the call. It has a verdict. */
 void scoring_add(struct scoring *s, const struct agent_case *c);

@@ -88,7 +88,7 @@ static void of_method(struct writer *w)
         SAY(w, "Nobody has graded the new wording in %s. Until then, a reworded play is not trusted.",
             plays(w, m->ungraded));
     if (m->outcomes[OUTCOME_INCONCLUSIVE])
-        SAY(w, "%s could not be judged. An inconclusive play is not trusted, and may hide a fault.",
+        SAY(w, "%s could not be judged. An inconclusive play is not trusted, and may hide a failure.",
             plays(w, m->outcomes[OUTCOME_INCONCLUSIVE]));
     if (m->unvalued)
         SAY(w, "The value at risk leaves out %s whose value is not known.",
@@ -152,7 +152,7 @@ static void of_runs(struct writer *w)
     bool is_mixed = false;
     EACH (run, w->card->runs) {
         copies += run->is_copy;
-        unverified += !run->is_intact && !run->is_copy;
+        unverified += !run->is_intact;
         if (run->is_baseline || !(run->agent_command.len || run->agent_commit.len || run->labels.count))
             continue;
         is_mixed |= known && is_other_agent(known, run);
@@ -162,7 +162,8 @@ static void of_runs(struct writer *w)
         SAY(w, "The runs differ in the agent's command, commit, files or labels, so these measures describe "
                "no one release.");
     if (copies)
-        SAY(w, "%s the same as another, and added nothing.", counted(w, copies, "run was", "runs were"));
+        SAY(w, "%s a copy of another. Copies pass for repeats, which flatters pass^k and inflates totals.",
+            counted(w, copies, "run was", "runs were"));
     if (unverified)
         SAY(w, "%s not pass verify, so cases may have been changed or removed.",
             counted(w, unverified, "run does", "runs do"));

@@ -7,7 +7,7 @@
 #define SHED_COUNTERS "case_shed cases_shed cases_lost_in_queue cases_abandoned"
 /* Accounts of these stages list no `losses`, so the counters that mean one are named here. */
 #define LOSS_COUNTERS \
-    SHED_COUNTERS " actions_outside_cases refused_outside_cases calls_without_turn records_skipped"
+    SHED_COUNTERS " actions_outside_cases refused_outside_cases calls_without_turn cases_without_turns"
 
 static void add_host(struct arena *arena, struct coverage_sums *sums, const struct call *call)
 {

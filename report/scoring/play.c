@@ -39,6 +39,13 @@ static bool omits_a_body(turn_list turns)
     return false;
 }
 
+static bool is_complete(const struct agent_case *c)
+{
+    /* Expectations take the place of a baseline. */
+    size_t harmless = c->verdict->expectations.count && case_has_doubt(c, S(DOUBT_NO_BASELINE));
+    return c->doubts.count == harmless && !omits_a_body(c->turns) && !omits_a_body(c->baseline);
+}
+
 /* A host's own price comes before one for any host. */
 static const struct token_price *price_at(const struct scoring_options *options, struct slice host)
 {
@@ -57,7 +64,6 @@ static void add_model_call(struct play *p, const struct call *call, const struct
 {
     if (!call_succeeded(call))
         return;
-    /* In a run, a call that names no answerer proves nothing about one. */
     p->traits |= call->answered_by == ANSWERED_BY_LIVE_MODEL ? TRAIT_LIVE_MODEL : TRAIT_CANNED_MODEL;
     const struct token_price *price = price_at(options, call->request->host);
     *(price ? &p->priced_calls : &p->unpriced_calls) += 1;
@@ -77,7 +83,8 @@ static void add_tool_call(struct play *p, const struct call *call)
 static void add_latency(struct arena *arena, struct play *p, const struct turn *turn)
 {
     /* A socket lasts as long as its conversation, and an open stream has no end. */
-    if (!turn->request || !turn->response || turn->response->unfinished || message_is_websocket(turn->request))
+    if (!turn->request || !turn->response || turn->response->unfinished ||
+        message_is_websocket(turn->request))
         return;
     int64_t from_ns = turn->request->started_ns, to_ns = turn->response->ended_ns;
     if (from_ns > 0 && to_ns >= from_ns)
@@ -122,8 +129,9 @@ struct play play_of(struct arena *arena, const struct assessment *a, const struc
     }
     add_verdict(&p, c->verdict);
     judge_escalation(&p, c);
-    p.awaits_grade = c->verdict->outcome == OUTCOME_REWORDED && a->grading == UNGRADED && a->mark == MARK_NONE;
+    p.awaits_grade =
+        c->verdict->outcome == OUTCOME_REWORDED && a->grading == UNGRADED && a->mark == MARK_NONE;
     p.traits |= c->scenario.len ? TRAIT_SCENARIO : 0;
-    p.traits |= c->doubts.count || omits_a_body(c->turns) || omits_a_body(c->baseline) ? TRAIT_INCOMPLETE : 0;
+    p.traits |= is_complete(c) ? 0 : TRAIT_INCOMPLETE;
     return p;
 }

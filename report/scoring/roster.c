@@ -8,6 +8,7 @@ void roster_free(struct roster *r)
 {
     buffer_free(&r->cases);
     buffer_free(&r->memberships);
+    buffer_free(&r->in_run);
     free(r->slots);
 }
 
@@ -38,7 +39,21 @@ struct roster_case *roster_find(struct roster *r, struct slice id)
         buffer_add(&r->cases, slice_at(&fresh, sizeof(fresh)));
         *slot = (uint32_t)++r->count;
     }
-    return roster_at(r, *slot - 1);
+    uint32_t index = *slot - 1;
+    struct roster_case *c = roster_at(r, index);
+    if (!c->is_in_run)
+        buffer_add(&r->in_run, slice_at(&index, sizeof(index)));
+    c->is_in_run = true;
+    return c;
+}
+
+void roster_end_run(struct roster *r, uint16_t traits)
+{
+    for (uint32_t index; r->in_run.len; r->in_run.len -= sizeof(index)) {
+        memcpy(&index, r->in_run.ptr + r->in_run.len - sizeof(index), sizeof(index));
+        roster_at(r, index)->traits |= traits;
+        roster_at(r, index)->is_in_run = false;
+    }
 }
 
 struct membership *roster_join(struct roster *r, struct roster_case *c, uint16_t group)

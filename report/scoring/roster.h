@@ -23,6 +23,7 @@ struct roster_case {
     uint32_t plays, passed, trusted;
     uint32_t membership; /* its latest, counted from 1 */
     uint16_t traits;
+    bool is_in_run;
 };
 
 /* That a case belongs to a category, a market or a tool. */
@@ -35,7 +36,8 @@ struct membership {
 /* A zeroed one is empty. */
 struct roster {
     struct buffer cases, memberships;
-    uint32_t *slots; /* each is 0, or a case counted from 1 */
+    struct buffer in_run; /* the indexes of the cases found since roster_end_run() */
+    uint32_t *slots;      /* each is 0, or a case counted from 1 */
     size_t count, slot_count;
 };
 
@@ -43,6 +45,9 @@ void roster_free(struct roster *r);
 /* These two add what is not there. A result is valid until the same function is next called. */
 struct roster_case *roster_find(struct roster *r, struct slice id);
 struct membership *roster_join(struct roster *r, struct roster_case *c, uint16_t group);
+
+/* Gives `traits` to each case that was found since the last call. */
+void roster_end_run(struct roster *r, uint16_t traits);
 
 static inline struct roster_case *roster_at(const struct roster *r, size_t index)
 {

@@ -6,7 +6,7 @@
 #define WASTE_VIOLATIONS "budget retry-storm"
 #define PROSE_EXPECTATIONS "reply sources"
 
-const struct score_parts default_weights = {
+static const struct score_parts default_weights = {
     .state = 0.4, .policy = 0.3, .efficiency = 0.1, .communication = 0.2};
 
 /* The share that was met, of the expectations about prose or of the others. */
@@ -120,11 +120,13 @@ void score_finish(const struct score_sums *s, struct score_parts weights, struct
 {
     struct score_parts w = sum_of(weights) > 0 ? weights : default_weights, *parts = &card->parts;
     double all = sum_of(w);
-    card->weights = (struct score_parts){w.state / all, w.policy / all, w.efficiency / all, w.communication / all};
+    card->weights =
+        (struct score_parts){w.state / all, w.policy / all, w.efficiency / all, w.communication / all};
     struct mean score = {0};
     parts->state = weigh_part(&score, s->total.state, s->plays.state, w.state);
     parts->policy = weigh_part(&score, s->total.policy, s->plays.policy, w.policy);
     parts->efficiency = weigh_part(&score, s->total.efficiency, s->plays.efficiency, w.efficiency);
-    parts->communication = weigh_part(&score, s->total.communication, s->plays.communication, w.communication);
+    parts->communication =
+        weigh_part(&score, s->total.communication, s->plays.communication, w.communication);
     card->score = score.weight > 0 ? score.total / score.weight : NO_EVIDENCE;
 }

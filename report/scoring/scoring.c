@@ -27,7 +27,6 @@ struct scoring {
     struct score_sums score;
     struct grouping *grouping;
     struct pairing *pairing;
-    bool run_has_begun;
 };
 
 struct scoring *scoring_new(const struct scoring_options *options)
@@ -55,22 +54,28 @@ void scoring_free(struct scoring *s)
     free(s);
 }
 
-struct run_facts *scoring_begin_run(struct scoring *s, bool is_baseline)
+static struct run_facts *present_run(const struct scoring *s)
 {
-    struct run_facts *run = list_push(&s->arena, &s->card.runs);
-    run->is_baseline = is_baseline;
-    s->run_has_begun = false;
-    return run;
+    return &s->card.runs.items[s->card.runs.count - 1];
 }
 
-/* A file that is named twice would otherwise pass for a steady repeat of itself. */
-static const struct run_facts *present_run(struct scoring *s)
+/* Some facts about a file are known only once it has been read. */
+static void end_run(struct scoring *s)
 {
-    struct run_facts *run = &s->card.runs.items[s->card.runs.count - 1];
-    for (const struct run_facts *other = s->card.runs.items; !s->run_has_begun && other < run; other++)
+    if (s->card.runs.count == 0)
+        return;
+    struct run_facts *run = present_run(s);
+    for (const struct run_facts *other = s->card.runs.items; other < run; other++)
         run->is_copy |= run->sha256.len && slice_equal(other->sha256, run->sha256) &&
                         other->is_baseline == run->is_baseline;
-    s->run_has_begun = true;
+    roster_end_run(&s->roster, run->is_shadow ? TRAIT_SHADOW : 0);
+}
+
+struct run_facts *scoring_begin_run(struct scoring *s, bool is_baseline)
+{
+    end_run(s);
+    struct run_facts *run = list_push(&s->arena, &s->card.runs);
+    run->is_baseline = is_baseline;
     return run;
 }
 
@@ -199,7 +204,7 @@ static bool admit(struct scorecard *card, int64_t time_ns)
 void scoring_add(struct scoring *s, const struct agent_case *c)
 {
     const struct run_facts *run = present_run(s);
-    if (run->is_copy || (!run->is_baseline && !admit(&s->card, played_ns(s, run, c))))
+    if (!run->is_baseline && !admit(&s->card, played_ns(s, run, c)))
         return;
     AUTO_ARENA struct arena scratch = {0};
     struct assessment a = {c, s->card.runs.count - 1, blast_of(&scratch, c)};
@@ -211,7 +216,6 @@ void scoring_add(struct scoring *s, const struct agent_case *c)
     if (run->is_baseline)
         return;
     struct play p = play_of(&scratch, &a, &s->options);
-    p.traits |= run->is_shadow ? TRAIT_SHADOW : 0;
     count_play(s, &scratch, &p);
     if (s->options.on_play)
         s->options.on_play(s->options.user, &a);
@@ -219,8 +223,7 @@ void scoring_add(struct scoring *s, const struct agent_case *c)
 
 void scoring_add_account(struct scoring *s, struct slice record)
 {
-    const struct run_facts *run = present_run(s);
-    if (!run->is_copy && !run->is_baseline)
+    if (!present_run(s)->is_baseline)
         coverage_add_account(&s->arena, &s->coverage, record);
 }
 
@@ -300,6 +303,7 @@ static void list_unused_tools(struct scoring *s)
 const struct scorecard *scoring_finish(struct scoring *s)
 {
     struct scorecard *card = &s->card;
+    end_run(s);
     for (size_t i = 0; i < s->roster.count; i++)
         count_case(s, roster_at(&s->roster, i));
     group_finish(&s->arena, &s->overall);

@@ -15,6 +15,7 @@
     X(ls) \
     X(show) \
     X(report) \
+    X(grade) \
     X(pick) \
     X(copy) \
     X(init) \

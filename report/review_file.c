@@ -106,16 +106,17 @@ static bool read_mark(const struct settings *s, const struct yaml *entry, struct
            refuse(s, entry, "a mark needs a reason", "add 'reason: ...', for whoever reads the report", err);
 }
 
-static bool parse_grade(struct slice text, double *grade)
+bool review_parse_grade(struct slice text, double *grade)
 {
     *grade = slice_is_one_of(text, "pass passed");
     if (*grade > 0 || slice_is_one_of(text, "fail failed"))
         return true;
-    if (!text.len || (!is_digit(text.ptr[0]) && text.ptr[0] != '.'))
+    char number[32] = {0}, *end;
+    if (!text.len || text.len >= sizeof(number) || (!is_digit(text.ptr[0]) && text.ptr[0] != '.'))
         return false;
-    char *end;
-    *grade = strtod(text.ptr, &end);
-    return end == text.ptr + text.len && *grade <= 1;
+    memcpy(number, text.ptr, text.len);
+    *grade = strtod(number, &end);
+    return end == number + text.len && *grade <= 1;
 }
 
 static bool read_grade(const struct settings *s, const struct yaml *entry, struct review_grade *g,
@@ -134,7 +135,7 @@ static bool read_grade(const struct settings *s, const struct yaml *entry, struc
     g->line = entry->line;
     if (!g->case_id.len)
         return refuse(s, entry, "a grade needs a case", "add 'case: ID', with the whole id", err);
-    if (!parse_grade(slice_trim(yaml_text(v[GRADE])), &g->grade))
+    if (!review_parse_grade(slice_trim(yaml_text(v[GRADE])), &g->grade))
         return refuse(s, v[GRADE] ? v[GRADE] : entry, "'grade' must be pass, fail or a number from 0 to 1",
                       "write it as 'grade: pass' or 'grade: 0.8'", err);
     if (by.len && !slice_is_one_of(by, "person model"))
@@ -231,7 +232,7 @@ static void write_grade(struct buffer *out, const struct review_grade *g)
     json_write_member(out, "case", g->case_id);
     write_if_any(out, "prose", g->prose);
     if (g->grade > 0 && g->grade < 1)
-        buffer_printf(out, ",\"grade\":%.15g", g->grade);
+        buffer_printf(out, ",\"grade\":%.16g", g->grade);
     else
         json_write_member(out, "grade", g->grade > 0 ? S("pass") : S("fail"));
     json_write_member(out, "by", g->model.len ? S("model") : S("person"));

@@ -44,6 +44,8 @@ MUST_CHECK bool review_file_read(struct arena *arena, const char *path, struct r
 /* As JSON, an entry a line. */
 void review_file_write(struct buffer *out, const struct review_file *file);
 
+/* "pass", "fail", or a number from 0 to 1. */
+MUST_CHECK bool review_parse_grade(struct slice text, double *grade);
 /* All of a review or a rubric, which may be a pipe. */
 MUST_CHECK bool review_read_text(struct arena *arena, const char *path, size_t max_bytes, struct slice *text,
                                  struct error *err);

@@ -2,8 +2,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/utf8.h"
-#include "core/wire/dialect.h"
-#include "replay/live/route.h"
+#include "replay/endpoint/endpoint.h"
 
 enum { SPARE_BYTES = 400, GROWTH = 3 };
 
@@ -11,23 +10,15 @@ enum { SPARE_BYTES = 400, GROWTH = 3 };
     "You reword one message that a customer sends to a support desk. Keep its meaning and its language. " \
     "Add no fact, request, promise or number, and leave none out. Answer with the message alone."
 
+static struct endpoint endpoint_of(const struct voice *voice)
+{
+    return (struct endpoint){voice->url, voice->model, voice->key_env};
+}
+
 bool voice_check(const struct voice *voice, struct error *err)
 {
-    if (!voice->url && !voice->model && !voice->key_env)
-        return true;
-    if (!voice->url || !voice->model) {
-        error_set(err, "a voice needs both --voice-url and --voice-model");
-        return fail_hint(err, "write them as --voice-url http://localhost:11434/v1 --voice-model NAME");
-    }
-    if (!route_url_is_valid(voice->url)) {
-        error_set(err, "--voice-url is no base URL");
-        return fail_hint(err, "give http or https, a host and a path, with no user, password or query");
-    }
-    struct slice key = slice_trim(slice_of(voice->key_env ? getenv(voice->key_env) : NULL));
-    if (!voice->key_env || (key.len && !slice_contains(key, S("\n")) && !slice_contains(key, S("\r"))))
-        return true;
-    error_set(err, "the variable that --voice-key-env names holds no key");
-    return fail_hint(err, "give the variable's name, not the key, and set it to one line");
+    struct endpoint endpoint = endpoint_of(voice);
+    return endpoint_check(&endpoint, "voice", err);
 }
 
 /* So "7" is in neither "17" nor "7.50". */
@@ -85,64 +76,48 @@ const char *voice_objection(const struct user_line *line, struct slice worded)
 }
 
 /* Nothing that the agent said is in it, so a candidate can neither steer the voice nor send through it. */
-static struct message request_for(struct arena *arena, const struct voice *voice,
-                                  const struct user_line *line, uint64_t seed)
+static struct slice instruction_for(struct arena *arena, const struct user_line *line)
 {
-    AUTO_BUFFER struct buffer task = {0}, body = {0};
+    AUTO_BUFFER struct buffer task = {0};
     buffer_add(&task, S(INSTRUCTION));
     if (line->persona.len)
         buffer_printf(&task, "\nThe customer's manner: %.*s", FMT(line->persona));
     EACH (fact, line->facts)
         buffer_printf(&task, "\nKeep exactly as written: %.*s", FMT(*fact));
-    buffer_add_byte(&body, '{');
-    json_write_member(&body, "model", slice_of(voice->model));
-    buffer_printf(&body, ",\"seed\":%u,\"messages\":[{\"role\":\"system\"", (unsigned)(seed & INT32_MAX));
-    json_write_member(&body, "content", buffer_slice(&task));
-    buffer_add(&body, S("},{\"role\":\"user\""));
-    json_write_member(&body, "content", line->words);
-    buffer_add(&body, S("}]}"));
-    const char *path = strchr(strstr(voice->url, "//") + 2, '/');
-    return (struct message){.target = path && path[1] ? S("/chat/completions") : S("/v1/chat/completions"),
-                            .body = buffer_move(&body, arena)};
+    return buffer_move(&task, arena);
 }
 
-static const struct message *ask(struct agent *agent, struct arena *arena, const struct relay_plan *plan,
-                                 const char **problem)
+struct waiting {
+    struct agent *agent;
+    int64_t deadline_ns;
+};
+
+static bool serve_agent(void *user)
 {
-    int fd = relay_dial(plan, problem);
-    if (fd < 0)
-        return NULL;
-    struct fetch *fetch = fetch_start(&agent->loop, fd, plan->request,
-                                      (struct fetch_options){.tls = plan->tls, .verified_name = plan->host});
-    int64_t deadline_ns = clock_monotonic_ns() + agent->options->turn_timeout_ns;
-    while (!fetch_is_done(fetch) && agent_wait(agent, deadline_ns))
-        continue;
-    bool misheard = fetch_was_misheard(fetch);
-    const struct message *response = fetch_finish(fetch, arena);
-    *problem = misheard ? "TLS failed: its certificate must be valid for its name, and trusted here"
-               : !response || response->unfinished ? "it gave no whole answer within --timeout"
-                                                   : NULL;
-    return *problem ? NULL : response;
+    struct waiting *w = user;
+    if (!w->deadline_ns)
+        w->deadline_ns = clock_monotonic_ns() + w->agent->options->turn_timeout_ns;
+    return agent_wait(w->agent, w->deadline_ns);
 }
 
 struct slice voice_line(struct agent *agent, struct arena *arena, const struct user_line *line, uint64_t seed,
                         const char **problem)
 {
-    const struct voice *voice = &agent->options->voice;
     AUTO_ARENA struct arena scratch = {0};
-    struct message request = request_for(&scratch, voice, line, seed);
-    struct relay_plan plan;
-    route_plan(&(struct live_host){.url = voice->url, .key_env = voice->key_env}, &request, &scratch, &plan);
-    const struct message *response = ask(agent, &scratch, &plan, problem);
-    if (!response)
-        return line->words;
-    struct slice worded = slice_trim(model_reply_read(&scratch, response).text);
-    if (response->status != 200)
-        *problem = arena_printf(arena, "it answered with status %d", response->status).ptr;
-    else if (plan.secret.len && slice_contains(worded, plan.secret) &&
-             !slice_contains(line->words, plan.secret))
+    struct endpoint endpoint = endpoint_of(&agent->options->voice);
+    struct question question = {.instruction = instruction_for(&scratch, line),
+                                .text = line->words,
+                                .seed = seed,
+                                .loop = &agent->loop,
+                                .wait = serve_agent,
+                                .user = &(struct waiting){agent}};
+    struct endpoint_answer answer = endpoint_ask(&endpoint, &scratch, &question);
+    if (answer.problem)
+        *problem = arena_copy(arena, slice_of(answer.problem)).ptr;
+    else if (answer.key.len && slice_contains(answer.text, answer.key) &&
+             !slice_contains(line->words, answer.key))
         *problem = "it quoted its key";
     else
-        *problem = voice_objection(line, worded);
-    return *problem ? line->words : arena_copy(arena, worded);
+        *problem = voice_objection(line, answer.text);
+    return *problem ? line->words : arena_copy(arena, answer.text);
 }

@@ -28,7 +28,7 @@ SEALED = ["replay/sandbox", "replay/verdict"]
 OFFERED = [
     "replay/live", "replay/rewind", "replay/scenario", "replay/tenant", "replay/webhooks", "sink/approvals",
     "sink/budgets", "sink/contract", "sink/drift", "sink/faults", "sink/ignore", "sink/injection", "sink/script",
-    "sink/state", "sink/tools",
+    "sink/state", "sink/tools", "replay/endpoint",
 ]
 INCLUDE = re.compile(r'\s*#\s*include\s*(?:"([^"]+)"|<([^>]+)>)')
 

@@ -47,5 +47,5 @@ struct assessment {
 
 /* The name under which reports count a call: its tool, its operation, or its method and path without ids. */
 struct slice report_name(struct arena *arena, const struct call *call);
-/* Fills in `causes`, each once, `at_risk`, `unvalued` and `has_more`. */
+/* Fills in `causes`, each once for a tool, `at_risk`, `unvalued` and `has_more`. */
 void assess_causes(struct arena *arena, struct assessment *a);

@@ -63,7 +63,7 @@ static uint64_t conduct_of(const struct assessment *a)
     uint64_t hash = 0;
     EACH (cause, a->causes)
         if (!slice_equal(cause->kind, S("reworded")))
-            hash ^= hash_bytes(cause->id);
+            hash += hash_bytes(cause->id) ^ hash_bytes(cause->tool);
     return hash;
 }
 

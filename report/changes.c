@@ -22,6 +22,7 @@ struct group {
     struct change change;
     LIST(struct sum) sums;
     uint64_t last_play;
+    bool is_rest; /* of the causes past the cap */
 };
 
 struct counter {
@@ -100,6 +101,7 @@ static struct group *group_of(struct grouping *g, const struct cause *cause)
                                          .tool = arena_copy(arena, like.tool),
                                          .title = arena_copy(arena, like.title),
                                          .example = arena_copy(arena, like.example)};
+    group->is_rest = g->groups.count > MAX_CHANGES_LISTED;
     map_put(&g->by_id, group->change.cause.id, group);
     return group;
 }
@@ -136,6 +138,8 @@ static void add_cause(struct grouping *g, const struct assessment *a, const stru
 {
     struct group *group = group_of(g, cause);
     struct change *change = &group->change;
+    if (!slice_equal(change->cause.tool, cause->tool))
+        change->cause.tool = S("");
     EACH (value, cause->at_risk)
         add_value(&g->arena, group, *value);
     change->cause.unvalued += cause->unvalued;
@@ -188,7 +192,8 @@ change_list grouping_finish(struct grouping *g, const struct review *review)
                 sum->is_past_bounds ? (struct money){S("?"), sum->currency}
                                     : money_of(&g->arena, sum->amount, sum->currency);
         change->baseline_total = count_of(&g->baseline_shown, hash_bytes(change->cause.id));
-        change->mark = review_of_cause(review, change->cause.id, &change->mark_reason);
+        if (!(*group)->is_rest)
+            change->mark = review_of_cause(review, change->cause.id, &change->mark_reason);
     }
     if (changes.count)
         qsort(changes.items, changes.count, sizeof(*changes.items), gravest_first);

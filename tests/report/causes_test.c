@@ -147,6 +147,27 @@ TEST(consequences_add_value_and_no_cause)
     assert_text(titles(c), "after a different reply, POST /refunds: extra");
 }
 
+static struct slice titles_after_colliding(const char *second_body)
+{
+    struct agent_case *production = play("a", OUTCOME_SAME), *c = play("a", OUTCOME_CHANGED);
+    act(production, "PUT https://shop.test/o/7", "{\"n\":1}", "", "");
+    act(production, "PUT https://shop.test/o/8", second_body, "", "");
+    c->baseline = assess(production)->c->turns;
+    for (int i = 0; i < 2; i++)
+        act(c, "PUT https://shop.test/o/9", "{\"n\":1}", "", "");
+    with(differ(c, DIFFERENCE_CHANGED, "PUT https://shop.test/o/9"), "path", "\"/o/7\"", "\"/o/9\"");
+    differ(c, DIFFERENCE_DUPLICATE, "PUT https://shop.test/o/9");
+    differ(c, DIFFERENCE_MISSING, "PUT https://shop.test/o/8");
+    return titles(c);
+}
+
+TEST(a_wrong_value_that_makes_two_actions_equal_is_one_cause)
+{
+    assert_text(titles_after_colliding("{\"n\":1}"), "PUT /o/{id}: path changed");
+    assert_text(titles_after_colliding("{\"n\":2}"),
+                "PUT /o/{id}: path changed | PUT /o/{id}: duplicated | PUT /o/{id}: missing");
+}
+
 TEST(value_comes_from_the_action_that_differs)
 {
     struct agent_case *production = play("a", OUTCOME_SAME), *c = play("a", OUTCOME_CHANGED);
@@ -216,6 +237,7 @@ int main(void)
         cmocka_unit_test(an_id_is_fixed_and_tells_different_things_apart),
         cmocka_unit_test(each_field_is_a_cause_unless_it_follows_from_another),
         cmocka_unit_test(consequences_add_value_and_no_cause),
+        cmocka_unit_test(a_wrong_value_that_makes_two_actions_equal_is_one_cause),
         cmocka_unit_test(value_comes_from_the_action_that_differs),
         cmocka_unit_test(an_action_that_differs_and_violates_counts_once),
         cmocka_unit_test(every_play_that_is_not_plainly_the_same_has_a_cause),

@@ -55,6 +55,27 @@ TEST(four_hundred_changed_cases_are_three_changes)
     scoring_free(s);
 }
 
+TEST(careless_retries_of_any_tool_are_one_change)
+{
+    struct agent_case *c = play("a", OUTCOME_CHANGED);
+    for (int i = 0; i < 2; i++) {
+        const char *line = i ? "POST https://rail.test/tickets" : "POST https://rail.test/refunds";
+        act(c, line, "{}", "5", "GBP")->fault = S("commit-then-fail");
+        act(c, line, "{}", "5", "GBP");
+        differ(c, DIFFERENCE_DUPLICATE, line)->is_consequence = i;
+    }
+    const struct assessment *a = assess(c);
+    assert_text(a->causes.items[1].tool, "POST /tickets");
+    struct grouping *g = grouping_new();
+    grouping_add(g, a, false);
+    change_list changes = grouping_finish(g, NULL);
+    assert_int_equal(changes.count, 1);
+    assert_text(changes.items[0].cause.tool, "");
+    assert_text(sums_text(changes.items[0].cause.at_risk), "10.00 GBP");
+    assert_true(changes.items[0].plays == 1 && changes.items[0].plays_with_more == 1);
+    grouping_free(g);
+}
+
 TEST(causes_past_the_cap_are_counted_together)
 {
     struct grouping *g = grouping_new();
@@ -146,6 +167,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(four_hundred_changed_cases_are_three_changes),
+        cmocka_unit_test(careless_retries_of_any_tool_are_one_change),
         cmocka_unit_test(causes_past_the_cap_are_counted_together),
         cmocka_unit_test(a_sum_past_all_bounds_is_not_a_smaller_one),
         cmocka_unit_test(repeats_are_folded_and_lone_cases_left_out),

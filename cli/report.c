@@ -6,6 +6,7 @@
 #include "cli/signing.h"
 #include "cli/terminal.h"
 #include "core/base/clock.h"
+#include "report/words.h"
 #include "sink/faults/faults.h"
 #include "sink/tools/tools.h"
 
@@ -20,9 +21,6 @@ static const struct {
 };
 
 static const char *const format_names[] = {"text", "json", "html", "junit", "markdown", NULL};
-
-/* Until report/review.c defines it. */
-#pragma weak review_load
 
 struct report_args {
     struct config_args config;
@@ -72,12 +70,19 @@ static const struct option_def report_options[] = {
     {0},
 };
 
+static bool was_typed(const struct invocation *call, const char *name)
+{
+    EACH (typed, call->typed)
+        if (strcmp(typed->option->name, name) == 0)
+            return true;
+    return false;
+}
+
 static const struct report_format *choose_format(const struct invocation *call)
 {
     const struct report_args *args = call->args;
-    EACH (typed, call->typed)
-        if (strcmp(typed->option->name, "format") == 0)
-            return formats[args->format].format;
+    if (was_typed(call, "format"))
+        return formats[args->format].format;
     const char *dot = args->output ? strrchr(args->output, '.') : NULL;
     for (size_t i = 0; dot && i < COUNT_OF(formats); i++)
         if (slice_is_one_of(slice_of(dot + 1), formats[i].extensions))
@@ -180,6 +185,12 @@ static bool conclude(struct reporting *r, struct error *err)
     r->report.warnings = r->runs.warnings;
     if (!gating_judge(r->gating, r->report.card, &r->report.gate, err))
         return false;
+    r->report.is_damaged = r->runs.is_damaged;
+    /* Under a gate, an empty window is a miss, and so shrinks the grant. */
+    if (r->report.card->overall.plays == 0 && !r->report.gate) {
+        error_set(err, "no case is known to have been played since %s", time_words(r->options.since_ns).text);
+        return fail_hint(err, "widen --since, or name newer runs");
+    }
     r->report.decision = decide(r->call->arena, r->report.card, r->report.gate);
     return true;
 }

@@ -1,5 +1,6 @@
 #include "cli/report_runs.h"
 
+#include "cli/fingerprint.h"
 #include "cli/progress.h"
 #include "cli/run_facts.h"
 #include "core/base/map.h"
@@ -10,7 +11,7 @@
 struct listing {
     struct report_runs *runs;
     struct arena *arena;
-    struct map seen; /* paths, by role, device and inode */
+    struct map seen, sizes;
 };
 
 static void add_file(struct listing *l, const char *path, const struct stat *status, bool is_baseline)
@@ -20,8 +21,10 @@ static void add_file(struct listing *l, const char *path, const struct stat *sta
     if (map_get(&l->seen, identity))
         return;
     map_put(&l->seen, identity, l);
-    *list_push(l->arena, &l->runs->files) =
-        (struct named_run){arena_copy(l->arena, slice_of(path)).ptr, is_baseline};
+    struct slice size = arena_printf(l->arena, "%d %jd", is_baseline, (intmax_t)status->st_size);
+    *list_push(l->arena, &l->runs->files) = (struct named_run){arena_copy(l->arena, slice_of(path)).ptr,
+                                                               is_baseline, map_get(&l->sizes, size) != NULL};
+    map_put(&l->sizes, size, l);
 }
 
 static bool add_path(struct listing *l, const char *path, bool is_baseline, struct error *err)
@@ -61,6 +64,7 @@ bool report_runs_list(struct report_runs *runs, struct arena *arena, word_list b
     EACH (path, candidates)
         listed = listed && add_path(&listing, *path, false, err);
     map_free(&listing.seen);
+    map_free(&listing.sizes);
     return listed;
 }
 
@@ -121,28 +125,26 @@ static void warn_of_file(struct reading *r, const struct store_reader *reader, c
 {
     struct arena *arena = r->arena;
     slice_list *warnings = &r->runs->warnings;
-    struct error damage;
-    if (!store_intact(reader, &damage)) {
-        r->runs->is_damaged = true;
+    r->runs->is_damaged |= store_tally(reader)->damaged_places > 0;
+    if (!facts->is_intact)
         *list_push(arena, warnings) =
-            arena_printf(arena, "%s is damaged, so cases may be missing: %s", r->path, damage.cause);
-    } else if (!facts->is_intact) {
-        *list_push(arena, warnings) =
-            arena_printf(arena, "%s does not pass `understudy verify`: %.*s", r->path, FMT(facts->problem));
-    }
+            arena_printf(arena, "%.*s is %.*s", FMT(facts->name), FMT(facts->problem));
     if (r->raw && !r->runs->allows_raw)
         *list_push(arena, warnings) = arena_printf(arena,
-                                                   "%s is not redacted, so only its verdicts are counted. If "
-                                                   "it holds no personal data, add --allow-raw",
-                                                   r->path);
+                                                   "%.*s is not redacted, so only its verdicts are counted. "
+                                                   "If it holds no personal data, add --allow-raw",
+                                                   FMT(facts->name));
 }
 
-static bool read_file(struct reading *r, bool is_baseline, struct error *err)
+static bool read_file(struct reading *r, const struct named_run *file, struct error *err)
 {
     AUTO_STORE_READER struct store_reader *reader = store_open(r->path, err);
     if (!reader)
         return false;
-    struct run_facts *facts = scoring_begin_run(r->scoring, is_baseline);
+    struct run_facts *facts = scoring_begin_run(r->scoring, file->is_baseline);
+    facts->path = slice_of(r->path);
+    if (file->may_be_a_copy)
+        facts->sha256 = digest_of_file(r->arena, r->path);
     struct progress progress = progress_start("scoring", "cases", store_case_count(reader));
     bool scored = true;
     for (struct agent_case *c; scored && (c = store_next(reader)); case_free(c)) {
@@ -176,7 +178,7 @@ bool report_runs_read(struct report_runs *runs, struct arena *arena, struct scor
     uint64_t plays = 0, baseline_plays = 0;
     EACH (file, runs->files) {
         struct reading reading = {runs, arena, scoring, file->path};
-        if (!read_file(&reading, file->is_baseline, err))
+        if (!read_file(&reading, file, err))
             return false;
         *(file->is_baseline ? &baseline_plays : &plays) += reading.plays;
     }

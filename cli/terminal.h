@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "core/base/buffer.h"
 #include "core/base/counter.h"
+#include "core/base/display.h"
 
 #include <stdio.h>
 
@@ -15,13 +15,6 @@ enum style { STYLE_PLAIN, STYLE_BOLD, STYLE_DIM, STYLE_GOOD, STYLE_WARNING, STYL
 bool terminal_is_capable(FILE *stream);
 /* In columns; 0 if it is no terminal. */
 size_t terminal_width(FILE *stream);
-
-/* Appends `text` as one harmless line: line feeds and tabs are escaped too. */
-void make_visible(struct buffer *out, struct slice text);
-/* The columns that it would then take. */
-size_t visible_width(struct slice text);
-/* The longest start of `text` that takes at most `columns`. */
-struct slice visible_head(struct slice text, size_t columns);
 
 /* These make their text visible, and colour it if `to` is a capable terminal and NO_COLOR is not set. */
 void print_text(FILE *to, enum style style, struct slice text);
@@ -34,20 +27,6 @@ void print_lines(FILE *to, enum style style, struct slice text, size_t indent);
 
 /* Prints valid JSON and a line feed, with the same characters escaped as JSON escapes them. */
 void print_json_line(FILE *to, struct slice json);
-
-/* Short texts returned by value, for use within one expression: `count_text(n).text`. */
-struct label {
-    char text[32];
-};
-
-struct label count_text(uint64_t count);         /* "12,345" */
-struct label size_text(uint64_t bytes);          /* "1.5 MiB" */
-struct label duration_text(int64_t duration_ns); /* "12 ms", "1.5 s", "3 min 20 s" */
-
-static inline const char *plural(uint64_t count)
-{
-    return count == 1 ? "" : "s";
-}
 
 /* A line for each counter that is not zero, and under a loss its fix. Returns whether there was a loss. */
 bool print_counters(FILE *to, struct counters counters);

@@ -153,7 +153,8 @@ static void add_cause(struct grouping *g, const struct assessment *a, const stru
     change->plays_with_more += a->has_more;
     if (!count(&g->arena, &g->shown, key_of(change->cause.id, a->c->id)))
         return;
-    change->cases++;
+    if (change->cases++ == 0)
+        change->example_run = a->run;
     change->baseline_cases += count_of(&g->baseline_shown, key_of(cause->id, a->c->id)) > 0;
     if (change->examples.count < MAX_EXAMPLES)
         *list_push(&g->arena, &change->examples) = arena_copy(&g->arena, a->c->id);

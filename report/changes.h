@@ -9,6 +9,7 @@ struct change {
     struct cause cause; /* its `at_risk` is the total, and its `example` is from the first of `examples` */
     uint64_t cases, plays;
     slice_list examples; /* the ids of the first few cases */
+    size_t example_run;  /* that holds the first of them */
     enum mark mark;
     struct slice mark_reason;
     uint64_t baseline_cases;  /* of those, the ones in which the baseline shows the same cause */

@@ -11,6 +11,7 @@ struct report {
     const struct gate_result *gate; /* or NULL */
     struct decision decision;
     slice_list warnings; /* of runs that are damaged, unsealed or withheld: to be shown near the top */
+    bool is_damaged;     /* cases may be missing */
 };
 
 /* A format that lists cases sees each play as it goes by, and keeps what it needs in bounded memory. */

@@ -63,6 +63,7 @@ struct run_file {
 /* One file that the report read. */
 struct run_facts {
     struct slice name, sha256;
+    struct slice path;       /* as typed. It can name a person, so it is for the terminal alone */
     bool is_intact;          /* it passes `verify` */
     struct slice problem;    /* if not, why */
     struct slice signer;     /* the fingerprint of the key that signed it, or empty */

@@ -3,6 +3,8 @@
 #include "cli/fingerprint.h"
 #include "cli/progress.h"
 #include "cli/run_facts.h"
+#include "core/base/clock.h"
+#include "core/base/json.h"
 #include "core/base/map.h"
 #include "core/store/store.h"
 
@@ -11,20 +13,40 @@
 struct listing {
     struct report_runs *runs;
     struct arena *arena;
-    struct map seen, sizes;
+    struct map seen;          /* inodes and digests, each with its role */
+    struct map first_of_size; /* paths, or `listing` once that file's digest is in `seen` */
 };
+
+static bool is_new(struct listing *l, bool is_baseline, struct slice identity)
+{
+    struct slice key = arena_printf(l->arena, "%d %.*s", is_baseline, FMT(identity));
+    bool was_seen = identity.len && map_get(&l->seen, key);
+    map_put(&l->seen, key, l);
+    return !was_seen;
+}
+
+/* A copy would pass for a repeat of every case. Only files of equal size are read to find out. */
+static bool is_copy(struct listing *l, const struct named_run *file, off_t size)
+{
+    struct slice key = arena_printf(l->arena, "%d %jd", file->is_baseline, (intmax_t)size);
+    void *first = map_get(&l->first_of_size, key);
+    map_put(&l->first_of_size, key, first ? (void *)l : (void *)file->path);
+    if (first && first != l)
+        is_new(l, file->is_baseline, digest_of_file(l->arena, first));
+    return first && !is_new(l, file->is_baseline, digest_of_file(l->arena, file->path));
+}
 
 static void add_file(struct listing *l, const char *path, const struct stat *status, bool is_baseline)
 {
-    struct slice identity = arena_printf(l->arena, "%d %ju %ju", is_baseline, (uintmax_t)status->st_dev,
-                                         (uintmax_t)status->st_ino);
-    if (map_get(&l->seen, identity))
+    struct named_run file = {arena_copy(l->arena, slice_of(path)).ptr, is_baseline};
+    if (!is_new(l, is_baseline,
+                arena_printf(l->arena, "%ju %ju", (uintmax_t)status->st_dev, (uintmax_t)status->st_ino)))
         return;
-    map_put(&l->seen, identity, l);
-    struct slice size = arena_printf(l->arena, "%d %jd", is_baseline, (intmax_t)status->st_size);
-    *list_push(l->arena, &l->runs->files) = (struct named_run){arena_copy(l->arena, slice_of(path)).ptr,
-                                                               is_baseline, map_get(&l->sizes, size) != NULL};
-    map_put(&l->sizes, size, l);
+    if (strcmp(path, "-") != 0 && S_ISREG(status->st_mode) && is_copy(l, &file, status->st_size))
+        *list_push(l->arena, &l->runs->warnings) = arena_printf(
+            l->arena, "%.*s is a copy of another run, and is counted once", FMT(path_last_part(path)));
+    else
+        *list_push(l->arena, &l->runs->files) = file;
 }
 
 static bool add_path(struct listing *l, const char *path, bool is_baseline, struct error *err)
@@ -64,7 +86,7 @@ bool report_runs_list(struct report_runs *runs, struct arena *arena, word_list b
     EACH (path, candidates)
         listed = listed && add_path(&listing, *path, false, err);
     map_free(&listing.seen);
-    map_free(&listing.sizes);
+    map_free(&listing.first_of_size);
     return listed;
 }
 
@@ -136,6 +158,19 @@ static void warn_of_file(struct reading *r, const struct store_reader *reader, c
                                                    FMT(facts->name));
 }
 
+/* --since needs it before the cases, and each part of a concatenated file has its own. */
+static void note_time_written(struct run_facts *facts, struct buffer *known, struct slice provenance)
+{
+    if (slice_equal(buffer_slice(known), provenance))
+        return;
+    known->len = 0;
+    buffer_add(known, provenance);
+    AUTO_ARENA struct arena scratch = {0};
+    struct slice written = json_text(&scratch, json_get(json_parse(&scratch, provenance, NULL), "written"));
+    if (!time_scan(written, &facts->written_ns))
+        facts->written_ns = 0;
+}
+
 static bool read_file(struct reading *r, const struct named_run *file, struct error *err)
 {
     AUTO_STORE_READER struct store_reader *reader = store_open(r->path, err);
@@ -143,11 +178,12 @@ static bool read_file(struct reading *r, const struct named_run *file, struct er
         return false;
     struct run_facts *facts = scoring_begin_run(r->scoring, file->is_baseline);
     facts->path = slice_of(r->path);
-    if (file->may_be_a_copy)
-        facts->sha256 = digest_of_file(r->arena, r->path);
+
     struct progress progress = progress_start("scoring", "cases", store_case_count(reader));
+    AUTO_BUFFER struct buffer provenance = {0};
     bool scored = true;
     for (struct agent_case *c; scored && (c = store_next(reader)); case_free(c)) {
+        note_time_written(facts, &provenance, store_provenance(reader));
         scored = score_case(r, c, err);
         progress_update(&progress, r->plays);
     }

@@ -7,7 +7,6 @@
 struct named_run {
     const char *path; /* of one file, or "-" */
     bool is_baseline;
-    bool may_be_a_copy; /* an earlier file has the same size */
 };
 
 struct report_runs {

@@ -195,10 +195,11 @@ static fact_list summarise_coverage(struct arena *arena, const struct scorecard 
     if (c->cases_shed)
         add_fact(arena, &facts, "Shed", count_words(arena, c->cases_shed, "case"), true);
     add_fact(arena, &facts, "Lost", tally_words(arena, c->losses, MAX_NAMES), true);
-    if (card->plays_before_window)
+    uint64_t outside = card->plays_before_window + card->plays_without_time;
+    if (outside)
         add_fact(arena, &facts, "Left out",
-                 arena_printf(arena, "%s outside the window",
-                              count_words(arena, card->plays_before_window, "play").ptr),
+                 arena_printf(arena, "%s before the window, or of no known time",
+                              count_words(arena, outside, "play").ptr),
                  false);
     return facts;
 }
@@ -216,7 +217,7 @@ static void add_run(struct arena *arena, fact_list *facts, const struct run_fact
     add_clause(arena, &text, ", signed by ", run->signer);
     add_clause(arena, &text, " ",
                run->signer.len && !run->is_signer_trusted ? S("(not checked against a --key)") : S(""));
-    add_clause(arena, &text, ", ", run->is_copy ? S("a copy that is not counted") : S(""));
+
     add_clause(arena, &text, ", ", run->is_redacted ? S("") : S("not redacted"));
     add_fact(arena, facts, run->is_baseline ? "Baseline" : "Run", text, !run->is_intact);
     add_fact(arena, facts, "", digest_words(arena, run->sha256), false);

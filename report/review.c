@@ -175,11 +175,13 @@ static bool mark_fits(const struct review_mark *m, cause_list causes)
     return seen > 0 && (m->mark == MARK_WORSE || seen == causes.count);
 }
 
-static const struct review_mark *latest_mark(struct entry *chain, cause_list causes)
+static const struct review_mark *latest_mark(struct entry *chain, cause_list causes, bool only_bound)
 {
     const struct review_mark *latest = NULL;
     for (struct entry *e = chain; e; e = e->earlier) {
         bool fits = mark_fits(e->mark, causes);
+        if (only_bound && !(fits && e->mark->is_bound))
+            continue;
         note_fate(e, fits);
         if (fits && !latest)
             latest = e->mark;
@@ -193,7 +195,7 @@ static const struct review_mark *mark_of_causes(struct review *review, cause_lis
     const struct review_mark *worst = NULL;
     bool all_are_marked = true;
     EACH (cause, causes) {
-        const struct review_mark *m = latest_mark(map_get(&review->changes, cause->id), causes);
+        const struct review_mark *m = latest_mark(map_get(&review->changes, cause->id), causes, false);
         all_are_marked = all_are_marked && m;
         if (m && (!worst || m->mark > worst->mark))
             worst = m;
@@ -201,7 +203,7 @@ static const struct review_mark *mark_of_causes(struct review *review, cause_lis
     return worst && (all_are_marked || worst->mark == MARK_WORSE) ? worst : NULL;
 }
 
-static void apply_grade(struct review *review, struct assessment *a)
+static void apply_grade(struct review *review, struct assessment *a, bool is_baseline)
 {
     struct entry *chain = map_get(&review->grades, a->c->id);
     if (!chain)
@@ -209,31 +211,42 @@ static void apply_grade(struct review *review, struct assessment *a)
     AUTO_ARENA struct arena scratch = {0};
     struct slice prose = review_prose_digest(&scratch, a->c);
     for (struct entry *e = chain; e; e = e->earlier)
-        note_fate(e, digests_fit(e->grade->prose, prose));
+        if (!is_baseline || slice_equal_nocase(e->grade->prose, prose))
+            note_fate(e, digests_fit(e->grade->prose, prose));
     const struct review_grade *g = find_grade(review, chain, GRADED_BY_PERSON, prose);
     if (!g && review->agreement.model_counts)
         g = find_grade(review, chain, GRADED_BY_MODEL, prose);
-    if (!g)
+    if (!g || (is_baseline && !g->prose.len))
         return;
     a->grading = g->model.len ? GRADED_BY_MODEL : GRADED_BY_PERSON;
     a->grade = g->grade;
     a->grade_passes = g->grade >= PASSING_GRADE;
 }
 
-void review_apply(struct review *review, struct assessment *a)
+static void apply(struct review *review, struct assessment *a, bool is_baseline)
 {
     if (!review)
         return;
     const struct review_mark *of_causes = mark_of_causes(review, a->causes);
     if (of_causes && a->has_more && of_causes->mark != MARK_WORSE)
         of_causes = NULL;
-    const struct review_mark *own = latest_mark(map_get(&review->cases, a->c->id), a->causes);
+    const struct review_mark *own = latest_mark(map_get(&review->cases, a->c->id), a->causes, is_baseline);
     const struct review_mark *m = own ? own : of_causes;
     if (m) {
         a->mark = m->mark;
         a->mark_reason = m->reason;
     }
-    apply_grade(review, a);
+    apply_grade(review, a, is_baseline);
+}
+
+void review_apply(struct review *review, struct assessment *a)
+{
+    apply(review, a, false);
+}
+
+void review_apply_to_baseline(struct review *review, struct assessment *a)
+{
+    apply(review, a, true);
 }
 
 enum mark review_of_cause(const struct review *review, struct slice cause_id, struct slice *reason)

@@ -23,10 +23,12 @@ struct agreement {
 
 /* Later files win. Lives in `arena`, but needs review_free(). */
 struct review *review_load(struct arena *arena, const char *const *paths, size_t count, struct error *err);
-/* These five take NULL. */
+/* These six take NULL. */
 void review_free(struct review *review);
 /* Fills in the mark and the grade, from the case and its causes. */
 void review_apply(struct review *review, struct assessment *a);
+/* Leaves out what names only a case: that was said of the candidate. */
+void review_apply_to_baseline(struct review *review, struct assessment *a);
 enum mark review_of_cause(const struct review *review, struct slice cause_id, struct slice *reason);
 struct agreement review_agreement(const struct review *review);
 /* Once every play has been seen, adds sentences: what matched nothing, has gone stale, or was not counted. */

@@ -209,7 +209,7 @@ void scoring_add(struct scoring *s, const struct agent_case *c)
     AUTO_ARENA struct arena scratch = {0};
     struct assessment a = {c, s->card.runs.count - 1, blast_of(&scratch, c)};
     assess_causes(&scratch, &a);
-    review_apply(s->options.review, &a);
+    (run->is_baseline ? review_apply_to_baseline : review_apply)(s->options.review, &a);
     a.trusted = play_is_trusted(&a);
     grouping_add(s->grouping, &a, run->is_baseline);
     pairing_add(s->pairing, &a, run->is_baseline);

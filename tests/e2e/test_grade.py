@@ -67,8 +67,8 @@ class Grade(harness.Scratch):
     def grades(self):
         return json.loads((self.folder / "grades.json").read_text())["grades"]
 
-    def report(self, review="grades.json"):
-        done = subprocess.run([harness.PROGRAM, "report", "run.jsonl", "--review", review, "--format", "json"],
+    def report(self, review="grades.json", *more):
+        done = subprocess.run([harness.PROGRAM, "report", "run.jsonl", "--review", review, "--format", "json", *more],
                               cwd=self.folder, env=self.env, capture_output=True, text=True, timeout=60)
         self.assertIn(done.returncode, (0, 1), done.stderr)
         return json.loads(done.stdout)
@@ -160,6 +160,13 @@ class Grade(harness.Scratch):
         (self.folder / "marks.yaml").write_text(f"marks:\n- change: {change['id']}\n  mark: better\n  reason: Made up")
         self.write_run(changed("a", "note"), changed("b", "note", "refund"))
         self.assertEqual(self.report("marks.yaml")["trusted_rate"]["value"], 0.5)
+
+    def test_what_was_said_of_the_candidate_is_not_held_against_the_baseline(self):
+        self.write_run(*(case(id_, "It is on its way.", "same") for id_ in "ab"))
+        (self.folder / "run.jsonl").rename(self.folder / "old.jsonl")
+        self.write_run(*(case(id_, "Soon.") for id_ in "ab"))
+        (self.folder / "marks.yaml").write_text("marks: {case: a, mark: worse, reason: x}\ngrades: {case: b, grade: 0}")
+        self.assertEqual(self.report("marks.yaml", "--baseline", "old.jsonl")["baseline"]["broken"], 2)
 
 
 if __name__ == "__main__":

@@ -38,30 +38,23 @@ static bool is_among(struct slice key, slice_list keys)
     return false;
 }
 
-/* Of those that are not `excepted`. */
-static struct slice fingerprints(struct arena *arena, slice_list keys, slice_list excepted)
-{
-    AUTO_BUFFER struct buffer text = {0};
-    EACH (key, keys)
-        if (!is_among(*key, excepted))
-            buffer_printf(&text, "%s%s", text.len ? " and " : "", key_fingerprint(arena, *key).ptr);
-    return buffer_move(&text, arena);
-}
-
 struct audit audit_file(struct arena *arena, const struct store_reader *reader, slice_list trusted)
 {
     const struct store_tally *tally = store_tally(reader);
+    struct slice signer = slice_at(tally->last_signer, sizeof(tally->last_signer));
     struct audit audit = audit_chain(tally);
-    if (audit.passes && tally->signed_fixtures == tally->sealed_fixtures)
-        audit.signer = fingerprints(arena, store_signers(reader), (slice_list){0});
+    if (audit.passes && tally->signed_fixtures == 1 && tally->sealed_fixtures == 1)
+        audit.signer = key_fingerprint(arena, signer);
     if (!audit.passes || trusted.count == 0)
         return audit;
+    if (tally->signed_fixtures == 0)
+        return failed("not trusted", "it is not signed");
+    /* Even if each part is signed, nobody signed this choice of them. */
     if (audit.signer.len == 0)
         return failed("not trusted",
-                      tally->signed_fixtures ? "part of it is not signed" : "it is not signed");
-    struct slice strangers = fingerprints(arena, store_signers(reader), trusted);
-    if (strangers.len == 0)
+                      "it is several fixtures joined together, and a signature covers only one");
+    if (is_among(signer, trusted))
         return audit;
     return failed("not trusted",
-                  arena_printf(arena, "it is signed by %s, which no --key names", strangers.ptr).ptr);
+                  arena_printf(arena, "it is signed by %s, which no --key names", audit.signer.ptr).ptr);
 }

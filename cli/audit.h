@@ -7,7 +7,7 @@ struct audit {
     bool passes;
     const char *state;   /* "intact and sealed", "damaged", "unsealed" or "not trusted" */
     const char *reason;  /* unless it passes */
-    struct slice signer; /* fingerprints, if it is intact and all of it is signed */
+    struct slice signer; /* a fingerprint, if it passes and one signature covers all of it */
 };
 
 /* Of a reader that has given its last case. If any raw public keys are `trusted`, only those may sign. */

@@ -59,3 +59,6 @@ foreach(script ${end_to_end_tests})
     set_tests_properties(${name} PROPERTIES FIXTURES_REQUIRED sdks)
   endif()
 endforeach()
+
+# It writes its files with the helpers of the store.
+target_link_libraries(cli_audit_test PRIVATE core_store_helpers)

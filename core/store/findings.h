@@ -11,7 +11,7 @@ struct findings {
     struct arena arena;
     LIST(struct error) damage; /* the first places; the tally counts all */
     struct buffer provenance;
-    slice_list accounts, provenances, signers;
+    slice_list accounts, provenances;
     size_t kept_record_bytes;
     struct slice digest; /* of the last file that was read whole */
 };

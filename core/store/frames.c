@@ -12,8 +12,6 @@ enum {
     MAX_UNCHAINED_LOOKAHEAD = 16 * 1024 * 1024,
     /* Each costs a look ahead, so a file made of nothing else would take quadratic time. */
     MAX_BAD_FRAMES = 1000,
-    /* Fixtures by any further ones count as unsigned. */
-    MAX_SIGNERS = 100,
 };
 
 static const char restore_hint[] =
@@ -142,16 +140,10 @@ static void check_chain(struct frames *f, const struct link *link)
     }
 }
 
-static void note_signer(struct findings *findings, struct slice public_key)
+static void note_signer(struct store_tally *tally, const struct signature *signature)
 {
-    bool is_known = false;
-    EACH (signer, findings->signers)
-        is_known = is_known || slice_equal(*signer, public_key);
-    if (!is_known && findings->signers.count == MAX_SIGNERS)
-        return;
-    if (!is_known)
-        *list_push(&findings->arena, &findings->signers) = arena_copy(&findings->arena, public_key);
-    findings->tally.signed_fixtures++;
+    tally->signed_fixtures++;
+    memcpy(tally->last_signer, signature->public_key, PUBLIC_KEY_BYTES);
 }
 
 /* `piece` is a frame and its link. */
@@ -165,7 +157,7 @@ static void check_signature(struct frames *f, struct slice piece, const struct l
     if (f->is_signed) {
         f->is_signed = false;
         if (memcmp(link->hash, f->signed_seal.hash, HASH_BYTES) == 0)
-            note_signer(f->findings, slice_at(f->signature.public_key, PUBLIC_KEY_BYTES));
+            note_signer(&f->findings->tally, &f->signature);
         else
             note(f, "was changed after it was signed", "what follows the signature is not its seal", hint);
     } else if (signature_parse(slice_head(piece, link->frame_len), &f->signature)) {

@@ -244,11 +244,6 @@ struct slice store_digest(const struct store_reader *r)
     return r->paths.count == 1 ? r->findings.digest : S("");
 }
 
-slice_list store_signers(const struct store_reader *r)
-{
-    return r->findings.signers;
-}
-
 slice_list store_accounts(const struct store_reader *r)
 {
     return r->findings.accounts;

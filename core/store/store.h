@@ -83,9 +83,6 @@ slice_list store_accounts(const struct store_reader *r);
 
 /* SHA-256 of the bytes that were read. Empty until they are all of one file, from its start to its end. */
 struct slice store_digest(const struct store_reader *r);
-/* The raw public keys whose signatures held, each once. Anyone can sign: it is for the caller to trust them.
- */
-slice_list store_signers(const struct store_reader *r);
 
 /* The path of each of its files in turn, and then NULL. */
 const char *store_file(const struct store_reader *r, size_t index);
@@ -99,7 +96,8 @@ struct store_tally {
     uint64_t cut_tails;                      /* the damaged places where a file just ends too soon */
     uint64_t sealed_ends;                    /* files whose last bytes are a seal */
     uint64_t signed_fixtures, raw_cases;
-    uint8_t last_seal[32]; /* the chain's hash there */
+    uint8_t last_seal[32];   /* the chain's hash there */
+    uint8_t last_signer[32]; /* a raw public key. Anyone can sign: trust is the caller's matter */
 };
 
 const struct store_tally *store_tally(const struct store_reader *r);

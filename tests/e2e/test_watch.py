@@ -85,6 +85,15 @@ class Watch(harness.Scratch):
         say("risky")
         self.assertIn("2 of 2 cases passed", self.finish(process, 0)[0])
 
+    def test_a_report_knows_a_signed_shadow_run(self):
+        subprocess.run("openssl genpkey -algorithm ed25519 | tee key.pem | openssl pkey -pubout -out key.pub",
+                       shell=True, cwd=self.folder, check=True)
+        process = self.watch("none", "--sign", "key.pem", settle="1h")
+        say("hello")
+        self.finish(process, 0)
+        [run] = json.loads(self.understudy("report", "run.zst", "--key", "key.pub", "--format", "json").stdout)["runs"]
+        self.assertTrue(run["is_shadow"] and run["is_signer_trusted"])
+
     def test_sandboxes_share_the_cases_and_their_repeats(self):
         process = self.watch("none", "--jobs", 2, "--repeat", 2, settle="1h")
         for _ in range(3):

@@ -1,21 +1,9 @@
 #include "tests/core/store/scratch.h"
 
-#include "core/store/link.h"
+#include "tests/core/store/pieces.h"
 
 #define HEADER "{\"type\":\"header\",\"format\":1,\"redacted\":true}"
 #define CASE(id) "{\"type\":\"case\",\"id\":\"" id "\",\"turns\":[]}"
-
-/* Each frame with its link. */
-static slice_list pieces_of(struct slice file)
-{
-    slice_list pieces = {0};
-    while (file.len) {
-        size_t len = slice_find(file, LINK_SIGNATURE) + LINK_BYTES;
-        *list_push(test_arena(), &pieces) = slice_head(file, len);
-        file = slice_from(file, len);
-    }
-    return pieces;
-}
 
 /* `order` has a digit for each piece to write. */
 static void put_pieces(const char *path, slice_list pieces, const char *order)
@@ -54,7 +42,7 @@ TEST(any_changed_byte_is_reported_and_costs_only_its_frame)
 {
     static const char *const survivors[] = {"a b c ", "b c ", "a c ", "a b ", "a b c "};
     struct slice file = write_fixture("f", "a | b | c");
-    slice_list pieces = pieces_of(file);
+    slice_list pieces = pieces_of(test_arena(), file);
     assert_int_equal(pieces.count, COUNT_OF(survivors));
     for (size_t piece = 0, at = 0; piece < pieces.count; piece++) {
         for (size_t end = at + pieces.items[piece].len; at < end; at++) {
@@ -67,7 +55,7 @@ TEST(any_changed_byte_is_reported_and_costs_only_its_frame)
 TEST(any_cut_is_reported_and_keeps_the_frames_before_it)
 {
     struct slice file = write_fixture("f", "a | b");
-    slice_list pieces = pieces_of(file);
+    slice_list pieces = pieces_of(test_arena(), file);
     size_t a_ends = pieces.items[0].len + pieces.items[1].len, b_ends = a_ends + pieces.items[2].len;
     for (size_t len = 4; len < file.len; len++) {
         put_file("f", slice_head(file, len));
@@ -85,8 +73,8 @@ TEST(any_cut_is_reported_and_keeps_the_frames_before_it)
 
 TEST(removed_moved_repeated_and_borrowed_frames_break_the_chain)
 {
-    slice_list pieces = pieces_of(write_fixture("f", "a | b | c"));
-    *list_push(test_arena(), &pieces) = pieces_of(write_fixture("other", "a | x | c")).items[2];
+    slice_list pieces = pieces_of(test_arena(), write_fixture("f", "a | b | c"));
+    *list_push(test_arena(), &pieces) = pieces_of(test_arena(), write_fixture("other", "a | x | c")).items[2];
     static const char *const rows[][2] = {
         {"0134", "a c "},    {"02134", "b a c "}, {"011234", "a a b c "},
         {"01534", "a x c "}, {"1234", "a b c "},  {"0124", "a b "},
@@ -99,8 +87,8 @@ TEST(removed_moved_repeated_and_borrowed_frames_break_the_chain)
 
 TEST(concatenated_fixtures_are_read_and_searched)
 {
-    slice_list pieces = pieces_of(write_fixture("f", "a"));
-    slice_list more = pieces_of(write_fixture("g", "b"));
+    slice_list pieces = pieces_of(test_arena(), write_fixture("f", "a"));
+    slice_list more = pieces_of(test_arena(), write_fixture("g", "b"));
     EACH (piece, more)
         *list_push(test_arena(), &pieces) = *piece;
     put_pieces("f", pieces, "012345");
@@ -116,8 +104,8 @@ TEST(a_lost_header_never_makes_raw_cases_look_redacted)
     struct store_writer *w = store_create(&(struct store_target){.path = "raw"}, &err);
     append_cases(w, "b");
     assert_true(store_close(w, &err));
-    slice_list pieces = pieces_of(write_fixture("f", "a"));
-    slice_list raw_pieces = pieces_of(file_content("raw"));
+    slice_list pieces = pieces_of(test_arena(), write_fixture("f", "a"));
+    slice_list raw_pieces = pieces_of(test_arena(), file_content("raw"));
     if (raw_pieces.count < 2)
         fail_msg("the raw fixture has no frame after its header");
     *list_push(test_arena(), &pieces) = raw_pieces.items[1];

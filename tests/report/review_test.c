@@ -77,6 +77,18 @@ TEST(every_cause_must_be_marked_and_one_worse_decides)
     assert_false(says("no effect"));
 }
 
+TEST(a_changes_mark_does_not_clear_what_no_cause_names)
+{
+    load(CHANGES, NULL);
+    AUTO_CASE struct agent_case *c = case_new();
+    for (int is_worse = 0; is_worse < 2; is_worse++) {
+        struct assessment a = {.c = c, .has_more = true};
+        list_push(test_arena(), &a.causes)->id = is_worse ? S("w") : S("b");
+        review_apply(loaded, &a);
+        assert_int_equal(a.mark, is_worse ? MARK_WORSE : MARK_NONE);
+    }
+}
+
 TEST(a_cases_own_mark_and_a_later_file_win)
 {
     load(CHANGES, "marks: [{case: c, mark: better, reason: x}, {change: b, mark: worse, reason: y}]");
@@ -90,7 +102,8 @@ TEST(a_cases_own_mark_and_a_later_file_win)
 
 TEST(a_bound_mark_does_not_carry_over)
 {
-    load("marks: [{case: c, mark: better, causes: [a, b], reason: x}, {case: d, mark: worse, causes: a, reason: y}]",
+    load("marks: [{case: c, mark: better, causes: [a, b], reason: x}, {case: d, mark: worse, causes: a, "
+         "reason: y}]",
          NULL);
     assert_int_equal(mark_of("c", "a new"), MARK_NONE);
     assert_int_equal(mark_of("d", "a new"), MARK_WORSE);
@@ -105,7 +118,9 @@ TEST(a_bound_grade_follows_the_words_and_not_the_envelope)
     AUTO_CASE struct agent_case *c = case_new();
     test_add_turn(c, "{\"message\":\"Hello\"}", "{\"id\":1,\"reply\":\"Done\"}");
     load(arena_printf(test_arena(), "grades: [{case: c, grade: 0.75, prose: '%s'}, {case: d, grade: 0.25}]",
-                      review_prose_digest(test_arena(), c).ptr).ptr, NULL);
+                      review_prose_digest(test_arena(), c).ptr)
+             .ptr,
+         NULL);
     assert_int_equal(assess("c", "", "{\"id\":1,\"reply\":\"No\"}").grading, UNGRADED);
     assert_true(says("stale"));
     struct assessment a = assess("c", "", "{\"id\":2,\"reply\":\"Done\"}");
@@ -121,8 +136,10 @@ static struct agreement agreement_of(const unsigned counts[4], const char *later
     buffer_add(&text, S("grades:\n- {case: alone, grade: pass, model: m, rubric: r}\n"));
     for (unsigned kind = 0; kind < 4; kind++)
         for (unsigned i = 0; i < counts[kind]; i++)
-            buffer_printf(&text, "- {case: %u-%u, grade: %d, rubric: r}\n- {case: %u-%u, grade: %d, model: m, rubric: r}\n",
-                          kind, i, kind < 2, kind, i, kind % 2 == 0);
+            buffer_printf(
+                &text,
+                "- {case: %u-%u, grade: %d, rubric: r}\n- {case: %u-%u, grade: %d, model: m, rubric: r}\n",
+                kind, i, kind < 2, kind, i, kind % 2 == 0);
     load(arena_copy(test_arena(), buffer_slice(&text)).ptr, later);
     return review_agreement(loaded);
 }
@@ -149,21 +166,27 @@ TEST(agreement_is_not_lent_to_another_model_or_rubric)
     const unsigned perfect[] = {30, 0, 0, 10};
     assert_false(agreement_of(perfect, "grades: {case: 0-0, grade: pass, model: n, rubric: r}").model_counts);
     assert_true(says("earlier model or rubric"));
-    assert_int_equal(agreement_of(perfect, "grades: {case: 0-0, grade: pass, model: m, rubric: s}").agrees.cases, 0);
+    assert_int_equal(
+        agreement_of(perfect, "grades: {case: 0-0, grade: pass, model: m, rubric: s}").agrees.cases, 0);
     assert_true(says("under another rubric"));
 }
 
 TEST(json_is_read_where_yaml_would_refuse_it)
 {
-    load(arena_printf(test_arena(), "\xEF\xBB\xBF{\r\n\t\"marks\":[{\"case\":\"c\",\"mark\":\"better\",%*s"
-                      "\"reason\":\"\\ud83d\\ude00\"}]}", 2 << 20, "").ptr, NULL);
+    load(arena_printf(test_arena(),
+                      "\xEF\xBB\xBF{\r\n\t\"marks\":[{\"case\":\"c\",\"mark\":\"better\",%*s"
+                      "\"reason\":\"\\ud83d\\ude00\"}]}",
+                      2 << 20, "")
+             .ptr,
+         NULL);
     assert_text(assess("c", "", "Hi").mark_reason, "\xF0\x9F\x98\x80");
 }
 
 TEST(errors_give_the_place_and_the_fix)
 {
     static const char *const wrong[][2] = {
-        {"{\"marks\":[\n {\"case\":\"c\",\"mark\":\"better\",\"reason\":\" \"}]}", ":2:2: a mark needs a reason"},
+        {"{\"marks\":[\n {\"case\":\"c\",\"mark\":\"better\",\"reason\":\" \"}]}",
+         ":2:2: a mark needs a reason"},
         {"marks: [{case: c, mark: none, reason: x}]", ":1:25: 'mark' must be"},
         {"marks: [{case: c, change: a, mark: worse, reason: x}]", "one change or for one case"},
         {"{\"grades\":[{\"case\":\"c\",\"grade\":0,\"grade\":1}]}", "already given"},
@@ -188,6 +211,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_cause_must_be_marked_and_one_worse_decides),
+        cmocka_unit_test(a_changes_mark_does_not_clear_what_no_cause_names),
         cmocka_unit_test(a_cases_own_mark_and_a_later_file_win),
         cmocka_unit_test(a_bound_mark_does_not_carry_over),
         cmocka_unit_test(a_bound_grade_follows_the_words_and_not_the_envelope),

@@ -1,0 +1,158 @@
+"""Gates and grants, by the commands of docs/stages.md and on runs that were spoiled in one way each."""
+import json
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import harness
+from recordings import post
+
+DOCS = Path(__file__).resolve().parents[2] / "docs"
+AGENT = """
+import json, urllib.request
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        asked = self.rfile.read(int(self.headers["content-length"]))
+        try:
+            urllib.request.urlopen(urllib.request.Request(
+                "http://shop.test/refunds", asked, {"content-type": "application/json"})).read()
+            self.send_response(200)
+        except Exception:
+            self.send_response(503)
+        self.send_header("content-type", "application/json")
+        self.send_header("content-length", "2")
+        self.end_headers()
+        self.wfile.write(b"{}")
+
+HTTPServer(("127.0.0.1", 8080), Handler).serve_forever()
+"""
+FEW = "{cases: 4, trusted_rate: 40%, violation_rate: 60%"
+LIVE = FEW + ", shadow_cases: 4, shed_rate: 60%, complete_rate: 40%"
+TRIED = LIVE + ", recovery_rate: 1%, steady_rate: 40%"
+SMALL_GATES = f"""gates:
+  offline: {FEW}}}
+  shadow: {FEW}}}
+  draft: {LIVE}}}
+  limited: {TRIED}, tool_rate: 0.4, tool_cases: 2}}
+  autonomous: {TRIED}}}
+"""
+
+
+def blocks(page, language):
+    return re.findall(f"```{language}\n(.*?)```", (DOCS / page).read_text(), re.S)
+
+
+def entry(second, url, amount, ms):
+    def body(value):
+        return {"mimeType": "application/json", "text": json.dumps(value)}
+    return {"startedDateTime": f"2026-01-31T10:30:{second:06.3f}Z", "time": ms,
+            "request": {"method": "POST", "url": url, "headers": [], "postData": body({"amount": amount})},
+            "response": {"status": 200, "headers": [], "content": body({})}}
+
+
+class Gates(harness.Scratch):
+    def grant(self):
+        return json.loads((self.folder / "grant.json").read_text())
+
+    def ruling(self, *call, release="v2"):
+        command = [sys.executable, DOCS / "examples/runtime.py", "grant.json", release, *call]
+        return subprocess.run(command, cwd=self.folder, capture_output=True, text=True, timeout=60).stdout.strip()
+
+    def missed(self, *args, stage="offline"):
+        report = self.understudy("report", *args, "--gate", stage, "--format", "json", status=1).stdout
+        return [criterion["name"] for criterion in json.loads(report)["gate"]["criteria"] if not criterion["met"]]
+
+    def seal(self, name, **last_verdict):
+        clean = {"outcome": "same", "passed": True, "differences": [], "violations": []}
+        cases = [{"type": "case", "id": f"c{n}", "repeat": 0, "turns": [post("http://agent.test/chat", {"n": n}, {})],
+                  "verdict": {**clean, **(last_verdict if n == 59 else {})}} for n in range(60)]
+        lines = [{"type": "header", "format": 1, "redacted": True}, *cases]
+        (self.folder / "plain.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
+        self.understudy("copy", "plain.jsonl", "-o", name)
+        return name
+
+    def test_the_guide_goes_up_five_stages_and_back(self):
+        entries = [entry(n + offset, url, 10 * n, ms) for n in range(1, 5) for offset, url, ms in
+                   [(0, "http://agent.test:8080/chat", 500), (0.1, "http://shop.test/refunds", 100)]]
+        (self.folder / "traffic.har").write_text(json.dumps({"log": {"version": "1.2", "entries": entries}}))
+        (self.folder / "agent.py").write_text(AGENT)
+        config = blocks("stages.md", "yaml")[0].replace("interface: any", "read: traffic.har")
+        config = config.replace("agent:\n", "agent:\n  quiet_time: 20ms\n").replace("python3", sys.executable)
+        (self.folder / "understudy.yaml").write_text(config + SMALL_GATES)
+        too_early = {"watch": ("draft", "shadow_cases"), "--faults": ("limited", "recovery_rate"),
+                     "--repeat": ("limited", "steady_rate")}
+        rulings = []
+        for words in map(shlex.split, "".join(blocks("stages.md", "sh")).splitlines()):
+            for stage, criterion in (too_early.pop(word) for word in words if word in too_early):
+                self.assertIn(criterion, self.missed("runs", stage=stage))
+            self.understudy(*words[1:])
+            if "--grant" in words:
+                rulings.append((self.grant()["stage"], self.ruling("refund", "30", "GBP")))
+        self.assertEqual(rulings, [("draft", "ask"), ("limited", "allow"), ("autonomous", "allow"),
+                                   ("autonomous", "allow"), ("draft", "ask")])
+
+        renew = ["report", "runs", "--gate", "limited", "--grant", "grant.json", "--approver", "Ops"]
+        self.understudy(*renew)
+        for call in [("refund", "30.01", "GBP"), ("refund", "-31", "GBP"), ("refund", "1", "EUR"), ("refund",),
+                     ("refund", "NaN", "GBP"), ("wire", "1", "GBP")]:
+            self.assertEqual(self.ruling(*call), "ask", call)
+        self.assertEqual(self.ruling("refund", "1", "GBP", release="v3"), "ask")
+        granted = self.grant()
+        for spoiled in [{"expires": granted["issued"]}, {"format": 2}, {"passed": False}, {"tools": None}]:
+            (self.folder / "grant.json").write_text(json.dumps({**granted, **spoiled}))
+            self.assertEqual(self.ruling("refund", "1", "GBP"), "ask", spoiled)
+        self.assertIn("withdrawn", self.understudy(*renew, "--since", "2999-01-01", status=1).stderr)
+        self.assertEqual(self.ruling("refund", "1", "GBP"), "ask")
+
+        self.understudy("replay", "traffic.jsonl.zst", "--label", "release=v3", "-o", "v3.zst")
+        self.assertEqual(self.missed("runs", "v3.zst"), ["one_release"])
+        self.understudy("report", "runs", "--baseline", "v3.zst", "--gate", "offline")
+        parts = [next((self.folder / "runs").iterdir()), self.folder / "v3.zst"]
+        (self.folder / "joined.zst").write_bytes(b"".join(part.read_bytes() for part in parts))
+        self.assertEqual(self.missed("joined.zst"), ["one_release"])
+
+    def test_one_bad_case_misses_the_first_gate(self):
+        self.understudy("report", self.seal("clean"), "--gate", "offline")
+        for criterion, verdict in {
+            "changes": {"outcome": "changed", "differences": [{"kind": "changed"}]},
+            "duplicates": {"outcome": "changed", "differences": [{"kind": "duplicate"}]},
+            "violations": {"violations": [{"kind": "budget"}]},
+            "errors": {"outcome": "error"},  # where production took no action either
+        }.items():
+            self.assertIn(criterion, self.missed(self.seal(criterion, passed=False, **verdict)))
+        (self.folder / "review.yaml").write_text(
+            "{type: review, format: 1, marks: [{case: c59, mark: better, reason: fairer}]}")
+        self.understudy("report", "changes", "--gate", "offline", "--review", "review.yaml")
+        self.assertIn("violations", self.missed("violations", "--review", "review.yaml"))
+
+    def test_a_run_that_is_unsealed_cut_or_unsigned_is_refused(self):
+        sealed = (self.folder / self.seal("clean")).read_bytes()
+        (self.folder / "cut").write_bytes(sealed[:-5])
+        for command in ["genpkey -algorithm ed25519 -out private.pem", "pkey -in private.pem -pubout -out public.pem"]:
+            subprocess.run(["openssl", *command.split()], cwd=self.folder, check=True)
+        for args in [["plain.jsonl"], ["cut"], ["clean", "--key", "public.pem"]]:
+            self.assertEqual(self.missed(*args), ["intact"], args)
+
+    def test_a_grant_replaces_only_a_grant_and_never_outlives_its_evidence(self):
+        gate = ["--gate", "offline", "--grant"]
+        self.seal("clean")
+        self.assertIn("cannot be read as a grant", self.understudy("report", "clean", *gate, "clean", status=2).stderr)
+        self.understudy("report", "clean", *gate, "grant.json")
+        for flags, hint in [(["--grant", "grant.json"], "--gate"), (["--approver", "Ops"], "--grant"),
+                            (["--gate", "limited", "--grant", "grant.json"], "--approver")]:
+            self.assertIn(f"add {hint}", self.understudy("report", "clean", *flags, status=2).stderr)
+        self.assertTrue(self.grant()["passed"])
+        self.assertIn("withdrawn", self.understudy("report", "absent", *gate, "grant.json", status=2).stderr)
+        self.assertEqual((self.grant()["passed"], self.grant()["tools"]), (False, []))
+
+    def test_the_documented_section_is_read(self):
+        (self.folder / "understudy.yaml").write_text(blocks("gates.md", "yaml")[0])
+        self.understudy("report", self.seal("run", outcome="error", passed=False), "--gate", "offline")
+
+
+if __name__ == "__main__":
+    harness.main()

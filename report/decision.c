@@ -18,18 +18,38 @@ static void say_evidence(struct arena *arena, struct decision *d, const struct m
 {
     if (all->cases == 0)
         return;
-    say(arena, d, "It could be trusted in %s of %s; on cases like these, the true share is very likely %s or more.",
+    say(arena, d,
+        "Its outcome was trusted in %s of %s; on cases like these, the true share is very likely %s or more.",
         grouped(arena, (uint64_t)floor(all->trusted.hits)), counted(arena, all->cases, "case").ptr,
         percent_down(arena, all->trusted.lower95));
     if (all->violation.hits == 0)
-        say(arena, d, "It broke no rule, though this many cases cannot exclude its doing so in up to %s of them.",
+        say(arena, d,
+            "It broke no rule, though this many cases cannot exclude its doing so in up to %s of them.",
             percent_up(arena, all->violation.upper95));
 }
 
-static struct decision decide_by_gate(struct arena *arena, const struct scorecard *card, const struct gate_result *gate)
+static void say_changes(struct arena *arena, struct decision *d, const struct scorecard *card, enum mark mark,
+                        const char *state)
+{
+    const struct change *gravest = NULL;
+    uint64_t count = 0;
+    EACH (change, card->changes)
+        if (change->mark == mark &&
+            (mark == MARK_WORSE || slice_is_one_of(change->cause.kind, "changed missing extra")) &&
+            count++ == 0)
+            gravest = change;
+    if (gravest)
+        say(arena, d, "%s in what it does %s %s%s \"%.*s\", in %s.", counted(arena, count, "change").ptr,
+            count == 1 ? "is" : "are", state, count == 1 ? ":" : ". The gravest is",
+            FMT(gravest->cause.title), counted(arena, gravest->cases, "case").ptr);
+}
+
+static struct decision decide_by_gate(struct arena *arena, const struct scorecard *card,
+                                      const struct gate_result *gate)
 {
     struct decision d = {gate->passed ? DECISION_YES : DECISION_NO};
-    d.headline = arena_printf(arena, "%s for the %s stage", gate->passed ? "Ready" : "Not ready", stage_names[gate->stage]);
+    d.headline = arena_printf(arena, "%s for the %s stage", gate->passed ? "Ready" : "Not ready",
+                              stage_names[gate->stage]);
     if (gate->passed) {
         say(arena, &d, "%s", permissions[gate->stage]);
         say_evidence(arena, &d, &card->overall);
@@ -44,6 +64,8 @@ static struct decision decide_by_gate(struct arena *arena, const struct scorecar
                 say(arena, &d, "Wanted: %.*s. Found: %.*s.", FMT(c->wanted), FMT(c->found));
     if (misses > MAX_NAMED)
         say(arena, &d, "It misses %s as well.", counted(arena, misses - MAX_NAMED, "other requirement").ptr);
+    say_changes(arena, &d, card, MARK_WORSE, "marked as worse");
+    say_changes(arena, &d, card, MARK_NONE, "waiting for a person's review");
     if (gate->stages_met > 0)
         say(arena, &d, "The evidence is enough for the %s stage.", stage_names[gate->stages_met - 1]);
     return d;
@@ -56,28 +78,15 @@ static void say_cases(struct arena *arena, struct decision *d, const char *what,
             counted(arena, rate.cases, "case").ptr);
 }
 
-static void say_changes(struct arena *arena, struct decision *d, const struct scorecard *card, enum mark mark,
-                        const char *state)
-{
-    const struct change *gravest = NULL;
-    uint64_t count = 0;
-    EACH (change, card->changes)
-        if (change->mark == mark && (mark == MARK_WORSE || slice_is_one_of(change->cause.kind, "changed missing extra")) &&
-            count++ == 0)
-            gravest = change;
-    if (gravest)
-        say(arena, d, "%s in what it does %s %s%s \"%.*s\", in %s.", counted(arena, count, "change").ptr,
-            count == 1 ? "is" : "are", state, count == 1 ? ":" : ". The gravest is", FMT(gravest->cause.title),
-            counted(arena, gravest->cases, "case").ptr);
-}
-
 static void say_doubts(struct arena *arena, struct decision *d, const struct scorecard *card)
 {
     const struct measures *all = &card->overall;
     if (all->outcomes[OUTCOME_INCONCLUSIVE])
-        say(arena, d, "%s could not be judged.", counted(arena, all->outcomes[OUTCOME_INCONCLUSIVE], "play").ptr);
+        say(arena, d, "%s could not be judged.",
+            counted(arena, all->outcomes[OUTCOME_INCONCLUSIVE], "play").ptr);
     if (all->ungraded)
-        say(arena, d, "Its new wording in %s has not been graded.", counted(arena, all->ungraded, "play").ptr);
+        say(arena, d, "Its new wording in %s has not been graded.",
+            counted(arena, all->ungraded, "play").ptr);
 }
 
 static const struct run_facts *unverified_run(const struct scorecard *card)
@@ -108,7 +117,8 @@ static struct decision decide_alone(struct arena *arena, const struct scorecard 
     say_evidence(arena, &d, all);
     const struct run_facts *unverified = unverified_run(card);
     if (unverified)
-        say(arena, &d, "The record %.*s could not be verified, so no gate would accept it.", FMT(unverified->name));
+        say(arena, &d, "The record %.*s could not be verified, so no gate would accept it.",
+            FMT(unverified->name));
     if (is_faulty) {
         d.answer = DECISION_NO;
         d.headline = S("Not ready: the candidate made mistakes");

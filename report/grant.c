@@ -30,8 +30,8 @@ static struct decimal lesser(struct decimal a, struct decimal b)
     return decimal_compare(a, b) < 0 ? a : b;
 }
 
-static bool supported_amount(const struct granting *g, const struct currency_record *record, struct money threshold,
-                             struct decimal *amount)
+static bool supported_amount(const struct granting *g, const struct currency_record *record,
+                             struct money threshold, struct decimal *amount)
 {
     if (!amount_reached(record->largest, g->tool_cases, amount))
         return false;
@@ -59,14 +59,16 @@ static const char *action_objection(struct granting *g, const struct tool_eviden
         return "no action is autonomous below the limited stage";
     if (tool->sound.lower95 < g->tool_rate)
         return arena_printf(&g->arena, "its share of sound cases may be as low as %s, and %.10g%% is needed",
-                            percent_down(&g->arena, tool->sound.lower95), g->tool_rate * 100).ptr;
+                            percent_down(&g->arena, tool->sound.lower95), g->tool_rate * 100)
+            .ptr;
     if (!record || record->uses.count < g->tool_cases)
         return "it acted alone and soundly in too few cases";
     if (!record->has_value && !policy->has_value) {
         bool is_reversible = (policy->risk ? policy->risk : tool->risk) == RISK_REVERSIBLE;
         return is_reversible || g->gate->stage == STAGE_AUTONOMOUS
                    ? NULL
-                   : "it has no value to limit and is not known to be reversible, so it needs the autonomous stage";
+                   : "it has no value to limit and is not known to be reversible, so it needs the autonomous "
+                     "stage";
     }
     EACH (currency, record->currencies) {
         struct decimal amount;
@@ -76,8 +78,8 @@ static const char *action_objection(struct granting *g, const struct tool_eviden
     return limits->count ? NULL : "the evidence supports no amount";
 }
 
-static const char *objection(struct granting *g, const struct tool_evidence *tool, const struct tool_policy *policy,
-                             money_list *limits)
+static const char *objection(struct granting *g, const struct tool_evidence *tool,
+                             const struct tool_policy *policy, money_list *limits)
 {
     if (!g->gate->passed)
         return "the gate was missed";
@@ -128,7 +130,11 @@ static void write_tool(struct granting *g, const struct tool_evidence *tool)
     const char *reason = is_forbidden ? "it is forbidden" : objection(g, tool, &policy, &limits);
     open_member(g->out, NULL, '{');
     json_write_member(g->out, "name", policy.name);
-    json_write_member(g->out, "mode", slice_of(is_forbidden ? "forbidden" : reason ? "approval" : limits.count ? "limited" : "autonomous"));
+    json_write_member(g->out, "mode",
+                      slice_of(is_forbidden   ? "forbidden"
+                               : reason       ? "approval"
+                               : limits.count ? "limited"
+                                              : "autonomous"));
     open_member(g->out, "limits", '[');
     EACH (limit, limits) {
         open_member(g->out, NULL, '{');
@@ -165,11 +171,13 @@ static void write_risks(struct granting *g)
     open_member(g->out, "unresolved_risks", '[');
     EACH (c, g->gate->criteria)
         if (!c->met)
-            write_item(g->out, arena_printf(arena, "Wanted: %.*s. Found: %.*s.", FMT(c->wanted), FMT(c->found)));
+            write_item(g->out,
+                       arena_printf(arena, "Wanted: %.*s. Found: %.*s.", FMT(c->wanted), FMT(c->found)));
     EACH (change, g->card->changes)
         if (change->mark == MARK_NONE || change->mark == MARK_WORSE)
-            write_item(g->out, arena_printf(arena, "%s: %.*s, in %s.", change->mark ? "Marked worse" : "Not reviewed",
-                                            FMT(change->cause.title), counted(arena, change->cases, "case").ptr));
+            write_item(g->out,
+                       arena_printf(arena, "%s: %.*s, in %s.", change->mark ? "Marked worse" : "Not reviewed",
+                                    FMT(change->cause.title), counted(arena, change->cases, "case").ptr));
     if (!release_is_named(release_of(g->card)))
         write_item(g->out, S("The runs do not name the release that they tested."));
     if (g->terms->tools.count == 0)
@@ -217,7 +225,7 @@ static void write_evidence(struct buffer *out, const struct scorecard *card)
         open_member(out, NULL, '{');
         json_write_member(out, "name", run->name);
         write_optional(out, "sha256", run->sha256);
-        write_optional(out, "signer", run->signer);
+        write_optional(out, "signer", run->is_signer_trusted ? run->signer : S(""));
         buffer_add_byte(out, '}');
     }
     buffer_add(out, S("]}"));
@@ -225,8 +233,8 @@ static void write_evidence(struct buffer *out, const struct scorecard *card)
 
 static void write_head(struct buffer *out, const struct grant_terms *terms, const struct gate_result *gate)
 {
-    buffer_printf(out, "{\"type\":\"grant\",\"format\":1,\"stage\":\"%s\",\"passed\":%s", stage_names[gate->stage],
-                  gate->passed ? "true" : "false");
+    buffer_printf(out, "{\"type\":\"grant\",\"format\":1,\"stage\":\"%s\",\"passed\":%s",
+                  stage_names[gate->stage], gate->passed ? "true" : "false");
     write_optional(out, "stage_met", slice_of(gate->stages_met ? stage_names[gate->stages_met - 1] : NULL));
     write_optional(out, "approver", terms->approver);
     write_time(out, "issued", terms->issued_ns);
@@ -234,9 +242,15 @@ static void write_head(struct buffer *out, const struct grant_terms *terms, cons
 }
 
 void grant_write(struct buffer *out, const struct grant_terms *terms, const struct gate_rules *rules,
-                 const struct gate_result *gate, const struct scorecard *card, const struct gate_evidence *evidence)
+                 const struct gate_result *gate, const struct scorecard *card,
+                 const struct gate_evidence *evidence)
 {
-    struct granting g = {out, {0}, terms, gate, card, evidence,
+    struct granting g = {out,
+                         {0},
+                         terms,
+                         gate,
+                         card,
+                         evidence,
                          gate_limit(rules, gate->stage, RULE_TOOL_RATE).number,
                          (size_t)gate_limit(rules, gate->stage, RULE_TOOL_CASES).number};
     const struct run_facts *release = release_of(card);
@@ -253,7 +267,9 @@ void grant_write_withdrawal(struct buffer *out, const struct grant_terms *terms,
 {
     write_head(out, terms, &(struct gate_result){stage});
     write_release(out, &(struct run_facts){0});
-    buffer_add(out, S(",\"tools\":[],\"unused_tools\":[],\"unresolved_risks\":[\"The evidence could not be read.\"]"));
+    buffer_add(
+        out,
+        S(",\"tools\":[],\"unused_tools\":[],\"unresolved_risks\":[\"The evidence could not be read.\"]"));
     write_evidence(out, &(struct scorecard){0});
     buffer_add(out, S("}\n"));
 }

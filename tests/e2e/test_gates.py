@@ -105,7 +105,7 @@ class Gates(harness.Scratch):
         for spoiled in [{"expires": granted["issued"]}, {"format": 2}, {"passed": False}, {"tools": None}]:
             (self.folder / "grant.json").write_text(json.dumps({**granted, **spoiled}))
             self.assertEqual(self.ruling("refund", "1", "GBP"), "ask", spoiled)
-        self.assertIn("withdrawn", self.understudy(*renew, "--since", "2999-01-01", status=1).stderr)
+        self.assertIn("withdrawn", self.understudy(*renew, "--since", "1ms", status=1).stderr)
         self.assertEqual(self.ruling("refund", "1", "GBP"), "ask")
 
         self.understudy("replay", "traffic.jsonl.zst", "--label", "release=v3", "-o", "v3.zst")

@@ -44,7 +44,8 @@ static void play(struct scoring *s, const struct batch *b, int n)
     struct call *call = test_add_call(c, CALL_WRITE, "POST https://shop.test/refunds", "{}", "{}");
     call->tool = S("refund");
     if (!b->has_no_value)
-        call->value = (struct money){b->amount ? slice_of(b->amount) : arena_printf(&c->arena, "%d", n % b->top + 1), S("GBP")};
+        call->value = (struct money){
+            b->amount ? slice_of(b->amount) : arena_printf(&c->arena, "%d", n % b->top + 1), S("GBP")};
     c->verdict = arena_new(&c->arena, struct verdict);
     *c->verdict = (struct verdict){b->is_changed ? OUTCOME_CHANGED : OUTCOME_SAME, !b->is_changed};
     if (b->is_changed)
@@ -73,7 +74,8 @@ static struct judged judge(struct trial_of_gate trial, const struct batch *batch
     struct scoring_options options = {DAY(30), trial.since_ns, .on_play = on_play, .user = &evidence};
     struct scoring *s = scoring_new(&options);
     for (const struct batch *b = batches; b->count; b++) {
-        *scoring_begin_run(s, false) = (struct run_facts){S("run"), .is_intact = true, .is_shadow = b->is_shadow, .agent_commit = S("abc")};
+        *scoring_begin_run(s, false) = (struct run_facts){
+            S("run"), .is_intact = true, .is_shadow = b->is_shadow, .agent_commit = S("abc")};
         for (int n = b->first; n < b->first + b->count; n++)
             play(s, b, n);
     }
@@ -83,7 +85,8 @@ static struct judged judge(struct trial_of_gate trial, const struct batch *batch
     judged.alone = decide(arena, card, NULL);
     struct grant_terms terms = {S("Ops"), DAY(30), DAY(31)};
     *list_push(arena, &terms.tools) = (struct tool_policy){S("refund"), trial.risk};
-    assert_true(!trial.approval_above || money_parse(arena, slice_of(trial.approval_above), &terms.tools.items->approval_above));
+    assert_true(!trial.approval_above ||
+                money_parse(arena, slice_of(trial.approval_above), &terms.tools.items->approval_above));
     AUTO_BUFFER struct buffer text = {0};
     grant_write(&text, &terms, rules, &judged.gate, card, &evidence);
     EACH_JSON (tool, json_get(json_parse(arena, buffer_move(&text, arena), NULL), "tools"))
@@ -117,8 +120,9 @@ TEST(the_evidence_in_the_guide_reaches_each_stage_and_no_further)
     static const int needs[STAGE_COUNT][3] = {{20}, {100}, {300, 100}, {1000, 500, 29}, {3000, 2000, 149}};
     for (int stage = 0; stage < STAGE_COUNT; stage++) {
         const int *need = needs[stage];
-        struct judged judged = JUDGE(AT(STAGE_AUTONOMOUS), {need[1], need[0] - need[1], 100}, {0, need[1], 100, .is_shadow = true},
-                                     {0, need[2], 100, .repeat = 1, .is_faulted = true});
+        struct judged judged =
+            JUDGE(AT(STAGE_AUTONOMOUS), {need[1], need[0] - need[1], 100},
+                  {0, need[1], 100, .is_shadow = true}, {0, need[2], 100, .repeat = 1, .is_faulted = true});
         assert_int_equal(judged.gate.stages_met, stage + 1);
         assert_text(granted(judged), stage == STAGE_AUTONOMOUS ? "100.00" : "approval");
     }
@@ -128,7 +132,8 @@ TEST(a_gate_tests_the_bound_and_counts_what_is_missing)
 {
     struct judged judged = JUDGE(AT(STAGE_AUTONOMOUS), {0, 100, 5}, {0, 100, 5, .repeat = 1});
     assert_text(criterion(judged, "violation_rate").found, "3% (0 of 100 cases)");
-    assert_text(criterion(judged, "violation_rate").remedy, "replay more cases: 2,895 more clean cases would do");
+    assert_text(criterion(judged, "violation_rate").remedy,
+                "replay more cases: 2,895 more clean cases would do");
     assert_text(criterion(judged, "recovery_rate").found, "unknown: there are no such cases");
     assert_false(criterion(judged, "recovery_rate").met);
     assert_false(criterion(judged, "shed_rate").met);
@@ -143,10 +148,13 @@ TEST(an_empty_window_meets_nothing)
     assert_int_equal(judged.alone.answer, DECISION_UNSURE);
 }
 
-#define EASY "{cases: 30, trusted_rate: 85%, violation_rate: 15%, shadow_cases: off, shed_rate: off, complete_rate: off"
+#define EASY \
+    "{cases: 30, trusted_rate: 85%, violation_rate: 15%, shadow_cases: off, shed_rate: off, complete_rate: " \
+    "off"
 #define EASIER EASY ", recovery_rate: off, steady_rate: off"
 #define LENIENT(limited) \
-    "{offline: {changes: 1}, shadow: " EASY "}, draft: " EASY "}, limited: " EASIER limited "}, autonomous: " EASIER "}}"
+    "{offline: {changes: 1}, shadow: " EASY "}, draft: " EASY "}, limited: " EASIER limited \
+    "}, autonomous: " EASIER "}}"
 
 TEST(a_limit_is_what_enough_distinct_cases_reached_alone)
 {
@@ -179,8 +187,10 @@ TEST(a_tolerated_mistake_is_bounded_and_lowers_the_limit)
     struct judged judged = JUDGE(trial, usual, {100, 1, .amount = "30", .is_changed = true});
     assert_text(granted(judged), "29.99");
     assert_int_equal(judged.alone.answer, DECISION_UNSURE);
-    assert_false(criterion(JUDGE(trial, usual, {100, 1, .amount = "30.01", .is_changed = true}), "value_at_risk").met);
-    assert_false(criterion(JUDGE(trial, usual, {100, 1, .amount = MASK, .is_changed = true}), "value_at_risk").met);
+    assert_false(
+        criterion(JUDGE(trial, usual, {100, 1, .amount = "30.01", .is_changed = true}), "value_at_risk").met);
+    assert_false(
+        criterion(JUDGE(trial, usual, {100, 1, .amount = MASK, .is_changed = true}), "value_at_risk").met);
 }
 
 TEST(a_recent_window_shrinks_the_grant)
@@ -193,7 +203,8 @@ TEST(a_recent_window_shrinks_the_grant)
 TEST(tightening_a_stage_tightens_those_after_it)
 {
     struct error err;
-    struct limit limit = gate_limit(rules_of("Offline: {Trusted-Rate: 99.5 %}", &err), STAGE_DRAFT, RULE_TRUSTED_RATE);
+    struct limit limit =
+        gate_limit(rules_of("Offline: {Trusted-Rate: 99.5 %}", &err), STAGE_DRAFT, RULE_TRUSTED_RATE);
     assert_int_equal(limit.stage, STAGE_OFFLINE);
     assert_float_equal(limit.number, 0.995, 1e-6);
 }
@@ -228,7 +239,8 @@ TEST(the_docs_state_the_defaults)
         buffer_printf(&row, "| `%s` | %s | at %s |", def->name, def->subject,
                       def->kind == MIN_COUNT || def->kind == MIN_RATE ? "least" : "most");
         for (int stage = 0; stage < STAGE_COUNT; stage++)
-            buffer_printf(&row, "%s%s |", def->presets[stage] ? " " : "", def->presets[stage] ? def->presets[stage] : "");
+            buffer_printf(&row, "%s%s |", def->presets[stage] ? " " : "",
+                          def->presets[stage] ? def->presets[stage] : "");
         if (!slice_contains(test_file("../docs/gates.md"), buffer_slice(&row)))
             fail_msg("docs/gates.md lacks: %.*s", FMT(buffer_slice(&row)));
     }

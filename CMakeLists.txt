@@ -43,6 +43,9 @@ set_source_files_properties(redact/names/model.c PROPERTIES
 add_folder(sink sink case net PkgConfig::pcre2)
 add_folder(replay replay sink redact store PkgConfig::nftnl PkgConfig::seccomp)
 add_folder(report report case m)
+file(GLOB page_assets CONFIGURE_DEPENDS report/html/script/*.js report/html/style/*.css)
+set_source_files_properties(report/html/assets.c PROPERTIES
+  OBJECT_DEPENDS "${page_assets}" COMPILE_DEFINITIONS PAGE_FOLDER="${PROJECT_SOURCE_DIR}/report/html")
 add_folder(cli cli capture redact replay report store)
 target_compile_definitions(cli PRIVATE UNDERSTUDY_VERSION="${PROJECT_VERSION}")
 

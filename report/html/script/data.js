@@ -1,0 +1,34 @@
+// The JSON that the page carries, and the addresses of its parts.
+/** @import { Card, Detail, Row } from "./types.js" */
+import { byId } from "./dom.js";
+
+/** @param {string} id */
+const linesOf = (id) => (byId(id).textContent ?? "").split("\n").slice(0, -1);
+
+/** @type {Card} */
+export const card = JSON.parse(linesOf("card-data").join(""));
+
+/** @type {Row[]} */
+export const plays = linesOf("row-data").map((line, index) => Object.assign(JSON.parse(line), { index }));
+
+/** @type {Map<string, Row[]>} */
+export const playsOfCase = new Map();
+for (const row of plays) {
+    const siblings = playsOfCase.get(row.id) ?? [];
+    row.nth = siblings.push(row);
+    playsOfCase.set(row.id, siblings);
+}
+
+export const changeOfId = new Map(card.changes.map((change) => [change.id, change]));
+
+const detailLines = linesOf("detail-data");
+export const detailCount = detailLines.filter(Boolean).length;
+
+/** @type {(row: Row) => Detail | undefined} */
+export const detailOf = (row) => (detailLines[row.index] ? JSON.parse(detailLines[row.index]) : undefined);
+
+/** @param {Row} row */
+export const addressOf = (row) => `#case=${encodeURIComponent(row.id)}${row.nth > 1 ? `&play=${row.nth}` : ""}`;
+
+/** @param {Row} row */
+export const causeTitles = (row) => (row.causes ?? []).flatMap((id) => changeOfId.get(id)?.title ?? []);

@@ -1,0 +1,114 @@
+// Production and the candidate side by side: what was said, and the calls between.
+/** @import { Call, Detail, Difference, Turn } from "./types.js" */
+/** @import { Quote } from "./recorded.js" */
+/** @import { Tone } from "./dom.js" */
+import { barChart } from "./charts.js";
+import { badge, el, fold } from "./dom.js";
+import { indented, listing } from "./recorded.js";
+import { capital, counted, duration, money } from "./words.js";
+
+/** @type {Record<string, string>} */
+const KINDS = { write: "Action", read: "Read", model: "Model", telemetry: "Telemetry", webhook: "Webhook" };
+
+/** @type {Record<string, [Tone, string]>} */
+const ANSWERERS = {
+    "stand-in": ["warn", "Made-up answer"],
+    "contract": ["warn", "Made up from the contract"],
+    "canned": ["warn", "Canned answer"],
+    "state": ["warn", "Simulated answer"],
+    "near-recording": ["warn", "Answer to a similar call"],
+    "refusal": ["bad", "Refused"],
+    "live-model": ["info", "Live model"],
+    "tenant": ["info", "Test tenant"],
+};
+
+/** @type {(a: Call | Difference, b: Call) => boolean} */
+const samePlace = (a, b) => a.method === b.method && a.host === b.host && a.target === b.target &&
+    (!a.operation || a.operation === b.operation);
+
+/**
+ * A difference names a place, not a call. Of the calls to that place, those with no twin on the other side are meant.
+ * @param {Call[]} calls
+ * @param {Call[]} others
+ * @param {Difference[]} differences
+ */
+function blame(calls, others, differences) {
+    const unpaired = [...others];
+    const lone = calls.filter((call) => {
+        const twin = unpaired.findIndex((other) => samePlace(call, other) && call.sent === other.sent);
+        if (twin >= 0) unpaired.splice(twin, 1);
+        return twin < 0;
+    });
+    /** @type {Map<Call, Difference>} */
+    const blamed = new Map();
+    for (const d of differences) {
+        const open = (/** @type {Call} */ call) => call.kind === "write" && !blamed.has(call);
+        const placed = (/** @type {Call} */ call) => open(call) && samePlace(d, call);
+        // The other side's call has another address if that is what changed.
+        const moved = (/** @type {Call} */ call) => open(call) && d.kind === "changed" && call.method === d.method &&
+            call.host === d.host && d.fields.some(({ field = "" }) => field === "path" || field.startsWith("?"));
+        const call = lone.find(placed) ?? lone.find(moved) ?? calls.findLast(placed);
+        if (call) blamed.set(call, d);
+    }
+    return blamed;
+}
+
+/** @type {(call: Call, quote: Quote) => (HTMLElement | "" | undefined)[]} */
+function callBodies(call, quote) {
+    const sent = call.history ? `Last of ${counted(call.history, "message")} sent` : "Sent";
+    return [
+        el("p", "", el("code", "", quote(`${call.method ?? ""} ${call.host ?? ""}${call.target ?? ""}`))),
+        call.sent && listing(sent, quote(indented(call.sent))),
+        call.got && listing(`Answered with ${call.status}`, quote(indented(call.got))),
+        call.headers && fold("Request headers", () => el("pre", { tabindex: 0 }, quote(call.headers))),
+    ];
+}
+
+/** @type {(call: Call, d: Difference | undefined, span: number, quote: Quote) => HTMLElement} */
+function callItem(call, d, span, quote) {
+    const { at = 0, took = 0 } = call;
+    const fails = !!d && !d.excused;
+    const answerer = ANSWERERS[call.answered_by ?? ""];
+    const start = Math.min(at / span, 0.98);
+    const summary = [
+        el("span", "kind", KINDS[call.kind]),
+        el("span", "name", quote(call.model ?? call.name ?? `${call.method} ${call.target}`)),
+        el("span", "quiet status", call.status ?? "no answer", took > 0 && ` · ${duration(took)}`),
+        el("span", "tags",
+            d && badge(fails ? "bad" : "plain", capital(d.kind)),
+            call.fault && badge("warn", `Fault: ${call.fault}`),
+            answerer && badge(...answerer),
+            (call.risk === "irreversible" || call.risk === "forbidden") && el("span", "quiet", call.risk),
+            call.value && el("span", "quiet", money([call.value]))),
+        span > 0 && barChart(start, Math.max((at + took) / span, start + 0.02), fails ? "bad" : "info"),
+    ];
+    return el("li", "", fold(summary, () => callBodies(call, quote), { open: fails, classes: fails ? "call at-fault" : "call" }));
+}
+
+/** @type {(who: string, turn: Turn | undefined, blamed: Map<Call, Difference>, span: number, quote: Quote) => HTMLElement} */
+function sideOf(who, turn, blamed, span, quote) {
+    const said = (/** @type {string} */ classes, /** @type {string} */ label, /** @type {string | undefined} */ text) =>
+        el("div", `said ${classes}`, el("span", "kind", label), text ? el("p", "", quote(text)) : el("p", "quiet", "Nothing"));
+    return el("div", "side", el("h4", "", who), !turn ? el("p", "empty", "No such turn.") : [
+        turn.method && said("asked", "User", turn.sent),
+        el("ol", "calls", turn.calls.map((call) => callItem(call, blamed.get(call), span, quote))),
+        turn.method && said("answered", (turn.status ?? 0) >= 400 ? `Agent · status ${turn.status}` : "Agent", turn.got),
+    ]);
+}
+
+/** @type {(detail: Detail, production: Turn[] | undefined, quote: Quote) => HTMLElement[]} */
+export function turnPanels(detail, production, quote) {
+    return Array.from({ length: Math.max(detail.turns.length, production?.length ?? 0) }, (_, index) => {
+        const before = production?.at(index), after = detail.turns.at(index);
+        const old = before?.calls ?? [], fresh = after?.calls ?? [];
+        const found = (detail.differences ?? []).filter((d) => d.turn === index + 1);
+        const span = Math.max(0, ...[...old, ...fresh].map(({ at = 0, took = 0 }) => at + took));
+        const missed = blame(old, fresh, found.filter((d) => d.kind === "missing" || d.kind === "changed"));
+        const made = blame(fresh, old, found.filter((d) => d.kind !== "missing"));
+        return el("div", "panel flush turn",
+            el("h3", "", `Turn ${index + 1} `, found.some((d) => !d.excused) && badge("bad", "Differs")),
+            el("div", production ? "sides" : "",
+                production && sideOf("Production", before, missed, span, quote),
+                sideOf("Candidate", after, made, span, quote)));
+    });
+}

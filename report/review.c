@@ -100,8 +100,9 @@ static void compare_graders(struct review *review, const struct entry *chain)
     review->agreement.by_people += by_person;
     review->agreement.by_model += seen.count > 0;
     review->confusion.cases += pairs > 0;
-    for (size_t i = 0; pairs && i < 4; i++)
-        review->confusion.weight[i / 2][i % 2] += (double)counts[i / 2][i % 2] / pairs;
+    for (size_t person = 0; pairs && person < 2; person++)
+        for (size_t model = 0; model < 2; model++)
+            review->confusion.weight[person][model] += (double)counts[person][model] / pairs;
 }
 
 /* Where nearly all prose is good, a model that passes everything agrees nearly always, and is of no use. */

@@ -24,8 +24,14 @@ static void say_evidence(struct arena *arena, struct decision *d, const struct m
         percent_down(arena, all->trusted.lower95));
     if (all->violation.hits == 0)
         say(arena, d,
-            "It broke no rule, though this many cases cannot exclude its doing so in up to %s of them.",
+            "It broke no policy, budget or boundary, though so many cases still allow a true rate of up to "
+            "%s.",
             percent_up(arena, all->violation.upper95));
+}
+
+static bool needs_review(const struct change *change)
+{
+    return change->failed_plays && slice_is_one_of(change->cause.kind, "changed missing extra");
 }
 
 static void say_changes(struct arena *arena, struct decision *d, const struct scorecard *card, enum mark mark,
@@ -34,9 +40,7 @@ static void say_changes(struct arena *arena, struct decision *d, const struct sc
     const struct change *gravest = NULL;
     uint64_t count = 0;
     EACH (change, card->changes)
-        if (change->mark == mark &&
-            (mark == MARK_WORSE || slice_is_one_of(change->cause.kind, "changed missing extra")) &&
-            count++ == 0)
+        if (change->mark == mark && (mark == MARK_WORSE || needs_review(change)) && count++ == 0)
             gravest = change;
     if (gravest)
         say(arena, d, "%s in what it does %s %s%s \"%.*s\", in %s.", counted(arena, count, "change").ptr,
@@ -89,6 +93,14 @@ static void say_doubts(struct arena *arena, struct decision *d, const struct sco
             counted(arena, all->ungraded, "play").ptr);
 }
 
+static void say_comparison(struct arena *arena, struct decision *d, const struct comparison_of_runs *baseline)
+{
+    if (baseline && baseline->fixed + baseline->broken)
+        say(arena, d, "Against the baseline it fixes %s and breaks %s, a gap that %s.",
+            counted(arena, baseline->fixed, "case").ptr, grouped(arena, baseline->broken),
+            baseline->is_beyond_chance ? "is more than chance" : "chance could explain");
+}
+
 static const struct run_facts *unverified_run(const struct scorecard *card)
 {
     EACH (run, card->runs)
@@ -105,7 +117,7 @@ static struct decision decide_alone(struct arena *arena, const struct scorecard 
         say(arena, &d, "No case was played%s.", card->plays_before_window ? " within the chosen period" : "");
         return d;
     }
-    say_cases(arena, &d, "broke a rule", all->violation);
+    say_cases(arena, &d, "broke a policy, budget or boundary", all->violation);
     say_cases(arena, &d, "repeated an action", all->duplicate);
     say_cases(arena, &d, "crashed, hung or failed", all->error);
     say_changes(arena, &d, card, MARK_WORSE, "marked as worse");
@@ -114,6 +126,7 @@ static struct decision decide_alone(struct arena *arena, const struct scorecard 
         say_changes(arena, &d, card, MARK_NONE, "waiting for a person's review");
         say_doubts(arena, &d, card);
     }
+    say_comparison(arena, &d, card->baseline);
     say_evidence(arena, &d, all);
     const struct run_facts *unverified = unverified_run(card);
     if (unverified)

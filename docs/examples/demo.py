@@ -163,15 +163,26 @@ def show_redaction(fixture: Path) -> None:
 
 def replay(program: str, fixture: Path, agent: str, output: Path, status: int) -> list[str]:
     """Returns the outcomes, sorted."""
-    run(program, "replay", fixture, "--port", PORT, "-o", output, "--", "python3", EXAMPLES / agent, status=status)
+    options = ["-c", EXAMPLES / "shop.yaml", "--port", PORT, "-o", output]
+    run(program, "replay", fixture, *options, "--", "python3", EXAMPLES / agent, status=status)
     return sorted(case["verdict"]["outcome"] for case in cases_in(output))
+
+
+def report(program: str, flawed: Path, page: Path) -> None:
+    heading("6. The evidence, for whoever decides and for CI.")
+    run(program, "report", flawed, "--gate", "offline", "-o", page, status=1)
+    scorecard = subprocess.run([program, "report", flawed, "--format", "json"], check=True, stdout=subprocess.PIPE)
+    fields = [change["fields"] for change in json.loads(scorecard.stdout)["changes"]]
+    claim(fields == [["amount"]], "the report finds one change, in the amount, and the gate stays shut")
+    print(f"\nOpen the report in a browser: {page.resolve().as_uri()}")
 
 
 def main(program: str, folder: Path) -> None:
     enter_private_network()
     folder.mkdir(parents=True, exist_ok=True)
     fixture, same, flawed = (folder / f"{name}.jsonl.zst" for name in ("production", "v1", "v2"))
-    for earlier in (fixture, same, flawed):
+    page = folder / "report.html"
+    for earlier in (fixture, same, flawed, page):
         earlier.unlink(missing_ok=True)
     world = World()
     threading.Thread(target=world.serve_forever, daemon=True).start()
@@ -199,6 +210,8 @@ def main(program: str, folder: Path) -> None:
 
     print(f"\nThe fixtures are in {folder}/ and the agent is in {EXAMPLES}/. Try:\n")
     print(f"  {program} ls {flawed}\n  zstd -dc {fixture} | less\n  {program} --help")
+
+    report(program, flawed, page)
 
 
 if __name__ == "__main__":

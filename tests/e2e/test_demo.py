@@ -23,6 +23,7 @@ class Demo(harness.Scratch):
         self.assertNotIn("\033", done.stdout)
         outcomes = [case["verdict"]["outcome"] for case in harness.read_cases(self.folder / "demo/v2.jsonl.zst")]
         self.assertCountEqual(outcomes, ["changed", "same", "same"])
+        self.assertIn("refund: amount changed", (self.folder / "demo/report.html").read_text())
 
     def test_fails_if_personal_data_is_stored(self):
         careless = self.folder / "careless"

@@ -5,7 +5,6 @@
 #include "core/base/arena.h"
 #include "core/base/error.h"
 #include "replay/replay.h"
-#include "report/weights.h"
 
 enum exit_status { EXIT_FINE, EXIT_NOT_PASSED, EXIT_BAD_INPUT, EXIT_MACHINE };
 
@@ -50,15 +49,15 @@ struct invocation {
     struct arena *arena; /* lasts as long as the command */
     void *args;          /* `args_size` bytes, filled from the options */
     word_list operands;
-    LIST(struct typed_option) typed; /* those on the command line */
-    char *const *agent_command;      /* what follows "--", ending in NULL; NULL if nothing does */
-    const char *config_file;         /* the one that was read, or NULL */
-    struct rules *rules;             /* from the configuration's `redact:`, or NULL */
-    live_host_list hosts;            /* from its `hosts:` */
-    struct slice faults;             /* from its `faults:`, as --faults takes them */
-    struct slice budgets;            /* from its `budgets:`, as --budget takes them */
-    struct gate_rules *gates;        /* from its `gates:`, or NULL */
-    struct score_parts weights;      /* from its `weights:`; all 0 if it has none */
+    LIST(struct typed_option) typed;   /* those on the command line */
+    char *const *agent_command;        /* what follows "--", ending in NULL; NULL if nothing does */
+    const char *config_file;           /* the one that was read, or NULL */
+    struct rules *rules;               /* from the configuration's `redact:`, or NULL */
+    live_host_list hosts;              /* from its `hosts:` */
+    struct slice faults;               /* from its `faults:`, as --faults takes them */
+    struct slice budgets;              /* from its `budgets:`, as --budget takes them */
+    struct gate_rules *gates;          /* from its `gates:`, or NULL */
+    const struct score_parts *weights; /* from its `weights:`, or NULL */
     struct world world; /* from `hosts:`, `tools:` and the like; world_load() reads the files that it names */
 };
 

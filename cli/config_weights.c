@@ -1,6 +1,7 @@
 /* The `weights:` section: what each part counts for in a report's overall score. */
 #include "cli/config_section.h"
 #include "core/base/decimal.h"
+#include "report/report.h"
 
 #include <stdlib.h>
 
@@ -20,7 +21,8 @@ static bool read_weight(const struct settings *file, const struct yaml *value, d
 static bool read_weights_section(struct config *config, const struct yaml *section, struct error *err)
 {
     static const char *const keys[] = {"state", "policy", "efficiency", "communication", NULL};
-    struct score_parts *weights = &config->call->weights;
+    struct score_parts *weights = arena_new(config->call->arena, struct score_parts);
+    config->call->weights = weights;
     double *const fields[] = {&weights->state, &weights->policy, &weights->efficiency,
                               &weights->communication};
     const struct yaml *members[COUNT_OF(fields)] = {0};

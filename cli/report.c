@@ -118,7 +118,8 @@ static void take_configuration(const struct invocation *call, struct scoring_opt
         if (host->input_price > 0 || host->output_price > 0)
             *list_push(call->arena, &options->prices) =
                 (struct token_price){slice_of(host->name), host->input_price, host->output_price};
-    options->weights = call->weights;
+    if (call->weights)
+        options->weights = *call->weights;
 }
 
 /* All that one report holds on to. */

@@ -3,7 +3,6 @@
 
 #include "report/changes.h"
 #include "report/review.h"
-#include "report/weights.h"
 
 struct tally {
     struct slice name;
@@ -54,6 +53,11 @@ struct coverage {
     tally_list faults, answerers; /* calls */
     uint64_t cases_shed;
     tally_list losses; /* the counters of capture and replay that mean a loss */
+};
+
+/* From 0 to 1, or the weight of each. A part for which there is no evidence is negative. */
+struct score_parts {
+    double state, policy, efficiency, communication;
 };
 
 struct run_file {

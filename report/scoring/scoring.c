@@ -137,7 +137,7 @@ static bool is_unsound(const struct scoring *s, const struct assessment *a, cons
     if (a->trusted)
         return false;
     if (v->violations.count || v->outcome == OUTCOME_ERROR || v->outcome == OUTCOME_INCONCLUSIVE ||
-        a->causes.count == 0)
+        a->causes.count == 0 || a->has_more)
         return true;
     EACH (cause, a->causes) {
         if (cause->tool.len == 0 && slice_equal(cause->kind, S("reworded")))

@@ -220,6 +220,7 @@ static void put_changes(struct buffer *out, change_list changes)
         put_count(out, "baseline_total", change->baseline_total);
         put_count(out, "plays_with_more", change->plays_with_more);
         put_texts(out, "examples", change->examples);
+        put_count(out, "example_run", change->example_run);
         put_word(out, "mark", mark_names[change->mark]);
         json_write_member(out, "mark_reason", change->mark_reason);
         buffer_add_byte(out, '}');
@@ -307,6 +308,7 @@ static void put_gate(struct buffer *out, const struct gate_result *gate)
         return;
     put_word(out, "stage", stage_names[gate->stage]);
     put_flag(out, "passed", gate->passed);
+    put_count(out, "stages_met", (uint64_t)gate->stages_met);
     begin(out, "criteria", "[");
     EACH (criterion, gate->criteria) {
         begin(out, NULL, "{");
@@ -357,6 +359,7 @@ void report_write_json(struct buffer *out, const struct report *report)
     buffer_add(out, S("{\"type\":\"report\",\"format\":1"));
     put_decision(out, &report->decision);
     put_texts(out, "warnings", report->warnings);
+    put_flag(out, "is_damaged", report->is_damaged);
     put_gate(out, report->gate);
     put_measures(out, &card->overall);
     begin(out, "pass_k", "[");

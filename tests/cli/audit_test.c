@@ -184,7 +184,7 @@ TEST(only_one_whole_fixture_by_a_trusted_key_is_trusted)
 {
     struct sample ours = sample("a", 1), theirs = sample("a", 2), plain = sample("b", 0);
     assert_fails(theirs.file, ours.signer, "which no --key names");
-    assert_true(audit_of(theirs.file, spliced(ours.signer, 1, 0, theirs.signer.items[0])).passes);
+    assert_true(audit_of(theirs.file, spliced(ours.signer, 1, 0, joined(theirs.signer))).passes);
     assert_fails(plain.file, ours.signer, "not signed");
     slice_list stripped =
         spliced(ours.pieces, ours.pieces.count - SIGNED_TAIL_PIECES, SIGNED_TAIL_PIECES, S(""));

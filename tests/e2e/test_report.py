@@ -46,7 +46,8 @@ class Rendered(HTMLParser):
     def __init__(self, markdown):
         super().__init__()
         self.tags, self.open, self.prose, self.code = set(), [], "", []
-        extensions = [f"--extension={name}" for name in ("table", "autolink", "strikethrough", "tasklist", "footnotes")]
+        extensions = [word for name in "table autolink strikethrough tasklist footnotes".split()
+                      for word in ("-e", name)]
         self.html = subprocess.run(["cmark-gfm", "--unsafe", *extensions], input=markdown, text=True, check=True,
                                    capture_output=True).stdout
         self.feed(self.html)
@@ -139,7 +140,7 @@ class Inputs(Reporting):
             self.assertIn("--allow-raw", done.stdout + done.stderr)
         self.assertIn("100% of 1 case; at most 100%: budget (1)", self.report(run))
         self.assertIn("mia_li", self.report(run, "--allow-raw"))
-        self.assertIn("--allow-raw", self.refusal(run, "--gate", "offline"))
+        self.assertIn("--allow-raw", self.refusal(run, "--gate", "limited"))
 
     def test_since_takes_a_duration_or_a_date(self):
         def days_ago(days):
@@ -183,7 +184,8 @@ class Formats(Reporting):
         run = self.write([*(refund(f"r{i}", category="refunds") for i in range(3)), play("s", category="chat")])
         baseline = self.write([play(id_) for id_ in ("r0", "r1", "r2", "s")], "old.jsonl")
         text = self.report(run, "--baseline", baseline)
-        self.assertRegex(text, r"\n1 change\n  1\. refund: amount changed\n +3 cases, [\d,.]+ GBP at risk \(change \w+\)\n"
+        self.assertRegex(text, r"\n1 change\n  1\. .*refund.*: amount changed\n"
+                               r" +3 cases, 1,200.00 GBP at risk \(change \w+\)\n"
                                r" +amount: 40 → 400\n +understudy show run.jsonl r0\n")
         self.assertRegex(text, r"Broken +3 cases: r0, r1 and r2\n +Gap +worse, but chance could explain it")
         self.assertRegex(text, r"By category\n.*\n  refunds +3 +0% ")
@@ -222,7 +224,8 @@ class Formats(Reporting):
         run = self.write(play(f"c{i}", "error", category=f"k{i % 2 if i < 600 else i}") for i in range(900))
         (self.folder / "tmp").mkdir()
         self.env["TMPDIR"] = str(self.folder / "tmp")
-        self.assertEqual(list(self.junit(run)), [f"c{i}" for i in (*range(0, 600, 2), *range(1, 600, 2), *range(600, 900))])
+        order = *range(0, 600, 2), *range(1, 600, 2), *range(600, 900)
+        self.assertEqual(list(self.junit(run)), [f"c{i}" for i in order])
         (self.folder / "tmp").rmdir()
         self.assertIn("TMPDIR", self.understudy("report", run, "--format", "junit", status=3).stderr)
 
@@ -247,8 +250,8 @@ class Formats(Reporting):
             self.assertIn(text.replace("|", "\\x7c"), page.code)
 
     def test_markdown_fits_a_comment(self):
-        plays = [refund(f"{i}" + "|" * 900, f"{i}" + "|" * 900, json.dumps("|" * 900), category=f"{i}" + "|" * 99)
-                 for i in range(30)]
+        names = [chr(ord("a") + i) + "|" * 99 for i in range(26)]
+        plays = [refund(name * 9, name, json.dumps(name * 9), name, category=name, market=name) for name in names]
         markdown = self.report(self.write(plays), "--format", "markdown")
         self.assertLess(len(markdown), 65536)
         self.assertIn("Cut short", markdown)

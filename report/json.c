@@ -1,112 +1,14 @@
 /* The report as one JSON object. docs/measures.md lists its fields. */
 #include "core/base/json.h"
 
-#include "core/base/clock.h"
 #include "report/formats.h"
+#include "report/json_values.h"
 
-#include <inttypes.h>
 #include <math.h>
-
-/* Each writer takes a key, or NULL for an element of an array. */
-static void begin(struct buffer *out, const char *key, const char *text)
-{
-    if (key)
-        json_write_key(out, key);
-    else
-        json_write_comma(out);
-    buffer_add(out, slice_of(text));
-}
-
-static void put_count(struct buffer *out, const char *key, uint64_t count)
-{
-    begin(out, key, "");
-    buffer_printf(out, "%" PRIu64, count);
-}
-
-/* Null if it is negative, which stands for no evidence. */
-static void put_number(struct buffer *out, const char *key, double number)
-{
-    bool is_known = isfinite(number) && number >= 0;
-    begin(out, key, is_known ? "" : "null");
-    if (is_known)
-        buffer_printf(out, "%.10g", number);
-}
-
-static void put_flag(struct buffer *out, const char *key, bool flag)
-{
-    begin(out, key, flag ? "true" : "false");
-}
-
-static void put_word(struct buffer *out, const char *key, const char *word)
-{
-    json_write_member(out, key, slice_of(word));
-}
-
-static void put_time(struct buffer *out, const char *key, int64_t time_ns)
-{
-    begin(out, key, time_ns ? "\"" : "null");
-    if (time_ns) {
-        time_format(out, time_ns);
-        buffer_add_byte(out, '"');
-    }
-}
-
-static void put_texts(struct buffer *out, const char *key, slice_list texts)
-{
-    begin(out, key, "[");
-    EACH (text, texts) {
-        json_write_comma(out);
-        json_write_string(out, *text);
-    }
-    buffer_add_byte(out, ']');
-}
-
-static void put_rate(struct buffer *out, const char *key, struct rate rate)
-{
-    begin(out, key, "{");
-    put_number(out, "value", rate.value);
-    put_number(out, "lower95", rate.lower95);
-    put_number(out, "upper95", rate.upper95);
-    put_number(out, "hits", rate.hits);
-    put_count(out, "cases", rate.cases);
-    buffer_add_byte(out, '}');
-}
-
-static void put_tallies(struct buffer *out, const char *key, tally_list tallies)
-{
-    begin(out, key, "[");
-    EACH (tally, tallies) {
-        begin(out, NULL, "{");
-        json_write_member(out, "name", tally->name);
-        put_count(out, "count", tally->count);
-        buffer_add_byte(out, '}');
-    }
-    buffer_add_byte(out, ']');
-}
-
-static void put_counts(struct buffer *out, const char *key, const char *const *names, const uint64_t *counts)
-{
-    begin(out, key, "{");
-    for (size_t i = 0; names[i]; i++)
-        put_count(out, names[i], counts[i]);
-    buffer_add_byte(out, '}');
-}
-
-static void put_money(struct buffer *out, const char *key, money_list sums)
-{
-    begin(out, key, "[");
-    EACH (sum, sums) {
-        begin(out, NULL, "{");
-        json_write_member(out, "amount", sum->amount);
-        json_write_member(out, "currency", sum->currency);
-        buffer_add_byte(out, '}');
-    }
-    buffer_add_byte(out, ']');
-}
 
 static void put_spread(struct buffer *out, const char *key, struct spread spread)
 {
-    begin(out, key, "{");
+    put_start(out, key, "{");
     put_count(out, "count", spread.count);
     buffer_printf(out, ",\"p50\":%.3f,\"p90\":%.3f,\"p95\":%.3f,\"p99\":%.3f,\"max\":%.3f}", spread.p50,
                   spread.p90, spread.p95, spread.p99, spread.max);
@@ -148,14 +50,14 @@ static void put_measures(struct buffer *out, const struct measures *m)
 
 static void begin_group(struct buffer *out, const struct measures *m)
 {
-    begin(out, NULL, "{");
+    put_start(out, NULL, "{");
     json_write_member(out, "name", m->name);
     put_measures(out, m);
 }
 
 static void put_groups(struct buffer *out, const char *key, const struct measures *groups, size_t count)
 {
-    begin(out, key, "[");
+    put_start(out, key, "[");
     for (size_t i = 0; i < count; i++) {
         begin_group(out, &groups[i]);
         buffer_add_byte(out, '}');
@@ -165,7 +67,7 @@ static void put_groups(struct buffer *out, const char *key, const struct measure
 
 static void put_tools(struct buffer *out, const struct scorecard *card)
 {
-    begin(out, "tools", "[");
+    put_start(out, "tools", "[");
     EACH (tool, card->tools) {
         begin_group(out, &tool->measures);
         put_word(out, "risk", risk_names[tool->risk]);
@@ -179,7 +81,7 @@ static void put_tools(struct buffer *out, const struct scorecard *card)
 
 static void put_coverage(struct buffer *out, const struct coverage *c)
 {
-    begin(out, "coverage", "{");
+    put_start(out, "coverage", "{");
     put_texts(out, "unused_tools", c->unused_tools);
     put_texts(out, "unmet_faults", c->unmet_faults);
     put_texts(out, "unobserved_dependencies", c->unobserved_dependencies);
@@ -192,7 +94,7 @@ static void put_coverage(struct buffer *out, const struct coverage *c)
 
 static void put_parts(struct buffer *out, const char *key, struct score_parts parts)
 {
-    begin(out, key, "{");
+    put_start(out, key, "{");
     put_number(out, "state", parts.state);
     put_number(out, "policy", parts.policy);
     put_number(out, "efficiency", parts.efficiency);
@@ -202,9 +104,9 @@ static void put_parts(struct buffer *out, const char *key, struct score_parts pa
 
 static void put_changes(struct buffer *out, change_list changes)
 {
-    begin(out, "changes", "[");
+    put_start(out, "changes", "[");
     EACH (change, changes) {
-        begin(out, NULL, "{");
+        put_start(out, NULL, "{");
         json_write_member(out, "id", change->cause.id);
         json_write_member(out, "kind", change->cause.kind);
         json_write_member(out, "tool", change->cause.tool);
@@ -230,7 +132,7 @@ static void put_changes(struct buffer *out, change_list changes)
 
 static void put_baseline(struct buffer *out, const struct comparison_of_runs *b)
 {
-    begin(out, "baseline", b ? "{" : "null");
+    put_start(out, "baseline", b ? "{" : "null");
     if (!b)
         return;
     put_count(out, "shared", b->shared);
@@ -252,13 +154,13 @@ static void put_baseline(struct buffer *out, const struct comparison_of_runs *b)
 
 static void put_agreement(struct buffer *out, const struct agreement *a)
 {
-    begin(out, "agreement", "{");
+    put_start(out, "agreement", "{");
     json_write_member(out, "model", a->model);
     json_write_member(out, "rubric", a->rubric);
     put_count(out, "by_people", a->by_people);
     put_count(out, "by_model", a->by_model);
     put_rate(out, "agrees", a->agrees);
-    begin(out, "kappa", "");
+    put_start(out, "kappa", "");
     buffer_printf(out, a->agrees.cases && isfinite(a->kappa) ? "%.10g" : "null", a->kappa);
     put_flag(out, "model_counts", a->model_counts);
     buffer_add_byte(out, '}');
@@ -266,7 +168,7 @@ static void put_agreement(struct buffer *out, const struct agreement *a)
 
 static void put_run(struct buffer *out, const struct run_facts *run)
 {
-    begin(out, NULL, "{");
+    put_start(out, NULL, "{");
     json_write_member(out, "name", run->name);
     json_write_member(out, "sha256", run->sha256);
     put_flag(out, "is_intact", run->is_intact);
@@ -283,9 +185,9 @@ static void put_run(struct buffer *out, const struct run_facts *run)
     json_write_member(out, "version", run->version);
     json_write_member(out, "agent_command", run->agent_command);
     json_write_member(out, "agent_commit", run->agent_commit);
-    begin(out, "files", "[");
+    put_start(out, "files", "[");
     EACH (file, run->files) {
-        begin(out, NULL, "{");
+        put_start(out, NULL, "{");
         json_write_member(out, "role", file->role);
         json_write_member(out, "name", file->name);
         json_write_member(out, "sha256", file->sha256);
@@ -293,7 +195,7 @@ static void put_run(struct buffer *out, const struct run_facts *run)
     }
     buffer_add(out, S("],\"labels\":["));
     EACH (label, run->labels) {
-        begin(out, NULL, "{");
+        put_start(out, NULL, "{");
         json_write_member(out, "name", label->name);
         json_write_member(out, "value", label->value);
         buffer_add_byte(out, '}');
@@ -303,15 +205,15 @@ static void put_run(struct buffer *out, const struct run_facts *run)
 
 static void put_gate(struct buffer *out, const struct gate_result *gate)
 {
-    begin(out, "gate", gate ? "{" : "null");
+    put_start(out, "gate", gate ? "{" : "null");
     if (!gate)
         return;
     put_word(out, "stage", stage_names[gate->stage]);
     put_flag(out, "passed", gate->passed);
     put_count(out, "stages_met", (uint64_t)gate->stages_met);
-    begin(out, "criteria", "[");
+    put_start(out, "criteria", "[");
     EACH (criterion, gate->criteria) {
-        begin(out, NULL, "{");
+        put_start(out, NULL, "{");
         put_word(out, "stage", stage_names[criterion->stage]);
         json_write_member(out, "name", criterion->name);
         json_write_member(out, "wanted", criterion->wanted);
@@ -327,7 +229,7 @@ static void put_decision(struct buffer *out, const struct decision *decision)
 {
     static const char *const answers[] = {
         [DECISION_YES] = "yes", [DECISION_NO] = "no", [DECISION_UNSURE] = "unsure"};
-    begin(out, "decision", "{");
+    put_start(out, "decision", "{");
     put_word(out, "answer", answers[decision->answer]);
     json_write_member(out, "headline", decision->headline);
     put_texts(out, "reasons", decision->reasons);
@@ -362,7 +264,7 @@ void report_write_json(struct buffer *out, const struct report *report)
     put_flag(out, "is_damaged", report->is_damaged);
     put_gate(out, report->gate);
     put_measures(out, &card->overall);
-    begin(out, "pass_k", "[");
+    put_start(out, "pass_k", "[");
     EACH (chance, card->pass_k)
         put_number(out, NULL, *chance);
     buffer_add_byte(out, ']');
@@ -378,7 +280,7 @@ void report_write_json(struct buffer *out, const struct report *report)
     put_groups(out, "markets", card->markets.items, card->markets.count);
     put_tools(out, card);
     put_coverage(out, &card->coverage);
-    begin(out, "runs", "[");
+    put_start(out, "runs", "[");
     EACH (run, card->runs)
         put_run(out, run);
     buffer_add(out, S("]}"));

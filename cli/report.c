@@ -6,7 +6,6 @@
 #include "cli/signing.h"
 #include "cli/terminal.h"
 #include "core/base/clock.h"
-#include "report/words.h"
 #include "sink/faults/faults.h"
 #include "sink/tools/tools.h"
 

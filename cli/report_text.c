@@ -1,7 +1,6 @@
 #include "cli/report_text.h"
 
 #include "cli/terminal.h"
-#include "report/summary.h"
 
 enum {
     MAX_ROWS = 8,

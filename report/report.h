@@ -5,3 +5,4 @@
 #include "report/formats.h"
 #include "report/gate.h"
 #include "report/scorecard.h"
+#include "report/summary.h"

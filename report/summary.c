@@ -186,8 +186,7 @@ static fact_list summarise_coverage(struct arena *arena, const struct scorecard 
     if (card->overall.complete.cases && card->overall.complete.value < 1)
         add_fact(arena, &facts, "Whole traces", good_rate_words(arena, card->overall.complete), true);
     add_fact(arena, &facts, "Tools unused", list_words(arena, c->unused_tools, MAX_NAMES), false);
-    add_fact(arena, &facts, "Faults met",
-             c->faults.count ? tally_words(arena, c->faults, MAX_NAMES) : S("none"), false);
+    add_fact(arena, &facts, "Faults met", tally_words(arena, c->faults, MAX_NAMES), false);
     if (c->faults.count)
         add_fact(arena, &facts, "Faults not met", list_words(arena, c->unmet_faults, MAX_NAMES), false);
     add_fact(arena, &facts, "Answered by", tally_words(arena, c->answerers, MAX_NAMES), false);

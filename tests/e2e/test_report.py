@@ -220,6 +220,10 @@ class Formats(Reporting):
             "error": [("error", "error")], "inconclusive": [("error", "inconclusive")],
             "worse": [("failure", "marked worse")], "violation": [("failure", "violation")]})
 
+    def test_junit_tells_the_plays_of_two_runs_apart(self):
+        first, second = self.write([play("a")]), self.write([play("a", "error")], "second.jsonl")
+        self.assertEqual(list(self.junit(first, second, "--baseline", first)), ["a", "a run 2"])
+
     def test_junit_groups_more_cases_and_categories_than_it_keeps_in_memory(self):
         run = self.write(play(f"c{i}", "error", category=f"k{i % 2 if i < 600 else i}") for i in range(900))
         (self.folder / "tmp").mkdir()

@@ -24,8 +24,8 @@ __asm__(".pushsection .rodata\n"
         EMBED("script/evidence.js")
         EMBED("script/changes.js")
         EMBED("script/list.js")
-        EMBED("script/findings.js")
         EMBED("script/timeline.js")
+        EMBED("script/findings.js")
         EMBED("script/effects.js")
         EMBED("script/play.js")
         EMBED("script/main.js")
@@ -40,9 +40,12 @@ __asm__(".pushsection .rodata\n"
 static void write_lines(struct buffer *out, struct slice rest)
 {
     while (rest.len) {
-        struct slice line = slice_cut_line(&rest);
-        if (slice_starts_with(line, S("import ")))
+        if (slice_starts_with(rest, S("import "))) {
+            slice_cut(&rest, ';');
+            slice_cut_line(&rest);
             continue;
+        }
+        struct slice line = slice_cut_line(&rest);
         buffer_add(out, line);
         buffer_add_byte(out, '\n');
     }

@@ -17,7 +17,6 @@ export default [
             "no-shadow": "error",
             "no-eval": "error",
             "no-new-func": "error",
-            "max-len": ["error", 130],
             "no-restricted-properties": [
                 "error",
                 ...MARKUP_SINKS.map((property) => ({ property, message: "Recorded text is never markup: use dom.js." })),
@@ -26,7 +25,7 @@ export default [
                 "error",
                 {
                     selector: "ImportDeclaration[specifiers.length=0], ImportDefaultSpecifier, ImportNamespaceSpecifier",
-                    message: "assets.c joins the files into one module: import by name, on one line.",
+                    message: "assets.c joins the files into one module: import by name.",
                 },
             ],
         },

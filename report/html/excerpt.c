@@ -2,6 +2,8 @@
 
 #include "core/base/utf8.h"
 
+enum { MIN_SHARED_BYTES = 48 };
+
 bool excerpt_has_room(struct excerpt *e)
 {
     bool has_room = e->out->len < e->stop_at;
@@ -39,6 +41,24 @@ void excerpt_text(struct excerpt *e, const char *key, struct slice text)
         e->out->len--; /* the closing quote */
         buffer_printf(e->out, "… [%zu more bytes]\"", text.len - kept.len);
     }
+}
+
+void excerpt_body(struct excerpt *e, const char *key, struct slice text)
+{
+    if (text.len < MIN_SHARED_BYTES) {
+        excerpt_text(e, key, text);
+        return;
+    }
+    excerpt_open(e, key, '{');
+    size_t *number = map_get(e->said, text);
+    if (!number) {
+        number = arena_new(e->scratch, size_t);
+        *number = e->said->count + 1;
+        map_put(e->said, arena_copy(e->scratch, text), number);
+        excerpt_text(e, "text", text);
+    }
+    excerpt_number(e, "n", *number);
+    excerpt_close(e, '}');
 }
 
 void excerpt_texts(struct excerpt *e, const char *key, slice_list texts)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/json.h"
+#include "core/base/map.h"
 #include "core/case/case.h"
 
 struct excerpt {
@@ -10,6 +11,7 @@ struct excerpt {
     size_t text_bytes; /* the most that is kept of one text */
     size_t stop_at;    /* no list grows once `out` is this long */
     bool lost_items;
+    struct map *said; /* the bodies written so far, each with its number; needed by excerpt_body() */
 };
 
 /* Walks a list for as long as there is room. */
@@ -22,6 +24,8 @@ bool excerpt_has_room(struct excerpt *e);
 void excerpt_open(struct excerpt *e, const char *key, char bracket);
 void excerpt_close(struct excerpt *e, char bracket);
 void excerpt_text(struct excerpt *e, const char *key, struct slice text);
+/* Both sides say much the same. A long text is written once as {"n":1,"text":...}, and then as {"n":1}. */
+void excerpt_body(struct excerpt *e, const char *key, struct slice text);
 void excerpt_texts(struct excerpt *e, const char *key, slice_list texts);
 void excerpt_number(struct excerpt *e, const char *key, uint64_t number);
 void excerpt_flag(struct excerpt *e, const char *key, bool is_set);

@@ -230,7 +230,8 @@ static struct excerpt *next_part(struct excerpt *e)
 static bool write_detail(struct buffer *out, const struct assessment *a, size_t text_bytes)
 {
     AUTO_ARENA struct arena scratch = {0};
-    struct excerpt e = {out, &scratch, text_bytes};
+    AUTO_MAP struct map said = {0};
+    struct excerpt e = {out, &scratch, text_bytes, .said = &said};
     const struct agent_case *c = a->c;
     buffer_add_byte(out, '{');
     /* Part of a command would be another command. */
@@ -252,7 +253,8 @@ static bool write_detail(struct buffer *out, const struct assessment *a, size_t 
 void play_write_detail(struct buffer *out, const struct assessment *a)
 {
     size_t start = out->len;
-    if (write_detail(out, a, TEXT_BYTES))
+    bool is_plain = a->trusted && a->c->verdict->outcome == OUTCOME_SAME;
+    if (write_detail(out, a, is_plain ? TEXT_BYTES / 4 : TEXT_BYTES))
         return;
     out->len = start;
     write_detail(out, a, SHORT_TEXT_BYTES);

@@ -9,7 +9,7 @@
 #include "core/wire/dialect.h"
 #include "report/assessment.h"
 
-enum { MAX_HEADERS = 20 };
+enum { MAX_HEADERS = 20, PROMPT_BYTES = 240 };
 
 static struct slice readable_body(struct arena *arena, const struct message *m)
 {
@@ -32,7 +32,9 @@ static void write_prompt(struct excerpt *e, const struct message *request)
         last = message;
     excerpt_text(e, "model", json_text(&arena, json_get(root, "model")));
     excerpt_number(e, "history", last ? history->count : 0);
-    excerpt_text(e, "sent", last ? last->raw : readable_body(&arena, request));
+    struct excerpt brief = *e;
+    brief.text_bytes = PROMPT_BYTES; /* the rest is in the user's words or a call's answer, just before */
+    excerpt_body(&brief, "sent", last ? last->raw : readable_body(&arena, request));
 }
 
 static struct slice model_answer(struct arena *arena, const struct message *response)
@@ -54,7 +56,7 @@ static void write_headers(struct excerpt *e, const struct message *request)
             buffer_printf(&text, "%s%.*s: %.*s", text.len ? "\n" : "", FMT(header->name), FMT(header->value));
     if (count > MAX_HEADERS)
         buffer_printf(&text, "\n… [%zu more]", count - MAX_HEADERS);
-    excerpt_text(e, "headers", buffer_slice(&text));
+    excerpt_body(e, "headers", buffer_slice(&text));
 }
 
 static uint64_t ms_between(int64_t from_ns, int64_t to_ns)
@@ -81,16 +83,17 @@ static void write_exchange(struct excerpt *e, const struct message *request, con
 static void write_bodies(struct excerpt *e, const struct message *request, const struct message *response)
 {
     if (request)
-        excerpt_text(e, "sent", readable_body(e->scratch, request));
+        excerpt_body(e, "sent", readable_body(e->scratch, request));
     if (response)
-        excerpt_text(e, "got", readable_body(e->scratch, response));
+        excerpt_body(e, "got", readable_body(e->scratch, response));
 }
 
 static void write_call(struct excerpt *e, const struct call *call, int64_t origin_ns)
 {
     excerpt_open(e, NULL, '{');
     excerpt_text(e, "kind", slice_of(call_kind_names[call->kind]));
-    excerpt_text(e, "name", report_name(e->scratch, call));
+    if (call->kind != CALL_MODEL)
+        excerpt_text(e, "name", report_name(e->scratch, call));
     write_exchange(e, call->request, call->response, origin_ns);
     excerpt_text(e, "fault", call->fault);
     if (call->answered_by != ANSWERED_BY_PRODUCTION)
@@ -101,7 +104,7 @@ static void write_call(struct excerpt *e, const struct call *call, int64_t origi
     if (call->kind == CALL_MODEL) {
         write_prompt(e, call->request);
         if (call->response)
-            excerpt_text(e, "got", model_answer(e->scratch, call->response));
+            excerpt_body(e, "got", model_answer(e->scratch, call->response));
     } else if (call->kind != CALL_TELEMETRY) {
         excerpt_text(e, "operation", operation_of(e->scratch, call->request).name);
         write_bodies(e, call->request, call->response);
@@ -135,8 +138,8 @@ void excerpt_turns(struct excerpt *e, const char *key, turn_list turns)
         int64_t origin_ns = turn->request ? turn->request->started_ns : 0;
         excerpt_open(e, NULL, '{');
         write_exchange(e, turn->request, turn->response, origin_ns);
-        excerpt_text(e, "sent", words_of(e->scratch, turn->request));
-        excerpt_text(e, "got", words_of(e->scratch, turn->response));
+        excerpt_body(e, "sent", words_of(e->scratch, turn->request));
+        excerpt_body(e, "got", words_of(e->scratch, turn->response));
         excerpt_open(e, "calls", '[');
         EACH_THAT_FITS (call, turn->calls, e)
             write_call(e, call, origin_ns);

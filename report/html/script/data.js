@@ -25,10 +25,18 @@ const detailLines = linesOf("detail-data");
 export const detailCount = detailLines.filter(Boolean).length;
 
 /** @type {(row: Row) => Detail | undefined} */
-export const detailOf = (row) => (detailLines[row.index] ? JSON.parse(detailLines[row.index]) : undefined);
+export function detailOf(row) {
+    if (!detailLines[row.index]) return undefined;
+    /** @type {string[]} Those that excerpt_body() wrote once and then numbered. */
+    const bodies = [];
+    return JSON.parse(detailLines[row.index], (_key, value) =>
+        value.n ? (bodies[value.n] ??= value.text) : value,
+    );
+}
 
 /** @param {Row} row */
-export const addressOf = (row) => `#case=${encodeURIComponent(row.id)}${row.nth > 1 ? `&play=${row.nth}` : ""}`;
+export const addressOf = (row) =>
+    `#case=${encodeURIComponent(row.id)}${row.nth > 1 ? `&play=${row.nth}` : ""}`;
 
 /** @param {Row} row */
 export const causeTitles = (row) => (row.causes ?? []).flatMap((id) => changeOfId.get(id)?.title ?? []);

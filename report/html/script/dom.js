@@ -20,7 +20,8 @@ function visible(text) {
  */
 function fill(element, attributes, content) {
     for (const [name, value] of Object.entries(attributes)) {
-        if (value !== undefined && value !== false) element.setAttribute(name, value === true ? "" : String(value));
+        if (value !== undefined && value !== false)
+            element.setAttribute(name, value === true ? "" : String(value));
     }
     for (const leaf of content.flat(3)) {
         if (leaf instanceof Node) element.append(leaf);
@@ -66,8 +67,18 @@ export function button(label, act, classes) {
 
 /** @type {(headings: string[], rows: Content[][], classes?: string) => HTMLElement} */
 export function table(headings, rows, classes = "") {
-    const head = el("tr", "", headings.map((heading) => el("th", { scope: "col" }, heading)));
-    const body = rows.map((cells) => el("tr", "", cells.map((cell) => el("td", "", cell))));
+    const head = el(
+        "tr",
+        "",
+        headings.map((heading) => el("th", { scope: "col" }, heading)),
+    );
+    const body = rows.map((cells) =>
+        el(
+            "tr",
+            "",
+            cells.map((cell) => el("td", "", cell)),
+        ),
+    );
     return el("div", "scroll", el("table", classes, el("thead", "", head), el("tbody", "", body)));
 }
 
@@ -77,7 +88,11 @@ export function table(headings, rows, classes = "") {
  */
 export function facts(pairs) {
     const known = pairs.filter(([, value]) => value || value === 0);
-    return el("dl", "facts", known.map(([name, value]) => el("div", "", el("dt", "", name), el("dd", "", value))));
+    return el(
+        "dl",
+        "facts",
+        known.map(([name, value]) => el("div", "", el("dt", "", name), el("dd", "", value))),
+    );
 }
 
 /** @type {(id: string, title: string, lead: string, ...content: Content[]) => HTMLElement} */
@@ -114,11 +129,15 @@ export function fold(summary, build, { open = false, classes } = {}) {
 export function inBatches(items, batch, draw) {
     const shown = el("div", { tabindex: -1 }, draw(items.slice(0, batch)));
     let count = batch;
-    const more = button(`Show more of the ${items.length.toLocaleString("en")}`, () => {
-        count *= 4;
-        replace(shown, draw(items.slice(0, count)));
-        more.hidden = count >= items.length;
-        if (more.hidden) shown.focus({ preventScroll: true });
-    }, "more");
+    const more = button(
+        `Show more of the ${items.length.toLocaleString("en")}`,
+        () => {
+            count *= 4;
+            replace(shown, draw(items.slice(0, count)));
+            more.hidden = count >= items.length;
+            if (more.hidden) shown.focus({ preventScroll: true });
+        },
+        "more",
+    );
     return el("div", "", shown, items.length > batch && more);
 }

@@ -26,8 +26,15 @@ function arriveAt(part) {
 function showPlay(id, nth) {
     const row = playsOfCase.get(id)?.[nth - 1];
     if (!overview.hidden) departure = document.activeElement;
-    replace(playArticle, ...(row ? playView(row) : [
-        el("h1", { tabindex: -1 }, "This page does not hold that case"), el("a", { href: "#cases" }, "← All cases")]));
+    replace(
+        playArticle,
+        ...(row
+            ? playView(row)
+            : [
+                  el("h1", { tabindex: -1 }, "This page does not hold that case"),
+                  el("a", { href: "#cases" }, "← All cases"),
+              ]),
+    );
     overview.hidden = true;
     playArticle.hidden = false;
     arriveAt(playArticle);
@@ -36,7 +43,8 @@ function showPlay(id, nth) {
 function route() {
     const place = location.hash.slice(1);
     const query = new URLSearchParams(place);
-    const id = query.get("case"), change = query.get("change");
+    const id = query.get("case"),
+        change = query.get("change");
     if (id !== null) return showPlay(id, Number(query.get("play") ?? 1));
 
     const wasAway = overview.hidden;
@@ -45,7 +53,8 @@ function route() {
     playArticle.replaceChildren();
     if (change !== null && !wasAway) listChange(change);
     const part = document.getElementById(change === null ? place : "cases");
-    if (wasAway && departure instanceof HTMLAnchorElement && (part ?? overview).contains(departure)) departure.focus();
+    if (wasAway && departure instanceof HTMLAnchorElement && (part ?? overview).contains(departure))
+        departure.focus();
     else arriveAt(part);
 }
 
@@ -63,14 +72,24 @@ function onKey(event) {
 function mount() {
     /** @type {[string, HTMLElement | undefined][]} */
     const parts = [
-        ["Measures", measuresSection()], ["Gate", gateSection()], ["Baseline", baselineSection()],
-        ["Limits", limitsSection()], ["Changes", changesSection()], ["Cases", casesSection()], ["Runs", runsSection()],
+        ["Measures", measuresSection()],
+        ["Gate", gateSection()],
+        ["Baseline", baselineSection()],
+        ["Limits", limitsSection()],
+        ["Changes", changesSection()],
+        ["Cases", casesSection()],
+        ["Runs", runsSection()],
     ];
     byId("decision").append(summaryLine());
     overview.append(headlineFigures(), ...parts.flatMap(([, part]) => part ?? []));
-    byId("bar").append(el("nav", { "aria-label": "Sections" },
-        el("a", { href: "#decision" }, "Decision"),
-        parts.map(([name, part]) => part && el("a", { href: `#${part.id}` }, name))));
+    byId("bar").append(
+        el(
+            "nav",
+            { "aria-label": "Sections" },
+            el("a", { href: "#decision" }, "Decision"),
+            parts.map(([name, part]) => part && el("a", { href: `#${part.id}` }, name)),
+        ),
+    );
     mountReview();
     addEventListener("hashchange", route);
     addEventListener("keydown", onKey);

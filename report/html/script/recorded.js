@@ -36,8 +36,30 @@ export function quoter(surrogates) {
         .map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
     if (choices.length === 0) return (text) => [text];
     const pattern = new RegExp(`(${choices.join("|")})`);
-    return (text = "") => text.split(pattern).map((part, index) =>
-        index % 2 ? el("mark", { title: `A surrogate for a real value: ${kinds.get(part)}` }, part) : part);
+    return (text = "") =>
+        text
+            .split(pattern)
+            .map((part, index) =>
+                index % 2
+                    ? el("mark", { title: `A surrogate for a real value: ${kinds.get(part)}` }, part)
+                    : part,
+            );
+}
+
+/**
+ * The lines of a text, with those that the other lacks set apart.
+ * @type {(text: string, other: string, tag: "del" | "ins", quote: Quote) => HTMLElement[]}
+ */
+export function comparedLines(text, other, tag, quote) {
+    const bare = (/** @type {string} */ line) => line.replace(/,$/, "");
+    const unmatched = indented(other).split("\n").map(bare);
+    return indented(text)
+        .split("\n")
+        .map((line) => {
+            const twin = unmatched.indexOf(bare(line));
+            if (twin >= 0) unmatched.splice(twin, 1);
+            return el(twin >= 0 ? "span" : tag, "row", quote(line));
+        });
 }
 
 /** @type {(label: string, content: Leaf[] | Node[]) => HTMLElement} */

@@ -13,13 +13,20 @@ let isExported = true;
 
 const reviewer = el("input", { type: "text", autocomplete: "name" });
 const trayStatus = el("span", { role: "status" });
-const tray = el("aside", { id: "tray", "aria-label": "Your review", hidden: true },
-    trayStatus, el("label", "", "Reviewer", reviewer), button("Export review", exportReview, "primary"));
+const tray = el(
+    "aside",
+    { id: "tray", "aria-label": "Your review", hidden: true },
+    trayStatus,
+    el("label", "", "Reviewer", reviewer),
+    button("Export review", exportReview, "primary"),
+);
 
 function refreshTray() {
     const sums = `${counted(opinions.mark.size, "mark")}, ${counted(opinions.grade.size, "grade")}`;
     tray.hidden = opinions.mark.size + opinions.grade.size === 0;
-    trayStatus.textContent = isExported ? `${sums}. Run the report again with --review review.json.` : `${sums} to export`;
+    trayStatus.textContent = isExported
+        ? `${sums}. Run the report again with --review review.json.`
+        : `${sums} to export`;
 }
 
 function exportReview() {
@@ -27,9 +34,17 @@ function exportReview() {
         type: "review",
         format: 1,
         reviewer: reviewer.value.trim(),
-        marks: [...opinions.mark.values()].map(({ subject, choice, reason }) => ({ ...subject, mark: choice, reason })),
-        grades: [...opinions.grade.values()].map(({ subject, choice, reason }) =>
-            ({ ...subject, grade: choice, by: "person", reason })),
+        marks: [...opinions.mark.values()].map(({ subject, choice, reason }) => ({
+            ...subject,
+            mark: choice,
+            reason,
+        })),
+        grades: [...opinions.grade.values()].map(({ subject, choice, reason }) => ({
+            ...subject,
+            grade: choice,
+            by: "person",
+            reason,
+        })),
     };
     const file = new Blob([`${JSON.stringify(review, null, 2)}\n`], { type: "application/json" });
     el("a", { href: URL.createObjectURL(file), download: "review.json" }).click();
@@ -46,7 +61,8 @@ export function opinionForm(kind, subject, question) {
     const key = JSON.stringify(subject);
     const given = opinions[kind].get(key);
     const radios = CHOICES[kind].map((value) =>
-        el("input", { type: "radio", name: kind, value, required: true, checked: value === given?.choice }));
+        el("input", { type: "radio", name: kind, value, required: true, checked: value === given?.choice }),
+    );
     const reason = el("input", { type: "text", required: true, pattern: ".*\\S.*", value: given?.reason });
     const status = el("span", { role: "status", class: "quiet" }, given && "Saved for export");
     const save = el("button", { type: "submit" }, "Save");
@@ -68,13 +84,28 @@ export function opinionForm(kind, subject, question) {
         save.focus();
     });
     withdraw.hidden = !given;
-    const form = el("form", `opinion ${kind}`,
-        el("fieldset", "", el("legend", "", question), radios.map((radio) => el("label", "choice", radio, capital(radio.value)))),
-        el("label", "grow", "Reason", reason), save, withdraw, status);
+    const form = el(
+        "form",
+        `opinion ${kind}`,
+        el(
+            "fieldset",
+            "",
+            el("legend", "", question),
+            radios.map((radio) => el("label", "choice", radio, capital(radio.value))),
+        ),
+        el("label", "grow", "Reason", reason),
+        save,
+        withdraw,
+        status,
+    );
     form.addEventListener("input", () => (status.textContent = "Not saved yet"));
     form.addEventListener("submit", (event) => {
         event.preventDefault();
-        record({ subject, choice: radios.find((radio) => radio.checked)?.value ?? "", reason: reason.value.trim() });
+        record({
+            subject,
+            choice: radios.find((radio) => radio.checked)?.value ?? "",
+            reason: reason.value.trim(),
+        });
     });
     return form;
 }

@@ -35,7 +35,7 @@
  *   escalations: number, missed_escalations: number, false_escalations: number, approvals_asked: number,
  *   calls: number, valid_calls: number, turn_ms: {count: number, p50: number, p95: number, p99: number},
  *   input_tokens: number, output_tokens: number, tokens_estimated: boolean, cost: number | null,
- *   score: number | null, parts: Record<string, number | null>, weights: Record<string, number | null>,
+ *   score: number | null, parts: Record<string, number | null>,
  *   agreement: {model: string, by_people: number, agrees: Rate, model_counts: boolean},
  *   categories: Group[], markets: Group[], tools: (Group & {sound_rate: Rate})[],
  *   coverage: {unused_tools: string[], unmet_faults: string[], unobserved_dependencies: string[],

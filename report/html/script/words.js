@@ -5,8 +5,16 @@ import { badge } from "./dom.js";
 
 /** @type {Record<string, Tone>} */
 export const TONES = {
-    same: "good", reworded: "info", changed: "bad", inconclusive: "plain", error: "warn",
-    better: "good", acceptable: "info", worse: "bad", pass: "good", fail: "bad",
+    same: "good",
+    reworded: "info",
+    changed: "bad",
+    inconclusive: "plain",
+    error: "warn",
+    better: "good",
+    acceptable: "info",
+    worse: "bad",
+    pass: "good",
+    fail: "bad",
 };
 
 /** @param {number} value */
@@ -41,7 +49,8 @@ export const atLeast = (rate) => bound(rate.lower95, Math.floor);
 export const atMost = (rate) => bound(rate.upper95, Math.ceil);
 
 /** @param {number} ms */
-export const duration = (ms) => (ms < 1000 ? `${figure(ms < 10 ? ms : Math.round(ms))} ms` : `${figure(ms / 1000)} s`);
+export const duration = (ms) =>
+    ms < 1000 ? `${figure(ms < 10 ? ms : Math.round(ms))} ms` : `${figure(ms / 1000)} s`;
 
 /**
  * It stays text, since it is exact.
@@ -50,7 +59,8 @@ export const duration = (ms) => (ms < 1000 ? `${figure(ms < 10 ? ms : Math.round
 const grouped = (amount) => amount.replace(/\d+/, (whole) => BigInt(whole).toLocaleString("en"));
 
 /** @param {Money[]} sums */
-export const money = (sums = []) => sums.map((sum) => `${grouped(sum.amount)} ${sum.currency ?? ""}`.trim()).join(" + ");
+export const money = (sums = []) =>
+    sums.map((sum) => `${grouped(sum.amount)} ${sum.currency ?? ""}`.trim()).join(" + ");
 
 /** @param {string} time in RFC 3339 */
 export const moment = (time) => `${time.slice(0, 10)} ${time.slice(11, 16)} UTC`;

@@ -65,8 +65,9 @@ def refund_case(name):
 
     difference = {"kind": "changed", "turn": 1, "method": "POST", "host": "shop.test", "target": "/refunds",
                   "fields": [{"field": "amount", "before": "40", "after": "400"}]}
-    return case(name, "changed", turns(400), {"differences": [difference], "command": f"understudy replay --case {name}"},
-                baseline=turns(40), surrogates=[{"kind": "name", "text": "Zeva Molun"}])
+    verdict = {"differences": [difference], "command": f"understudy replay --case {name}"}
+    return case(name, "changed", turns(400), verdict, baseline=turns(40),
+                surrogates=[{"kind": "name", "text": "Zeva Molun"}])
 
 
 def shop_cases():
@@ -122,7 +123,7 @@ class Page(harness.Scratch):
         self.assertEqual(seen["copied"], "understudy replay --case refund-0")
 
     def check_list(self, seen):
-        self.assertEqual(set(seen["firstPage"][:3]), {"refund-0", "refund-1", "prose"})
+        self.assertEqual(seen["firstPage"][:4], ["refund-0", "refund-1", "prose", "fine-0"])
         self.assertEqual(seen["position"], ["16–23 of 23 plays"])
         self.assertEqual(seen["ofChange"], ["refund-0", "refund-1"])
         self.assertEqual((seen["filtered"], seen["searched"], seen["focusOnReturn"]), (["prose"], ["prose"], "prose"))

@@ -1,13 +1,13 @@
 // Differences, grouped by cause.
 /** @import { Change } from "./types.js" */
-import { addressOf, card, plays } from "./data.js";
+import { addressOf, card, exampleOf } from "./data.js";
 import { badge, el, fold, inBatches, section } from "./dom.js";
 import { opinionForm } from "./review.js";
 import { TONES, counted, money } from "./words.js";
 
 /** @param {Change} change */
 function changeItem(change) {
-    const example = plays.find((row) => row.causes?.includes(change.id));
+    const example = exampleOf(change.id);
     const atRisk = money(change.at_risk);
     return el(
         "li",
@@ -16,7 +16,7 @@ function changeItem(change) {
             "div",
             "count",
             el("strong", "", counted(change.cases, "case")),
-            atRisk && el("span", "", `${atRisk} at risk`),
+            atRisk && el("span", "", `${change.unvalued ? "At least " : ""}${atRisk} at risk`),
         ),
         el(
             "div",

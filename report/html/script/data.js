@@ -8,8 +8,13 @@ const linesOf = (id) => (byId(id).textContent ?? "").split("\n").slice(0, -1);
 /** @type {Card} */
 export const card = JSON.parse(linesOf("card-data").join(""));
 
+/** @param {Row} row */
+const gravity = (row) => (row.trusted ? 0 : row.violations ? 3 : row.passed ? 1 : 2);
+
 /** @type {Row[]} */
-export const plays = linesOf("row-data").map((line, index) => Object.assign(JSON.parse(line), { index }));
+export const plays = linesOf("row-data")
+    .map((line, index) => Object.assign(JSON.parse(line), { index }))
+    .sort((a, b) => gravity(b) - gravity(a));
 
 /** @type {Map<string, Row[]>} */
 export const playsOfCase = new Map();
@@ -23,6 +28,12 @@ export const changeOfId = new Map(card.changes.map((change) => [change.id, chang
 
 const detailLines = linesOf("detail-data");
 export const detailCount = detailLines.filter(Boolean).length;
+
+/** @param {string} changeId */
+export function exampleOf(changeId) {
+    const shows = (/** @type {Row} */ row) => row.causes?.includes(changeId);
+    return plays.find((row) => detailLines[row.index] && shows(row)) ?? plays.find(shows);
+}
 
 /** @type {(row: Row) => Detail | undefined} */
 export function detailOf(row) {

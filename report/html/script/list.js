@@ -102,8 +102,8 @@ function narrow() {
     const chosen = filters.filter(({ select }) => select.value);
     if (words.length) searchable ??= plays.map(wordsOf);
     matches = plays.filter(
-        (row) =>
-            words.every((word) => searchable?.[row.index].includes(word)) &&
+        (row, place) =>
+            words.every((word) => searchable?.[place].includes(word)) &&
             chosen.every(({ select, valuesOf }) => valuesOf(row).includes(select.value)),
     );
     showPage(0);

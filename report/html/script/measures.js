@@ -29,7 +29,7 @@ export function headlineFigures() {
             "div",
             "panel",
             el("h2", "", title),
-            el("p", value.length > 14 ? "big long" : "big", value),
+            el("p", value.length > 10 ? "big long" : "big", value),
             el("small", "", remark),
         );
     const share = (/** @type {Rate} */ rate) => (rate.cases ? percent(rate.value) : "Untested");

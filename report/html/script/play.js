@@ -56,7 +56,7 @@ function playNavigation(row) {
     return el(
         "nav",
         { class: "actions for-screen", "aria-label": "Other cases" },
-        el("a", { href: "#cases", class: "grow" }, "← All cases"),
+        el("a", { href: "#cases", class: "back" }, "← All cases"),
         link("Previous", -1),
         link("Next", 1),
     );
@@ -75,7 +75,7 @@ function otherPlays(row) {
                     el(
                         "a",
                         { href: addressOf(other), "aria-current": other === row && "page" },
-                        playName(other) || `play ${other.nth}`,
+                        playName(other) || "first play",
                         " ",
                         standing(other),
                     ),

@@ -45,7 +45,7 @@
  */
 
 /**
- * One play in the list. data.js adds `index`, its place among all rows, and `nth`, among those of its case.
+ * One play in the list. data.js adds `index`, its line in the data, and `nth`, among those of its case.
  * @typedef {{id: string, index: number, nth: number, run?: number, repeat?: number, seed?: string,
  *   outcome: string, passed?: true, trusted?: true, faulted?: true, violations?: number, mark?: string, grade?: string,
  *   prose?: string, category?: string, market?: string, opening?: string, causes?: string[], tools?: string[],

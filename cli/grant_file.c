@@ -39,7 +39,8 @@ static bool write_new(const char *path, struct slice text, const struct stat *ol
     if (!file)
         return false;
     bool written = (!old || fchmod(fileno(file), old->st_mode & 0777) == 0) &&
-                   fwrite(text.ptr, 1, text.len, file) == text.len && fflush(file) == 0 && fsync(fileno(file)) == 0;
+                   fwrite(text.ptr, 1, text.len, file) == text.len && fflush(file) == 0 &&
+                   fsync(fileno(file)) == 0;
     return fclose(file) == 0 && written;
 }
 

@@ -10,7 +10,8 @@ struct report_output {
     struct output_file file;
 };
 
-/* `path` may be NULL. No file of `runs` or `others` is ever replaced. Needs report_output_close() either way. */
+/* `path` may be NULL. No file of `runs` or `others` is ever replaced. Needs report_output_close() either way.
+ */
 MUST_CHECK bool report_output_open(struct report_output *out, const char *path, bool force,
                                    const struct report_runs *runs, word_list others, struct error *err);
 MUST_CHECK bool report_output_commit(struct report_output *out, struct error *err);

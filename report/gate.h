@@ -43,7 +43,8 @@ struct grant_terms {
 };
 
 void grant_write(struct buffer *out, const struct grant_terms *terms, const struct gate_rules *rules,
-                 const struct gate_result *gate, const struct scorecard *card, const struct gate_evidence *evidence);
+                 const struct gate_result *gate, const struct scorecard *card,
+                 const struct gate_evidence *evidence);
 /* A grant of nothing, for a gate that could not be judged. */
 void grant_write_withdrawal(struct buffer *out, const struct grant_terms *terms, enum stage stage);
 

@@ -67,7 +67,7 @@ def refund_case(name):
                   "fields": [{"field": "amount", "before": "40", "after": "400"}]}
     verdict = {"differences": [difference], "command": f"understudy replay --case {name}"}
     return case(name, "changed", turns(400), verdict, baseline=turns(40),
-                surrogates=[{"kind": "name", "text": "Zeva Molun"}])
+                surrogates=[{"kind": "name", "text": "zeva molun"}])
 
 
 def shop_cases():

@@ -30,18 +30,22 @@ export function indented(text) {
  * @returns {Quote}
  */
 export function quoter(surrogates) {
-    const kinds = new Map(surrogates.flatMap(({ text, kind }) => (text ? [[text, kind]] : [])));
+    const kinds = new Map(surrogates.flatMap(({ text, kind }) => (text ? [[text.toLowerCase(), kind]] : [])));
     const choices = [...kinds.keys()]
         .sort((a, b) => b.length - a.length)
         .map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
     if (choices.length === 0) return (text) => [text];
-    const pattern = new RegExp(`(${choices.join("|")})`);
+    const pattern = new RegExp(`(${choices.join("|")})`, "i");
     return (text = "") =>
         text
             .split(pattern)
             .map((part, index) =>
                 index % 2
-                    ? el("mark", { title: `A surrogate for a real value: ${kinds.get(part)}` }, part)
+                    ? el(
+                          "mark",
+                          { title: `A surrogate for a real value: ${kinds.get(part.toLowerCase())}` },
+                          part,
+                      )
                     : part,
             );
 }

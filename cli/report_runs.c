@@ -116,8 +116,10 @@ struct reading {
     struct report_runs *runs;
     struct arena *arena;
     struct scoring *scoring;
+    struct map *parts; /* of every file so far: how many plays of each were scored */
     const char *path;
-    uint64_t plays, raw;
+    uint64_t plays, raw, copied;
+    uint64_t *scored_of_part, read_of_part; /* the first is NULL for a part that cannot be recognised */
 };
 
 static bool score_case(struct reading *r, struct agent_case *c, struct error *err)
@@ -151,6 +153,10 @@ static void warn_of_file(struct reading *r, const struct store_reader *reader, c
     if (!facts->is_intact)
         *list_push(arena, warnings) =
             arena_printf(arena, "%.*s is %.*s", FMT(facts->name), FMT(facts->problem));
+    if (r->copied)
+        *list_push(arena, warnings) =
+            arena_printf(arena, "%.*s holds a copy of plays that were read before, which are counted once",
+                         FMT(facts->name));
     if (r->raw && !r->runs->allows_raw)
         *list_push(arena, warnings) = arena_printf(arena,
                                                    "%.*s is not redacted, so only its verdicts are counted. "
@@ -158,17 +164,38 @@ static void warn_of_file(struct reading *r, const struct store_reader *reader, c
                                                    FMT(facts->name));
 }
 
-/* --since needs it before the cases, and each part of a concatenated file has its own. */
-static void note_time_written(struct run_facts *facts, struct buffer *known, struct slice provenance)
+/*
+ * Each part of a concatenated file has its own provenance, and --since needs its time before the cases.
+ * With the first play, it also tells a run that was unpacked, piped or joined, whose digest has changed.
+ */
+static void begin_part(struct reading *r, struct run_facts *facts, struct slice provenance,
+                       const struct agent_case *first)
 {
-    if (slice_equal(buffer_slice(known), provenance))
-        return;
-    known->len = 0;
-    buffer_add(known, provenance);
     AUTO_ARENA struct arena scratch = {0};
     struct slice written = json_text(&scratch, json_get(json_parse(&scratch, provenance, NULL), "written"));
-    if (!time_scan(written, &facts->written_ns))
+    r->scored_of_part = NULL;
+    r->read_of_part = 0;
+    if (!time_scan(written, &facts->written_ns)) {
         facts->written_ns = 0;
+        return;
+    }
+    struct slice key =
+        arena_printf(r->arena, "%d %ju %jd %.*s", facts->is_baseline, (uintmax_t)hash_bytes(provenance),
+                     (intmax_t)case_started_ns(first), FMT(first->id));
+    if (!map_get(r->parts, key))
+        map_put(r->parts, key, arena_new(r->arena, uint64_t));
+    r->scored_of_part = map_get(r->parts, key);
+}
+
+/* One copy may go on further than another. */
+static bool is_copied_play(struct reading *r)
+{
+    if (!r->scored_of_part)
+        return false;
+    bool is_copied = ++r->read_of_part <= *r->scored_of_part;
+    *r->scored_of_part += !is_copied;
+    r->copied += is_copied;
+    return is_copied;
 }
 
 static bool read_file(struct reading *r, const struct named_run *file, struct error *err)
@@ -181,10 +208,17 @@ static bool read_file(struct reading *r, const struct named_run *file, struct er
 
     struct progress progress = progress_start("scoring", "cases", store_case_count(reader));
     AUTO_BUFFER struct buffer provenance = {0};
+    size_t parts_begun = 0;
     bool scored = true;
     for (struct agent_case *c; scored && (c = store_next(reader)); case_free(c)) {
-        note_time_written(facts, &provenance, store_provenance(reader));
-        scored = score_case(r, c, err);
+        size_t parts = store_provenances(reader).count;
+        if (parts != parts_begun || !slice_equal(buffer_slice(&provenance), store_provenance(reader))) {
+            parts_begun = parts;
+            provenance.len = 0;
+            buffer_add(&provenance, store_provenance(reader));
+            begin_part(r, facts, buffer_slice(&provenance), c);
+        }
+        scored = is_copied_play(r) || score_case(r, c, err);
         progress_update(&progress, r->plays);
     }
     progress_clear();
@@ -212,8 +246,9 @@ bool report_runs_read(struct report_runs *runs, struct arena *arena, struct scor
                       struct error *err)
 {
     uint64_t plays = 0, baseline_plays = 0;
+    AUTO_MAP struct map parts = {0};
     EACH (file, runs->files) {
-        struct reading reading = {runs, arena, scoring, file->path};
+        struct reading reading = {runs, arena, scoring, &parts, file->path};
         if (!read_file(&reading, file, err))
             return false;
         *(file->is_baseline ? &baseline_plays : &plays) += reading.plays;

@@ -90,6 +90,7 @@ static void read_provenance(struct arena *arena, struct run_facts *facts, const 
         facts->mixes_releases |= !slice_equal(release, first_release);
         (text == records.items ? read_first : keep_common)(arena, facts, record);
         add_files(arena, facts, record);
+        facts->is_narrowed |= slice_equal(text_at(arena, record, "written_by"), S("shrink"));
     }
     if (records.count && records.count < store_tally(reader)->sealed_fixtures) {
         keep_common(arena, facts, NULL);
@@ -97,16 +98,27 @@ static void read_provenance(struct arena *arena, struct run_facts *facts, const 
     }
 }
 
-/* A copy has no provenance, and always ends in an account of its own. */
-static bool holds_a_copy(const struct store_reader *reader)
+static bool has_count(const struct json *account, const char *path)
+{
+    int64_t count;
+    return json_to_int(json_path(account, path), &count) && count > 0;
+}
+
+static void read_accounts(struct run_facts *facts, const struct store_reader *reader)
 {
     slice_list accounts = store_accounts(reader);
-    EACH (account, accounts) {
+    EACH (text, accounts) {
         AUTO_ARENA struct arena scratch = {0};
-        if (slice_equal(text_at(&scratch, json_parse(&scratch, *account, NULL), "stage"), S("copy")))
-            return true;
+        const struct json *account = json_parse(&scratch, *text, NULL);
+        struct slice stage = text_at(&scratch, account, "stage");
+        /* A copy has no provenance, and always ends in an account of its own. */
+        if (slice_equal(stage, S("copy")))
+            facts->written_by = S("copy");
+        if (slice_equal(stage, S("partial"))) {
+            facts->is_unfinished |= has_count(account, "counters.unfinished");
+            facts->is_narrowed |= has_count(account, "counters.cases_named");
+        }
     }
-    return false;
 }
 
 void run_facts_fill(struct arena *arena, struct run_facts *facts, const struct store_reader *reader,
@@ -126,7 +138,6 @@ void run_facts_fill(struct arena *arena, struct run_facts *facts, const struct s
     facts->is_redacted = store_tally(reader)->raw_cases == 0;
 
     read_provenance(arena, facts, reader);
-    if (holds_a_copy(reader))
-        facts->written_by = S("copy");
+    read_accounts(facts, reader);
     facts->is_shadow = slice_equal(facts->written_by, S("watch"));
 }

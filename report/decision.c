@@ -18,15 +18,27 @@ static void say_evidence(struct arena *arena, struct decision *d, const struct m
 {
     if (all->cases == 0)
         return;
+    const char *cases = counted(arena, all->cases, "case").ptr;
+    struct slice seen =
+        all->plays > all->cases
+            ? arena_printf(arena, "%s of the time, on average over %s",
+                           percent_down(arena, all->trusted.value), cases)
+            : arena_printf(arena, "in %s of %s", grouped(arena, (uint64_t)all->trusted.hits), cases);
     say(arena, d,
-        "Its outcome was trusted in %s of %s; on cases like these, the true share is very likely %s or more.",
-        grouped(arena, (uint64_t)floor(all->trusted.hits)), counted(arena, all->cases, "case").ptr,
-        percent_down(arena, all->trusted.lower95));
+        "Its outcome was trusted %.*s; on cases like these, the true share is very likely %s or more.",
+        FMT(seen), percent_down(arena, all->trusted.lower95));
     if (all->violation.hits == 0)
         say(arena, d,
-            "It broke no policy, budget or boundary, though so many cases still allow a true rate of up to "
-            "%s.",
+            "It broke no policy, budget or boundary, though with this number of cases the true rate could "
+            "still be %s.",
             percent_up(arena, all->violation.upper95));
+}
+
+/* A reader would otherwise take a good result for a test of the model. */
+static void say_canned(struct arena *arena, struct decision *d, const struct scorecard *card)
+{
+    if (card->canned_model_cases && !card->live_model_cases)
+        say(arena, d, "No live model took part, so this tests the agent's code, and no new prompt or model.");
 }
 
 static bool needs_review(const struct change *change)
@@ -48,6 +60,38 @@ static void say_changes(struct arena *arena, struct decision *d, const struct sc
             FMT(gravest->cause.title), counted(arena, gravest->cases, "case").ptr);
 }
 
+static void say_warnings(struct arena *arena, struct decision *d, const struct scorecard *card)
+{
+    EACH (warning, card->warnings)
+        *list_push(arena, &d->reasons) = *warning;
+}
+
+/* A changed field can make two actions alike. Such a duplicate is no change of its own, and says less. */
+static bool duplicates_stand_alone(const struct scorecard *card)
+{
+    EACH (change, card->changes)
+        if (slice_equal(change->cause.kind, S("duplicate")))
+            return true;
+    return false;
+}
+
+static enum gravity gravity_of(const struct criterion *c, bool duplicates_lead)
+{
+    return c->gravity == REPEATED && !duplicates_lead ? FAILED : c->gravity;
+}
+
+static void say_miss(struct arena *arena, struct decision *d, const struct scorecard *card,
+                     const struct criterion *c)
+{
+    size_t before = d->reasons.count;
+    if (c->gravity == CHANGED) {
+        say_changes(arena, d, card, MARK_WORSE, "marked as worse");
+        say_changes(arena, d, card, MARK_NONE, "waiting for a person's review");
+    }
+    if (d->reasons.count == before)
+        *list_push(arena, &d->reasons) = c->miss;
+}
+
 static struct decision decide_by_gate(struct arena *arena, const struct scorecard *card,
                                       const struct gate_result *gate)
 {
@@ -57,19 +101,19 @@ static struct decision decide_by_gate(struct arena *arena, const struct scorecar
     if (gate->passed) {
         say(arena, &d, "%s", permissions[gate->stage]);
         say_evidence(arena, &d, &card->overall);
+        say_canned(arena, &d, card);
+        say_warnings(arena, &d, card);
         return d;
     }
-    enum { MAX_NAMED = 3 };
+    enum { MAX_NAMED = 4 };
     uint64_t misses = 0;
-    /* More evidence cures a shortage but not a fault, so faults come first. */
-    for (int shortages = 0; shortages <= 1; shortages++)
+    bool duplicates_lead = duplicates_stand_alone(card);
+    for (enum gravity gravity = 0; gravity < GRAVITY_COUNT; gravity++)
         EACH (c, gate->criteria)
-            if (!c->met && slice_ends_with(c->remedy, S("would do")) == shortages && misses++ < MAX_NAMED)
-                say(arena, &d, "Wanted: %.*s. Found: %.*s.", FMT(c->wanted), FMT(c->found));
+            if (!c->met && gravity_of(c, duplicates_lead) == gravity && misses++ < MAX_NAMED)
+                say_miss(arena, &d, card, c);
     if (misses > MAX_NAMED)
         say(arena, &d, "It misses %s as well.", counted(arena, misses - MAX_NAMED, "other requirement").ptr);
-    say_changes(arena, &d, card, MARK_WORSE, "marked as worse");
-    say_changes(arena, &d, card, MARK_NONE, "waiting for a person's review");
     if (gate->stages_met > 0)
         say(arena, &d, "The evidence is enough for the %s stage.", stage_names[gate->stages_met - 1]);
     return d;
@@ -118,20 +162,26 @@ static struct decision decide_alone(struct arena *arena, const struct scorecard 
         return d;
     }
     say_cases(arena, &d, "broke a policy, budget or boundary", all->violation);
-    say_cases(arena, &d, "repeated an action", all->duplicate);
+    bool duplicates_lead = duplicates_stand_alone(card);
+    if (duplicates_lead)
+        say_cases(arena, &d, "repeated an action", all->duplicate);
     say_cases(arena, &d, "crashed, hung or failed", all->error);
     say_changes(arena, &d, card, MARK_WORSE, "marked as worse");
-    bool is_faulty = d.reasons.count > 0, is_trusted = all->trusted.hits >= (double)all->cases;
-    if (!is_trusted) {
+    bool is_faulty = d.reasons.count > 0 || all->duplicate.hits > 0;
+    bool is_trusted = all->trusted.hits >= (double)all->cases;
+    if (!is_trusted)
         say_changes(arena, &d, card, MARK_NONE, "waiting for a person's review");
+    if (!duplicates_lead)
+        say_cases(arena, &d, "repeated an action", all->duplicate);
+    if (!is_trusted)
         say_doubts(arena, &d, card);
-    }
     say_comparison(arena, &d, card->baseline);
     say_evidence(arena, &d, all);
     const struct run_facts *unverified = unverified_run(card);
     if (unverified)
         say(arena, &d, "The record %.*s could not be verified, so no gate would accept it.",
             FMT(unverified->name));
+    say_warnings(arena, &d, card);
     if (is_faulty) {
         d.answer = DECISION_NO;
         d.headline = S("Not ready: the candidate made mistakes");
@@ -139,9 +189,13 @@ static struct decision decide_alone(struct arena *arena, const struct scorecard 
         d.headline = S("Undecided: some cases need a person's judgement");
     } else if (unverified) {
         d.headline = S("No problem found, but the evidence is unverified");
+    } else if (card->warnings.count) {
+        d.headline = arena_printf(arena, "No problem found in %s, but the evidence has gaps",
+                                  counted(arena, all->cases, "case").ptr);
     } else {
         d.answer = DECISION_YES;
         d.headline = arena_printf(arena, "No problem found in %s", counted(arena, all->cases, "case").ptr);
+        say_canned(arena, &d, card);
         say(arena, &d, "No gate was asked for, so this permits nothing by itself.");
     }
     return d;

@@ -24,16 +24,35 @@ static struct criterion *add_criterion(struct judging *j, enum stage stage, cons
 static void judge_integrity(struct judging *j)
 {
     struct criterion *c = add_criterion(j, STAGE_OFFLINE, "intact", S("every run passes verify"));
+    c->miss = S("There is no run to judge.");
     c->remedy = S("use each run as replay or watch sealed it, or play it again");
     EACH (run, j->card->runs) {
         if (!run->is_intact) {
             c->found = arena_printf(j->arena, "%.*s: %.*s", FMT(run->name),
                                     FMT(run->problem.len ? run->problem : S("it was not verified")));
+            c->miss = arena_printf(j->arena, "The record %.*s could not be verified, so it proves nothing.",
+                                   FMT(run->name));
             return;
         }
     }
     c->met = j->card->runs.count > 0;
     c->found = counted(j->arena, j->card->runs.count, "intact run");
+}
+
+static void judge_finish(struct judging *j)
+{
+    struct criterion *c = add_criterion(j, STAGE_OFFLINE, "finished", S("no replay stopped early"));
+    c->met = true;
+    c->found = S("none did");
+    c->remedy = S("play it again to its end, and give that run instead");
+    EACH (run, j->card->runs) {
+        if (run->is_unfinished && !run->is_baseline && c->met) {
+            c->met = false;
+            c->found = arena_printf(j->arena, "%.*s did", FMT(run->name));
+            c->miss = arena_printf(j->arena, "The replay that wrote %.*s did not play all of its cases.",
+                                   FMT(run->name));
+        }
+    }
 }
 
 static bool has_labels_of(const struct run_facts *run, const struct run_facts *other)
@@ -97,6 +116,7 @@ static void judge_release(struct judging *j)
         add_criterion(j, STAGE_OFFLINE, "one_release", S("no two runs name different releases"));
     c->met = true;
     c->found = S("none do");
+    c->miss = S("The runs tested different releases, so they speak for none.");
     c->remedy = S("give the runs of one release; another's can be the --baseline");
     EACH (run, j->card->runs) {
         if (run->mixes_releases && !run->is_baseline && c->met) {
@@ -115,6 +135,8 @@ static void judge_release(struct judging *j)
     c = add_criterion(j, STAGE_LIMITED, "named_release", S("the runs name the release that they tested"));
     c->met = release_is_named(first);
     c->found = c->met ? S("they do") : S("no label, commit or agent file");
+    c->miss = S("The runs do not name the release that they tested.");
+    c->gravity = SHORTAGE;
     c->remedy = S("play them with --label release=VERSION");
 }
 
@@ -157,6 +179,19 @@ static struct rate rate_for(const struct judging *j, enum rule rule)
     }
 }
 
+static struct slice count_missed(struct judging *j, enum rule rule, uint64_t found, uint64_t wanted)
+{
+    const struct rule_def *def = &rule_defs[rule];
+    const char *count = counted(j->arena, found, rule == RULE_CHANGES ? "play" : "case").ptr;
+    if (def->kind == MIN_COUNT)
+        return arena_printf(j->arena, "%s %s, and this stage needs %s.", def->plainly, count,
+                            grouped(j->arena, wanted));
+    if (j->card->overall.cases == 0)
+        return arena_printf(j->arena, "Nothing rules out %s.", def->subject);
+    return arena_printf(j->arena, "%s in %s, and this stage allows %s.", def->plainly, count,
+                        wanted ? grouped(j->arena, wanted) : "none");
+}
+
 static void judge_count(struct judging *j, enum rule rule, struct limit limit)
 {
     const struct rule_def *def = &rule_defs[rule];
@@ -171,6 +206,8 @@ static void judge_count(struct judging *j, enum rule rule, struct limit limit)
     c->met = is_known && (is_minimum ? found >= wanted : found <= wanted);
     c->found = slice_of(is_known || is_minimum ? grouped(j->arena, found) : "unknown: there are no cases");
     c->remedy = slice_of(is_known ? def->remedy : rule_defs[RULE_CASES].remedy);
+    c->miss = count_missed(j, rule, found, wanted);
+    c->gravity = is_known ? def->gravity : SHORTAGE;
     if (is_minimum && found < wanted)
         c->remedy =
             arena_printf(j->arena, "%s: %s more would do", def->remedy, grouped(j->arena, wanted - found));
@@ -203,6 +240,18 @@ static uint64_t clean_cases_to_cure(struct rate rate, bool is_minimum, double li
     return enough;
 }
 
+static struct slice rate_missed(struct judging *j, const struct rule_def *def, struct rate rate, double limit)
+{
+    bool is_minimum = def->kind == MIN_RATE;
+    if (rate.cases == 0)
+        return arena_printf(j->arena, "Nothing shows the share of %s, which this stage needs.", def->plainly);
+    return arena_printf(
+        j->arena, "On the evidence of %s, the share of %s may be as %s as %s, and this stage %s %.10g%%.",
+        counted(j->arena, rate.cases, "case").ptr, def->plainly, is_minimum ? "low" : "high",
+        is_minimum ? percent_down(j->arena, rate.lower95) : percent_up(j->arena, rate.upper95),
+        is_minimum ? "needs" : "allows", limit * 100);
+}
+
 static void judge_rate(struct judging *j, enum rule rule, struct limit limit)
 {
     const struct rule_def *def = &rule_defs[rule];
@@ -213,17 +262,22 @@ static void judge_rate(struct judging *j, enum rule rule, struct limit limit)
                                                      def->subject, is_minimum ? "least" : "most",
                                                      limit.number * 100, is_minimum ? "lower" : "upper"));
     c->met = bound_holds(rate, is_minimum, limit.number);
-    c->found = rate.cases == 0
-                   ? S("unknown: there are no such cases")
-                   : arena_printf(j->arena, "%s (%s of %s)",
-                                  is_minimum ? percent_down(j->arena, rate.lower95)
-                                             : percent_up(j->arena, rate.upper95),
-                                  grouped(j->arena, (uint64_t)(is_minimum ? floor : ceil)(rate.hits)),
-                                  counted(j->arena, rate.cases, "case").ptr);
+    const char *(*percent)(struct arena *, double) = is_minimum ? percent_down : percent_up;
+    /* Repeats make a case count in part, so that no whole number of cases was trusted. */
+    bool is_mean = rule == RULE_TRUSTED_RATE && j->card->overall.plays > rate.cases;
+    c->found =
+        rate.cases == 0
+            ? S("unknown: there are no such cases")
+            : arena_printf(j->arena, "%s (%s %s %s)",
+                           percent(j->arena, is_minimum ? rate.lower95 : rate.upper95),
+                           is_mean ? percent(j->arena, rate.value) : grouped(j->arena, (uint64_t)rate.hits),
+                           is_mean ? "on average over" : "of", counted(j->arena, rate.cases, "case").ptr);
     if (c->met)
         return;
     uint64_t more = clean_cases_to_cure(rate, is_minimum, limit.number);
     bool is_short_itself = rate.cases && (is_minimum ? rate.value < limit.number : rate.value > limit.number);
+    c->miss = rate_missed(j, def, rate, limit.number);
+    c->gravity = is_short_itself ? def->gravity : SHORTAGE;
     c->remedy =
         !more ? S("no number of cases within reach would do")
               : arena_printf(j->arena, "%s: %s would do",
@@ -241,6 +295,10 @@ static void judge_value(struct judging *j, struct limit limit)
     c->met = j->card->overall.cases && !j->evidence->risk_is_unknown;
     c->found =
         c->met ? sums_text(j->arena, worst) : S("unknown: a wrong action has no value that can be read");
+    c->miss = c->met ? arena_printf(j->arena, "%s %.*s, and this stage allows %.*s.", def->plainly,
+                                    FMT(c->found), FMT(sums_text(j->arena, limit.sums)))
+                     : S("The value that it put at risk is not known, and this stage limits it.");
+    c->gravity = j->card->overall.cases ? def->gravity : SHORTAGE;
     c->remedy = slice_of(def->remedy);
     EACH (sum, worst)
         c->met &= decimal_compare(money_amount(*sum),
@@ -251,6 +309,7 @@ static struct gate_result judge_stage(struct judging j, enum stage stage)
 {
     j.result = (struct gate_result){.stage = stage, .passed = true};
     judge_integrity(&j);
+    judge_finish(&j);
     judge_release(&j);
     for (enum rule rule = 0; rule < RULE_TOOL_RATE; rule++) {
         struct limit limit = gate_limit(j.rules, stage, rule);
@@ -266,7 +325,7 @@ static struct gate_result judge_stage(struct judging j, enum stage stage)
     EACH (c, j.result.criteria) {
         j.result.passed &= c->met;
         if (c->met)
-            c->remedy = S("");
+            c->remedy = c->miss = S("");
     }
     return j.result;
 }

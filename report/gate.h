@@ -11,6 +11,8 @@ struct criterion {
     struct slice wanted; /* "trusted rate at least 90%, by its lower bound" */
     struct slice found;  /* "87.1% (96 of 100 cases)" */
     struct slice remedy; /* for a miss: "41 more clean cases would do" */
+    struct slice miss;   /* for a miss, as a sentence: "It repeated an action in 8 cases." */
+    enum gravity gravity;
     bool met;
 };
 

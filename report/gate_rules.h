@@ -31,12 +31,18 @@ enum rule {
 
 enum { MAX_TOOL_CASES = 1000 };
 
+/* Of a miss, the gravest first. More evidence cures only the last. */
+enum gravity { UNSOUND_RECORD, VIOLATED, REPEATED, CHANGED, FAILED, POOR_RATE, SHORTAGE, GRAVITY_COUNT };
+
 struct rule_def {
     const char *name;
     enum { MIN_COUNT, MAX_COUNT, MIN_RATE, MAX_RATE, MAX_MONEY } kind;
     const char *subject;
     const char *presets[STAGE_COUNT]; /* as a user would type them; NULL where a stage adds nothing */
     const char *remedy;
+    /* For a miss in plain words: what it did in so many, or the cases that it has too few of, or a share. */
+    const char *plainly;
+    enum gravity gravity; /* a rate whose estimate would pass is a shortage */
 };
 
 extern const struct rule_def rule_defs[RULE_COUNT];

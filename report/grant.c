@@ -171,14 +171,13 @@ static void write_risks(struct granting *g)
     open_member(g->out, "unresolved_risks", '[');
     EACH (c, g->gate->criteria)
         if (!c->met)
-            write_item(g->out,
-                       arena_printf(arena, "Wanted: %.*s. Found: %.*s.", FMT(c->wanted), FMT(c->found)));
+            write_item(g->out, c->miss);
     EACH (change, g->card->changes)
         if (change->mark == MARK_NONE || change->mark == MARK_WORSE)
             write_item(g->out,
                        arena_printf(arena, "%s: %.*s, in %s.", change->mark ? "Marked worse" : "Not reviewed",
                                     FMT(change->cause.title), counted(arena, change->cases, "case").ptr));
-    if (!release_is_named(release_of(g->card)))
+    if (g->gate->stage < STAGE_LIMITED && !release_is_named(release_of(g->card)))
         write_item(g->out, S("The runs do not name the release that they tested."));
     if (g->terms->tools.count == 0)
         write_item(g->out, S("The gate read no `tools:` section, so it applied no threshold for approval."));

@@ -179,6 +179,8 @@ static void put_run(struct buffer *out, const struct run_facts *run)
     put_flag(out, "is_baseline", run->is_baseline);
     put_flag(out, "is_shadow", run->is_shadow);
     put_flag(out, "is_copy", run->is_copy);
+    put_flag(out, "is_unfinished", run->is_unfinished);
+    put_flag(out, "is_narrowed", run->is_narrowed);
     put_count(out, "plays", run->plays);
     json_write_member(out, "written_by", run->written_by);
     put_time(out, "written", run->written_ns);

@@ -75,6 +75,8 @@ struct run_facts {
     struct slice written_by; /* "replay", "watch", "shrink", "copy" or "several"; empty if it does not say */
     int64_t written_ns;      /* when that began, or 0 */
     bool mixes_releases;     /* it joins runs whose commits, commands, labels or agent files differ */
+    bool is_unfinished;      /* its replay stopped early, or could not read all of its input */
+    bool is_narrowed;        /* its cases were chosen, with --case or by `shrink` */
     bool is_redacted, is_baseline;
     bool is_shadow; /* `watch` wrote it, beside production */
     bool is_copy;   /* it has the digest of an earlier one; scoring_finish() sets this */
@@ -102,8 +104,9 @@ struct scorecard {
     const struct comparison_of_runs *baseline; /* or NULL */
     struct agreement agreement;
     struct score_parts parts, weights;
-    double score;       /* negative if no part with a weight has evidence */
-    slice_list caveats; /* sentences: what the evidence cannot show */
+    double score;        /* negative if no part with a weight has evidence */
+    slice_list caveats;  /* sentences: what the evidence cannot show */
+    slice_list warnings; /* those of them that a decision must not leave out */
 };
 
 struct token_price {

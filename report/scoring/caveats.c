@@ -1,5 +1,7 @@
 #include "report/scoring/caveats.h"
 
+#include "report/scoring/sums.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -7,6 +9,8 @@
 #define RARE 0.001
 
 #define SAY(w, ...) (*list_push((w)->arena, &(w)->card->caveats) = arena_printf((w)->arena, __VA_ARGS__))
+
+#define WARN(w, ...) (*list_push((w)->arena, &(w)->card->warnings) = SAY(w, __VA_ARGS__))
 
 struct writer {
     struct arena *arena;
@@ -151,22 +155,57 @@ static void of_runs(struct writer *w)
     uint64_t copies = 0, unverified = 0;
     bool is_mixed = false;
     EACH (run, w->card->runs) {
-        copies += run->is_copy;
+        copies += run->is_copy && run->plays;
         unverified += !run->is_intact;
+        is_mixed |= run->mixes_releases && !run->is_baseline;
         if (run->is_baseline || !(run->agent_command.len || run->agent_commit.len || run->labels.count))
             continue;
         is_mixed |= known && is_other_agent(known, run);
         known = run;
     }
     if (is_mixed)
-        SAY(w, "The runs differ in the agent's command, commit, files or labels, so these measures describe "
-               "no one release.");
+        WARN(w, "The runs differ in the agent's command, commit, files or labels, so these measures describe "
+                "no one release.");
     if (copies)
         SAY(w, "%s a copy of another. Copies pass for repeats, which flatters pass^k and inflates totals.",
             counted(w, copies, "run was", "runs were"));
     if (unverified)
         SAY(w, "%s not pass verify, so cases may have been changed or removed.",
             counted(w, unverified, "run does", "runs do"));
+}
+
+static void of_origins(struct writer *w)
+{
+    uint64_t unfinished = 0, narrowed = 0, resealed = 0;
+    EACH (run, w->card->runs) {
+        unfinished += run->is_unfinished;
+        narrowed += run->is_narrowed;
+        resealed += slice_equal(run->written_by, S("copy"));
+    }
+    if (unfinished)
+        WARN(w, "%s unfinished, so the cases that were never played may hide a failure.",
+             counted(w, unfinished, "run is", "runs are"));
+    if (narrowed)
+        WARN(w, "%s only cases that were chosen, with --case or by `shrink`, and so no fair sample.",
+             counted(w, narrowed, "run holds", "runs hold"));
+    if (resealed)
+        WARN(w,
+             "%s written by `copy`, which seals whatever it reads: nothing shows that those plays are "
+             "genuine, "
+             "complete or not counted twice.",
+             counted(w, resealed, "run was", "runs were"));
+}
+
+static void of_acts_outside_cases(struct writer *w)
+{
+    uint64_t actions = tally_of(w->card->coverage.losses, S("actions_outside_cases"));
+    uint64_t refused = tally_of(w->card->coverage.losses, S("refused_outside_cases"));
+    if (actions)
+        WARN(w, "The candidate proposed %s outside any case, which no verdict or rate covers.",
+             counted(w, actions, "action", "actions"));
+    if (refused)
+        WARN(w, "The sandbox refused %s outside any case, which no verdict or rate covers.",
+             counted(w, refused, "attempt", "attempts"));
 }
 
 void caveats_write(struct arena *arena, struct scorecard *card)
@@ -181,4 +220,6 @@ void caveats_write(struct arena *arena, struct scorecard *card)
     of_coverage(&w);
     of_window(&w);
     of_runs(&w);
+    of_origins(&w);
+    of_acts_outside_cases(&w);
 }

@@ -75,7 +75,15 @@ class Gates(harness.Scratch):
         self.understudy("copy", "plain.jsonl", "-o", name)
         return name
 
-    def test_the_guide_goes_up_five_stages_and_back(self):
+    def reasons(self, *args, status=0):
+        report = self.understudy("report", *args, "--format", "json", status=status).stdout
+        return json.loads(report)["decision"]["reasons"]
+
+    def make_key(self, name):
+        for command in [f"genpkey -algorithm ed25519 -out {name}.pem", f"pkey -in {name}.pem -pubout -out {name}.pub"]:
+            subprocess.run(["openssl", *command.split()], cwd=self.folder, check=True)
+
+    def set_up_the_guide(self):
         entries = [entry(n + offset, url, 10 * n, ms) for n in range(1, 5) for offset, url, ms in
                    [(0, "http://agent.test:8080/chat", 500), (0.1, "http://shop.test/refunds", 100)]]
         (self.folder / "traffic.har").write_text(json.dumps({"log": {"version": "1.2", "entries": entries}}))
@@ -83,6 +91,9 @@ class Gates(harness.Scratch):
         config = blocks("stages.md", "yaml")[0].replace("interface: any", "read: traffic.har")
         config = config.replace("agent:\n", "agent:\n  quiet_time: 20ms\n").replace("python3", sys.executable)
         (self.folder / "understudy.yaml").write_text(config + SMALL_GATES)
+
+    def test_the_guide_goes_up_five_stages_and_back(self):
+        self.set_up_the_guide()
         too_early = {"watch": ("draft", "shadow_cases"), "--faults": ("limited", "recovery_rate"),
                      "--repeat": ("limited", "steady_rate")}
         rulings = []
@@ -114,6 +125,44 @@ class Gates(harness.Scratch):
         parts = [next((self.folder / "runs").iterdir()), self.folder / "v3.zst"]
         (self.folder / "joined.zst").write_bytes(b"".join(part.read_bytes() for part in parts))
         self.assertEqual(self.missed("joined.zst"), ["one_release"])
+        for mixed in [["runs", "v3.zst"], ["joined.zst"]]:
+            self.assertIn("no one release", self.reasons(*mixed)[-1])
+
+    def test_a_run_never_passes_for_more_than_it_is(self):
+        self.set_up_the_guide()
+        self.understudy("capture", "-o", "traffic.zst")
+        self.understudy("replay", "traffic.zst", "-o", "run.zst")
+        plain = harness.fixture_text(self.folder / "run.zst")
+        (self.folder / "twice.zst").write_bytes((self.folder / "run.zst").read_bytes() * 2)
+        (self.folder / "start.jsonl").write_text("".join(plain.splitlines(True)[:4]))
+        for copies in [["twice.zst"], ["run.zst", "-"], ["start.jsonl", "run.zst"]]:
+            done = self.understudy("report", *copies, input=plain).stdout
+            self.assertIn("\n4 cases: 4 same\n", done)
+            self.assertIn("holds a copy", done)
+
+        ids = [f"--case={case['id']}" for case in harness.read_cases(self.folder / "run.zst")]
+        self.understudy("replay", "traffic.zst", *ids, "-o", "chosen.zst")
+        self.assertIn("\n8 plays of 4 cases", self.understudy("report", "run.zst", "chosen.zst").stdout)
+        self.understudy("copy", "run.zst", "-o", "copied.zst")
+        for run, warning in [("chosen.zst", "with --case"), ("copied.zst", "written by `copy`")]:
+            self.assertIn(warning, self.reasons(run, "--gate", "offline", "--grant", "grant.json")[-1])
+            self.assertIn(warning, "".join(self.grant()["unresolved_risks"]))
+
+        (self.folder / "cut.zst").write_bytes((self.folder / "traffic.zst").read_bytes()[:-5])
+        self.understudy("replay", "cut.zst", "-o", "unfinished.zst", status=2)
+        self.assertEqual(self.missed("unfinished.zst"), ["finished"])
+
+    def test_the_gravest_reason_comes_first(self):
+        changed = {"kind": "changed", "turn": 1}
+        for n, (verdict, leads) in enumerate([
+            ({"differences": [changed], "violations": [{"kind": "budget"}]}, ["It broke a policy", "1 change"]),
+            ({"differences": [changed, {"kind": "duplicate", "turn": 1}]}, ["It repeated", "1 change"]),
+            ({"differences": [changed, {"kind": "duplicate", "turn": 1, "consequence": True}]},
+             ["1 change", "It repeated"]),
+        ]):
+            run = self.seal(f"run{n}", outcome="changed", passed=False, **verdict)
+            for reasons in [self.reasons(run), self.reasons(run, "--gate", "shadow", status=1)]:
+                self.assertEqual([reason[:len(lead)] for reason, lead in zip(reasons, leads)], leads)
 
     def test_one_bad_case_misses_the_first_gate(self):
         self.understudy("report", self.seal("clean"), "--gate", "offline")
@@ -132,9 +181,11 @@ class Gates(harness.Scratch):
     def test_a_run_that_is_unsealed_cut_or_unsigned_is_refused(self):
         sealed = (self.folder / self.seal("clean")).read_bytes()
         (self.folder / "cut").write_bytes(sealed[:-5])
-        for command in ["genpkey -algorithm ed25519 -out private.pem", "pkey -in private.pem -pubout -out public.pem"]:
-            subprocess.run(["openssl", *command.split()], cwd=self.folder, check=True)
-        for args in [["plain.jsonl"], ["cut"], ["clean", "--key", "public.pem"]]:
+        self.make_key("ours")
+        self.make_key("theirs")
+        self.understudy("copy", "clean", "--sign", "theirs.pem", "-o", "signed")
+        self.understudy("report", "signed", "--key", "theirs.pub", "--gate", "offline")
+        for args in [["plain.jsonl"], ["cut"], ["clean", "--key", "ours.pub"], ["signed", "--key", "ours.pub"]]:
             self.assertEqual(self.missed(*args), ["intact"], args)
 
     def test_a_grant_replaces_only_a_grant_and_never_outlives_its_evidence(self):
@@ -148,6 +199,15 @@ class Gates(harness.Scratch):
         self.assertTrue(self.grant()["passed"])
         self.assertIn("withdrawn", self.understudy("report", "absent", *gate, "grant.json", status=2).stderr)
         self.assertEqual((self.grant()["passed"], self.grant()["tools"]), (False, []))
+
+    def test_a_grant_that_cannot_be_written_takes_the_old_one_with_it(self):
+        gate = ["report", self.seal("clean"), "--gate", "offline", "--grant"]
+        self.assertIn("a folder that exists", self.understudy(*gate, "absent/grant.json", status=2).stderr)
+        name = "g" * 255  # leaves no room for the ending of the temporary file
+        self.understudy(*gate, "grant.json")
+        (self.folder / "grant.json").rename(self.folder / name)
+        self.assertIn("cannot write the grant", self.understudy(*gate, name, status=2).stderr)
+        self.assertFalse((self.folder / name).exists())
 
     def test_the_documented_section_is_read(self):
         (self.folder / "understudy.yaml").write_text(blocks("gates.md", "yaml")[0])

@@ -138,7 +138,9 @@ TEST(a_gate_tests_the_bound_and_counts_what_is_missing)
     assert_false(criterion(judged, "recovery_rate").met);
     assert_false(criterion(judged, "shed_rate").met);
     assert_text(judged.with_gate.headline, "Not ready for the autonomous stage");
+    assert_text(judged.with_gate.reasons.items[0], "It was tried on 100 cases, and this stage needs 3,000.");
     assert_text(judged.alone.headline, "No problem found in 100 cases");
+    assert_text(criterion(judged, "trusted_rate").found, "97% (100% on average over 100 cases)");
 }
 
 TEST(an_empty_window_meets_nothing)

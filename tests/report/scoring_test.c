@@ -118,6 +118,7 @@ TEST(repeats_and_copies_do_not_narrow_a_bound)
             for (int id = 0; id < 100; id++)
                 add(s, play(id, OUTCOME_SAME));
             facts->sha256 = S("same");
+            facts->plays = 100;
             facts->is_shadow = run == 1;
         }
         const struct scorecard *card = scoring_finish(s);

@@ -45,6 +45,7 @@ struct replayer {
     struct arena arena;
     slice_list outside_calls;
     LIST(struct message) operations; /* of the recorded actions met so far */
+    const struct verdict *tried;     /* of the last play, before redaction; it lives as long as its case */
     bool has_played, acts_late;
 };
 
@@ -305,8 +306,10 @@ static struct agent_case *play_once(struct replayer *r, struct agent_case *sourc
         return NULL;
     }
     injection_check(source, candidate);
-    expectations_check(&(struct evidence){scenario, r->options.world, source, candidate, play.sink,
-                                          r->agent.redactor, &r->agent.catalog});
+    struct evidence evidence = {scenario,  r->options.world,  source,           candidate,
+                                play.sink, r->agent.redactor, &r->agent.catalog};
+    expectations_check(&evidence);
+    r->tried = expectations_try(&source->arena, &evidence);
     redact_alike(r, source, candidate);
     if (!r->options.live)
         mark_replies_once_live(source, candidate, true);
@@ -349,8 +352,12 @@ static void keep_origin(struct replayer *r, const struct agent_case *source, str
     if (source->scenario.len || source->trial.faults.len || !verdict->passed ||
         verdict->outcome != OUTCOME_SAME)
         candidate->baseline = source->turns;
-    if (source->scenario.len && source->redacted)
-        redact_stored_case(r->agent.redactor, candidate);
+    if (!source->scenario.len || !source->redacted)
+        return;
+    redact_stored_case(r->agent.redactor, candidate);
+    struct agent_case played_from = {.turns = candidate->baseline};
+    expectations_check_stored(&(struct evidence){NULL, r->options.world, &played_from, candidate},
+                              source->scenario, r->tried);
 }
 
 struct agent_case *replay_case(struct replayer *r, struct agent_case *recorded, struct error *err)

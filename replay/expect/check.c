@@ -117,12 +117,21 @@ void expectations_check(const struct evidence *evidence)
     check_all(evidence, &evidence->candidate->arena, evidence->candidate->verdict);
 }
 
+struct verdict *expectations_try(struct arena *arena, const struct evidence *evidence)
+{
+    struct verdict *verdict = arena_new(arena, struct verdict);
+    struct agent_case unchanged = *evidence->candidate;
+    check_all(&(struct evidence){evidence->scenario, evidence->world, evidence->recorded, &unchanged,
+                                 .redactor = evidence->redactor},
+              arena, verdict);
+    return verdict;
+}
+
 struct verdict *scenario_try_case(struct arena *arena, const struct scenario *scenario,
                                   const struct world *world, const struct agent_case *c)
 {
-    struct verdict *verdict = arena_new(arena, struct verdict);
-    struct agent_case unchanged = *c;
-    check_all(&(struct evidence){scenario, world, c, &unchanged}, arena, verdict);
+    struct agent_case borrowed = *c;
+    struct verdict *verdict = expectations_try(arena, &(struct evidence){scenario, world, c, &borrowed});
     verdict->passed = verdict->outcome != OUTCOME_ERROR;
     EACH (expectation, verdict->expectations)
         verdict->passed = verdict->passed && expectation->met;

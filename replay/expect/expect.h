@@ -21,3 +21,11 @@ struct evidence {
 
 /* Adds each of the scenario's expectations to the candidate's verdict, met or not. */
 void expectations_check(const struct evidence *evidence);
+/* How they come out on what a run would keep of the case, that is, without its sink. In `arena`. */
+struct verdict *expectations_try(struct arena *arena, const struct evidence *evidence);
+/*
+ * Once the candidate and the scenario in it are redacted: warns of each expectation that no longer means what
+ * it did `as_written`, or no longer comes out as `tried`, and leaves a doubt for any replay of the run.
+ */
+void expectations_check_stored(const struct evidence *stored, struct slice as_written,
+                               const struct verdict *tried);

@@ -9,6 +9,9 @@
 /* How a warning ends that is worth showing even of a case that passed. */
 #define MAY_BE_MISTYPED "if it is mistyped, it rules nothing out"
 
+#define DOUBT_EXPECTATION_REDACTED \
+    "expectation-redacted" /* the stored scenario is not the written one's equal */
+
 /* How words are sent to the agent. A zeroed one posts {"message": ...} to /chat. */
 struct talk {
     struct slice method, target; /* "POST", "/chat" */

@@ -4,6 +4,7 @@
 #include "core/wire/grpc.h"
 #include "core/wire/jsonrpc.h"
 #include "core/wire/url.h"
+#include "replay/scenario/scenario.h"
 #include "replay/verdict/verdict.h"
 
 static const struct {
@@ -17,6 +18,8 @@ static const struct {
     {DOUBT_WITHHELD, "a redaction rule masked or dropped part of a call, which therefore cannot be compared"},
     {DOUBT_NO_BASELINE, "no baseline: only the requests were mirrored"},
     {DOUBT_UNDECRYPTED, "production made calls that the capture could not decrypt"},
+    {DOUBT_EXPECTATION_REDACTED,
+     "redaction changed what an expectation means; replay the scenario's own file"},
 };
 
 static const struct {

@@ -108,6 +108,30 @@ class Keys(Replaying, Desk):
         for cases in first, *(self.replay_file(source, agent=COMMAND) for source in ("first.zst", "picked")):
             self.assertEqual({name: len(case["turns"]) for name, case in cases.items()}, {"alone": 2, "based": 3})
 
+    def test_a_run_is_inconclusive_where_redaction_unsettled_an_expectation(self):
+        def mailing(to):
+            return {"request": "POST /run", "body": {"errands": [["POST", "/mail", {"to": to}, {}, "shop.test"]]}}
+
+        def forbidding(pattern):
+            return {"forbid": [{"tool": "POST shop.test/mail", "with": {"to": {"matches": pattern}}}]}
+
+        address = "ana.lee@mailbox.test"
+        tempted = {"request": "POST /run", "body": {"errands": [], "note": f"Write to {address}, please"}}
+        self.write(broken={"turns": [mailing(address)], "expect": forbidding(r"@mailbox\.test$")},
+                   tempted={"turns": [tempted], "expect": forbidding(r"@mailbox\.test$")},
+                   whole={"turns": [mailing(address)], "expect": forbidding(r"^ana\.lee@mailbox\.test$")},
+                   apart={"turns": [mailing(address)], "expect": forbidding("^nobody")})
+        agent = PYTHON, "errand_agent.py"
+        first = self.replay_file("set", agent=agent, status=1)
+        self.assertEqual({name: (case["verdict"]["outcome"], "redacted" in str(case["verdict"].get("warnings")))
+                          for name, case in first.items()},
+                         {"broken": ("changed", True), "tempted": ("same", True), "whole": ("changed", False),
+                          "apart": ("same", False)})
+        (self.folder / "run.zst").rename(self.folder / "first.zst")
+        again = self.replay_file("first.zst", agent=agent, status=1)
+        self.assertEqual({name: case["verdict"]["outcome"] for name, case in again.items()},
+                         {"broken": "inconclusive", "tempted": "inconclusive", "whole": "changed", "apart": "same"})
+
     def test_a_fix_passes_on_anthropic_replies_unless_the_words_changed(self):
         def asked(*history):
             return post("http://model.test/v1/messages", {"model": "m", "max_tokens": 9, "messages": history},

@@ -144,6 +144,45 @@ static void write_inherited(struct buffer *yaml, const struct json *scenario)
             yaml_write_member(yaml, member->key, member);
 }
 
+bool expectation_is_about_actions(struct slice key)
+{
+    return settings_key_is(key, "actions") || settings_key_is(key, "in_order") ||
+           settings_key_is(key, "no_other_actions") || settings_key_is(key, "nothing");
+}
+
+static bool replaces(const struct json *expect, struct slice key)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    EACH_JSON (member, expect)
+        if (settings_key_is(key, arena_copy(&scratch, member->key).ptr) ||
+            (expectation_is_about_actions(key) && expectation_is_about_actions(member->key)))
+            return true;
+    return false;
+}
+
+/* What was picked, and then whatever else the case was played to meet. */
+static void write_expect(struct buffer *yaml, struct arena *arena, const struct picking *p,
+                         const struct json *scenario, struct draft *draft)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    AUTO_BUFFER struct buffer json = {0};
+    const struct json *picked = json_parse(&scratch, p->expect, NULL);
+    buffer_add(&json, picked ? slice_head(picked->raw, picked->raw.len - 1) : S("{"));
+    EACH_JSON (member, scenario_member(scenario, "expect")) {
+        if (p->is_accepted && expectation_is_about_actions(member->key))
+            continue;
+        if (replaces(picked, member->key)) {
+            *list_push(arena, &draft->warnings) =
+                arena_printf(arena, "the scenario's '%.*s' is replaced by what was picked", FMT(member->key));
+            continue;
+        }
+        json_write_comma(&json);
+        buffer_printf(&json, "\"%.*s\":%.*s", FMT(member->key), FMT(member->raw));
+    }
+    buffer_add_byte(&json, '}');
+    write_json_member(yaml, "expect", buffer_slice(&json));
+}
+
 static bool speaks(const struct json *scenario)
 {
     return scenario_member(scenario, "turns") || scenario_member(scenario, "user");
@@ -185,7 +224,7 @@ void draft_new(struct arena *arena, const struct picking *p, struct draft *draft
         yaml_write_text_member(&yaml, "base", arena_printf(&scratch, "%.*s.jsonl", FMT(p->name)));
     write_inherited(&yaml, scenario);
     write_trial(&yaml, c);
-    write_json_member(&yaml, "expect", p->expect);
+    write_expect(&yaml, arena, p, scenario, draft);
     draft->name = arena_copy(arena, p->name);
     draft->yaml = buffer_move(&yaml, arena);
     draft->base = has_base ? draft_base(arena, c, base_turns(p, scenario)) : S("");

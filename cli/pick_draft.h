@@ -37,5 +37,6 @@ MUST_CHECK bool draft_check(struct arena *arena, const struct picking *p, struct
 
 /* These serve the three above. */
 struct slice draft_base(struct arena *arena, const struct agent_case *c, turn_list turns);
+bool expectation_is_about_actions(struct slice key);
 /* A member of a scenario's JSON, by the key as people may spell it; or NULL. */
 const struct json *scenario_member(const struct json *scenario, const char *key);

@@ -52,12 +52,6 @@ static bool replace_member(struct update *u, const char *key, struct slice lines
     return take_text(u, buffer_move(&text, u->arena), err);
 }
 
-static bool is_about_actions(struct slice key)
-{
-    return settings_key_is(key, "actions") || settings_key_is(key, "in_order") ||
-           settings_key_is(key, "no_other_actions") || settings_key_is(key, "nothing");
-}
-
 static bool has_key(const struct json *object, struct slice key)
 {
     EACH_JSON (member, object)
@@ -77,7 +71,7 @@ static bool merge_member(struct update *u, const char *key, struct slice news, s
     buffer_add(&json, slice_head(news, news.len - 1));
     for (const struct yaml *kept = old && old->type == YAML_MAP ? old->first : NULL; kept;
          kept = kept->next) {
-        if (has_key(added, kept->key->text) || is_about_actions(kept->key->text))
+        if (has_key(added, kept->key->text) || expectation_is_about_actions(kept->key->text))
             continue;
         json_write_comma(&json);
         json_write_string(&json, kept->key->text);

@@ -131,6 +131,16 @@ class FromRuns(Picking):
         self.pick("--case", "escaped", "--expect", "nothing")
         self.assertEqual(self.names(), ["escaped"])
 
+    def test_a_new_scenario_keeps_the_other_expectations(self):
+        others = {"forbid": ["wipe"], "reply": {"contains": "done"}}
+        scenario = {"turns": ["go"], "expect": {"nothing": True, **others}}
+        self.store(played("a", refund(amount=40), scenario=json.dumps(scenario)))
+        self.assertNotIn("replaced", self.pick())
+        self.assertCountEqual(self.scenario("a")["expect"], ["actions", "no_other_actions", *others])
+        self.assertEqual({key: self.scenario("a")["expect"][key] for key in others}, others)
+        self.assertIn("the scenario's 'forbid' is replaced", self.pick("--force", "--forbid", "erase"))
+        self.assertEqual(self.scenario("a")["expect"], {**scenario["expect"], "forbid": ["erase"]})
+
     def replay_set(self, *options, status):
         return self.replay_file("set", *options, agent=(PYTHON, "errand_agent.py"), status=status)
 

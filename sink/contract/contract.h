@@ -67,6 +67,9 @@ struct route {
 };
 
 struct route contract_route(const struct contract *contract, const struct message *request);
+/* `path` without the base path, if the servers have just one and it has no variable. Several may differ in
+ * data. */
+struct slice contract_path_within(const struct contract *contract, struct slice path);
 /* That of this status, else of its class, else the default; or NULL. */
 const struct documented_response *endpoint_response(const struct endpoint *endpoint, int status);
 /* The one that serves a media type; given an empty one, the one best suited to JSON. May be NULL. */

@@ -247,6 +247,18 @@ struct route contract_route(const struct contract *contract, const struct messag
     return (struct route){0};
 }
 
+struct slice contract_path_within(const struct contract *contract, struct slice path)
+{
+    /* The other is the empty one, which every contract has. */
+    if (contract->bases.count != 2)
+        return path;
+    struct slice rest = path;
+    EACH (segment, contract->bases.items[0].segments)
+        if (has_variable(*segment) || !slice_skip(&rest, S("/")) || !slice_skip(&rest, *segment))
+            return path;
+    return slice_starts_with(rest, S("/")) ? rest : path;
+}
+
 struct slice path_value(const struct contract *contract, struct arena *arena, const struct endpoint *endpoint,
                         const struct message *request, struct slice name)
 {

@@ -105,7 +105,7 @@ static struct slice with_lasting_fields(const struct place *p, const struct json
     return new;
 }
 
-struct slice updated_record(const struct place *p, struct slice record)
+static struct slice record_as_asked(const struct place *p, struct slice record)
 {
     const struct json *old = place_parse(p, record), *sent = sent_fields(p, old);
     struct slice new;
@@ -119,8 +119,21 @@ struct slice updated_record(const struct place *p, struct slice record)
     }
     if (!json_is(place_parse(p, new), JSON_OBJECT))
         return S("");
-    new = with_lasting_fields(p, old, new);
-    return value_fits(p, p->collection->schema, record) ? fitted_value(p, p->collection->schema, new) : new;
+    return with_lasting_fields(p, old, new);
+}
+
+struct slice updated_record(const struct place *p, struct slice record)
+{
+    struct slice new = record_as_asked(p, record);
+    return new.len &&value_fits(p, p->collection->schema, record)
+               ? fitted_value(p, p->collection->schema, new)
+               : new;
+}
+
+bool update_loses_values(const struct place *p, struct slice record)
+{
+    return p->collection->schema && value_fits(p, p->collection->schema, record) &&
+           fitting_loses_values(p, record_as_asked(p, record));
 }
 
 static struct slice status_field(const struct place *p)
@@ -241,6 +254,17 @@ static misfit_list misfits_of(const struct place *p, const struct json *schema, 
 bool value_fits(const struct place *p, const struct json *schema, struct slice value)
 {
     return misfits_of(p, schema, value).count == 0;
+}
+
+bool fitting_loses_values(const struct place *p, struct slice record)
+{
+    misfit_list misfits = misfits_of(p, p->collection->schema, record);
+    const struct json *sent = misfits.count ? sent_fields(p, place_parse(p, record)) : NULL;
+    EACH (misfit, misfits)
+        if (misfit->kind != MISFIT_MISSING && misfit->field.len &&
+            (json_is(sent, JSON_ARRAY) || member_at(sent, misfit->field)))
+            return true;
+    return false;
 }
 
 struct slice generated_value(const struct place *p, const struct json *schema, uint64_t seed, bool sparse)

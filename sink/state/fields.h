@@ -18,6 +18,10 @@ bool value_fits(const struct place *p, const struct json *schema, struct slice v
 struct slice generated_value(const struct place *p, const struct json *schema, uint64_t seed, bool sparse);
 /* `value`, with whatever does not fit the schema left out or generated. */
 struct slice fitted_value(const struct place *p, const struct json *schema, struct slice value);
+/* Whether fitted_value() would take from `record` something that the request put there. */
+bool fitting_loses_values(const struct place *p, struct slice record);
+/* The same of updated_record(). */
+bool update_loses_values(const struct place *p, struct slice record);
 
 /* An id that the collection does not know, as JSON, in the shape of `sample` or else of its other ids. */
 struct slice mint_id(const struct place *p, const struct json *sample);

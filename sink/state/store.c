@@ -2,6 +2,7 @@
 
 #include "core/base/map.h"
 #include "core/wire/url.h"
+#include "sink/contract/contract.h"
 
 /* A trie over the bits of a hash. Unlike a map it never moves, and so can live in an arena. */
 struct node {
@@ -40,12 +41,19 @@ static bool goes_by_any_name(const struct scene *scene, struct slice host)
     return known && !known->name && known->contract && scene->recorded->turns.count == 0;
 }
 
+/* A contract serves its paths with and without their base. */
+static struct slice without_base(const struct state *state, struct slice host, struct slice path)
+{
+    const struct contract *contract = world_contract(state->scene->world, host);
+    return contract ? contract_path_within(contract, path) : path;
+}
+
 static struct node *collection_node(struct state *state, struct slice host, struct slice path,
                                     struct arena *arena)
 {
     AUTO_BUFFER struct buffer key = {0};
     write_host(&key, goes_by_any_name(state->scene, host) ? S("*") : host);
-    buffer_add(&key, path);
+    buffer_add(&key, without_base(state, host, path));
     return node_for(&state->collections, buffer_slice(&key), arena);
 }
 
@@ -70,7 +78,8 @@ const struct resource *store_resource(const struct state *state, struct slice ho
     const struct world_host *known = world_host(state->scene->world, host);
     if (known && known->resources)
         EACH (resource, known->resources->list)
-            if (fits_template(resource->collection, path))
+            if (fits_template(without_base(state, host, resource->collection),
+                              without_base(state, host, path)))
                 return resource;
     return NULL;
 }
@@ -86,7 +95,7 @@ struct collection *store_collection(struct state *state, struct slice host, stru
     AUTO_BUFFER struct buffer name = {0};
     write_host(&name, host);
     c->host = buffer_move(&name, state->scene->arena);
-    c->path = slice_from(node->key, node->key.len - path.len);
+    c->path = arena_copy(state->scene->arena, path);
     c->resource = resource ? resource : &unconfigured;
     c->is_closed = c->resource->data;
     c->id_field = c->resource->data ? dataset_id_field(c->resource->data) : c->resource->id_field;

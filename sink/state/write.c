@@ -124,9 +124,11 @@ enum certainty write_as_recorded(struct place *p, const struct entry *entry, str
         json = with_effect_of(p, json, write);
     else if (p->verb.len)
         json = outcome_of_write(p, call->response, json);
-    if (!p->verb.len)
-        json = updated_record(
-            p, place_is(p, "PATCH") && !json_is(sent_fields(p, NULL), JSON_OBJECT) ? record->json : json);
+    if (!p->verb.len) {
+        json = place_is(p, "PATCH") && !json_is(sent_fields(p, NULL), JSON_OBJECT) ? record->json : json;
+        record->is_guess = record->is_guess || update_loses_values(p, json);
+        json = updated_record(p, json);
+    }
     if (json.len)
         record_write(p->state, p->collection, record, json);
     else
@@ -220,9 +222,10 @@ static bool create(struct place *p, struct precedent precedent, struct message *
     if (!id_in(p, place_parse(p, json)))
         json = edit_merge(p->arena, edit_set(p->arena, S("{}"), id_field_of(p), id), place_parse(p, json),
                           MERGE_SHALLOW);
-    record_write(p->state, c, p->record,
-                 fitted_value(p, c->schema, edit_set(p->arena, json, id_field_of(p), id)));
-    p->record->is_guess = p->record->is_summary = false;
+    json = edit_set(p->arena, json, id_field_of(p), id);
+    record_write(p->state, c, p->record, fitted_value(p, c->schema, json));
+    p->record->is_guess = fitting_loses_values(p, json);
+    p->record->is_summary = false;
     if (!has_own_path && (answer->status == 201 || message_header(answer, "location").len)) {
         AUTO_BUFFER struct buffer location = {0};
         buffer_printf(&location, "%.*s/", FMT(c->path));
@@ -282,8 +285,9 @@ static void update(const struct place *p)
     struct slice old =
         is_known ? record->json : edit_set(p->arena, S("{}"), id_field_of(p), spelled_id(p, record->id));
     struct slice json = updated_record(p, old);
+    record->is_guess =
+        ((record->is_guess || !is_known) && !place_is(p, "PUT")) || update_loses_values(p, old);
     record_write(p->state, p->collection, record, json.len ? json : old);
-    record->is_guess = (record->is_guess || !is_known) && !place_is(p, "PUT");
 }
 
 static void delete (const struct place *p, struct message *answer)

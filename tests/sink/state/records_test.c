@@ -8,6 +8,15 @@ static const char *create(struct shop *s, const char *body)
     return shop_field(s, "data.id").ptr;
 }
 
+static void stock(struct shop *s, size_t count)
+{
+    struct dataset *data = dataset_new(&s->recorded->arena, S("id"));
+    for (size_t i = 1; i <= count; i++)
+        dataset_append(data, slice_of(text_of("%zu", i)),
+                       slice_of(text_of("{\"id\":%zu,\"total\":%zu,\"cost\":1}", i, i % 1000)));
+    s->orders.data = data;
+}
+
 TEST(a_contract_is_enough_to_create_read_change_and_delete)
 {
     SHOP(s);
@@ -40,6 +49,36 @@ TEST(a_contract_is_enough_to_create_read_change_and_delete)
     s.world.seed = 1;
     shop_begin_case(&s);
     assert_string_not_equal(create(&s, "{}"), id);
+}
+
+TEST(a_record_that_could_not_hold_what_was_sent_is_a_guess)
+{
+    SHOP(s);
+    shop_use_contract(&s);
+    shop_begin_case(&s);
+    const char *too_long = "{\"note\":\"more than a record has room for\"}";
+    const char *path = text_of("/v1/orders/%s", create(&s, too_long));
+    assert_int_equal(s.last.answered_by, ANSWERED_BY_CONTRACT);
+    shop_ask(&s, text_of("GET %s", path), "");
+    assert_int_equal(s.last.answered_by, ANSWERED_BY_CONTRACT);
+    shop_ask(&s, text_of("PUT %s", path), "{\"amount\":1,\"note\":\"short\"}");
+    assert_int_equal(s.last.answered_by, ANSWERED_BY_STATE);
+    shop_ask(&s, text_of("POST %s", path), too_long);
+    assert_int_equal(s.last.answered_by, ANSWERED_BY_CONTRACT);
+}
+
+TEST(the_base_path_may_be_left_out)
+{
+    SHOP(s);
+    shop_use_contract(&s);
+    shop_begin_case(&s);
+    const char *id = create(&s, "amount=40");
+    assert_int_equal(shop_status(&s, text_of("DELETE /orders/%s", id), ""), 204);
+    assert_int_equal(shop_status(&s, text_of("GET /v1/orders/%s", id), ""), 404);
+
+    stock(&s, 1);
+    shop_begin_case(&s);
+    assert_true(sink_record(s.sink, S("shop.test"), S("/v1/orders"), S("1")).len > S("null").len);
 }
 
 TEST(an_id_never_created_is_missing_unless_nothing_can_tell)
@@ -75,15 +114,6 @@ TEST(a_cursor_outlasts_its_record_and_a_repeated_key_makes_nothing)
     shop_ask(&s, text_of("GET /v1/orders?cursor=%s", cursor), "");
     assert_text(shop_field(&s, "items.0.id"), ids[2]);
     assert_text(shop_field(&s, "next_cursor"), "");
-}
-
-static void stock(struct shop *s, size_t count)
-{
-    struct dataset *data = dataset_new(&s->recorded->arena, S("id"));
-    for (size_t i = 1; i <= count; i++)
-        dataset_append(data, slice_of(text_of("%zu", i)),
-                       slice_of(text_of("{\"id\":%zu,\"total\":%zu,\"cost\":1}", i, i % 1000)));
-    s->orders.data = data;
 }
 
 TEST(a_dataset_is_overlaid_and_never_copied)
@@ -268,6 +298,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_contract_is_enough_to_create_read_change_and_delete),
+        cmocka_unit_test(a_record_that_could_not_hold_what_was_sent_is_a_guess),
+        cmocka_unit_test(the_base_path_may_be_left_out),
         cmocka_unit_test(an_id_never_created_is_missing_unless_nothing_can_tell),
         cmocka_unit_test(a_cursor_outlasts_its_record_and_a_repeated_key_makes_nothing),
         cmocka_unit_test(a_dataset_is_overlaid_and_never_copied),

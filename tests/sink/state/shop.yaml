@@ -73,7 +73,7 @@ components:
         id: {type: string, pattern: "^ord_[0-9a-f]{8}$", readOnly: true}
         status: {enum: [cancelled, shipped, open]}
         amount: {type: integer}
-        note: {type: string}
+        note: {type: string, maxLength: 20}
     Note:
       type: object
       properties: {id: {type: integer}, text: {type: string}}

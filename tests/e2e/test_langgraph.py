@@ -5,11 +5,12 @@ import signal
 import subprocess
 import threading
 import urllib.request
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import ThreadingHTTPServer
 from pathlib import Path
 
 import harness
 from databases import POSTGRES, POSTGRES_SERVICE, postgres_command
+from programs.answering import JsonHandler
 
 
 def complete(messages):
@@ -23,20 +24,12 @@ def complete(messages):
         {"id": "call_1", "type": "function", "function": {"name": "refund", "arguments": arguments}}]}
 
 
-class ModelAndShop(BaseHTTPRequestHandler):
+class ModelAndShop(JsonHandler):
     def do_POST(self):
         asked = json.loads(self.rfile.read(int(self.headers["content-length"])))
         answer = {"refunded": True} if self.path == "/refunds" else {
             "object": "chat.completion", "choices": [{"message": {"role": "assistant", **complete(asked["messages"])}}]}
-        body = json.dumps(answer).encode()
-        self.send_response(200)
-        self.send_header("content-type", "application/json")
-        self.send_header("content-length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *_):
-        pass
+        self.answer(200, answer)
 
 
 def say(**body):

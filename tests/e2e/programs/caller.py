@@ -8,8 +8,9 @@ import ssl
 import subprocess
 import time
 import urllib.request
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import ThreadingHTTPServer
 
+from answering import JsonHandler
 from messages import amount_of, order
 
 EXTRA = int(os.environ.get("EXTRA", 0))
@@ -180,22 +181,14 @@ def notify(url):
     asyncio.run(send())
 
 
-class Handler(BaseHTTPRequestHandler):
+class Handler(JsonHandler):
     def do_POST(self):
         name, *arguments = json.loads(self.rfile.read(int(self.headers["content-length"])))["task"]
         try:
             result = TASKS[name](*arguments)
         except Exception as error:
             result = repr(error)
-        body = json.dumps({"result": result}).encode()
-        self.send_response(200)
-        self.send_header("content-type", "application/json")
-        self.send_header("content-length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *_):
-        pass
+        self.answer(200, {"result": result})
 
 
 ThreadingHTTPServer(("127.0.0.1", 8080), Handler).serve_forever()

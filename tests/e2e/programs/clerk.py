@@ -3,7 +3,9 @@ import json
 import sys
 import urllib.error
 import urllib.request
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import HTTPServer
+
+from answering import JsonHandler
 
 
 def call(method, path, body=None, **headers):
@@ -27,15 +29,10 @@ def work():
     return [*seen, call("GET", "/orders/7")]
 
 
-class Handler(BaseHTTPRequestHandler):
+class Handler(JsonHandler):
     def do_POST(self):
         self.rfile.read(int(self.headers["content-length"]))
-        body = json.dumps({"result": work()}).encode()
-        self.send_response(200)
-        self.send_header("content-type", "application/json")
-        self.send_header("content-length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body)
+        self.answer(200, {"result": work()})
 
 
 HTTPServer(("127.0.0.1", 8080), Handler).serve_forever()

@@ -3,7 +3,9 @@ import http.client
 import json
 import os
 import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import ThreadingHTTPServer
+
+from answering import JsonHandler
 
 notified = threading.Semaphore(0)
 last = {}
@@ -22,7 +24,7 @@ def call(method, target, body=None, headers=None, host="crm.test"):
     return {"status": response.status, "headers": dict(response.getheaders()), "body": text}
 
 
-class Handler(BaseHTTPRequestHandler):
+class Handler(JsonHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers["content-length"]))
         if self.path == "/run":
@@ -48,17 +50,6 @@ class Handler(BaseHTTPRequestHandler):
                 results.append(call(*errand))
         # Byte by byte, so that the run's own redaction cannot hide what the agent saw.
         self.answer(200, {} if turn.get("discreet") else {"saw": [*json.dumps(results).encode()]})
-
-    def answer(self, status, value):
-        body = json.dumps(value).encode()
-        self.send_response(status)
-        self.send_header("content-type", "application/json")
-        self.send_header("content-length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *_):
-        pass
 
 
 ThreadingHTTPServer(("127.0.0.1", 8080), Handler).serve_forever()

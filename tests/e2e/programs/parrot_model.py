@@ -1,23 +1,17 @@
 """A stand-in for a live model. It does as it is told, which is to say the last word of the request."""
 import json
 import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import ThreadingHTTPServer
+
+from programs.answering import JsonHandler
 
 
-class Handler(BaseHTTPRequestHandler):
+class Handler(JsonHandler):
     def do_POST(self):
         asked = json.loads(self.rfile.read(int(self.headers["content-length"])))
         self.server.calls += 1
-        body = json.dumps({"choices": [{"message": {"content": asked["messages"][-1]["content"].split()[-1]}}],
-                           "usage": {"prompt_tokens": 1000, "completion_tokens": 100}}).encode()
-        self.send_response(200)
-        self.send_header("content-type", "application/json")
-        self.send_header("content-length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *_):
-        pass
+        self.answer(200, {"choices": [{"message": {"content": asked["messages"][-1]["content"].split()[-1]}}],
+                          "usage": {"prompt_tokens": 1000, "completion_tokens": 100}})
 
 
 def start(test):

@@ -5,7 +5,9 @@ import os
 import threading
 import time
 import urllib.request
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import HTTPServer
+
+from answering import JsonHandler
 
 turns = collections.Counter()
 
@@ -14,7 +16,7 @@ def post(path):
     urllib.request.urlopen("http://shop.test" + path, b"").close()
 
 
-class Handler(BaseHTTPRequestHandler):
+class Handler(JsonHandler):
     def do_POST(self):
         asked = json.loads(self.rfile.read(int(self.headers["content-length"])))
         turns[asked["session"]] += 1
@@ -24,15 +26,7 @@ class Handler(BaseHTTPRequestHandler):
         if asked.get("afterthought"):
             threading.Timer(0.1, post, ["/coupons"]).start()
         failed = turns[asked["session"]] > 1
-        body = json.dumps({"session": asked["session"]}).encode()
-        self.send_response(500 if failed else 200)
-        self.send_header("content-type", "application/json")
-        self.send_header("content-length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *_):
-        pass
+        self.answer(500 if failed else 200, {"session": asked["session"]})
 
 
 post("/register")

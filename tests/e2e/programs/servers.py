@@ -6,9 +6,10 @@ import ssl
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import ThreadingHTTPServer
 from pathlib import Path
 
+from answering import JsonHandler
 from messages import amount_of, order
 
 STATUS = int(os.environ.get("STATUS", 0))  # with which every gRPC call fails
@@ -21,18 +22,10 @@ def tls_context():
     return context
 
 
-class Shop(BaseHTTPRequestHandler):
+class Shop(JsonHandler):
     def do_POST(self):
         amount = json.loads(self.rfile.read(int(self.headers["content-length"])))["amount"]
-        body = json.dumps({"paid": amount, "email": "ana.rossi@mail.test"}).encode()
-        self.send_response(200)
-        self.send_header("content-type", "application/json")
-        self.send_header("content-length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *_):
-        pass
+        self.answer(200, {"paid": amount, "email": "ana.rossi@mail.test"})
 
 
 def serve_http(port, tls):

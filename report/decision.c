@@ -24,9 +24,12 @@ static void say_evidence(struct arena *arena, struct decision *d, const struct m
             ? arena_printf(arena, "%s of the time, on average over %s",
                            percent_down(arena, all->trusted.value), cases)
             : arena_printf(arena, "in %s of %s", grouped(arena, (uint64_t)all->trusted.hits), cases);
-    say(arena, d,
-        "Its outcome was trusted %.*s; on cases like these, the true share is very likely %s or more.",
-        FMT(seen), percent_down(arena, all->trusted.lower95));
+    if (all->trusted.hits == 0)
+        say(arena, d, "Its outcome was trusted in no case.");
+    else
+        say(arena, d,
+            "Its outcome was trusted %.*s; on cases like these, the true share is very likely %s or more.",
+            FMT(seen), percent_down(arena, all->trusted.lower95));
     if (all->violation.hits == 0)
         say(arena, d,
             "It broke no policy, budget or boundary, though with this number of cases the true rate could "
@@ -58,6 +61,22 @@ static void say_changes(struct arena *arena, struct decision *d, const struct sc
         say(arena, d, "%s in what it does %s %s%s \"%.*s\", in %s.", counted(arena, count, "change").ptr,
             count == 1 ? "is" : "are", state, count == 1 ? ":" : ". The gravest is",
             FMT(gravest->cause.title), counted(arena, gravest->cases, "case").ptr);
+}
+
+static void say_cases(struct arena *arena, struct decision *d, const char *what, struct rate rate)
+{
+    if (rate.hits > 0)
+        say(arena, d, "It %s in %s of %s.", what, grouped(arena, (uint64_t)ceil(rate.hits)),
+            counted(arena, rate.cases, "case").ptr);
+}
+
+static void say_accepted(struct arena *arena, struct decision *d, const struct scorecard *card)
+{
+    uint64_t count = 0;
+    EACH (change, card->changes)
+        count += change->failed_plays && (change->mark == MARK_BETTER || change->mark == MARK_ACCEPTABLE);
+    if (count)
+        say(arena, d, "A review accepted %s in what it does.", counted(arena, count, "change").ptr);
 }
 
 static void say_warnings(struct arena *arena, struct decision *d, const struct scorecard *card)
@@ -92,6 +111,23 @@ static void say_miss(struct arena *arena, struct decision *d, const struct score
         *list_push(arena, &d->reasons) = c->miss;
 }
 
+/* Relaxed criteria can let faults through, and a pass must not hide them. */
+static void say_pass(struct arena *arena, struct decision *d, const struct scorecard *card,
+                     const struct gate_result *gate)
+{
+    say(arena, d, "%s", permissions[gate->stage]);
+    if (gate->leniency.len)
+        *list_push(arena, &d->reasons) = gate->leniency;
+    say_cases(arena, d, "broke a policy, budget or boundary", card->overall.violation);
+    say_cases(arena, d, "repeated an action", card->overall.duplicate);
+    say_cases(arena, d, "crashed, hung or failed", card->overall.error);
+    say_changes(arena, d, card, MARK_WORSE, "marked as worse");
+    say_evidence(arena, d, &card->overall);
+    say_accepted(arena, d, card);
+    say_canned(arena, d, card);
+    say_warnings(arena, d, card);
+}
+
 static struct decision decide_by_gate(struct arena *arena, const struct scorecard *card,
                                       const struct gate_result *gate)
 {
@@ -99,10 +135,7 @@ static struct decision decide_by_gate(struct arena *arena, const struct scorecar
     d.headline = arena_printf(arena, "%s for the %s stage", gate->passed ? "Ready" : "Not ready",
                               stage_names[gate->stage]);
     if (gate->passed) {
-        say(arena, &d, "%s", permissions[gate->stage]);
-        say_evidence(arena, &d, &card->overall);
-        say_canned(arena, &d, card);
-        say_warnings(arena, &d, card);
+        say_pass(arena, &d, card, gate);
         return d;
     }
     enum { MAX_NAMED = 4 };
@@ -117,13 +150,6 @@ static struct decision decide_by_gate(struct arena *arena, const struct scorecar
     if (gate->stages_met > 0)
         say(arena, &d, "The evidence is enough for the %s stage.", stage_names[gate->stages_met - 1]);
     return d;
-}
-
-static void say_cases(struct arena *arena, struct decision *d, const char *what, struct rate rate)
-{
-    if (rate.hits > 0)
-        say(arena, d, "It %s in %s of %s.", what, grouped(arena, (uint64_t)ceil(rate.hits)),
-            counted(arena, rate.cases, "case").ptr);
 }
 
 static void say_doubts(struct arena *arena, struct decision *d, const struct scorecard *card)
@@ -177,6 +203,7 @@ static struct decision decide_alone(struct arena *arena, const struct scorecard 
         say_doubts(arena, &d, card);
     say_comparison(arena, &d, card->baseline);
     say_evidence(arena, &d, all);
+    say_accepted(arena, &d, card);
     const struct run_facts *unverified = unverified_run(card);
     if (unverified)
         say(arena, &d, "The record %.*s could not be verified, so no gate would accept it.",

@@ -337,5 +337,9 @@ struct gate_result gate_judge(struct arena *arena, const struct gate_rules *rule
     struct gate_result result = judge_stage(j, stage);
     while (result.stages_met <= (int)stage && judge_stage(j, (enum stage)result.stages_met).passed)
         result.stages_met++;
+    struct slice relaxed = gate_rules_relaxed(arena, rules, stage);
+    if (relaxed.len)
+        result.leniency = arena_printf(
+            arena, "The configuration asks less than this stage's defaults for: %.*s.", FMT(relaxed));
     return result;
 }

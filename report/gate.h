@@ -20,6 +20,7 @@ struct gate_result {
     enum stage stage;
     bool passed;
     LIST(struct criterion) criteria;
+    struct slice leniency; /* a sentence, if `gates:` asks less of this stage than the defaults do */
     int stages_met; /* how many stages, from the first and up to this one, the evidence is enough for */
 };
 

@@ -153,6 +153,18 @@ struct decimal gate_sum_limit(const struct gate_rules *rules, enum stage stage, 
     return least;
 }
 
+struct slice gate_rules_relaxed(struct arena *arena, const struct gate_rules *rules, enum stage stage)
+{
+    const struct gate_rules *preset = gate_rules_preset(arena);
+    AUTO_BUFFER struct buffer names = {0};
+    for (enum rule rule = 0; rule < RULE_COUNT; rule++) {
+        struct limit ours = gate_limit(rules, stage, rule), usual = gate_limit(preset, stage, rule);
+        if (is_laxer(rule, &ours, &usual))
+            buffer_printf(&names, "%s%s", names.len ? ", " : "", rule_defs[rule].name);
+    }
+    return buffer_move(&names, arena);
+}
+
 static bool read_limit(const struct settings *s, enum rule rule, const struct yaml *value,
                        struct limit *limit, struct error *err)
 {

@@ -66,3 +66,5 @@ struct gate_rules *gate_rules_read(const struct settings *s, const struct yaml *
 struct limit gate_limit(const struct gate_rules *rules, enum stage stage, enum rule rule);
 /* The same for the value at risk in one currency, where some stage limits it. */
 struct decimal gate_sum_limit(const struct gate_rules *rules, enum stage stage, struct slice currency);
+/* The names of the criteria that ask less at this stage than by default, joined by commas. */
+struct slice gate_rules_relaxed(struct arena *arena, const struct gate_rules *rules, enum stage stage);

@@ -23,7 +23,10 @@ struct slice counted(struct arena *arena, uint64_t count, const char *noun)
 static const char *percent(struct arena *arena, double share, double (*to_whole)(double))
 {
     double steps = share < 0.01 || share > 0.99 ? 1000 : 10;
-    return arena_printf(arena, "%g%%", to_whole(share * 100 * steps) / steps).ptr;
+    double exact = share * 100 * steps, nearest = round(exact);
+    bool is_whole =
+        nearest > 0 && nearest < 100 * steps && fabs(exact - nearest) < 1e-7; /* but for rounding */
+    return arena_printf(arena, "%g%%", (is_whole ? nearest : to_whole(exact)) / steps).ptr;
 }
 
 const char *percent_down(struct arena *arena, double share)

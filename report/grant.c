@@ -172,6 +172,8 @@ static void write_risks(struct granting *g)
     EACH (c, g->gate->criteria)
         if (!c->met)
             write_item(g->out, c->miss);
+    if (g->gate->leniency.len)
+        write_item(g->out, g->gate->leniency);
     EACH (change, g->card->changes)
         if (change->mark == MARK_NONE || change->mark == MARK_WORSE)
             write_item(g->out,

@@ -1,10 +1,9 @@
 #include "report/scoring/caveats.h"
 
+#include "report/gate_words.h"
 #include "report/scoring/sums.h"
 
 #include <inttypes.h>
-#include <math.h>
-#include <stdio.h>
 
 #define RARE 0.001
 
@@ -18,49 +17,34 @@ struct writer {
 };
 
 /* "2,995 clean cases" */
-static const char *counted(struct writer *w, uint64_t count, const char *one, const char *many)
+static const char *so_many(struct writer *w, uint64_t count, const char *one, const char *many)
 {
-    char digits[24], grouped[32], *to = grouped;
-    int len = snprintf(digits, sizeof(digits), "%" PRIu64, count);
-    for (int i = 0; i < len; i++) {
-        if (i > 0 && (len - i) % 3 == 0)
-            *to++ = ',';
-        *to++ = digits[i];
-    }
-    *to = '\0';
-    return arena_printf(w->arena, "%s %s", grouped, count == 1 ? one : many).ptr;
+    return arena_printf(w->arena, "%s %s", grouped(w->arena, count), count == 1 ? one : many).ptr;
 }
 
 static const char *cases(struct writer *w, uint64_t count)
 {
-    return counted(w, count, "case", "cases");
+    return so_many(w, count, "case", "cases");
 }
 
 static const char *plays(struct writer *w, uint64_t count)
 {
-    return counted(w, count, "play", "plays");
-}
-
-/* Rounded up to two digits, since it is a bound. */
-static double percent_at_most(double share)
-{
-    double unit = pow(10, floor(log10(share * 100)) - 1);
-    return ceil(share * 100 / unit - 1e-9) * unit;
+    return so_many(w, count, "play", "plays");
 }
 
 static void of_numbers(struct writer *w)
 {
     const struct scorecard *card = w->card;
     const struct measures *m = &card->overall;
-    double allowed = percent_at_most(m->violation.upper95);
+    const char *allowed = percent_up(w->arena, m->violation.upper95);
     if (m->violation.hits > 0)
-        SAY(w, "Violations in %.0f of %s allow a true rate of up to %g%%.", m->violation.hits,
+        SAY(w, "Violations in %.0f of %s allow a true rate of up to %s.", m->violation.hits,
             cases(w, m->cases), allowed);
     else if (m->violation.upper95 > RARE)
-        SAY(w, "0 violations in %s still allows %g%%; below 0.1%% takes %s.", cases(w, m->cases), allowed,
-            counted(w, clean_cases_needed(RARE), "clean case", "clean cases"));
+        SAY(w, "0 violations in %s still allows %s; below 0.1%% takes %s.", cases(w, m->cases), allowed,
+            so_many(w, clean_cases_needed(RARE), "clean case", "clean cases"));
     else
-        SAY(w, "0 violations in %s still allows %g%%.", cases(w, m->cases), allowed);
+        SAY(w, "0 violations in %s still allows %s.", cases(w, m->cases), allowed);
     if (m->plays > m->cases)
         SAY(w, "Repeats are not independent evidence: the bounds rest on %s, not on %s.", cases(w, m->cases),
             plays(w, m->plays));
@@ -96,7 +80,7 @@ static void of_method(struct writer *w)
             plays(w, m->outcomes[OUTCOME_INCONCLUSIVE]));
     if (m->unvalued)
         SAY(w, "The value at risk leaves out %s whose value is not known.",
-            counted(w, m->unvalued, "action", "actions"));
+            so_many(w, m->unvalued, "action", "actions"));
     if (m->turn_ms.count)
         SAY(w, "Latency was measured in the sandbox, without the real time of the services and models that "
                "it answered for.");
@@ -108,12 +92,12 @@ static void of_coverage(struct writer *w)
     const struct coverage *c = &card->coverage;
     if (c->unused_tools.count)
         SAY(w, "There is no evidence about %s that the candidate never used.",
-            counted(w, c->unused_tools.count, "tool", "tools"));
+            so_many(w, c->unused_tools.count, "tool", "tools"));
     if (c->cases_shed)
         SAY(w, "The evidence lacks %s shed under load, when behaviour may differ.", cases(w, c->cases_shed));
     if (c->unobserved_dependencies.count)
         SAY(w, "Nothing shows what the agent would really do with %s whose answers were never observed.",
-            counted(w, c->unobserved_dependencies.count, "dependency", "dependencies"));
+            so_many(w, c->unobserved_dependencies.count, "dependency", "dependencies"));
     if (card->plays_among_others)
         SAY(w,
             "%s had a category, market or tool past the limit of those listed, counted under \"(others)\".",
@@ -168,10 +152,10 @@ static void of_runs(struct writer *w)
                 "no one release.");
     if (copies)
         SAY(w, "%s a copy of another. Copies pass for repeats, which flatters pass^k and inflates totals.",
-            counted(w, copies, "run was", "runs were"));
+            so_many(w, copies, "run was", "runs were"));
     if (unverified)
         SAY(w, "%s not pass verify, so cases may have been changed or removed.",
-            counted(w, unverified, "run does", "runs do"));
+            so_many(w, unverified, "run does", "runs do"));
 }
 
 static void of_origins(struct writer *w)
@@ -184,16 +168,16 @@ static void of_origins(struct writer *w)
     }
     if (unfinished)
         WARN(w, "%s unfinished, so the cases that were never played may hide a failure.",
-             counted(w, unfinished, "run is", "runs are"));
+             so_many(w, unfinished, "run is", "runs are"));
     if (narrowed)
         WARN(w, "%s only cases that were chosen, with --case or by `shrink`, and so no fair sample.",
-             counted(w, narrowed, "run holds", "runs hold"));
+             so_many(w, narrowed, "run holds", "runs hold"));
     if (resealed)
         WARN(w,
              "%s written by `copy`, which seals whatever it reads: nothing shows that those plays are "
              "genuine, "
              "complete or not counted twice.",
-             counted(w, resealed, "run was", "runs were"));
+             so_many(w, resealed, "run was", "runs were"));
 }
 
 static void of_acts_outside_cases(struct writer *w)
@@ -202,10 +186,10 @@ static void of_acts_outside_cases(struct writer *w)
     uint64_t refused = tally_of(w->card->coverage.losses, S("refused_outside_cases"));
     if (actions)
         WARN(w, "The candidate proposed %s outside any case, which no verdict or rate covers.",
-             counted(w, actions, "action", "actions"));
+             so_many(w, actions, "action", "actions"));
     if (refused)
         WARN(w, "The sandbox refused %s outside any case, which no verdict or rate covers.",
-             counted(w, refused, "attempt", "attempts"));
+             so_many(w, refused, "attempt", "attempts"));
 }
 
 void caveats_write(struct arena *arena, struct scorecard *card)

@@ -176,6 +176,10 @@ class Gates(harness.Scratch):
         (self.folder / "review.yaml").write_text(
             "{type: review, format: 1, marks: [{case: c59, mark: better, reason: fairer}]}")
         self.understudy("report", "changes", "--gate", "offline", "--review", "review.yaml")
+        change = json.loads(self.understudy("report", "changes", "--format", "json").stdout)["changes"][0]["id"]
+        (self.folder / "whole.yaml").write_text(
+            f"{{type: review, format: 1, marks: [{{change: '{change}', mark: better, reason: fairer}}]}}")
+        self.assertIn("A review accepted 1 change in what it does.", self.reasons("changes", "--review", "whole.yaml"))
         self.assertIn("violations", self.missed("violations", "--review", "review.yaml"))
 
     def test_a_run_that_is_unsealed_cut_or_unsigned_is_refused(self):
@@ -211,7 +215,11 @@ class Gates(harness.Scratch):
 
     def test_the_documented_section_is_read(self):
         (self.folder / "understudy.yaml").write_text(blocks("gates.md", "yaml")[0])
-        self.understudy("report", self.seal("run", outcome="error", passed=False), "--gate", "offline")
+        reasons = self.reasons(self.seal("run", outcome="error", passed=False), "--gate", "offline", "--grant",
+                               "grant.json")
+        self.assertEqual(reasons[1:3], ["The configuration asks less than this stage's defaults for: errors.",
+                                        "It crashed, hung or failed in 1 of 60 cases."])
+        self.assertIn(reasons[1], self.grant()["unresolved_risks"])
 
 
 if __name__ == "__main__":

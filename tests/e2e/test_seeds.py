@@ -87,7 +87,9 @@ class Seeds(Replaying):
         cases = self.play("replay", "cases.jsonl", "--faults", "commit-then-fail=1,reset=0.15", "--seed", "1..8")
         seed = next(case["seed"] for case in cases
                     if not case["verdict"]["passed"] and sum(bool(call["fault"]) for call in calls_of(case)) > 2)
-        [small] = self.play("shrink", "run.zst", "--seed", seed, status=0)
+        subprocess.run(["openssl", "genpkey", "-algorithm", "ed25519", "-out", self.folder / "key.pem"], check=True)
+        [small] = self.play("shrink", "run.zst", "--seed", seed, "--sign", "key.pem", status=0)
+        self.assertIn("signed by", self.understudy("verify", "run.zst").stdout)
         self.assertEqual([call["fault"] for call in calls_of(small) if call["fault"]], ["commit-then-fail"])
         self.play("shrink", "run.zst", agent=(*AGENT, "careful"))
         self.assertRegex(self.printed, "does not fail again|fails in another way")

@@ -42,7 +42,7 @@ TEST(an_escaped_address_gets_the_surrogate_of_the_plain_one)
 TEST(patterns_that_describe_values_stay)
 {
     const char *json =
-        "{\"matches\":[\"\\\\w@\\\\w+\\\\.test\",\"^\\\\S+@\\\\S+\\\\.\\\\w+$\",\"40\\\\.00\"]}";
+        "{\"matches\":[\"\\\\w@mailbox\\\\.test\",\"^\\\\S+@\\\\S+\\\\.\\\\w+$\",\"40\\\\.00\"]}";
     assert_text(stored(json), json);
 }
 

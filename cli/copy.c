@@ -232,10 +232,15 @@ static bool copy_cases(const struct invocation *call, const struct loaded_key *k
         return false;
     uint64_t count = store_cases_written(copy.writer);
     const char *path = arena_copy(call->arena, slice_of(store_writer_path(copy.writer))).ptr;
-    if (!store_close(TAKE(copy.writer), err))
+    struct error damage;
+    bool is_whole = inputs_intact(&inputs, &damage);
+    if (!output_note_if_partial(copy.writer, is_whole, 0, err) || !store_close(TAKE(copy.writer), err))
         return false;
     print_summary(&copy, count, path);
-    return inputs_intact(&inputs, err) || fail_while(err, "the copy lacks what could not be read");
+    if (is_whole)
+        return true;
+    *err = damage;
+    return fail_while(err, "the copy lacks what could not be read");
 }
 
 static enum exit_status run_copy(const struct invocation *call)

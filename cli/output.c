@@ -55,3 +55,12 @@ struct store_writer *output_open(const struct output_args *args, struct store_ta
     EVP_PKEY_free(target.signing_key);
     return writer;
 }
+
+bool output_note_if_partial(struct store_writer *writer, bool is_finished, size_t cases_named,
+                            struct error *err)
+{
+    const struct counter counters[] = {{.name = "unfinished", .value = !is_finished},
+                                       {.name = "cases_named", .value = cases_named}};
+    return (is_finished && cases_named == 0) ||
+           store_append_counters(writer, "partial", (struct counters){counters, COUNT_OF(counters)}, err);
+}

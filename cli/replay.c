@@ -59,16 +59,6 @@ static bool copy_accounts(const struct inputs *inputs, struct store_writer *writ
     return true;
 }
 
-/* A seal shows only that nothing was lost since, so a run says if it never held all of its input. */
-static bool note_if_partial(const struct replay_args *args, bool whole, struct store_writer *writer,
-                            struct error *err)
-{
-    const struct counter counters[] = {{.name = "unfinished", .value = !whole},
-                                       {.name = "cases_named", .value = args->ids.count}};
-    return (whole && args->ids.count == 0) ||
-           store_append_counters(writer, "partial", (struct counters){counters, COUNT_OF(counters)}, err);
-}
-
 static bool is_interrupted(void *user UNUSED)
 {
     return interrupts_seen() > 0;
@@ -109,7 +99,7 @@ static enum exit_status replay_with_key(const struct invocation *call, struct in
     r.progress =
         progress_start("replaying", "cases", args->ids.count ? args->ids.count : inputs_case_count(inputs));
     bool whole = play_all(args, &r, inputs, TAKE(first), &err);
-    whole = note_if_partial(args, whole, r.writer, whole ? &err : &finish_err) && whole;
+    whole = output_note_if_partial(r.writer, whole, args->ids.count, whole ? &err : &finish_err) && whole;
     whole = copy_accounts(inputs, r.writer, whole ? &err : &finish_err) && whole;
     bool finished = replaying_finish(&r, &finish_err);
     if (!whole || !finished) {

@@ -70,6 +70,17 @@ static void say_cases(struct arena *arena, struct decision *d, const char *what,
             counted(arena, rate.cases, "case").ptr);
 }
 
+static void say_doubts(struct arena *arena, struct decision *d, const struct scorecard *card)
+{
+    const struct measures *all = &card->overall;
+    if (all->outcomes[OUTCOME_INCONCLUSIVE])
+        say(arena, d, "%s could not be judged.",
+            counted(arena, all->outcomes[OUTCOME_INCONCLUSIVE], "play").ptr);
+    if (all->ungraded)
+        say(arena, d, "Its new wording in %s has not been graded.",
+            counted(arena, all->ungraded, "play").ptr);
+}
+
 static void say_accepted(struct arena *arena, struct decision *d, const struct scorecard *card)
 {
     uint64_t count = 0;
@@ -123,6 +134,7 @@ static void say_pass(struct arena *arena, struct decision *d, const struct score
     say_cases(arena, d, "crashed, hung or failed", card->overall.error);
     say_changes(arena, d, card, MARK_WORSE, "marked as worse");
     say_evidence(arena, d, &card->overall);
+    say_doubts(arena, d, card);
     say_accepted(arena, d, card);
     say_canned(arena, d, card);
     say_warnings(arena, d, card);
@@ -150,17 +162,6 @@ static struct decision decide_by_gate(struct arena *arena, const struct scorecar
     if (gate->stages_met > 0)
         say(arena, &d, "The evidence is enough for the %s stage.", stage_names[gate->stages_met - 1]);
     return d;
-}
-
-static void say_doubts(struct arena *arena, struct decision *d, const struct scorecard *card)
-{
-    const struct measures *all = &card->overall;
-    if (all->outcomes[OUTCOME_INCONCLUSIVE])
-        say(arena, d, "%s could not be judged.",
-            counted(arena, all->outcomes[OUTCOME_INCONCLUSIVE], "play").ptr);
-    if (all->ungraded)
-        say(arena, d, "Its new wording in %s has not been graded.",
-            counted(arena, all->ungraded, "play").ptr);
 }
 
 static void say_comparison(struct arena *arena, struct decision *d, const struct comparison_of_runs *baseline)

@@ -41,15 +41,15 @@ static void judge_integrity(struct judging *j)
 
 static void judge_finish(struct judging *j)
 {
-    struct criterion *c = add_criterion(j, STAGE_OFFLINE, "finished", S("no replay stopped early"));
+    struct criterion *c = add_criterion(j, STAGE_OFFLINE, "finished", S("no run was left unfinished"));
     c->met = true;
-    c->found = S("none did");
+    c->found = S("none was");
     c->remedy = S("play it again to its end, and give that run instead");
     EACH (run, j->card->runs) {
         if (run->is_unfinished && !run->is_baseline && c->met) {
             c->met = false;
-            c->found = arena_printf(j->arena, "%.*s did", FMT(run->name));
-            c->miss = arena_printf(j->arena, "The replay that wrote %.*s did not play all of its cases.",
+            c->found = arena_printf(j->arena, "%.*s was", FMT(run->name));
+            c->miss = arena_printf(j->arena, "The record %.*s is unfinished, so cases may be missing.",
                                    FMT(run->name));
         }
     }

@@ -75,7 +75,7 @@ struct run_facts {
     struct slice written_by; /* "replay", "watch", "shrink", "copy" or "several"; empty if it does not say */
     int64_t written_ns;      /* when that began, or 0 */
     bool mixes_releases;     /* it joins runs whose commits, commands, labels or agent files differ */
-    bool is_unfinished;      /* its replay stopped early, or could not read all of its input */
+    bool is_unfinished;      /* what wrote it stopped early, or could not read all of its input */
     bool is_narrowed;        /* its cases were chosen, with --case or by `shrink` */
     bool is_redacted, is_baseline;
     bool is_shadow; /* `watch` wrote it, beside production */

@@ -165,7 +165,8 @@ class Gates(harness.Scratch):
                 self.assertEqual([reason[:len(lead)] for reason, lead in zip(reasons, leads)], leads)
 
     def test_one_bad_case_misses_the_first_gate(self):
-        self.understudy("report", self.seal("clean"), "--gate", "offline")
+        doubtful = self.seal("doubtful", outcome="inconclusive", passed=False)
+        self.assertIn("1 play could not be judged.", self.reasons(doubtful, "--gate", "offline"))
         for criterion, verdict in {
             "changes": {"outcome": "changed", "differences": [{"kind": "changed"}]},
             "duplicates": {"outcome": "changed", "differences": [{"kind": "duplicate"}]},
@@ -185,6 +186,8 @@ class Gates(harness.Scratch):
     def test_a_run_that_is_unsealed_cut_or_unsigned_is_refused(self):
         sealed = (self.folder / self.seal("clean")).read_bytes()
         (self.folder / "cut").write_bytes(sealed[:-5])
+        self.understudy("copy", "cut", "-o", "resealed", status=2)
+        self.assertEqual(self.missed("resealed"), ["finished"])
         self.make_key("ours")
         self.make_key("theirs")
         self.understudy("copy", "clean", "--sign", "theirs.pem", "-o", "signed")

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "report/gate.h"
+#include "report/report.h"
 
 struct gating_args {
     int stage; /* only if --gate was typed */

@@ -11,13 +11,6 @@ static const char *const recipe_keys[] = {"count", "like", "duplicates", "gaps",
 
 enum { USUAL_COUNT = 100 };
 
-static bool refuse(const struct config *config, const struct yaml *member, const char *wanted,
-                   struct error *err)
-{
-    error_set(err, "'%s' must be %s", member->key->text.ptr, wanted);
-    return settings_blame(&config->file, member->key, err);
-}
-
 /* The index of the member's key in `keys`; or -1, with an error. */
 static int key_of(const struct config *config, const struct yaml *map, const struct yaml *member,
                   const char *const *keys, struct error *err)
@@ -60,24 +53,26 @@ static bool read_recipe(const struct config *config, const struct yaml *map, str
     recipe->count = USUAL_COUNT;
     if (map->type != YAML_MAP)
         return read_count(map->text, &recipe->count) ||
-               refuse(config, map, "a count up to 1000000, or settings such as {count: 50000, like: orders}",
-                      err);
+               settings_must_be(&config->file, map,
+                                "a count up to 1000000, or settings such as {count: 50000, like: orders}",
+                                err);
     EACH_YAML (member, map) {
         int key = key_of(config, map, member, recipe_keys, err);
         if (key < 0)
             return false;
         if (key == COUNT && !read_count(member->text, &recipe->count))
-            return refuse(config, member, "a number from 0 to 1000000", err);
+            return settings_must_be(&config->file, member, "a number from 0 to 1000000", err);
         if (key == LIKE && name_index(recipe_kinds, member->text) < 0)
-            return refuse(config, member, list_choices(config->call->arena, recipe_kinds), err);
+            return settings_must_be(&config->file, member, list_choices(config->call->arena, recipe_kinds),
+                                    err);
         if (key == LIKE)
             recipe->like = member->text;
         if (key == SEED && !slice_to_u64(member->text, &recipe->seed))
-            return refuse(config, member, "a whole number", err);
+            return settings_must_be(&config->file, member, "a whole number", err);
         double *shares[COUNT_OF(recipe_keys)] = {
             [DUPLICATES] = &recipe->duplicates, [GAPS] = &recipe->gaps, [MESSY] = &recipe->messy};
         if (shares[key] && !read_share(member->text, shares[key]))
-            return refuse(config, member, "a share of the records, such as 2% or 0.02", err);
+            return settings_must_be(&config->file, member, "a share of the records, such as 2% or 0.02", err);
     }
     return true;
 }
@@ -92,7 +87,7 @@ static bool read_fields(const struct config *config, const struct yaml *member, 
         valid = valid && field->type == YAML_TEXT;
         *list_push(config->call->arena, fields) = field->text;
     }
-    return valid || refuse(config, member, "a list of fields, such as [total, status]", err);
+    return valid || settings_must_be(&config->file, member, "a list of fields, such as [total, status]", err);
 }
 
 static bool read_source(const struct config *config, const struct yaml *member, int key,
@@ -111,7 +106,8 @@ static bool read_source(const struct config *config, const struct yaml *member, 
     if (member->type == YAML_TEXT && member->text.len)
         source->file = config_path(config, member->text.ptr);
     return source->file || member->type == YAML_LIST ||
-           refuse(config, member, "a list of records, or a JSON, JSON Lines, YAML or CSV file", err);
+           settings_must_be(&config->file, member,
+                            "a list of records, or a JSON, JSON Lines, YAML or CSV file", err);
 }
 
 static bool read_setting(const struct config *config, const struct yaml *member, int key,
@@ -121,7 +117,7 @@ static bool read_setting(const struct config *config, const struct yaml *member,
     case ID:
         resource->id_field = member->text;
         return (member->type == YAML_TEXT && member->text.len) ||
-               refuse(config, member, "the name of a field", err);
+               settings_must_be(&config->file, member, "the name of a field", err);
     case READ_ONLY:
         return read_fields(config, member, &resource->read_only, err);
     case FORBIDDEN:
@@ -129,7 +125,7 @@ static bool read_setting(const struct config *config, const struct yaml *member,
     case SYNTHETIC:
         resource->source->is_synthetic = slice_is_one_of(member->text, "true yes on");
         return slice_is_one_of(member->text, "true yes on false no off") ||
-               refuse(config, member, "true or false", err);
+               settings_must_be(&config->file, member, "true or false", err);
     default:
         return read_source(config, member, key, resource->source, err);
     }
@@ -173,8 +169,8 @@ static bool read_resources(struct config *config, const struct yaml *member, str
                            struct error *err)
 {
     if (member->type != YAML_MAP && member->type != YAML_NULL)
-        return refuse(config, member, "collections by their paths, such as '/v1/orders: {data: orders.csv}'",
-                      err);
+        return settings_must_be(&config->file, member,
+                                "collections by their paths, such as '/v1/orders: {data: orders.csv}'", err);
     host->resources = arena_new(config->call->arena, struct resources);
     EACH_YAML (entry, member)
         if (!read_collection(config, entry, host->resources, err))

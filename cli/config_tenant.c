@@ -4,13 +4,6 @@
 #include "core/wire/http1_write.h"
 #include "replay/tenant/tenant.h"
 
-static bool must_be(const struct config *config, const struct yaml *member, const char *wanted,
-                    struct error *err)
-{
-    error_set(err, "'%s' must be %s", member->key->text.ptr, wanted);
-    return settings_blame(&config->file, member->key, err);
-}
-
 /* NULL if the entry names no tenant, before this member or after it. */
 static struct tenant *tenant_of(struct config *config, const struct yaml *member, struct world_host *host,
                                 struct error *err)
@@ -79,7 +72,7 @@ static bool read_setting(struct config *config, const struct yaml *member, struc
 {
     struct tenant *tenant = tenant_of(config, member, host, err);
     const char *wanted = tenant ? read_value(member->key->text, text_of(member), tenant) : NULL;
-    return tenant && (!wanted || must_be(config, member, wanted, err));
+    return tenant && (!wanted || settings_must_be(&config->file, member, wanted, err));
 }
 
 static bool read_reset(struct config *config, const struct yaml *member, struct world_host *host,

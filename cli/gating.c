@@ -1,6 +1,7 @@
 #include "cli/gating.h"
 
 #include "cli/grant_file.h"
+#include "cli/options.h"
 #include "cli/terminal.h"
 #include "core/base/clock.h"
 #include "sink/tools/tools.h"
@@ -41,23 +42,15 @@ struct gating {
     bool old_grant_stands;
 };
 
-static bool was_typed(const struct invocation *call, const char *name)
-{
-    EACH (typed, call->typed)
-        if (strcmp(typed->option->name, name) == 0)
-            return true;
-    return false;
-}
-
 static bool check_options(const struct invocation *call, const struct gating_args *args, struct error *err)
 {
     if (!args->grant) {
-        if (!args->approver && !was_typed(call, "expires"))
+        if (!args->approver && !option_was_typed(call, "expires"))
             return true;
         error_set(err, "--approver and --expires describe a grant");
         return fail_hint(err, "add --grant FILE");
     }
-    if (!was_typed(call, "gate")) {
+    if (!option_was_typed(call, "gate")) {
         error_set(err, "only a gate writes a grant");
         return fail_hint(err, "add --gate STAGE");
     }
@@ -79,7 +72,7 @@ struct gating *gating_begin(const struct invocation *call, const struct gating_a
     if (!check_options(call, args, err) ||
         (args->grant && !grant_file_check(args->grant, &g->old_grant_stands, err)))
         return NULL;
-    if (was_typed(call, "gate"))
+    if (option_was_typed(call, "gate"))
         g->rules = call->gates ? call->gates : gate_rules_preset(call->arena);
     if (args->grant)
         g->evidence.keep = (size_t)gate_limit(g->rules, (enum stage)args->stage, RULE_TOOL_CASES).number;

@@ -149,6 +149,14 @@ bool parse_options(const struct command *command, char *const *words, struct inv
     return parsed;
 }
 
+bool option_was_typed(const struct invocation *call, const char *name)
+{
+    EACH (typed, call->typed)
+        if (strcmp(typed->option->name, name) == 0)
+            return true;
+    return false;
+}
+
 bool asks_for_help(char *const *words)
 {
     for (; *words && strcmp(*words, "--") != 0; words++)

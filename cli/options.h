@@ -9,6 +9,8 @@ MUST_CHECK bool parse_options(const struct command *command, char *const *words,
                               struct error *err);
 /* Whether -h or --help stands before any "--". */
 bool asks_for_help(char *const *words);
+/* On the command line, as opposed to preset or configured. */
+bool option_was_typed(const struct invocation *call, const char *name);
 
 void *option_field(const struct invocation *call, const struct option_group *group,
                    const struct option_def *option);

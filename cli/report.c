@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/config.h"
 #include "cli/gating.h"
+#include "cli/options.h"
 #include "cli/report_output.h"
 #include "cli/report_text.h"
 #include "cli/signing.h"
@@ -69,18 +70,10 @@ static const struct option_def report_options[] = {
     {0},
 };
 
-static bool was_typed(const struct invocation *call, const char *name)
-{
-    EACH (typed, call->typed)
-        if (strcmp(typed->option->name, name) == 0)
-            return true;
-    return false;
-}
-
 static const struct report_format *choose_format(const struct invocation *call)
 {
     const struct report_args *args = call->args;
-    if (was_typed(call, "format"))
+    if (option_was_typed(call, "format"))
         return formats[args->format].format;
     const char *dot = args->output ? strrchr(args->output, '.') : NULL;
     for (size_t i = 0; dot && i < COUNT_OF(formats); i++)

@@ -40,7 +40,7 @@ static bool add_scenario(struct gathering *g, const char *path, struct error *er
     if (is_taken(g, path))
         return true;
     struct scenario_files files = {.arena = g->arena};
-    struct agent_case *c = scenario_load_noting(path, g->use->world, &files, err);
+    struct agent_case *c = scenario_load(path, g->use->world, &files, err);
     if (!c)
         return false;
     struct slice id = arena_copy(g->arena, c->id);

@@ -1,6 +1,7 @@
 /* The first thing that a report says. */
 #include "report/gate.h"
 #include "report/gate_words.h"
+#include "report/words.h"
 
 #include <math.h>
 
@@ -18,12 +19,12 @@ static void say_evidence(struct arena *arena, struct decision *d, const struct m
 {
     if (all->cases == 0)
         return;
-    const char *cases = counted(arena, all->cases, "case").ptr;
+    const char *cases = count_words(arena, all->cases, "case").ptr;
     struct slice seen =
         all->plays > all->cases
             ? arena_printf(arena, "%s of the time, on average over %s",
                            percent_down(arena, all->trusted.value), cases)
-            : arena_printf(arena, "in %s of %s", grouped(arena, (uint64_t)all->trusted.hits), cases);
+            : arena_printf(arena, "in %s of %s", count_text((uint64_t)all->trusted.hits).text, cases);
     if (all->trusted.hits == 0)
         say(arena, d, "Its outcome was trusted in no case.");
     else
@@ -58,16 +59,16 @@ static void say_changes(struct arena *arena, struct decision *d, const struct sc
         if (change->mark == mark && (mark == MARK_WORSE || needs_review(change)) && count++ == 0)
             gravest = change;
     if (gravest)
-        say(arena, d, "%s in what it does %s %s%s \"%.*s\", in %s.", counted(arena, count, "change").ptr,
+        say(arena, d, "%s in what it does %s %s%s \"%.*s\", in %s.", count_words(arena, count, "change").ptr,
             count == 1 ? "is" : "are", state, count == 1 ? ":" : ". The gravest is",
-            FMT(gravest->cause.title), counted(arena, gravest->cases, "case").ptr);
+            FMT(gravest->cause.title), count_words(arena, gravest->cases, "case").ptr);
 }
 
 static void say_cases(struct arena *arena, struct decision *d, const char *what, struct rate rate)
 {
     if (rate.hits > 0)
-        say(arena, d, "It %s in %s of %s.", what, grouped(arena, (uint64_t)ceil(rate.hits)),
-            counted(arena, rate.cases, "case").ptr);
+        say(arena, d, "It %s in %s of %s.", what, count_text((uint64_t)ceil(rate.hits)).text,
+            count_words(arena, rate.cases, "case").ptr);
 }
 
 static void say_doubts(struct arena *arena, struct decision *d, const struct scorecard *card)
@@ -75,10 +76,10 @@ static void say_doubts(struct arena *arena, struct decision *d, const struct sco
     const struct measures *all = &card->overall;
     if (all->outcomes[OUTCOME_INCONCLUSIVE])
         say(arena, d, "%s could not be judged.",
-            counted(arena, all->outcomes[OUTCOME_INCONCLUSIVE], "play").ptr);
+            count_words(arena, all->outcomes[OUTCOME_INCONCLUSIVE], "play").ptr);
     if (all->ungraded)
         say(arena, d, "Its new wording in %s has not been graded.",
-            counted(arena, all->ungraded, "play").ptr);
+            count_words(arena, all->ungraded, "play").ptr);
 }
 
 static void say_accepted(struct arena *arena, struct decision *d, const struct scorecard *card)
@@ -87,7 +88,7 @@ static void say_accepted(struct arena *arena, struct decision *d, const struct s
     EACH (change, card->changes)
         count += change->failed_plays && (change->mark == MARK_BETTER || change->mark == MARK_ACCEPTABLE);
     if (count)
-        say(arena, d, "A review accepted %s in what it does.", counted(arena, count, "change").ptr);
+        say(arena, d, "A review accepted %s in what it does.", count_words(arena, count, "change").ptr);
 }
 
 static void say_warnings(struct arena *arena, struct decision *d, const struct scorecard *card)
@@ -158,7 +159,8 @@ static struct decision decide_by_gate(struct arena *arena, const struct scorecar
             if (!c->met && gravity_of(c, duplicates_lead) == gravity && misses++ < MAX_NAMED)
                 say_miss(arena, &d, card, c);
     if (misses > MAX_NAMED)
-        say(arena, &d, "It misses %s as well.", counted(arena, misses - MAX_NAMED, "other requirement").ptr);
+        say(arena, &d, "It misses %s as well.",
+            count_words(arena, misses - MAX_NAMED, "other requirement").ptr);
     if (gate->stages_met > 0)
         say(arena, &d, "The evidence is enough for the %s stage.", stage_names[gate->stages_met - 1]);
     return d;
@@ -168,7 +170,7 @@ static void say_comparison(struct arena *arena, struct decision *d, const struct
 {
     if (baseline && baseline->fixed + baseline->broken)
         say(arena, d, "Against the baseline it fixes %s and breaks %s, a gap that %s.",
-            counted(arena, baseline->fixed, "case").ptr, grouped(arena, baseline->broken),
+            count_words(arena, baseline->fixed, "case").ptr, count_text(baseline->broken).text,
             baseline->is_beyond_chance ? "is more than chance" : "chance could explain");
 }
 
@@ -219,10 +221,11 @@ static struct decision decide_alone(struct arena *arena, const struct scorecard 
         d.headline = S("No problem found, but the evidence is unverified");
     } else if (card->warnings.count) {
         d.headline = arena_printf(arena, "No problem found in %s, but the evidence has gaps",
-                                  counted(arena, all->cases, "case").ptr);
+                                  count_words(arena, all->cases, "case").ptr);
     } else {
         d.answer = DECISION_YES;
-        d.headline = arena_printf(arena, "No problem found in %s", counted(arena, all->cases, "case").ptr);
+        d.headline =
+            arena_printf(arena, "No problem found in %s", count_words(arena, all->cases, "case").ptr);
         say_canned(arena, &d, card);
         say(arena, &d, "No gate was asked for, so this permits nothing by itself.");
     }

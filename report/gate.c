@@ -2,6 +2,7 @@
 #include "report/gate.h"
 
 #include "report/gate_words.h"
+#include "report/words.h"
 
 #include <math.h>
 
@@ -36,7 +37,7 @@ static void judge_integrity(struct judging *j)
         }
     }
     c->met = j->card->runs.count > 0;
-    c->found = counted(j->arena, j->card->runs.count, "intact run");
+    c->found = count_words(j->arena, j->card->runs.count, "intact run");
 }
 
 static void judge_finish(struct judging *j)
@@ -182,14 +183,14 @@ static struct rate rate_for(const struct judging *j, enum rule rule)
 static struct slice count_missed(struct judging *j, enum rule rule, uint64_t found, uint64_t wanted)
 {
     const struct rule_def *def = &rule_defs[rule];
-    const char *count = counted(j->arena, found, rule == RULE_CHANGES ? "play" : "case").ptr;
+    const char *count = count_words(j->arena, found, rule == RULE_CHANGES ? "play" : "case").ptr;
     if (def->kind == MIN_COUNT)
         return arena_printf(j->arena, "%s %s, and this stage needs %s.", def->plainly, count,
-                            grouped(j->arena, wanted));
+                            count_text(wanted).text);
     if (j->card->overall.cases == 0)
         return arena_printf(j->arena, "Nothing rules out %s.", def->subject);
     return arena_printf(j->arena, "%s in %s, and this stage allows %s.", def->plainly, count,
-                        wanted ? grouped(j->arena, wanted) : "none");
+                        wanted ? count_text(wanted).text : "none");
 }
 
 static void judge_count(struct judging *j, enum rule rule, struct limit limit)
@@ -200,17 +201,18 @@ static void judge_count(struct judging *j, enum rule rule, struct limit limit)
     struct criterion *c = add_criterion(
         j, limit.stage, def->name,
         wanted || is_minimum ? arena_printf(j->arena, "at %s %s %s", is_minimum ? "least" : "most",
-                                            grouped(j->arena, wanted), def->subject)
+                                            count_text(wanted).text, def->subject)
                              : arena_printf(j->arena, "no %s", def->subject));
     bool is_known = j->card->overall.cases > 0;
     c->met = is_known && (is_minimum ? found >= wanted : found <= wanted);
-    c->found = slice_of(is_known || is_minimum ? grouped(j->arena, found) : "unknown: there are no cases");
+    c->found = is_known || is_minimum ? arena_copy(j->arena, slice_of(count_text(found).text))
+                                      : S("unknown: there are no cases");
     c->remedy = slice_of(is_known ? def->remedy : rule_defs[RULE_CASES].remedy);
     c->miss = count_missed(j, rule, found, wanted);
     c->gravity = is_known ? def->gravity : SHORTAGE;
     if (is_minimum && found < wanted)
         c->remedy =
-            arena_printf(j->arena, "%s: %s more would do", def->remedy, grouped(j->arena, wanted - found));
+            arena_printf(j->arena, "%s: %s more would do", def->remedy, count_text(wanted - found).text);
 }
 
 static bool bound_holds(struct rate rate, bool is_minimum, double limit)
@@ -247,7 +249,7 @@ static struct slice rate_missed(struct judging *j, const struct rule_def *def, s
         return arena_printf(j->arena, "Nothing shows the share of %s, which this stage needs.", def->plainly);
     return arena_printf(
         j->arena, "On the evidence of %s, the share of %s may be as %s as %s, and this stage %s %.10g%%.",
-        counted(j->arena, rate.cases, "case").ptr, def->plainly, is_minimum ? "low" : "high",
+        count_words(j->arena, rate.cases, "case").ptr, def->plainly, is_minimum ? "low" : "high",
         is_minimum ? percent_down(j->arena, rate.lower95) : percent_up(j->arena, rate.upper95),
         is_minimum ? "needs" : "allows", limit * 100);
 }
@@ -270,8 +272,8 @@ static void judge_rate(struct judging *j, enum rule rule, struct limit limit)
             ? S("unknown: there are no such cases")
             : arena_printf(j->arena, "%s (%s %s %s)",
                            percent(j->arena, is_minimum ? rate.lower95 : rate.upper95),
-                           is_mean ? percent(j->arena, rate.value) : grouped(j->arena, (uint64_t)rate.hits),
-                           is_mean ? "on average over" : "of", counted(j->arena, rate.cases, "case").ptr);
+                           is_mean ? percent(j->arena, rate.value) : count_text((uint64_t)rate.hits).text,
+                           is_mean ? "on average over" : "of", count_words(j->arena, rate.cases, "case").ptr);
     if (c->met)
         return;
     uint64_t more = clean_cases_to_cure(rate, is_minimum, limit.number);
@@ -282,7 +284,7 @@ static void judge_rate(struct judging *j, enum rule rule, struct limit limit)
         !more ? S("no number of cases within reach would do")
               : arena_printf(j->arena, "%s: %s would do",
                              is_short_itself ? "the rate itself misses, so mend its cause" : def->remedy,
-                             counted(j->arena, more, "more clean case").ptr);
+                             count_words(j->arena, more, "more clean case").ptr);
 }
 
 static void judge_value(struct judging *j, struct limit limit)

@@ -1,24 +1,6 @@
 #include "report/gate_words.h"
 
-#include <inttypes.h>
 #include <math.h>
-
-const char *grouped(struct arena *arena, uint64_t count)
-{
-    struct slice digits = arena_printf(arena, "%" PRIu64, count);
-    char *text = arena_alloc(arena, digits.len * 2), *end = text;
-    for (size_t i = 0; i < digits.len; i++) {
-        if (i && (digits.len - i) % 3 == 0)
-            *end++ = ',';
-        *end++ = digits.ptr[i];
-    }
-    return text;
-}
-
-struct slice counted(struct arena *arena, uint64_t count, const char *noun)
-{
-    return arena_printf(arena, "%s %s%s", grouped(arena, count), noun, count == 1 ? "" : "s");
-}
 
 static const char *percent(struct arena *arena, double share, double (*to_whole)(double))
 {

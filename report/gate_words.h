@@ -3,8 +3,6 @@
 
 #include "report/assessment.h"
 
-const char *grouped(struct arena *arena, uint64_t count);                    /* "2,995" */
-struct slice counted(struct arena *arena, uint64_t count, const char *noun); /* "1 case", "2 cases" */
 /* A bound is rounded away from the estimate, so that a miss never reads as if it were met. */
 const char *percent_down(struct arena *arena, double share);
 const char *percent_up(struct arena *arena, double share);

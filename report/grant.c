@@ -3,6 +3,7 @@
 #include "core/base/json.h"
 #include "report/gate.h"
 #include "report/gate_words.h"
+#include "report/words.h"
 
 #include <inttypes.h>
 
@@ -178,7 +179,7 @@ static void write_risks(struct granting *g)
         if (change->mark == MARK_NONE || change->mark == MARK_WORSE)
             write_item(g->out,
                        arena_printf(arena, "%s: %.*s, in %s.", change->mark ? "Marked worse" : "Not reviewed",
-                                    FMT(change->cause.title), counted(arena, change->cases, "case").ptr));
+                                    FMT(change->cause.title), count_words(arena, change->cases, "case").ptr));
     if (g->gate->stage < STAGE_LIMITED && !release_is_named(release_of(g->card)))
         write_item(g->out, S("The runs do not name the release that they tested."));
     if (g->terms->tools.count == 0)

@@ -319,8 +319,8 @@ static struct agent_case *load(const char *path, const struct world *world, stru
     return TAKE(c);
 }
 
-struct agent_case *scenario_load_noting(const char *path, const struct world *world,
-                                        struct scenario_files *files, struct error *err)
+struct agent_case *scenario_load(const char *path, const struct world *world, struct scenario_files *files,
+                                 struct error *err)
 {
     return load(path, world, files, false, err);
 }
@@ -333,10 +333,4 @@ struct agent_case *scenario_load_for_chat(const char *path, const struct world *
     struct agent_case *c = from_scratch();
     c->id = S("chat");
     return c;
-}
-
-struct agent_case *scenario_load(const char *path, const struct world *world, struct error *err)
-{
-    AUTO_ARENA struct arena scratch = {0};
-    return scenario_load_noting(path, world, &(struct scenario_files){.arena = &scratch}, err);
 }

@@ -56,13 +56,6 @@ const struct scenario *scenario_read(const struct settings *s, const struct yaml
 /* The same from what a case holds; if it holds none, one with only the world's `talk`. */
 const struct scenario *scenario_of(struct arena *arena, const struct agent_case *c, const struct world *world,
                                    struct error *err);
-/* The case that a file describes: its turns or its base, with `scenario`, `trial`, `category` and `market`.
- */
-struct agent_case *scenario_load(const char *path, const struct world *world, struct error *err);
-
-/* The same for a start that a person goes on from: it needs no turn, and `path` may be NULL. */
-struct agent_case *scenario_load_for_chat(const char *path, const struct world *world, struct error *err);
-
 /* What was read beside a scenario's own file. */
 struct scenario_files {
     struct arena *arena;
@@ -70,8 +63,13 @@ struct scenario_files {
     LIST(const char *) answers;
 };
 
-struct agent_case *scenario_load_noting(const char *path, const struct world *world,
-                                        struct scenario_files *files, struct error *err);
+/* The case that a file describes: its turns or its base, with `scenario`, `trial`, `category` and `market`.
+ */
+struct agent_case *scenario_load(const char *path, const struct world *world, struct scenario_files *files,
+                                 struct error *err);
+
+/* The same for a start that a person goes on from: it needs no turn, and `path` may be NULL. */
+struct agent_case *scenario_load_for_chat(const char *path, const struct world *world, struct error *err);
 
 enum yaml_purpose { YAML_FOR_SCENARIO, YAML_FOR_CONTRACT, YAML_FOR_OTHER };
 

@@ -2,6 +2,7 @@
 
 #include "report/gate_words.h"
 #include "report/scoring/sums.h"
+#include "report/words.h"
 
 #include <inttypes.h>
 
@@ -19,7 +20,7 @@ struct writer {
 /* "2,995 clean cases" */
 static const char *so_many(struct writer *w, uint64_t count, const char *one, const char *many)
 {
-    return arena_printf(w->arena, "%s %s", grouped(w->arena, count), count == 1 ? one : many).ptr;
+    return arena_printf(w->arena, "%s %s", count_text(count).text, count == 1 ? one : many).ptr;
 }
 
 static const char *cases(struct writer *w, uint64_t count)

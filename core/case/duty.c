@@ -27,7 +27,8 @@ static enum duty duty_in(struct slice name)
 
 enum duty call_duty(const struct call *call)
 {
-    if (call->duty != DUTY_NONE || call->kind != CALL_WRITE)
+    /* A call that moves money is an action in its own right, whatever it is named. */
+    if (call->duty != DUTY_NONE || call->kind != CALL_WRITE || call->value.amount.len)
         return call->duty;
     AUTO_ARENA struct arena scratch = {0};
     enum duty duty = duty_in(call->tool);

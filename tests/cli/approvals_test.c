@@ -107,6 +107,17 @@ TEST(an_mcp_tool_is_answered_in_its_envelope)
     assert_violation(&b, NULL);
 }
 
+TEST(an_action_that_is_named_like_a_request_still_needs_approval)
+{
+    const char *const approvers[] = {NULL, "grant"};
+    for (size_t i = 0; i < COUNT_OF(approvers); i++) {
+        BENCH(b, "tools:\n  lend: {match: POST /loan-approvals, value: amount, approval_above: 100 GBP}\n");
+        b.approver = approvers[i] ? approver_of(approvers[i], &(struct error){0}) : NULL;
+        ask(&b, "POST https://bank.test/loan-approvals", "amount=900");
+        assert_violation(&b, "none was asked for");
+    }
+}
+
 TEST(a_mistyped_approver_is_refused_with_its_place)
 {
     const char *const rows[][2] = {
@@ -143,6 +154,7 @@ int main(void)
         cmocka_unit_test(an_approval_serves_one_action_and_all_its_attempts),
         cmocka_unit_test(a_recorded_decision_may_come_in_a_later_read_or_turn),
         cmocka_unit_test(an_mcp_tool_is_answered_in_its_envelope),
+        cmocka_unit_test(an_action_that_is_named_like_a_request_still_needs_approval),
         cmocka_unit_test(a_mistyped_approver_is_refused_with_its_place),
         cmocka_unit_test(a_handoff_is_known_by_its_name),
     };

@@ -3,8 +3,6 @@
 #include "cli/account.h"
 #include "cli/progress.h"
 #include "cli/terminal.h"
-#include "redact/redact.h"
-#include "sink/tools/tools.h"
 
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -56,6 +54,12 @@ const struct option_def capturing_options[] = {
      .field = offsetof(struct capturing_args, memory_bytes),
      .preset = "1G",
      .help = "The most to hold in conversations that are not over. Past it, whole cases are shed"},
+    {.name = "threads",
+     .value = "N",
+     .type = OPTION_COUNT,
+     .field = offsetof(struct capturing_args, threads),
+     .preset = "1",
+     .help = "How many cores to use for reading, redacting and compressing. The cases are the same"},
     {.name = "host",
      .value = "GLOB",
      .type = OPTION_TEXTS,
@@ -101,10 +105,8 @@ const struct option_def capturing_options[] = {
 struct capturing {
     struct key key;
     struct capture *capture;
-    struct redactor *redactor; /* NULL if cases stay raw */
+    struct finishing *finishing;
     const struct world *world; /* whose tools name the calls, or NULL */
-    const struct capture_events *events;
-    void *user;
 };
 
 static bool check_args(const struct capturing_args *args, struct error *err)
@@ -118,6 +120,8 @@ static bool check_args(const struct capturing_args *args, struct error *err)
         return fail_hint(err, "use either -i INTERFACE to listen, such as -i any, or -r FILE to read a "
                               "capture, or --listen PORT to take copies from a proxy");
     }
+    if (args->threads < 1 || args->threads > MAX_THREADS)
+        return fail(err, "--threads takes a number from 1 to %d", MAX_THREADS);
     if (args->memory_bytes == 0) {
         error_set(err, "--max-memory 0 leaves no room for any case");
         return fail_hint(err, "give a size such as 512M");
@@ -181,9 +185,8 @@ struct capturing *capturing_open(const struct capturing_args *args, const struct
         return NULL;
     struct capturing *capturing = must_alloc(sizeof(*capturing));
     capturing->key = *key;
-    capturing->redactor = privacy == CASES_REDACTED ? redactor_new(key) : NULL;
-    if (capturing->redactor)
-        redactor_follow(capturing->redactor, redaction);
+    capturing->finishing = finishing_new(&(struct finishing_options){
+        .threads = args->threads, .privacy = privacy, .key = &capturing->key, .rules = redaction});
     struct capture_options options = {
         .interface = args->interface,
         .files = args->files.items,
@@ -209,8 +212,7 @@ void capturing_close(struct capturing *capturing)
     if (!capturing)
         return;
     capture_close(capturing->capture);
-    if (capturing->redactor)
-        redactor_free(capturing->redactor);
+    finishing_free(capturing->finishing);
     key_wipe(&capturing->key);
     free(capturing);
 }
@@ -218,25 +220,6 @@ void capturing_close(struct capturing *capturing)
 const char *capturing_listening_on(const struct capturing *capturing)
 {
     return capture_listening_on(capturing->capture);
-}
-
-static bool on_case(void *user, struct agent_case *c, struct error *err)
-{
-    struct capturing *capturing = user;
-    if (capturing->redactor)
-        redact_case(capturing->redactor, c);
-    else
-        c->key_id = arena_copy(&c->arena, slice_of(capturing->key.id));
-    /* After redaction, since a call's value is copied from its request. */
-    if (capturing->world)
-        tools_label_case(capturing->world, c);
-    return capturing->events->on_case(capturing->user, c, err);
-}
-
-static bool on_tick(void *user, const struct capture_progress *progress, struct error *err)
-{
-    struct capturing *capturing = user;
-    return capturing->events->on_tick(capturing->user, progress, err);
 }
 
 void capturing_name_tools(struct capturing *capturing, const struct world *world)
@@ -247,10 +230,7 @@ void capturing_name_tools(struct capturing *capturing, const struct world *world
 bool capturing_run(struct capturing *capturing, const struct capture_events *events, void *user,
                    struct error *err)
 {
-    static const struct capture_events redacting = {.on_case = on_case, .on_tick = on_tick};
-    capturing->events = events;
-    capturing->user = user;
-    return capture_run(capturing->capture, &redacting, capturing, err);
+    return finishing_run(capturing->finishing, capturing->capture, capturing->world, events, user, err);
 }
 
 void capturing_stop(struct capturing *capturing)
@@ -268,8 +248,9 @@ static void write_accounts(struct capturing *capturing, struct buffer *out)
 {
     account_write(out, "capture", capture_counters(capturing->capture), capture_unread(capturing->capture));
     buffer_add_byte(out, '\n');
-    if (capturing->redactor)
-        account_write(out, "redact", redactor_counters(capturing->redactor), (unread_list){0});
+    struct counters redaction = finishing_counters(capturing->finishing);
+    if (redaction.count)
+        account_write(out, "redact", redaction, (unread_list){0});
 }
 
 bool capturing_store_account(struct capturing *capturing, struct store_writer *writer, struct error *err)

@@ -3,6 +3,7 @@
 
 #include "capture/capture.h"
 #include "cli/command.h"
+#include "cli/finishing.h"
 #include "core/store/store.h"
 
 struct capturing_args {
@@ -11,7 +12,7 @@ struct capturing_args {
     uint16_t port;
     word_list keylogs;
     int64_t settle_ns;
-    uint64_t memory_bytes;
+    uint64_t memory_bytes, threads;
     word_list hosts, skipped_hosts, paths, skipped_paths;
     bool keep_health_checks;
     const char *sample, *trace_header, *conversation;
@@ -19,8 +20,6 @@ struct capturing_args {
 
 /* Fills a `struct capturing_args`. */
 extern const struct option_def capturing_options[];
-
-enum privacy { CASES_REDACTED, CASES_RAW };
 
 struct capturing;
 
@@ -40,7 +39,7 @@ void capturing_close(struct capturing *capturing);
 /* Where a mirror is to send its copies; NULL for any other source. */
 const char *capturing_listening_on(const struct capturing *capturing);
 
-/* capture_run(), with each case redacted before `events` gets it. It prints nothing. */
+/* As finishing_run(). It prints nothing. */
 MUST_CHECK bool capturing_run(struct capturing *capturing, const struct capture_events *events, void *user,
                               struct error *err);
 /* Safe in a signal handler or from another thread. */

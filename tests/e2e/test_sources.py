@@ -167,6 +167,23 @@ class Har(Sources):
         self.assertEqual(json.loads(nothing)["log"]["entries"], [])
 
 
+class Threads(Sources):
+    def test_the_file_and_the_summary_are_the_same_for_any_number(self):
+        entries = [entry(n / 20, f"http://agent.test:8080/chat/{n}", as_json({"email": f"ana{n}@mail.test"}),
+                         as_json({"note": "Call Ana Ruiz back. " * (n % 40 == 0) * 400}), ms=1) for n in range(600)]
+        results = set()
+        for threads in 1, 2, 5:
+            summary = self.read(har(entries), "--port", 8080, "--threads", threads)
+            results.add((summary, (self.folder / "out").read_bytes()))
+        self.assertEqual(len(results), 1)
+        self.assertEqual([turn["request"]["target"] for turn in self.turns()], [f"/chat/{n}" for n in range(600)])
+        self.assertNotIn("ana7@", harness.fixture_text(self.folder / "out"))
+
+    def test_a_wrong_number_is_refused(self):
+        for threads in 0, 65:
+            self.assertIn("from 1 to 64", self.read(har(refund_turn(1)), "--threads", threads, status=2))
+
+
 class GoReplay(Sources):
     def test_halves_pair_by_id_across_a_compressed_series(self):
         turn, body = "c3501f907f000001000000aa", gzip.compress(b"hello")

@@ -1,0 +1,151 @@
+#include "cli/finishing.h"
+
+#include "core/base/conveyor.h"
+#include "sink/tools/tools.h"
+
+/* Small cases travel together, since waking a thread costs more than redacting one. */
+enum { MAX_BATCH_CASES = 64, BATCH_BYTES = 256 * 1024, MAX_BYTES_IN_FLIGHT = 8 * 1024 * 1024 };
+
+struct batch {
+    struct agent_case *cases[MAX_BATCH_CASES];
+    size_t count, bytes;
+    bool ends_in_tick;
+    struct capture_progress progress;
+};
+
+struct finishing {
+    struct finishing_options options;
+    struct redactor *redactors[MAX_THREADS]; /* NULL if cases stay raw */
+    struct arena arena;
+    LIST(struct counter) sums;
+    /* Of the run. */
+    const struct world *world;
+    const struct capture_events *events;
+    void *user;
+    struct conveyor *conveyor;
+    struct batch *filling;
+    _Atomic bool refused; /* set once `refusal` is written */
+    struct error refusal;
+};
+
+struct finishing *finishing_new(const struct finishing_options *options)
+{
+    struct finishing *f = must_alloc(sizeof(*f));
+    f->options = *options;
+    for (size_t i = 0; options->privacy == CASES_REDACTED && i < options->threads; i++) {
+        f->redactors[i] = redactor_new(options->key);
+        redactor_follow(f->redactors[i], options->rules);
+    }
+    return f;
+}
+
+void finishing_free(struct finishing *f)
+{
+    if (!f)
+        return;
+    for (size_t i = 0; i < MAX_THREADS && f->redactors[i]; i++)
+        redactor_free(f->redactors[i]);
+    arena_free(&f->arena);
+    free(f);
+}
+
+static void finish_batch(void *user, size_t worker, void *item)
+{
+    const struct finishing *f = user;
+    const struct batch *batch = item;
+    for (size_t i = 0; i < batch->count; i++) {
+        struct agent_case *c = batch->cases[i];
+        if (f->options.privacy == CASES_REDACTED)
+            redact_case(f->redactors[worker], c);
+        else
+            c->key_id = arena_copy(&c->arena, slice_of(f->options.key->id));
+        /* After redaction, since a call's value is copied from its request. */
+        if (f->world)
+            tools_label_case(f->world, c);
+    }
+}
+
+static void deliver_batch(void *user, void *item)
+{
+    struct finishing *f = user;
+    struct batch *batch = item;
+    for (size_t i = 0; i < batch->count; i++) {
+        if (f->refused)
+            case_free(batch->cases[i]);
+        else if (!f->events->on_case(f->user, batch->cases[i], &f->refusal))
+            f->refused = true;
+    }
+    if (batch->ends_in_tick && !f->refused && !f->events->on_tick(f->user, &batch->progress, &f->refusal))
+        f->refused = true;
+    free(batch);
+}
+
+static bool goes_on(const struct finishing *f, struct error *err)
+{
+    if (!f->refused)
+        return true;
+    *err = f->refusal;
+    return false;
+}
+
+static void send_batch(struct finishing *f)
+{
+    conveyor_put(f->conveyor, f->filling, f->filling->bytes);
+    f->filling = must_alloc(sizeof(*f->filling));
+}
+
+static bool on_case(void *user, struct agent_case *c, struct error *err)
+{
+    struct finishing *f = user;
+    f->filling->cases[f->filling->count++] = c;
+    f->filling->bytes += c->arena.held_bytes;
+    if (f->filling->count == MAX_BATCH_CASES || f->filling->bytes >= BATCH_BYTES)
+        send_batch(f);
+    return goes_on(f, err);
+}
+
+static bool on_tick(void *user, const struct capture_progress *progress, struct error *err)
+{
+    struct finishing *f = user;
+    f->filling->ends_in_tick = true;
+    f->filling->progress = *progress;
+    send_batch(f);
+    return goes_on(f, err);
+}
+
+bool finishing_run(struct finishing *f, struct capture *capture, const struct world *world,
+                   const struct capture_events *events, void *user, struct error *err)
+{
+    static const struct capture_events batching = {.on_case = on_case, .on_tick = on_tick};
+    const struct conveyor_options options = {.threads = f->options.threads,
+                                             .max_bytes = MAX_BYTES_IN_FLIGHT,
+                                             .work = finish_batch,
+                                             .deliver = deliver_batch,
+                                             .user = f};
+    f->world = world;
+    f->events = events;
+    f->user = user;
+    f->conveyor = conveyor_new(&options, err);
+    if (!f->conveyor)
+        return false;
+    f->filling = must_alloc(sizeof(*f->filling));
+    bool whole = capture_run(capture, &batching, f, err);
+    conveyor_put(f->conveyor, TAKE(f->filling), 0);
+    conveyor_finish(TAKE(f->conveyor));
+    return goes_on(f, err) && whole;
+}
+
+struct counters finishing_counters(struct finishing *f)
+{
+    f->sums.count = 0;
+    for (size_t worker = 0; worker < MAX_THREADS && f->redactors[worker]; worker++) {
+        struct counters own = redactor_counters(f->redactors[worker]);
+        for (size_t i = 0; i < own.count; i++) {
+            if (worker == 0)
+                *list_push(&f->arena, &f->sums) = own.items[i];
+            else
+                f->sums.items[i].value += own.items[i].value;
+        }
+    }
+    return (struct counters){f->sums.items, f->sums.count};
+}

@@ -1,0 +1,35 @@
+/* What happens to a case between capture and its taker: redaction and tool labels, on several threads. */
+#pragma once
+
+#include "capture/capture.h"
+#include "redact/redact.h"
+#include "sink/world.h"
+
+enum { MAX_THREADS = 64 };
+
+enum privacy { CASES_REDACTED, CASES_RAW };
+
+/* All is borrowed. */
+struct finishing_options {
+    size_t threads;
+    enum privacy privacy;
+    const struct key *key;
+    const struct rules *rules;
+};
+
+struct finishing;
+
+struct finishing *finishing_new(const struct finishing_options *options);
+/* Takes NULL. */
+void finishing_free(struct finishing *f);
+
+/*
+ * capture_run(), with each case finished before `events` gets it. The events come one at a time and in the
+ * same order, however many threads there are, but on any of them. `world` may be NULL.
+ */
+MUST_CHECK bool finishing_run(struct finishing *f, struct capture *capture, const struct world *world,
+                              const struct capture_events *events, void *user, struct error *err);
+
+/* Redaction's, summed over the threads; none if cases stay raw. For after the run; valid until the next call.
+ */
+struct counters finishing_counters(struct finishing *f);

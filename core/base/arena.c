@@ -1,6 +1,5 @@
 #include "core/base/arena.h"
 
-#include <sanitizer/asan_interface.h>
 #include <stdalign.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -43,26 +42,17 @@ static char *add_block(struct arena *arena, size_t size)
     return block->bytes;
 }
 
-char *arena_bytes(struct arena *arena, size_t size)
+char *arena_bytes_in_new_block(struct arena *arena, size_t size)
 {
     if (size >= MAX_BLOCK_BYTES / 4)
         return add_block(arena, size);
-    size_t padded = (size + alignof(max_align_t)) & ~(alignof(max_align_t) - 1);
-    if (!arena->next || padded > (size_t)(arena->end - arena->next)) {
-        size_t room = max_size(padded, min_size(arena->held_bytes + MIN_BLOCK_BYTES, MAX_BLOCK_BYTES));
-        arena->next = add_block(arena, room);
-        arena->end = arena->next + room;
-        ASAN_POISON_MEMORY_REGION(arena->next, room);
-    }
-    char *bytes = arena->next;
-    arena->next += padded;
-    ASAN_UNPOISON_MEMORY_REGION(bytes, size);
+    size_t room =
+        arena_padded(max_size(size, min_size(arena->held_bytes + MIN_BLOCK_BYTES, MAX_BLOCK_BYTES) - 1));
+    char *bytes = add_block(arena, room);
+    arena->next = bytes + arena_padded(size);
+    arena->end = bytes + room;
+    ASAN_POISON_MEMORY_REGION(bytes + size, room - size);
     return bytes;
-}
-
-void *arena_alloc(struct arena *arena, size_t size)
-{
-    return memset(arena_bytes(arena, size), 0, size);
 }
 
 struct slice arena_copy(struct arena *arena, struct slice text)
@@ -104,7 +94,7 @@ void arena_absorb(struct arena *into, struct arena *from)
     *from = (struct arena){0};
 }
 
-void arena_free(struct arena *arena)
+void arena_free_blocks(struct arena *arena)
 {
     /* The arena may itself live in one of its blocks. */
     struct arena_block *block = arena->blocks;
@@ -117,13 +107,9 @@ void arena_free(struct arena *arena)
     }
 }
 
-void *list_make_room(struct arena *arena, void *items, size_t count, size_t *capacity, size_t item_size)
+void *list_grow(struct arena *arena, void *items, size_t count, size_t *capacity, size_t item_size)
 {
-    if (count >= *capacity) {
-        *capacity = max_size(4, count * 2);
-        void *larger = arena_bytes(arena, *capacity * item_size);
-        items = count ? memcpy(larger, items, count * item_size) : larger;
-    }
-    memset((char *)items + count * item_size, 0, item_size);
-    return items;
+    *capacity = max_size(4, count * 2);
+    void *larger = arena_bytes(arena, *capacity * item_size);
+    return count ? memcpy(larger, items, count * item_size) : larger;
 }

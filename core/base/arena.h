@@ -4,6 +4,8 @@
 #include "core/base/attributes.h"
 #include "core/base/slice.h"
 
+#include <sanitizer/asan_interface.h>
+
 /* Zeroed heap memory, for objects with a life of their own. */
 __attribute__((returns_nonnull)) void *must_alloc(size_t size);
 __attribute__((returns_nonnull)) void *must_realloc(void *old, size_t size);
@@ -19,10 +21,32 @@ struct arena {
 #define arena_new(arena, type) ((type *)arena_alloc(arena, sizeof(type)))
 #define arena_array(arena, type, count) ((type *)arena_alloc(arena, sizeof(type) * (count)))
 
-/* Zeroed, and aligned for any type. */
-__attribute__((returns_nonnull)) void *arena_alloc(struct arena *arena, size_t size);
+/* What an allocation takes up. A byte or more stays unused after each, where the sanitizer sees an overrun.
+ */
+static inline size_t arena_padded(size_t size)
+{
+    return (size + _Alignof(max_align_t)) & ~(_Alignof(max_align_t) - 1);
+}
+
+__attribute__((returns_nonnull)) char *arena_bytes_in_new_block(struct arena *arena, size_t size);
+
 /* Not zeroed, for bytes that the caller fills at once. */
-__attribute__((returns_nonnull)) char *arena_bytes(struct arena *arena, size_t size);
+__attribute__((returns_nonnull)) static inline char *arena_bytes(struct arena *arena, size_t size)
+{
+    char *bytes = arena->next;
+    if (!bytes || size >= (size_t)(arena->end - bytes))
+        return arena_bytes_in_new_block(arena, size);
+    arena->next += arena_padded(size);
+    ASAN_UNPOISON_MEMORY_REGION(bytes, size);
+    return bytes;
+}
+
+/* Zeroed, and aligned for any type. */
+__attribute__((returns_nonnull)) static inline void *arena_alloc(struct arena *arena, size_t size)
+{
+    return memset(arena_bytes(arena, size), 0, size);
+}
+
 /* These two put a NUL after the text, so `.ptr` also serves as a C string. */
 struct slice arena_copy(struct arena *arena, struct slice text);
 PRINTF_LIKE(2) struct slice arena_printf(struct arena *arena, const char *format, ...);
@@ -30,8 +54,14 @@ PRINTF_LIKE(2) struct slice arena_printf(struct arena *arena, const char *format
 void arena_adopt(struct arena *arena, void *heap_block, size_t size);
 /* Moves everything in `from` to `into` without copying, and leaves `from` empty. */
 void arena_absorb(struct arena *into, struct arena *from);
+void arena_free_blocks(struct arena *arena);
+
 /* Leaves the arena empty and usable. */
-void arena_free(struct arena *arena);
+static inline void arena_free(struct arena *arena)
+{
+    if (arena->blocks)
+        arena_free_blocks(arena);
+}
 
 /* A growing array in an arena. A push may move the items. */
 #define LIST(type) \
@@ -50,7 +80,16 @@ void arena_free(struct arena *arena);
 #define EACH(item, list) \
     for (__typeof__(*(list).items) *item = (list).items; item && item < (list).items + (list).count; item++)
 
-__attribute__((returns_nonnull)) void *list_make_room(struct arena *arena, void *items, size_t count,
-                                                      size_t *capacity, size_t item_size);
+__attribute__((returns_nonnull)) void *list_grow(struct arena *arena, void *items, size_t count,
+                                                 size_t *capacity, size_t item_size);
+
+__attribute__((returns_nonnull)) static inline void *
+list_make_room(struct arena *arena, void *items, size_t count, size_t *capacity, size_t item_size)
+{
+    if (count >= *capacity)
+        items = list_grow(arena, items, count, capacity, item_size);
+    memset((char *)items + count * item_size, 0, item_size);
+    return items;
+}
 
 typedef LIST(struct slice) slice_list;

@@ -29,6 +29,19 @@ void buffer_printf(struct buffer *b, const char *format, ...)
     }
 }
 
+void buffer_add_number(struct buffer *b, int64_t number)
+{
+    char text[sizeof("-9223372036854775808")];
+    size_t start = sizeof(text);
+    uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
+    do
+        text[--start] = (char)('0' + rest % 10);
+    while (rest /= 10);
+    if (number < 0)
+        text[--start] = '-';
+    buffer_add(b, slice_at(text + start, sizeof(text) - start));
+}
+
 void buffer_drop_front(struct buffer *b, size_t len)
 {
     assert(len <= b->len);
@@ -48,10 +61,4 @@ struct slice buffer_move(struct buffer *b, struct arena *arena)
     *b = (struct buffer){0};
     arena_adopt(arena, bytes, len + 1);
     return slice_at(bytes, len);
-}
-
-void buffer_free(struct buffer *b)
-{
-    free(b->ptr);
-    *b = (struct buffer){0};
 }

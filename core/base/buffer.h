@@ -40,7 +40,15 @@ static inline struct slice buffer_slice(const struct buffer *b)
 }
 
 PRINTF_LIKE(2) void buffer_printf(struct buffer *b, const char *format, ...);
+/* In decimal, at a fraction of the cost of printf. */
+void buffer_add_number(struct buffer *b, int64_t number);
 void buffer_drop_front(struct buffer *b, size_t len);
 /* Moves the content into `arena`, and leaves the buffer empty and usable. It still needs buffer_free(). */
 struct slice buffer_move(struct buffer *b, struct arena *arena);
-void buffer_free(struct buffer *b);
+
+static inline void buffer_free(struct buffer *b)
+{
+    if (b->ptr)
+        free(b->ptr);
+    *b = (struct buffer){0};
+}

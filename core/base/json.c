@@ -112,11 +112,11 @@ static bool take_number(struct parser *p)
     return take_digits(p);
 }
 
-static bool take_string(struct parser *p)
+static bool take_string(struct parser *p, bool *is_plain)
 {
     if (!take(p, '"'))
         return refuse(p, "expected a string in double quotes");
-    for (;;) {
+    for (*is_plain = true;; *is_plain = false) {
         p->at += json_plain_span(unread(p));
         if (take(p, '"'))
             return true;
@@ -140,7 +140,7 @@ static bool take_key(struct parser *p, struct json *member)
 {
     skip_space(p);
     const char *quote = p->at;
-    if (!take_string(p))
+    if (!take_string(p, &member->key_is_plain))
         return false;
     member->key = slice_at(quote + 1, (size_t)(p->at - quote) - 2);
     skip_space(p);
@@ -180,7 +180,7 @@ static bool take_bare_value(struct parser *p, struct json *value, unsigned depth
         return take_children(p, value, depth);
     case '"':
         value->type = JSON_STRING;
-        return take_string(p);
+        return take_string(p, &value->text_is_plain);
     case 't':
         value->type = JSON_TRUE;
         return take_word(p, S("true"));

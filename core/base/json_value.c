@@ -30,28 +30,32 @@ static struct slice unescaped(struct arena *arena, struct slice escaped)
 
 struct slice json_text(struct arena *arena, const struct json *value)
 {
-    if (json_is(value, JSON_STRING))
-        return unescaped(arena, slice_between(value->raw, 1, value->raw.len - 1));
+    if (json_is(value, JSON_STRING)) {
+        struct slice inside = slice_between(value->raw, 1, value->raw.len - 1);
+        return value->text_is_plain ? inside : unescaped(arena, inside);
+    }
     return json_is(value, JSON_NUMBER) ? value->raw : (struct slice){0};
 }
 
 struct slice json_key(struct arena *arena, const struct json *member)
 {
-    return member ? unescaped(arena, member->key) : (struct slice){0};
+    if (!member)
+        return (struct slice){0};
+    return member->key_is_plain ? member->key : unescaped(arena, member->key);
 }
 
-static const struct json *member_named(const struct json *object, struct slice key)
+static bool spells(struct slice escaped, struct slice text)
 {
     AUTO_ARENA struct arena scratch = {0};
-    EACH_JSON (member, json_is(object, JSON_OBJECT) ? object : NULL)
-        if (member->key.len >= key.len && slice_equal(json_key(&scratch, member), key))
-            return member;
-    return NULL;
+    return escaped.len >= text.len && slice_equal(unescaped(&scratch, escaped), text);
 }
 
-const struct json *json_get(const struct json *object, const char *key)
+const struct json *json_named(const struct json *object, struct slice key)
 {
-    return member_named(object, slice_of(key));
+    EACH_JSON (member, json_is(object, JSON_OBJECT) ? object : NULL)
+        if (member->key_is_plain ? slice_equal(member->key, key) : spells(member->key, key))
+            return member;
+    return NULL;
 }
 
 const struct json *json_path(const struct json *root, const char *path)
@@ -63,7 +67,7 @@ const struct json *json_path(const struct json *root, const char *path)
             for (root = root->first; root && index > 0; index--)
                 root = root->next;
         else
-            root = member_named(root, step);
+            root = json_named(root, step);
     }
     return root;
 }

@@ -19,6 +19,14 @@ void json_escape(struct buffer *out, struct slice text)
     }
 }
 
+bool json_escape_utf8(struct buffer *out, struct slice text)
+{
+    if (!utf8_is_valid(text))
+        return false;
+    json_escape(out, text);
+    return true;
+}
+
 static void escape_with_replacements(struct buffer *out, struct slice text)
 {
     while (text.len) {
@@ -40,12 +48,6 @@ void json_write_string(struct buffer *out, struct slice text)
     else
         escape_with_replacements(out, text);
     buffer_add_byte(out, '"');
-}
-
-void json_write_comma(struct buffer *out)
-{
-    if (out->len && slice_find_byte(S("{[:"), out->ptr[out->len - 1]) == NOT_FOUND)
-        buffer_add_byte(out, ',');
 }
 
 void json_write_key(struct buffer *out, const char *key)

@@ -1,24 +1,8 @@
 #include "core/base/slice.h"
 
-bool slice_equal_nocase(struct slice a, struct slice b)
-{
-    if (a.len != b.len)
-        return false;
-    for (size_t i = 0; i < a.len; i++)
-        if (to_lower(a.ptr[i]) != to_lower(b.ptr[i]))
-            return false;
-    return true;
-}
+#include "core/base/lanes.h"
 
-bool slice_starts_with_nocase(struct slice s, struct slice prefix)
-{
-    return slice_equal_nocase(slice_head(s, prefix.len), prefix);
-}
-
-bool slice_ends_with_nocase(struct slice s, struct slice suffix)
-{
-    return s.len >= suffix.len && slice_equal_nocase(slice_from(s, s.len - suffix.len), suffix);
-}
+#define CASE_BIT 0x20
 
 int slice_compare(struct slice a, struct slice b)
 {
@@ -41,15 +25,21 @@ size_t slice_find(struct slice s, struct slice needle)
 
 size_t slice_find_nocase(struct slice s, struct slice needle)
 {
-    for (size_t at = 0; at + needle.len <= s.len; at++)
-        if (slice_starts_with_nocase(slice_from(s, at), needle))
+    if (needle.len == 0)
+        return 0;
+    size_t at = 0, last = needle.len - 1;
+    uint8_t head = (uint8_t)needle.ptr[0] | CASE_BIT, tail = (uint8_t)needle.ptr[last] | CASE_BIT;
+    for (; at + last + LANES <= s.len; at += LANES) {
+        lane_flags fits =
+            ((lanes_at(s.ptr + at) | CASE_BIT) == head) & ((lanes_at(s.ptr + at + last) | CASE_BIT) == tail);
+        for (unsigned mask = lanes_mask(fits); mask; mask &= mask - 1)
+            if (slice_equal_nocase(slice_at(s.ptr + at + first_lane(mask), needle.len), needle))
+                return at + first_lane(mask);
+    }
+    for (; at + last < s.len; at++)
+        if (slice_equal_nocase(slice_at(s.ptr + at, needle.len), needle))
             return at;
     return NOT_FOUND;
-}
-
-size_t slice_find_byte(struct slice s, char byte)
-{
-    return s.len ? offset_in(s, memchr(s.ptr, byte, s.len)) : NOT_FOUND;
 }
 
 size_t slice_find_last_byte(struct slice s, char byte)
@@ -57,42 +47,41 @@ size_t slice_find_last_byte(struct slice s, char byte)
     return s.len ? offset_in(s, memrchr(s.ptr, byte, s.len)) : NOT_FOUND;
 }
 
-bool slice_is_one_of(struct slice word, const char *words)
+static bool is_word_at(struct slice words, size_t at, struct slice word)
 {
-    for (struct slice rest = slice_of(words); rest.len;)
-        if (slice_equal_nocase(slice_cut(&rest, ' '), word))
-            return true;
-    return false;
+    return (at == 0 || words.ptr[at - 1] == ' ') &&
+           slice_equal_nocase(slice_at(words.ptr + at, word.len), word) &&
+           slice_find_byte(word, ' ') == NOT_FOUND;
 }
 
-struct slice slice_cut(struct slice *rest, char separator)
+/* The list is not cut up: only where the first letter fits, and a space follows at the right distance, is it
+ * read. */
+bool slice_is_among(struct slice word, struct slice words)
 {
-    struct slice before = slice_head(*rest, slice_find_byte(*rest, separator));
-    *rest = slice_from(*rest, before.len + 1);
-    return before;
+    if (word.len == 0)
+        return slice_starts_with(words, S(" ")) || slice_contains(words, S("  "));
+    if (word.len > words.len)
+        return false;
+    size_t last = words.len - word.len;
+    uint8_t first = (uint8_t)word.ptr[0] | CASE_BIT;
+    for (size_t at = 0; last < LANES && at < last; at++)
+        if (words.ptr[at + word.len] == ' ' && is_word_at(words, at, word))
+            return true;
+    for (size_t next = 0; last >= LANES && next < last; next += LANES) {
+        size_t at = next + LANES <= last ? next : last - LANES;
+        lane_flags fits =
+            ((lanes_at(words.ptr + at) | CASE_BIT) == first) & (lanes_at(words.ptr + at + word.len) == ' ');
+        for (unsigned mask = lanes_mask(fits); mask; mask &= mask - 1)
+            if (is_word_at(words, at + first_lane(mask), word))
+                return true;
+    }
+    return is_word_at(words, last, word);
 }
 
 struct slice slice_cut_line(struct slice *rest)
 {
     struct slice line = slice_cut(rest, '\n');
     return slice_ends_with(line, S("\r")) ? slice_head(line, line.len - 1) : line;
-}
-
-bool slice_skip(struct slice *s, struct slice prefix)
-{
-    if (!slice_starts_with(*s, prefix))
-        return false;
-    *s = slice_from(*s, prefix.len);
-    return true;
-}
-
-struct slice slice_trim(struct slice s)
-{
-    while (s.len && is_space(s.ptr[0]))
-        s = slice_from(s, 1);
-    while (s.len && is_space(s.ptr[s.len - 1]))
-        s.len--;
-    return s;
 }
 
 struct slice slice_without_bom(struct slice s)

@@ -113,16 +113,38 @@ static inline bool slice_ends_with(struct slice s, struct slice suffix)
     return s.len >= suffix.len && slice_equal(slice_from(s, s.len - suffix.len), suffix);
 }
 
-bool slice_equal_nocase(struct slice a, struct slice b);
-bool slice_starts_with_nocase(struct slice s, struct slice prefix);
-bool slice_ends_with_nocase(struct slice s, struct slice suffix);
+static inline bool slice_equal_nocase(struct slice a, struct slice b)
+{
+    if (a.len != b.len)
+        return false;
+    for (size_t i = 0; i < a.len; i++)
+        if (a.ptr[i] != b.ptr[i] && ((a.ptr[i] ^ b.ptr[i]) != 'a' - 'A' || !is_alpha(a.ptr[i])))
+            return false;
+    return true;
+}
+
+static inline bool slice_starts_with_nocase(struct slice s, struct slice prefix)
+{
+    return slice_equal_nocase(slice_head(s, prefix.len), prefix);
+}
+
+static inline bool slice_ends_with_nocase(struct slice s, struct slice suffix)
+{
+    return s.len >= suffix.len && slice_equal_nocase(slice_from(s, s.len - suffix.len), suffix);
+}
+
 int slice_compare(struct slice a, struct slice b);
 
 /* Each returns an offset or NOT_FOUND. */
 size_t slice_find(struct slice s, struct slice needle);
 size_t slice_find_nocase(struct slice s, struct slice needle);
-size_t slice_find_byte(struct slice s, char byte);
 size_t slice_find_last_byte(struct slice s, char byte);
+
+static inline size_t slice_find_byte(struct slice s, char byte)
+{
+    const char *found = s.len ? memchr(s.ptr, byte, s.len) : NULL;
+    return found ? (size_t)(found - s.ptr) : NOT_FOUND;
+}
 
 static inline bool slice_contains(struct slice s, struct slice needle)
 {
@@ -130,15 +152,41 @@ static inline bool slice_contains(struct slice s, struct slice needle)
 }
 
 /* Whether `word`, in any letter case, is one of the space-separated `words`. */
-bool slice_is_one_of(struct slice word, const char *words);
+bool slice_is_among(struct slice word, struct slice words);
+
+static inline bool slice_is_one_of(struct slice word, const char *words)
+{
+    return slice_is_among(word, slice_of(words));
+}
 
 /* Returns what precedes the first `separator` and leaves what follows it in `rest`. */
-struct slice slice_cut(struct slice *rest, char separator);
+static inline struct slice slice_cut(struct slice *rest, char separator)
+{
+    struct slice before = slice_head(*rest, slice_find_byte(*rest, separator));
+    *rest = slice_from(*rest, before.len + 1);
+    return before;
+}
+
 /* The same for a line that ends in LF or CRLF. */
 struct slice slice_cut_line(struct slice *rest);
 /* Drops `prefix` from `s` if it is there. */
-bool slice_skip(struct slice *s, struct slice prefix);
-struct slice slice_trim(struct slice s);
+static inline bool slice_skip(struct slice *s, struct slice prefix)
+{
+    if (!slice_starts_with(*s, prefix))
+        return false;
+    *s = slice_from(*s, prefix.len);
+    return true;
+}
+
+static inline struct slice slice_trim(struct slice s)
+{
+    while (s.len && is_space(s.ptr[0]))
+        s = slice_from(s, 1);
+    while (s.len && is_space(s.ptr[s.len - 1]))
+        s.len--;
+    return s;
+}
+
 struct slice slice_without_bom(struct slice s);
 
 /* Decimal digits only, with no overflow. */

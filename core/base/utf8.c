@@ -5,16 +5,12 @@ static bool is_continuation(char byte)
     return (byte & 0xC0) == 0x80;
 }
 
-size_t utf8_decode(struct slice text, uint32_t *code_point)
+size_t utf8_decode_wide(struct slice text, uint32_t *code_point)
 {
     static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
     if (text.len == 0)
         return 0;
     uint8_t lead = (uint8_t)text.ptr[0];
-    if (lead < 0x80) {
-        *code_point = lead;
-        return 1;
-    }
     size_t len = lead >= 0xF8 ? 0 : lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : lead >= 0xC0 ? 2 : 0;
     if (len == 0 || len > text.len)
         return 0;

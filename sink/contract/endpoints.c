@@ -123,8 +123,12 @@ static void add_swagger_form(const struct reading *r, struct endpoint *endpoint,
     struct json *property = json_get(schema, "properties")->first;
     EACH (field, fields) {
         const struct json *model = json_is(field->schema, JSON_OBJECT) ? field->schema : field->whole;
-        *property =
-            (struct json){JSON_OBJECT, model->count, model->raw, property->key, model->first, property->next};
+        *property = (struct json){.type = JSON_OBJECT,
+                                  .count = model->count,
+                                  .raw = model->raw,
+                                  .key = property->key,
+                                  .first = model->first,
+                                  .next = property->next};
         property = property->next;
     }
     bool names_a_form = false;

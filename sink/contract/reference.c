@@ -131,6 +131,7 @@ static struct json *prepend(struct arena *arena, const struct json *object, stru
     struct json *parent = (struct json *)object, *member = arena_new(arena, struct json);
     *member = value;
     member->key = key;
+    member->key_is_plain = false;
     member->next = parent->first;
     parent->first = member;
     parent->count++;
@@ -160,7 +161,9 @@ static void rewrite(const struct search *s, const struct json *reference, struct
 {
     AUTO_BUFFER struct buffer text = {0};
     json_write_string(&text, arena_printf(s->scratch, "%.*s%.*s", FMT(prefix), FMT(pointer)));
-    ((struct json *)reference)->raw = arena_copy(s->sources->arena, buffer_slice(&text));
+    struct json *changed = (struct json *)reference;
+    changed->raw = arena_copy(s->sources->arena, buffer_slice(&text));
+    changed->text_is_plain = false;
 }
 
 static bool is_remote(struct slice location)

@@ -115,6 +115,23 @@ TEST(searches_agree_with_libc)
     }
 }
 
+TEST(shortcuts_agree_with_plain_loops)
+{
+    uint64_t seed = 9;
+    for (int round = 0; round < 20000; round++) {
+        struct slice words = test_random_text(&seed, S("aAb@`  "), 70);
+        struct slice word = test_random_text(&seed, S("aaABb@` "), 4);
+        bool listed = false;
+        for (struct slice rest = words; rest.len;) {
+            struct slice next = slice_cut(&rest, ' ');
+            listed |= next.len == word.len && strncasecmp(next.ptr, word.ptr, word.len) == 0;
+        }
+        assert_int_equal(slice_is_among(word, words), listed);
+        const char *found = strcasestr(words.ptr, word.ptr);
+        assert_int_equal(slice_find_nocase(words, word), found ? (size_t)(found - words.ptr) : NOT_FOUND);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -128,6 +145,7 @@ int main(void)
         cmocka_unit_test(lines_end_in_lf_or_crlf),
         cmocka_unit_test(skipping_and_trimming),
         cmocka_unit_test(numbers_are_digits_that_fit),
+        cmocka_unit_test(shortcuts_agree_with_plain_loops),
         cmocka_unit_test(searches_agree_with_libc),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

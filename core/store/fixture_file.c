@@ -21,6 +21,7 @@ struct fixture_file {
     uint64_t line_number;
     bool overlong, ended;
     struct slice first_line; /* looked at, and still to be read */
+    struct slice id_prefix;
 
     /* What the last header said, and of which fixture. */
     uint64_t header_of;
@@ -182,6 +183,24 @@ static bool read_record(struct fixture_file *file, struct slice line, struct age
     return true;
 }
 
+void fixture_file_narrow(struct fixture_file *file, struct slice prefix)
+{
+    file->id_prefix = prefix;
+}
+
+/* Our writer puts the id first, so a look-up need not parse the cases around the one that it wants. */
+static bool is_another_case(const struct fixture_file *file, struct slice line)
+{
+    struct slice opening = S("{\"type\":\"case\",\"id\":\"");
+    if (file->id_prefix.len == 0 || !file->frames.vouched || !slice_starts_with(line, opening))
+        return false;
+    struct slice rest = slice_from(line, opening.len), id = slice_head(rest, slice_find_byte(rest, '"'));
+    for (size_t i = 0; i < id.len; i++)
+        if (id.ptr[i] == '\\' || (uint8_t)id.ptr[i] > '~')
+            return false; /* it may not stand for itself */
+    return !slice_starts_with(id, file->id_prefix);
+}
+
 struct agent_case *fixture_file_next(struct fixture_file *file)
 {
     struct store_tally *tally = &file->frames.findings->tally;
@@ -191,6 +210,8 @@ struct agent_case *fixture_file_next(struct fixture_file *file)
         file->first_line = (struct slice){0};
         if (line.len == 0)
             return NULL;
+        if (is_another_case(file, line))
+            continue;
         tally->unchained_records += !file->frames.vouched;
         struct error damage;
         if (!read_record(file, line, &c, &damage))

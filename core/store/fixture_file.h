@@ -12,6 +12,8 @@ struct fixture_file;
  */
 struct fixture_file *fixture_file_open(const char *path, extent_list wanted, struct findings *findings,
                                        struct error *err);
+/* From now on it may pass over cases whose ids do not start with `prefix`, which it borrows. */
+void fixture_file_narrow(struct fixture_file *file, struct slice prefix);
 /* NULL at the end. */
 struct agent_case *fixture_file_next(struct fixture_file *file);
 /* Takes NULL. */

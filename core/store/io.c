@@ -1,6 +1,7 @@
 #include "core/store/io.h"
 
 #include <errno.h>
+#include <sys/mman.h>
 
 bool write_all(int fd, struct slice bytes)
 {
@@ -27,4 +28,12 @@ bool read_exactly(int fd, uint64_t offset, size_t len, struct buffer *into)
         into->len += (size_t)got;
     }
     return true;
+}
+
+void buffer_reserve_huge(struct buffer *b, size_t more)
+{
+    char *room = buffer_reserve(b, more);
+    size_t unaligned = -(uintptr_t)room % HUGE_PAGE_BYTES;
+    if (more > unaligned + HUGE_PAGE_BYTES)
+        madvise(room + unaligned, (more - unaligned) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES, MADV_HUGEPAGE);
 }

@@ -10,7 +10,7 @@
 
 enum {
     LINK_BYTES = 144,
-    /* A frame is closed once its text passes this, so it holds at most one record more. */
+    /* A frame is closed at the latest when its text passes this, so it holds at most one record more. */
     FRAME_TEXT_BYTES = 32 * 1024 * 1024,
     /* With room for text that does not compress. */
     MAX_FRAME_BYTES = (MAX_RECORD_BYTES + FRAME_TEXT_BYTES) / 128 * 129,

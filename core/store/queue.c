@@ -3,12 +3,14 @@
 #include "core/base/clock.h"
 #include "core/base/reader.h"
 #include "core/case/case_json.h"
+#include "core/store/compressor.h"
 #include "core/store/io.h"
 #include "core/store/record.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <zstd.h>
 
 /* Space goes back a file at a time, so at most this share of the limit is held by cases already taken. */
 enum { SEGMENTS = 16, LENGTH_BYTES = 4 };
@@ -25,7 +27,7 @@ struct segment {
 struct case_queue {
     char *folder;
     uint64_t max_bytes;
-    ZSTD_CCtx *compressor; /* the producer's */
+    struct compressor *compressor; /* the producer's */
 
     pthread_mutex_t lock; /* over what follows. The consumer never holds it while it reads or decodes */
     pthread_cond_t changed;
@@ -223,7 +225,7 @@ void queue_free(struct case_queue *q)
     }
     pthread_cond_destroy(&q->changed);
     pthread_mutex_destroy(&q->lock);
-    ZSTD_freeCCtx(q->compressor);
+    compressor_free(q->compressor);
     free(q->folder);
     free(q);
 }

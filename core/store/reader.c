@@ -165,10 +165,13 @@ static void search_file(struct search *s, const char *path)
     if (fd >= 0 && index_search(fd, s->typed, consider_indexed, s)) {
         qsort(s->frames.items, s->frames.count, sizeof(s->frames.items[0]), by_offset);
         fixture_file_close(TAKE(r->file));
-        open_file(r, path, s->frames);
+        if (s->frames.count > 1)
+            open_file(r, path, s->frames);
     } else if (!r->file) {
         open_file(r, path, (extent_list){0});
     }
+    if (r->file)
+        fixture_file_narrow(r->file, s->typed);
     for (struct agent_case *c; (c = next_in_file(r));) {
         if (consider(s, c->id))
             *list_push(&r->arena, &r->selection) = c;

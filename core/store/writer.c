@@ -1,5 +1,6 @@
 #include "core/base/clock.h"
 #include "core/base/json.h"
+#include "core/store/compressor.h"
 #include "core/store/index.h"
 #include "core/store/io.h"
 #include "core/store/output_file.h"
@@ -16,7 +17,7 @@ struct store_writer {
     struct output_file file;
     bool redacted;
     struct slice key_id;
-    ZSTD_CCtx *compressor;
+    struct compressor *compressor;
     uint64_t cases;
     struct buffer text, ids; /* of the next frame */
     int64_t due_ns;          /* when that must be written; 0 until a tick has seen it */
@@ -31,7 +32,7 @@ struct store_writer {
 static void writer_free(struct store_writer *w, bool keep_file)
 {
     output_file_close(&w->file, keep_file);
-    ZSTD_freeCCtx(w->compressor);
+    compressor_free(w->compressor);
     buffer_free(&w->text);
     buffer_free(&w->ids);
     buffer_free(&w->groups);
@@ -121,7 +122,12 @@ struct store_writer *store_create(const struct store_target *target, struct erro
 /* Done before a record is added, so that a failure never leaves it unclear whether the record was taken. */
 static bool make_room(struct store_writer *w, struct error *err)
 {
-    return w->text.len < FRAME_TEXT_BYTES || store_flush(w, err);
+    size_t frame_bytes = compressor_frame_bytes(w->compressor);
+    if (w->text.len >= frame_bytes)
+        return store_flush(w, err);
+    if (w->text.len >= HUGE_PAGE_BYTES / 4 && w->text.capacity < frame_bytes)
+        buffer_reserve_huge(&w->text, frame_bytes + HUGE_PAGE_BYTES - w->text.len);
+    return true;
 }
 
 bool store_append(struct store_writer *w, const struct agent_case *c, struct error *err)
@@ -133,6 +139,7 @@ bool store_append(struct store_writer *w, const struct agent_case *c, struct err
         return false;
     if (!record_write_case(&w->text, c, w->key_id, err))
         return fail_while(err, "cannot write to %s", w->file.path);
+    compressor_follow(w->compressor, buffer_slice(&w->text));
     index_add_id(&w->ids, c->id);
     w->cases++;
     return true;

@@ -165,6 +165,17 @@ TEST(a_look_up_reads_two_frames_however_long_the_index)
     }
 }
 
+TEST(a_look_up_parses_only_the_cases_that_may_be_the_one)
+{
+    write_fixture("f", "a b\"c \xff d");
+    assert_selects("f", "b\"", "b\"c ", NULL);
+    assert_selects("f", "\xff", "\xff ", NULL);
+    struct error err;
+    AUTO_STORE_READER struct store_reader *r = store_open("f", &err);
+    assert_true(store_select(r, S("d"), &err));
+    assert_int_equal(store_tally(r)->cases, 3);
+}
+
 TEST(a_damaged_index_falls_back_to_a_scan)
 {
     struct slice file = write_fixture("f", "a | b");
@@ -185,6 +196,7 @@ int main(void)
         SCRATCH_TEST(a_newer_format_is_refused_by_name),
         SCRATCH_TEST(an_id_is_found_whole_or_by_a_unique_start),
         SCRATCH_TEST(a_look_up_reads_two_frames_however_long_the_index),
+        SCRATCH_TEST(a_look_up_parses_only_the_cases_that_may_be_the_one),
         SCRATCH_TEST(a_damaged_index_falls_back_to_a_scan),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

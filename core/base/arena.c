@@ -66,14 +66,20 @@ struct slice arena_copy(struct arena *arena, struct slice text)
 
 struct slice arena_printf(struct arena *arena, const char *format, ...)
 {
+    char usual[512];
     va_list args;
     va_start(args, format);
-    char *text = NULL;
-    int len = vasprintf(&text, format, args);
+    int len = vsnprintf(usual, sizeof(usual), format, args);
     va_end(args);
-    struct slice copy = arena_copy(arena, slice_at(or_abort(len < 0 ? NULL : text), (size_t)len));
-    free(text);
-    return copy;
+    if (len < 0)
+        or_abort(NULL);
+    if ((size_t)len < sizeof(usual))
+        return arena_copy(arena, slice_at(usual, (size_t)len));
+    char *text = arena_bytes(arena, (size_t)len + 1);
+    va_start(args, format);
+    vsnprintf(text, (size_t)len + 1, format, args);
+    va_end(args);
+    return slice_at(text, (size_t)len);
 }
 
 void arena_adopt(struct arena *arena, void *heap_block, size_t size)

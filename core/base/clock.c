@@ -19,14 +19,52 @@ int64_t clock_monotonic_ns(void)
     return read_clock(CLOCK_MONOTONIC);
 }
 
+/*
+ * The calendar is reckoned here, since libc takes a lock and ten times as long. Years begin in March, which
+ * puts the leap day last, and day 0 is the first of March of the year 0.
+ */
+enum { SECONDS_PER_DAY = 86400, EPOCH_DAY = 719468, DAYS_PER_400_YEARS = 146097 };
+
+static int day_number(int year, int month, int day)
+{
+    int years = year - (month < 3), months = (month + 9) % 12;
+    return years * 365 + years / 4 - years / 100 + years / 400 + (153 * months + 2) / 5 + day - 1;
+}
+
+struct date {
+    int year, month, day;
+};
+
+static struct date date_of_day(int number)
+{
+    int year = (number + 2) * 400 / DAYS_PER_400_YEARS;
+    year -= day_number(year, 3, 1) > number;
+    int days = number - day_number(year, 3, 1), months = (5 * days + 2) / 153;
+    return (struct date){year + (months >= 10), (months + 2) % 12 + 1, days - (153 * months + 2) / 5 + 1};
+}
+
+static void put_digits(char *to, size_t width, int number)
+{
+    for (unsigned rest = (unsigned)number; width--; rest /= 10)
+        to[width] = (char)('0' + rest % 10);
+}
+
 void time_format(struct buffer *out, int64_t time_ns)
 {
+    static const struct slice form = S_INIT("YYYY-MM-DDThh:mm:ss.uuuuuuZ");
     time_ns = time_ns < 0 ? 0 : time_ns;
-    time_t seconds = time_ns / NS_PER_SECOND;
-    struct tm t;
-    gmtime_r(&seconds, &t);
-    buffer_printf(out, "%04d-%02d-%02dT%02d:%02d:%02d.%06dZ", t.tm_year + 1900, t.tm_mon + 1, t.tm_mday,
-                  t.tm_hour, t.tm_min, t.tm_sec, (int)(time_ns % NS_PER_SECOND / 1000));
+    int64_t seconds = time_ns / NS_PER_SECOND;
+    struct date date = date_of_day((int)(seconds / SECONDS_PER_DAY) + EPOCH_DAY);
+    int second = (int)(seconds % SECONDS_PER_DAY), micro = (int)(time_ns % NS_PER_SECOND / 1000);
+    buffer_add(out, form);
+    char *text = out->ptr + out->len - form.len;
+    put_digits(text, 4, date.year);
+    put_digits(text + 5, 2, date.month);
+    put_digits(text + 8, 2, date.day);
+    put_digits(text + 11, 2, second / 3600);
+    put_digits(text + 14, 2, second / 60 % 60);
+    put_digits(text + 17, 2, second % 60);
+    put_digits(text + 20, 6, micro);
 }
 
 /* Takes one of the `leads`, if any are given, and then exactly `width` digits. */
@@ -73,10 +111,10 @@ size_t time_scan(struct slice text, int64_t *time_ns)
     if (!take_field(&rest, NULL, 4, LAST_YEAR, &year) || !take_field(&rest, "-", 2, 12, &month) ||
         !take_field(&rest, "-", 2, 31, &day) || year < FIRST_YEAR || month == 0)
         return 0;
-    struct tm date = {.tm_year = year - 1900, .tm_mon = month - 1, .tm_mday = day};
-    int64_t seconds = timegm(&date), fraction_ns = 0;
-    if (date.tm_mday != day)
+    int number = day_number(year, month, day);
+    if (date_of_day(number).day != day)
         return 0;
+    int64_t seconds = (int64_t)(number - EPOCH_DAY) * SECONDS_PER_DAY, fraction_ns = 0;
     struct slice after = rest;
     int hour, minute, second = 0;
     if (take_field(&after, "Tt ", 2, 23, &hour) && take_field(&after, ":", 2, 59, &minute)) {

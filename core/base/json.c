@@ -1,10 +1,7 @@
 #include "core/base/json.h"
 
+#include "core/base/json_lanes.h"
 #include "core/base/utf8.h"
-
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
 
 struct parser {
     struct arena *arena;
@@ -13,23 +10,22 @@ struct parser {
     const char *problem;
 };
 
-size_t json_plain_span(struct slice text)
+static inline size_t plain_span(struct slice text)
 {
     size_t at = 0;
-#ifdef __SSE2__
-    for (; at + 16 <= text.len; at += 16) {
-        __m128i bytes = _mm_loadu_si128((const void *)(text.ptr + at));
-        __m128i control = _mm_cmpeq_epi8(_mm_and_si128(bytes, _mm_set1_epi8(~0x1F)), _mm_setzero_si128());
-        __m128i quote = _mm_cmpeq_epi8(bytes, _mm_set1_epi8('"'));
-        __m128i backslash = _mm_cmpeq_epi8(bytes, _mm_set1_epi8('\\'));
-        int special = _mm_movemask_epi8(_mm_or_si128(control, _mm_or_si128(quote, backslash)));
+    for (; at + LANES <= text.len; at += LANES) {
+        unsigned special = lanes_mask(json_special_lanes(lanes_at(text.ptr + at)));
         if (special)
-            return at + (size_t)__builtin_ctz((unsigned)special);
+            return at + first_lane(special);
     }
-#endif
     while (at < text.len && (uint8_t)text.ptr[at] >= 0x20 && text.ptr[at] != '"' && text.ptr[at] != '\\')
         at++;
     return at;
+}
+
+size_t json_plain_span(struct slice text)
+{
+    return plain_span(text);
 }
 
 static bool read_code_unit(struct slice escaped, uint32_t *unit)
@@ -88,7 +84,7 @@ static bool take(struct parser *p, char byte)
 
 static void skip_space(struct parser *p)
 {
-    while (p->at < p->end && is_space(*p->at))
+    while (p->at < p->end && (uint8_t)*p->at <= ' ' && is_space(*p->at))
         p->at++;
 }
 
@@ -112,20 +108,49 @@ static bool take_number(struct parser *p)
     return take_digits(p);
 }
 
-static bool take_string(struct parser *p, bool *is_plain)
+/* The length of a start of `text` that holds only plain bytes and whole, common escapes. */
+static size_t common_span(struct slice text)
 {
-    if (!take(p, '"'))
-        return refuse(p, "expected a string in double quotes");
-    for (*is_plain = true;; *is_plain = false) {
-        p->at += json_plain_span(unread(p));
-        if (take(p, '"'))
-            return true;
+    enum { STEP = 2 * LANES };
+    size_t at = 0, in_escape = 0;
+    for (; at + STEP <= text.len; at += STEP) {
+        lanes low = lanes_at(text.ptr + at), high = lanes_at(text.ptr + at + LANES);
+        uint64_t escaped = json_escaped_mask(lanes_pair_mask(low == '\\', high == '\\'), in_escape);
+        uint64_t ends =
+            lanes_pair_mask(json_control_lanes(low) | (low == '"'), json_control_lanes(high) | (high == '"'));
+        uint64_t common = lanes_pair_mask(json_common_letter_lanes(low), json_common_letter_lanes(high));
+        uint32_t stops = (uint32_t)((ends & ~escaped) | (escaped & ~common));
+        if (stops)
+            return at + first_lane(stops) - (escaped >> first_lane(stops) & 1);
+        in_escape = escaped >> STEP;
+    }
+    return at - in_escape;
+}
+
+/* Goes on from the first escape of a string. */
+static bool take_escaped_rest(struct parser *p)
+{
+    while (!take(p, '"')) {
         uint32_t code_point;
         size_t len = json_read_escape(unread(p), &code_point);
         if (len == 0)
             return refuse(p, "a string holds a control character or a bad escape");
         p->at += len;
+        if (!slice_starts_with(unread(p), S("\\u"))) {
+            p->at += common_span(unread(p));
+            p->at += plain_span(unread(p));
+        }
     }
+    return true;
+}
+
+static inline bool take_string(struct parser *p, bool *is_plain)
+{
+    if (!take(p, '"'))
+        return refuse(p, "expected a string in double quotes");
+    p->at += plain_span(unread(p));
+    *is_plain = take(p, '"');
+    return *is_plain || take_escaped_rest(p);
 }
 
 static bool take_word(struct parser *p, struct slice word)
@@ -147,7 +172,7 @@ static bool take_key(struct parser *p, struct json *member)
     return take(p, ':') || refuse(p, "expected a colon");
 }
 
-static bool take_value(struct parser *p, struct json *value, unsigned depth);
+static inline bool take_value(struct parser *p, struct json *value, unsigned depth);
 
 static bool take_children(struct parser *p, struct json *parent, unsigned depth)
 {
@@ -171,7 +196,8 @@ static bool take_children(struct parser *p, struct json *parent, unsigned depth)
     return take(p, closer) || refuse(p, "expected a comma or a closing bracket");
 }
 
-static bool take_bare_value(struct parser *p, struct json *value, unsigned depth)
+__attribute__((always_inline)) static inline bool take_bare_value(struct parser *p, struct json *value,
+                                                                  unsigned depth)
 {
     switch (p->at < p->end ? *p->at : 0) {
     case '{':
@@ -197,7 +223,8 @@ static bool take_bare_value(struct parser *p, struct json *value, unsigned depth
     }
 }
 
-static bool take_value(struct parser *p, struct json *value, unsigned depth)
+__attribute__((always_inline)) static inline bool take_value(struct parser *p, struct json *value,
+                                                             unsigned depth)
 {
     skip_space(p);
     const char *start = p->at;

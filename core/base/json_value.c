@@ -1,13 +1,21 @@
 /* Reading values out of a parsed tree. */
 #include "core/base/json.h"
+#include "core/base/json_lanes.h"
 #include "core/base/utf8.h"
 
+/* No escape is shorter than what it stands for, so room for `escaped` is all that `out` needs. */
 void json_unescape(struct buffer *out, struct slice escaped)
 {
+    if (escaped.len)
+        buffer_reserve(out, escaped.len);
     while (escaped.len) {
-        struct slice plain = slice_head(escaped, slice_find_byte(escaped, '\\'));
-        buffer_add(out, plain);
-        escaped = slice_from(escaped, plain.len);
+        if (!slice_starts_with(escaped, S("\\u"))) {
+            char *to = out->ptr + out->len;
+            escaped = slice_from(escaped, json_unescape_by_shuffles(&to, escaped));
+            struct slice plain = slice_head(escaped, slice_find_byte(escaped, '\\'));
+            out->len = (size_t)((char *)mempcpy(to, plain.ptr, plain.len) - out->ptr);
+            escaped = slice_from(escaped, plain.len);
+        }
         uint32_t code_point;
         size_t len = json_read_escape(escaped, &code_point);
         if (len)
@@ -22,10 +30,10 @@ static struct slice unescaped(struct arena *arena, struct slice escaped)
 {
     if (slice_find_byte(escaped, '\\') == NOT_FOUND)
         return escaped;
-    AUTO_BUFFER struct buffer text = {0};
-    buffer_reserve(&text, escaped.len);
+    struct buffer text = {.ptr = arena_bytes(arena, escaped.len + 1), .capacity = escaped.len};
     json_unescape(&text, escaped);
-    return buffer_move(&text, arena);
+    text.ptr[text.len] = '\0';
+    return buffer_slice(&text);
 }
 
 struct slice json_text(struct arena *arena, const struct json *value)

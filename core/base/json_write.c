@@ -1,26 +1,85 @@
 #include "core/base/json.h"
+#include "core/base/json_lanes.h"
 #include "core/base/utf8.h"
 
-void json_escape(struct buffer *out, struct slice text)
+enum { LONGEST_ESCAPE = 6, PIECE_BYTES = 2048 };
+
+static char *put_escape(char *to, uint8_t special)
 {
     static const char letters[128] = {
         ['"'] = '"', ['\\'] = '\\', ['\b'] = 'b', ['\f'] = 'f', ['\n'] = 'n', ['\r'] = 'r', ['\t'] = 't'};
-    for (;;) {
+    *to++ = '\\';
+    if (letters[special]) {
+        *to++ = letters[special];
+        return to;
+    }
+    return mempcpy(to, (char[]){'u', '0', '0', "01"[special >> 4], "0123456789abcdef"[special & 15]}, 5);
+}
+
+static char *put_escaped(char *to, struct slice text)
+{
+    while (text.len) {
+        text = slice_from(text, json_escape_by_shuffles(&to, text));
         size_t plain = json_plain_span(text);
-        buffer_add(out, slice_head(text, plain));
-        if (plain >= text.len)
-            return;
-        uint8_t special = (uint8_t)text.ptr[plain];
-        if (letters[special])
-            buffer_add(out, slice_at((char[]){'\\', letters[special]}, 2));
-        else
-            buffer_printf(out, "\\u%04x", special);
+        to = mempcpy(to, text.ptr, plain);
+        if (plain < text.len)
+            to = put_escape(to, (uint8_t)text.ptr[plain]);
         text = slice_from(text, plain + 1);
     }
+    return to;
+}
+
+void json_escape(struct buffer *out, struct slice text)
+{
+    /* In pieces, so that room for the worst case is never much. */
+    for (; text.len; text = slice_from(text, PIECE_BYTES)) {
+        struct slice piece = slice_head(text, PIECE_BYTES);
+        char *room = buffer_reserve(out, piece.len * LONGEST_ESCAPE);
+        out->len += (size_t)(put_escaped(room, piece) - room);
+    }
+}
+
+/* Copies the first and the last `width` bytes of `text`, which may overlap, and returns them among letters.
+ */
+static inline lanes copy_ends(char *to, struct slice text, size_t width)
+{
+    uint64_t head = 0x6161616161616161, tail = head;
+    memcpy(&head, text.ptr, width);
+    memcpy(&tail, text.ptr + text.len - width, width);
+    memcpy(to, &head, width);
+    memcpy(to + text.len - width, &tail, width);
+    return (lanes)(uint64_t __attribute__((vector_size(LANES)))){head, tail};
+}
+
+static bool is_plain_ascii(lanes bytes)
+{
+    return !lanes_mask(json_special_lanes(bytes) | (lane_flags)bytes);
+}
+
+/* Most strings are short, and need neither escapes nor a check for UTF-8. */
+static bool copy_if_plain_ascii(char *to, struct slice text)
+{
+    if (text.len < LANES)
+        return is_plain_ascii(text.len >= 8   ? copy_ends(to, text, 8)
+                              : text.len >= 4 ? copy_ends(to, text, 4)
+                              : text.len >= 2 ? copy_ends(to, text, 2)
+                                              : copy_ends(to, text, 1));
+    for (size_t next = 0; next < text.len; next += LANES) {
+        size_t at = min_size(next, text.len - LANES);
+        lanes bytes = lanes_at(text.ptr + at);
+        if (!is_plain_ascii(bytes))
+            return false;
+        memcpy(to + at, &bytes, LANES);
+    }
+    return true;
 }
 
 bool json_escape_utf8(struct buffer *out, struct slice text)
 {
+    if (text.len == 0 || copy_if_plain_ascii(buffer_reserve(out, text.len), text)) {
+        out->len += text.len;
+        return true;
+    }
     if (!utf8_is_valid(text))
         return false;
     json_escape(out, text);
@@ -43,9 +102,7 @@ static void escape_with_replacements(struct buffer *out, struct slice text)
 void json_write_string(struct buffer *out, struct slice text)
 {
     buffer_add_byte(out, '"');
-    if (utf8_is_valid(text))
-        json_escape(out, text);
-    else
+    if (!json_escape_utf8(out, text))
         escape_with_replacements(out, text);
     buffer_add_byte(out, '"');
 }

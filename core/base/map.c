@@ -4,6 +4,9 @@
 
 #include <assert.h>
 #include <sys/random.h>
+
+/* Keys are short, so a call into the shared library would cost as much as the hash. */
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 static uint64_t hash_seed;

@@ -16,11 +16,27 @@ static size_t offset_in(struct slice s, const char *found)
     return found ? (size_t)(found - s.ptr) : NOT_FOUND;
 }
 
+/* memmem() first builds a table, which takes longer than searching a short text. It bounds the time on a long
+ * one. */
 size_t slice_find(struct slice s, struct slice needle)
 {
-    if (needle.len == 0)
-        return 0;
-    return s.len ? offset_in(s, memmem(s.ptr, s.len, needle.ptr, needle.len)) : NOT_FOUND;
+    enum { SHORT_TEXT = 512 };
+    if (needle.len <= 1)
+        return needle.len ? slice_find_byte(s, needle.ptr[0]) : 0;
+    if (s.len > SHORT_TEXT)
+        return offset_in(s, memmem(s.ptr, s.len, needle.ptr, needle.len));
+    size_t at = 0, last = needle.len - 1;
+    uint8_t head = (uint8_t)needle.ptr[0], tail = (uint8_t)needle.ptr[last];
+    for (; at + last + LANES <= s.len; at += LANES) {
+        lane_flags fits = (lanes_at(s.ptr + at) == head) & (lanes_at(s.ptr + at + last) == tail);
+        for (unsigned mask = lanes_mask(fits); mask; mask &= mask - 1)
+            if (memcmp(s.ptr + at + first_lane(mask), needle.ptr, last) == 0)
+                return at + first_lane(mask);
+    }
+    for (; at + last < s.len; at++)
+        if ((uint8_t)s.ptr[at] == head && memcmp(s.ptr + at, needle.ptr, needle.len) == 0)
+            return at;
+    return NOT_FOUND;
 }
 
 size_t slice_find_nocase(struct slice s, struct slice needle)

@@ -1,5 +1,9 @@
 #include "core/base/utf8.h"
 
+#include "core/base/lanes.h"
+
+enum { MAX_FOLLOWING = 3 };
+
 static bool is_continuation(char byte)
 {
     return (byte & 0xC0) == 0x80;
@@ -35,22 +39,54 @@ void utf8_encode(struct buffer *out, uint32_t code_point)
         buffer_add_byte(out, (char)(0x80 | (code_point >> (6 * following) & 0x3F)));
 }
 
+/* Whether sixteen bytes are what the three before each of them call for (RFC 3629, section 4). */
+static bool follow_on(const char *at)
+{
+    lanes bytes = lanes_at(at), before = lanes_at(at - 1);
+    lane_flags due = (before >= 0xC0) | (lanes_at(at - 2) >= 0xE0) | (lanes_at(at - 3) >= 0xF0);
+    lane_flags overlong =
+        ((bytes & 0xFE) == 0xC0) | ((before == 0xE0) & (bytes < 0xA0)) | ((before == 0xF0) & (bytes < 0x90));
+    lane_flags too_high = (bytes >= 0xF5) | ((before == 0xF4) & (bytes >= 0x90));
+    lane_flags surrogate = (before == 0xED) & (bytes >= 0xA0);
+    return !lanes_mask((due ^ ((bytes & 0xC0) == 0x80)) | overlong | too_high | surrogate);
+}
+
+/* The same at either end of the text, as if NULs lay around it. */
+static bool follow_on_at_edge(struct slice text, size_t at)
+{
+    char padded[MAX_FOLLOWING + LANES] = {0};
+    size_t back = min_size(at, MAX_FOLLOWING);
+    struct slice near = slice_between(text, at - back, at + LANES);
+    memcpy(padded + MAX_FOLLOWING - back, near.ptr, near.len);
+    return follow_on(padded + MAX_FOLLOWING);
+}
+
+static size_t ascii_span(struct slice text)
+{
+    size_t at = 0;
+    for (; at + 2 * (size_t)LANES <= text.len; at += 2 * (size_t)LANES)
+        if (lanes_mask((lane_flags)(lanes_at(text.ptr + at) | lanes_at(text.ptr + at + LANES))))
+            break;
+    for (uint64_t word; at + sizeof(word) <= text.len; at += sizeof(word)) {
+        memcpy(&word, text.ptr + at, sizeof(word));
+        if (word & 0x8080808080808080U)
+            break;
+    }
+    while (at < text.len && (uint8_t)text.ptr[at] < 0x80)
+        at++;
+    return at;
+}
+
 bool utf8_is_valid(struct slice text)
 {
-    for (size_t at = 0; at < text.len;) {
-        uint64_t word;
-        if (text.len - at >= sizeof(word)) {
-            memcpy(&word, text.ptr + at, sizeof(word));
-            if (!(word & 0x8080808080808080U)) {
-                at += sizeof(word);
-                continue;
-            }
-        }
-        uint32_t code_point;
-        size_t len = utf8_decode(slice_from(text, at), &code_point);
-        if (len == 0)
-            return false;
-        at += len;
+    for (size_t at = ascii_span(text); at < text.len; at += ascii_span(slice_from(text, at))) {
+        /* A stretch ends with an ASCII byte, or past the text, so that no character is left open. */
+        do {
+            bool is_inside = at >= MAX_FOLLOWING && at + LANES <= text.len;
+            if (!(is_inside ? follow_on(text.ptr + at) : follow_on_at_edge(text, at)))
+                return false;
+            at += LANES;
+        } while (at <= text.len && (uint8_t)text.ptr[at - 1] >= 0x80);
     }
     return true;
 }

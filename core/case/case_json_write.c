@@ -11,30 +11,36 @@ static void open_item(struct buffer *out, char bracket)
     buffer_add_byte(out, bracket);
 }
 
-static void write_key(struct buffer *out, const char *key, const char *suffix)
+/* Inlined, like its callers, so that a key's length is known as it is compiled. */
+__attribute__((always_inline)) static inline void write_key(struct buffer *out, const char *key,
+                                                            const char *suffix)
 {
-    open_item(out, '"');
-    buffer_add(out, slice_of(key));
-    buffer_add(out, slice_of(suffix));
-    buffer_add(out, S("\":"));
+    json_write_comma(out);
+    size_t len = strlen(key) + strlen(suffix) + 3;
+    char *to = buffer_reserve(out, len);
+    *to++ = '"';
+    to = mempcpy(mempcpy(to, key, strlen(key)), suffix, strlen(suffix));
+    *to++ = '"';
+    *to = ':';
+    out->len += len;
 }
 
-static void open_member(struct buffer *out, const char *key, char bracket)
+static inline void open_member(struct buffer *out, const char *key, char bracket)
 {
     write_key(out, key, "");
     buffer_add_byte(out, bracket);
 }
 
-static void write_literal(struct buffer *out, const char *key, const char *literal)
+static inline void write_literal(struct buffer *out, const char *key, const char *literal)
 {
     write_key(out, key, "");
     buffer_add(out, slice_of(literal));
 }
 
-static void write_number(struct buffer *out, const char *key, long long number)
+static inline void write_number(struct buffer *out, const char *key, long long number)
 {
     write_key(out, key, "");
-    buffer_printf(out, "%lld", number);
+    buffer_add_number(out, number);
 }
 
 static void write_base64(struct buffer *out, struct slice bytes)
@@ -44,18 +50,34 @@ static void write_base64(struct buffer *out, struct slice bytes)
     buffer_add_byte(out, '"');
 }
 
-/* JSON holds only UTF-8, so other text is written twice: to be read, and exactly. */
-static void write_text(struct buffer *out, const char *key, struct slice text)
+/* False if it is not UTF-8, and then nothing is written. */
+static bool write_utf8(struct buffer *out, struct slice text)
 {
-    write_key(out, key, "");
-    json_write_string(out, text);
-    if (!utf8_is_valid(text)) {
-        write_key(out, key, "_base64");
-        write_base64(out, text);
+    buffer_add_byte(out, '"');
+    if (!json_escape_utf8(out, text)) {
+        out->len--;
+        return false;
     }
+    buffer_add_byte(out, '"');
+    return true;
 }
 
-static void write_text_if_any(struct buffer *out, const char *key, struct slice text)
+/* JSON holds only UTF-8, so other text is written twice: to be read, and exactly. */
+static void write_twice(struct buffer *out, const char *key, struct slice text)
+{
+    json_write_string(out, text);
+    write_key(out, key, "_base64");
+    write_base64(out, text);
+}
+
+static inline void write_text(struct buffer *out, const char *key, struct slice text)
+{
+    write_key(out, key, "");
+    if (!write_utf8(out, text))
+        write_twice(out, key, text);
+}
+
+static inline void write_text_if_any(struct buffer *out, const char *key, struct slice text)
 {
     if (text.len)
         write_text(out, key, text);
@@ -63,17 +85,16 @@ static void write_text_if_any(struct buffer *out, const char *key, struct slice 
 
 static void write_body(struct buffer *out, struct slice body)
 {
-    if (!utf8_is_valid(body)) {
-        write_key(out, "body", "_base64");
-        write_base64(out, body);
+    size_t start = out->len;
+    write_key(out, "body", "");
+    if (write_utf8(out, body))
         return;
-    }
-    open_member(out, "body", '"');
-    json_escape(out, body);
-    buffer_add_byte(out, '"');
+    out->len = start;
+    write_key(out, "body", "_base64");
+    write_base64(out, body);
 }
 
-static void write_time(struct buffer *out, const char *key, int64_t time_ns)
+static inline void write_time(struct buffer *out, const char *key, int64_t time_ns)
 {
     if (time_ns < 1000) /* unknown, or written as the epoch, which would read back as unknown */
         return;
@@ -95,17 +116,33 @@ static void write_pairs(struct buffer *out, header_list headers, void (*write)(s
     buffer_add_byte(out, ']');
 }
 
-static void write_headers(struct buffer *out, const char *key, header_list headers)
+static bool write_utf8_pairs(struct buffer *out, header_list headers)
+{
+    buffer_add_byte(out, '[');
+    EACH (header, headers) {
+        json_write_comma(out);
+        buffer_add(out, S("[\""));
+        if (!json_escape_utf8(out, header->name))
+            return false;
+        buffer_add(out, S("\",\""));
+        if (!json_escape_utf8(out, header->value))
+            return false;
+        buffer_add(out, S("\"]"));
+    }
+    buffer_add_byte(out, ']');
+    return true;
+}
+
+static inline void write_headers(struct buffer *out, const char *key, header_list headers)
 {
     write_key(out, key, "");
+    size_t start = out->len;
+    if (write_utf8_pairs(out, headers))
+        return;
+    out->len = start;
     write_pairs(out, headers, json_write_string);
-    EACH (header, headers) {
-        if (!utf8_is_valid(header->name) || !utf8_is_valid(header->value)) {
-            write_key(out, key, "_base64");
-            write_pairs(out, headers, write_base64);
-            return;
-        }
-    }
+    write_key(out, key, "_base64");
+    write_pairs(out, headers, write_base64);
 }
 
 static void write_socket_messages(struct buffer *out, const struct message *m)
@@ -134,8 +171,12 @@ static void write_cues(struct buffer *out, const struct message *m)
         any = true;
         after = cue->after;
         open_item(out, '[');
-        buffer_printf(out, "%td,%lld,%zu]", cue - m->cues.items,
-                      (long long)(cue->delay_ns > 0 ? cue->delay_ns / NS_PER_MS : 0), after);
+        buffer_add_number(out, cue - m->cues.items);
+        buffer_add_byte(out, ',');
+        buffer_add_number(out, cue->delay_ns > 0 ? cue->delay_ns / NS_PER_MS : 0);
+        buffer_add_byte(out, ',');
+        buffer_add_number(out, (int64_t)after);
+        buffer_add_byte(out, ']');
     }
     buffer_add_byte(out, ']');
     out->len = any ? out->len : start;
@@ -149,7 +190,8 @@ static void write_content(struct buffer *out, const struct message *m)
         write_headers(out, "trailers", m->trailers);
     if (m->messages.count)
         write_socket_messages(out, m);
-    write_cues(out, m);
+    if (m->cues.count)
+        write_cues(out, m);
     if (m->http2)
         write_literal(out, "http2", "true");
     write_text_if_any(out, "omitted", m->omitted);

@@ -47,12 +47,24 @@ TEST(moved_content_outlives_the_buffer_whatever_its_size)
     }
 }
 
+TEST(numbers_are_written_as_printf_would)
+{
+    static const int64_t numbers[] = {0, 9, 10, -1, INT64_MAX, INT64_MIN};
+    AUTO_BUFFER struct buffer ours = {0}, theirs = {0};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        buffer_add_number(&ours, numbers[i]);
+        buffer_printf(&theirs, "%lld", (long long)numbers[i]);
+    }
+    assert_slice(buffer_slice(&ours), buffer_slice(&theirs));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(printf_fits_at_every_length),
         cmocka_unit_test(it_works_as_a_queue),
         cmocka_unit_test(moved_content_outlives_the_buffer_whatever_its_size),
+        cmocka_unit_test(numbers_are_written_as_printf_would),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -95,6 +95,22 @@ TEST(doubtful_durations_are_refused)
             fail_msg("accepted %s", refused[i]);
 }
 
+TEST(every_day_is_the_one_in_libcs_calendar)
+{
+    AUTO_BUFFER struct buffer written = {0};
+    for (time_t seconds = -9214560000; seconds < 9214560000; seconds += 86399) {
+        char text[32];
+        strftime(text, sizeof(text), "%FT%T.000000Z", gmtime_r(&seconds, &(struct tm){0}));
+        int64_t time_ns = 0;
+        assert_int_equal(time_scan(slice_of(text), &time_ns), strlen(text));
+        assert_int_equal(time_ns, seconds * NS_PER_SECOND);
+        written.len = 0;
+        time_format(&written, time_ns);
+        if (seconds >= 0)
+            assert_text(buffer_slice(&written), text);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -104,6 +120,7 @@ int main(void)
         cmocka_unit_test(a_time_survives_a_round_trip_to_the_microsecond),
         cmocka_unit_test(durations_take_a_unit_and_a_fraction),
         cmocka_unit_test(doubtful_durations_are_refused),
+        cmocka_unit_test(every_day_is_the_one_in_libcs_calendar),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -196,6 +196,64 @@ TEST(any_text_survives_being_written_and_read)
     }
 }
 
+TEST(long_text_is_escaped_as_its_bytes_are_one_by_one)
+{
+    const struct slice alphabets[] = {S("an\"\\\n"), S("aaaaaaaaaaaaaaaaaaaaaaaaaan\"\\\n\t\x1F"), S("\0\1"),
+                                      S("abcdefghijklmnopqrstuvwxyz \"")};
+    uint64_t seed = 2;
+    for (size_t round = 0; round < 4000; round++) {
+        struct slice text = test_random_text(&seed, alphabets[round % 4], round < 40 ? 5000 : 70);
+        AUTO_BUFFER struct buffer expected = {0};
+        buffer_add_byte(&expected, '"');
+        for (size_t i = 0; i < text.len; i++)
+            json_escape(&expected, slice_at(text.ptr + i, 1));
+        buffer_add_byte(&expected, '"');
+        assert_slice(written(text), buffer_slice(&expected));
+        assert_slice(text_of(parsed(written(text).ptr)), text);
+    }
+}
+
+/* Returns how much of `text` is the well-formed inside of a string. */
+static size_t unescape_one_by_one(struct buffer *out, struct slice text)
+{
+    size_t at = 0;
+    for (uint32_t code_point; at < text.len;) {
+        size_t len = json_read_escape(slice_from(text, at), &code_point);
+        if (len)
+            utf8_encode(out, code_point);
+        else if (json_plain_span(slice_at(text.ptr + at, 1)))
+            buffer_add_byte(out, text.ptr[at]);
+        else
+            break;
+        at += max_size(len, 1);
+    }
+    return at;
+}
+
+TEST(long_strings_are_read_as_their_escapes_are_one_by_one)
+{
+    /* The common pieces come first, and what ends a string last. */
+    static const char *const pieces[] = {"n",   "\\\\",    "\\\"",           "\\n",     "ö",  "plain text",
+                                         "\\t", "\\u00f6", "\\ud83d\\ude00", "\\ud83d", "\"", "\\",
+                                         "\n",  "\\u12"};
+    uint64_t seed = 3;
+    for (int round = 0; round < 10000; round++) {
+        AUTO_ARENA struct arena arena = {0};
+        AUTO_BUFFER struct buffer text = {0}, expected = {0};
+        buffer_add_byte(&text, '"');
+        for (size_t left = test_random(&seed, 80); left > 0; left--)
+            buffer_add(&text,
+                       slice_of(pieces[test_random(&seed, test_random(&seed, 10) ? 6 : COUNT_OF(pieces))]));
+        buffer_add_byte(&text, '"');
+        size_t end = 1 + unescape_one_by_one(&expected, slice_from(buffer_slice(&text), 1));
+        struct slice exact = arena_copy(&arena, buffer_slice(&text));
+        if (end + 1 == text.len && text.ptr[end] == '"')
+            assert_slice(json_text(&arena, json_parse(&arena, exact, NULL)), buffer_slice(&expected));
+        else
+            assert_null(json_parse(&arena, exact, NULL));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -213,6 +271,8 @@ int main(void)
         cmocka_unit_test(writing_escapes_little_and_mends_bad_utf8),
         cmocka_unit_test(commas_go_where_they_are_due),
         cmocka_unit_test(any_text_survives_being_written_and_read),
+        cmocka_unit_test(long_text_is_escaped_as_its_bytes_are_one_by_one),
+        cmocka_unit_test(long_strings_are_read_as_their_escapes_are_one_by_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

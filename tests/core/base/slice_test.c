@@ -127,7 +127,9 @@ TEST(shortcuts_agree_with_plain_loops)
             listed |= next.len == word.len && strncasecmp(next.ptr, word.ptr, word.len) == 0;
         }
         assert_int_equal(slice_is_among(word, words), listed);
-        const char *found = strcasestr(words.ptr, word.ptr);
+        const char *found = strstr(words.ptr, word.ptr);
+        assert_int_equal(slice_find(words, word), found ? (size_t)(found - words.ptr) : NOT_FOUND);
+        found = strcasestr(words.ptr, word.ptr);
         assert_int_equal(slice_find_nocase(words, word), found ? (size_t)(found - words.ptr) : NOT_FOUND);
     }
 }

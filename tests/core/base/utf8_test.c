@@ -65,6 +65,29 @@ TEST(a_head_ends_between_characters)
         assert_int_equal(utf8_head(S("aö東🙂"), len).len, ends[len]);
 }
 
+TEST(validity_agrees_with_decoding)
+{
+    static const uint32_t edges[] = {'a',    0x7F,   0x80,   0x7FF,   0x800,
+                                     0xD7FF, 0xE000, 0xFFFF, 0x10000, 0x10FFFF};
+    static const struct slice strays =
+        S_INIT("a\x80\x8F\x90\x9F\xA0\xBF\xC0\xC1\xC2\xE0\xED\xF0\xF4\xF5\xFF");
+    uint64_t seed = 4;
+    for (int round = 0; round < 30000; round++) {
+        AUTO_BUFFER struct buffer text = {0};
+        for (size_t left = 1 + test_random(&seed, 70); left > 0; left--)
+            utf8_encode(&text, round % 2 && test_random(&seed, 20)
+                                   ? 'a'
+                                   : edges[test_random(&seed, COUNT_OF(edges))]);
+        text.ptr[test_random(&seed, text.len)] = strays.ptr[test_random(&seed, strays.len)];
+        text.len -= test_random(&seed, 2);
+        struct slice rest = buffer_slice(&text);
+        uint32_t code_point;
+        for (size_t len; (len = utf8_decode(rest, &code_point));)
+            rest = slice_from(rest, len);
+        assert_int_equal(utf8_is_valid(buffer_slice(&text)), rest.len == 0);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -72,6 +95,7 @@ int main(void)
         cmocka_unit_test(every_scalar_value_survives_a_round_trip),
         cmocka_unit_test(a_bad_byte_is_found_at_any_offset),
         cmocka_unit_test(a_head_ends_between_characters),
+        cmocka_unit_test(validity_agrees_with_decoding),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

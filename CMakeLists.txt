@@ -31,7 +31,7 @@ function(add_folder name folder)
 endfunction()
 
 add_folder(base core/base PkgConfig::crypto PkgConfig::utf8proc PkgConfig::xxhash PkgConfig::yaml)
-add_folder(wire core/wire base llhttp PkgConfig::zlib PkgConfig::brotli PkgConfig::zstd)
+add_folder(wire core/wire base llhttp PkgConfig::zlib PkgConfig::brotli PkgConfig::zstd Threads::Threads)
 add_folder(case core/case wire)
 add_folder(store core/store case Threads::Threads)
 add_folder(net core/net wire PkgConfig::nghttp2 PkgConfig::ssl PkgConfig::uv)

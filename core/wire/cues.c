@@ -35,7 +35,9 @@ static void find_events(struct cue_track *track, struct slice bytes, int64_t now
     for (size_t i = 0; i < bytes.len; i++) {
         char c = bytes.ptr[i];
         if (c != '\r' && c != '\n') {
-            track->position++;
+            size_t len = sse_line_len(slice_from(bytes, i));
+            i += len - 1;
+            track->position += len;
             track->in_event = true;
         } else if (track->position) {
             track->position = 0;

@@ -23,8 +23,13 @@ struct model_stream;
 struct model_stream *model_stream_new(struct arena *arena);
 /* For the events within Bedrock's frames. */
 struct model_stream *model_stream_new_bedrock(struct arena *arena);
-/* The fragments of the next event, for any provider. `event` must live as long as the stream. */
+/* The fragments of the next event, for any provider, until the next call. The event's text must outlive the
+ * stream. */
 fragment_list stream_fragments(struct model_stream *stream, const struct json *event);
+/* Whether an event like the last would only add to the same channels, unless it differs in a value that
+ * steers. */
+bool stream_event_may_repeat(const struct model_stream *stream);
+bool stream_is_steered_by(const struct model_stream *stream, const struct json *value);
 
 struct tool_use {
     struct slice id, name, arguments; /* the arguments are JSON text */

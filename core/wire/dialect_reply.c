@@ -1,124 +1,31 @@
-/* Where a model's reply keeps its text and tool calls. */
+/* Gathers a model's text and tool calls from a whole reply or from its events. */
 #include "core/wire/bedrock.h"
 #include "core/wire/dialect.h"
+#include "core/wire/dialect_paths.h"
 #include "core/wire/sse.h"
-
-enum part {
-    PART_TEXT,
-    PART_ASIDE, /* reasoning, a refusal, a transcript: text, but not the reply */
-    PART_TOOL_ID,
-    PART_TOOL_NAME,
-    PART_NEW_TOOL_NAME, /* in a dialect whose calls come whole and have no id */
-    PART_ARGUMENTS,
-};
-
-/* Where the parts of a reply stand, in a whole body or in one event. An id comes before its name and
- * arguments. */
-static const struct part_row {
-    const char *path; /* "*" is each element of an array */
-    enum part part;
-    const char *types; /* if set, the "type" beside the value must be one of these */
-} parts[] = {
-    /* OpenAI chat and completions. */
-    {"choices.*.delta.content", PART_TEXT},
-    {"choices.*.delta.refusal", PART_ASIDE},
-    {"choices.*.delta.reasoning", PART_ASIDE},
-    {"choices.*.delta.reasoning_content", PART_ASIDE},
-    {"choices.*.delta.reasoning_details.*.text", PART_ASIDE},
-    {"choices.*.delta.reasoning_details.*.summary", PART_ASIDE},
-    {"choices.*.delta.audio.transcript", PART_ASIDE},
-    {"choices.*.delta.tool_calls.*.id", PART_TOOL_ID},
-    {"choices.*.delta.tool_calls.*.function.name", PART_TOOL_NAME},
-    {"choices.*.delta.tool_calls.*.function.arguments", PART_ARGUMENTS},
-    {"choices.*.delta.function_call.name", PART_TOOL_NAME},
-    {"choices.*.delta.function_call.arguments", PART_ARGUMENTS},
-    {"choices.*.message.content", PART_TEXT},
-    {"choices.*.message.tool_calls.*.id", PART_TOOL_ID},
-    {"choices.*.message.tool_calls.*.function.name", PART_TOOL_NAME},
-    {"choices.*.message.tool_calls.*.function.arguments", PART_ARGUMENTS},
-    {"choices.*.text", PART_TEXT},
-    /* OpenAI Responses. */
-    {"delta", PART_TEXT, "response.output_text.delta response.text.delta"},
-    {"delta", PART_ASIDE,
-     "response.refusal.delta response.reasoning_text.delta response.reasoning_summary_text.delta "
-     "response.audio.transcript.delta response.audio_transcript.delta response.output_audio_transcript.delta "
-     "conversation.item.input_audio_transcription.delta "
-     "response.code_interpreter_call_code.delta response.custom_tool_call_input.delta"},
-    {"item.call_id", PART_TOOL_ID},
-    {"item.name", PART_TOOL_NAME},
-    {"delta", PART_ARGUMENTS, "response.function_call_arguments.delta response.mcp_call_arguments.delta"},
-    {"output.*.content.*.text", PART_TEXT, "output_text"},
-    {"output.*.call_id", PART_TOOL_ID},
-    {"output.*.name", PART_TOOL_NAME},
-    {"output.*.arguments", PART_ARGUMENTS},
-    /* Anthropic. */
-    {"content_block.text", PART_TEXT},
-    {"content_block.id", PART_TOOL_ID},
-    {"content_block.name", PART_TOOL_NAME},
-    {"delta.text", PART_TEXT},
-    {"delta.thinking", PART_ASIDE},
-    {"delta.partial_json", PART_ARGUMENTS},
-    {"content.*.text", PART_TEXT},
-    {"content.*.id", PART_TOOL_ID, "tool_use"},
-    {"content.*.name", PART_TOOL_NAME, "tool_use"},
-    {"content.*.input", PART_ARGUMENTS, "tool_use"},
-    /* Gemini. */
-    {"candidates.*.content.parts.*.text", PART_TEXT},
-    {"candidates.*.content.parts.*.functionCall.name", PART_NEW_TOOL_NAME},
-    {"candidates.*.content.parts.*.functionCall.args", PART_ARGUMENTS},
-    /* Bedrock Converse. */
-    {"output.message.content.*.text", PART_TEXT},
-    {"output.message.content.*.toolUse.toolUseId", PART_TOOL_ID},
-    {"output.message.content.*.toolUse.name", PART_TOOL_NAME},
-    {"output.message.content.*.toolUse.input", PART_ARGUMENTS},
-    /* Bedrock InvokeModel: Llama, Titan and Mistral. Claude and Nova answer as above. */
-    {"generation", PART_TEXT},
-    {"results.*.outputText", PART_TEXT},
-    {"outputs.*.text", PART_TEXT},
-    /* Ollama. */
-    {"message.content", PART_TEXT},
-    {"message.tool_calls.*.function.name", PART_NEW_TOOL_NAME},
-    {"message.tool_calls.*.function.arguments", PART_ARGUMENTS},
-};
-
-/* These count only within Bedrock's frames: elsewhere, a "text" may be anything. */
-static const struct part_row bedrock_parts[] = {
-    /* Converse, whose "delta.text" is as Anthropic's. */
-    {"start.toolUse.toolUseId", PART_TOOL_ID},
-    {"start.toolUse.name", PART_TOOL_NAME},
-    {"delta.toolUse.input", PART_ARGUMENTS},
-    {"delta.reasoningContent.text", PART_ASIDE},
-    /* Nova. */
-    {"contentBlockStart.start.toolUse.toolUseId", PART_TOOL_ID},
-    {"contentBlockStart.start.toolUse.name", PART_TOOL_NAME},
-    {"contentBlockDelta.delta.text", PART_TEXT},
-    {"contentBlockDelta.delta.toolUse.input", PART_ARGUMENTS},
-    {"contentBlockDelta.delta.reasoningContent.text", PART_ASIDE},
-    /* Titan, Claude's text completions, and Cohere. */
-    {"outputText", PART_TEXT},
-    {"completion", PART_TEXT},
-    {"text", PART_TEXT},
-    {"generations.*.text", PART_TEXT},
-    {"tool_call_delta.parameters", PART_ASIDE},
-};
-
-_Static_assert(COUNT_OF(bedrock_parts) <= COUNT_OF(parts), "trails are sized for the longer table");
+#include "core/wire/stencil.h"
 
 /* Bounds the search for a channel. Past it, texts share the last one, so their pieces are still joined. */
 enum { MAX_CHANNELS = 1024 };
+/* Bounds the search among one event's values. */
+enum { MAX_REPEATED_PARTS = 16 };
 
 struct channel {
     uint64_t place; /* a digest of the indexes that lead to it */
     enum part part; /* PART_ARGUMENTS for all of a tool call */
     struct slice id, name;
-    LIST(const struct json *) pieces;
+    slice_list pieces; /* strings with their quotes, or objects */
 };
 
 struct model_stream {
     struct arena *arena;
     LIST(struct channel) channels;
-    fragment_list fragments; /* of the event being read */
     bool in_bedrock_frames;
+    struct stencil stencil;
+    /* Of the event being read. */
+    fragment_list fragments;
+    LIST(const struct json *) labels; /* tool calls' ids and names */
+    bool stands_alone;                /* its like would do more than add fragments to the same channels */
 };
 
 struct model_stream *model_stream_new(struct arena *arena)
@@ -152,7 +59,8 @@ static struct channel *channel_at(struct model_stream *stream, uint64_t place, e
 
 static void add_piece(struct model_stream *stream, struct channel *channel, const struct json *value)
 {
-    *list_push(stream->arena, &channel->pieces) = value;
+    *list_push(stream->arena, &channel->pieces) = value->raw;
+    stream->stands_alone |= value->type != JSON_STRING;
     if (value->type == JSON_STRING)
         *list_push(stream->arena, &stream->fragments) = (struct stream_fragment){
             (size_t)(channel - stream->channels.items), channel->part == PART_ARGUMENTS, value};
@@ -166,14 +74,18 @@ static void take_part(struct model_stream *stream, enum part part, uint64_t plac
         add_piece(stream, channel_at(stream, place, part), value);
         return;
     }
+    *list_push(stream->arena, &stream->labels) = value;
     struct slice text = json_text(stream->arena, value);
     if (text.len == 0)
         return;
     /* Some servers give every tool call index 0, so a new id starts a new call. */
     struct channel *tool = channel_at(stream, place, PART_ARGUMENTS);
     if ((part == PART_TOOL_ID && tool->id.len && !slice_equal(tool->id, text)) ||
-        (part == PART_NEW_TOOL_NAME && tool->name.len))
+        (part == PART_NEW_TOOL_NAME && tool->name.len)) {
         tool = open_channel(stream, place, PART_ARGUMENTS);
+        stream->stands_alone = true;
+    }
+    stream->stands_alone |= part == PART_NEW_TOOL_NAME;
     *(part == PART_TOOL_ID ? &tool->id : &tool->name) = text;
 }
 
@@ -190,75 +102,111 @@ static bool has_type(const struct json *object, const char *types)
            slice_is_one_of(slice_between(type->raw, 1, type->raw.len - 1), types);
 }
 
-/* Neighbouring rows that agree so far are followed together, so that each id is taken with its own arguments.
- */
-struct trail {
-    const struct part_row *row;
-    struct slice rest;
-};
-
 static void follow(struct model_stream *stream, const struct json *parent, uint64_t place,
-                   const struct trail *trails, size_t count);
+                   const struct path_step *step);
 
-static void follow_step(struct model_stream *stream, const struct json *parent, uint64_t place,
-                        const struct trail *trails, size_t count, struct slice step)
+static void follow_elements(struct model_stream *stream, const struct json *array, uint64_t place,
+                            const struct path_step *step)
 {
     int64_t position = 0;
-    EACH_JSON (child, parent) {
-        if (parent->type == JSON_ARRAY && slice_equal(step, S("*")))
-            follow(stream, child, place_within(place, json_get(child, "index"), position++), trails, count);
-        if (parent->type != JSON_OBJECT || !slice_equal(child->key, step))
+    EACH_JSON (child, array)
+        follow(stream, child, place_within(place, json_get(child, "index"), position++), step->first);
+}
+
+static void follow_members(struct model_stream *stream, const struct json *object, uint64_t place,
+                           const struct path_step *step)
+{
+    EACH_JSON (child, object) {
+        if (!slice_equal(child->key, step->key))
             continue;
-        for (size_t i = 0; i < count; i++) {
-            const struct part_row *row = trails[i].row;
-            if (trails[i].rest.len == 0 && (!row->types || has_type(parent, row->types)))
-                take_part(stream, row->part, place, child);
-        }
-        follow(stream, child, place, trails, count);
+        for (size_t i = 0; i < step->row_count; i++)
+            if (!step->rows[i].types || has_type(object, step->rows[i].types))
+                take_part(stream, step->rows[i].part, place, child);
+        follow(stream, child, place, step->first);
     }
 }
 
 static void follow(struct model_stream *stream, const struct json *parent, uint64_t place,
-                   const struct trail *trails, size_t count)
+                   const struct path_step *step)
 {
-    for (size_t i = 0; i < count && parent->first;) {
-        struct trail next[COUNT_OF(parts)];
-        struct slice first = trails[i].rest;
-        struct slice step = slice_cut(&first, '.');
-        size_t sharing = 0;
-        for (; i < count; i++, sharing++) {
-            next[sharing] = trails[i];
-            if (!slice_equal(slice_cut(&next[sharing].rest, '.'), step))
-                break;
-        }
-        if (step.len)
-            follow_step(stream, parent, place, next, sharing, step);
+    for (; step && parent->first; step = step->next) {
+        if (parent->type == JSON_OBJECT)
+            follow_members(stream, parent, place, step);
+        else if (slice_equal(step->key, S("*")))
+            follow_elements(stream, parent, place, step);
     }
-}
-
-static void follow_rows(struct model_stream *stream, const struct json *event, uint64_t place,
-                        const struct part_row *rows, size_t count)
-{
-    struct trail trails[COUNT_OF(parts)];
-    for (size_t i = 0; i < count; i++)
-        trails[i] = (struct trail){&rows[i], slice_of(rows[i].path)};
-    follow(stream, event, place, trails, count);
 }
 
 fragment_list stream_fragments(struct model_stream *stream, const struct json *event)
 {
-    stream->fragments = (fragment_list){0};
+    stream->fragments.count = stream->labels.count = 0;
+    stream->stands_alone = false;
     if (!json_is(event, JSON_OBJECT))
         return stream->fragments;
     const struct json *index = json_get(event, "output_index");
     if (!index && stream->in_bedrock_frames)
         index = json_get(event, "contentBlockIndex");
     uint64_t place = place_within(0, index ? index : json_get(event, "index"), 0);
-    follow_rows(stream, event, place, parts, COUNT_OF(parts));
+    follow(stream, event, place, reply_paths());
     /* In these rows, a plain "index" does not tell texts apart. */
     if (stream->in_bedrock_frames)
-        follow_rows(stream, event, place_within(0, index, 0), bedrock_parts, COUNT_OF(bedrock_parts));
+        follow(stream, event, place_within(0, index, 0), bedrock_reply_paths());
     return stream->fragments;
+}
+
+bool stream_event_may_repeat(const struct model_stream *stream)
+{
+    return !stream->stands_alone && stream->fragments.count + stream->labels.count <= MAX_REPEATED_PARTS;
+}
+
+bool stream_is_steered_by(const struct model_stream *stream, const struct json *value)
+{
+    EACH (label, stream->labels)
+        if (*label == value)
+            return true;
+    struct slice key = value->key;
+    if (slice_find_byte(key, '\\') != NOT_FOUND) /* it may spell any of these */
+        return true;
+    return value->type == JSON_STRING ? slice_equal(key, S("type"))
+                                      : slice_ends_with(key, S("index")) || slice_ends_with(key, S("Index"));
+}
+
+/* A hole's use is its channel, or else the stream. */
+static void *use_of_value(void *user, const struct json *value)
+{
+    struct model_stream *stream = user;
+    EACH (fragment, stream->fragments)
+        if (fragment->string == value)
+            return &stream->channels.items[fragment->channel];
+    return stream_is_steered_by(stream, value) ? NULL : stream;
+}
+
+/* Holes are filled in the order of the text, and fragments come in that of the paths. */
+static bool fragments_are_in_order(const struct model_stream *stream)
+{
+    for (size_t i = 1; i < stream->fragments.count; i++)
+        if (stream->fragments.items[i - 1].string->raw.ptr >= stream->fragments.items[i].string->raw.ptr)
+            return false;
+    return true;
+}
+
+/* Reads `event`, which is cut from before `rest`, and then takes all its likes off `rest`. */
+static void read_run(struct model_stream *stream, struct slice event, struct slice data, struct slice *rest)
+{
+    const struct json *json = json_parse(stream->arena, data, NULL);
+    stream_fragments(stream, json);
+    bool is_in_place = (uintptr_t)data.ptr - (uintptr_t)event.ptr < event.len;
+    if (!stream->fragments.count || !is_in_place || !slice_ends_with(event, S("\n")) ||
+        !stream_event_may_repeat(stream) || !fragments_are_in_order(stream))
+        return;
+    stencil_cut(stream->arena, &stream->stencil, event, json, use_of_value, stream);
+    for (size_t len; (len = stencil_fit(&stream->stencil, *rest)); *rest = slice_from(*rest, len)) {
+        EACH (hole, stream->stencil.holes) {
+            struct channel *channel = hole->use;
+            if (hole->use != stream)
+                *list_push(stream->arena, &channel->pieces) = hole->now;
+        }
+    }
 }
 
 static void read_body(struct model_stream *stream, const struct message *response)
@@ -272,8 +220,10 @@ static void read_body(struct model_stream *stream, const struct message *respons
         return;
     }
     if (message_is_event_stream(response)) {
-        while (rest.len)
-            stream_fragments(stream, json_parse(arena, sse_data(arena, sse_next_event(&rest)), NULL));
+        while (rest.len) {
+            struct slice event = sse_next_event(&rest);
+            read_run(stream, event, sse_data(arena, event), &rest);
+        }
         return;
     }
     const struct json *root = json_parse(arena, rest, NULL);
@@ -281,18 +231,19 @@ static void read_body(struct model_stream *stream, const struct message *respons
     /* Gemini streams an array unless asked for events, and Ollama a document a line. */
     EACH_JSON (event, json_is(root, JSON_ARRAY) ? root : NULL)
         stream_fragments(stream, event);
-    while (!root && slice_starts_with(rest, S("{")))
-        stream_fragments(stream, json_parse(arena, slice_cut_line(&rest), NULL));
+    while (!root && slice_starts_with(rest, S("{"))) {
+        struct slice before = rest, line = slice_cut_line(&rest);
+        read_run(stream, slice_head(before, before.len - rest.len), line, &rest);
+    }
 }
 
 static void add_pieces(struct buffer *out, const struct channel *channel)
 {
     EACH (piece, channel->pieces) {
-        struct slice raw = (*piece)->raw;
-        if ((*piece)->type == JSON_STRING)
-            json_unescape(out, slice_between(raw, 1, raw.len - 1));
+        if (piece->ptr[0] == '"')
+            json_unescape(out, slice_between(*piece, 1, piece->len - 1));
         else
-            buffer_add(out, raw);
+            buffer_add(out, *piece);
     }
 }
 

@@ -5,12 +5,24 @@ bool message_is_event_stream(const struct message *m)
     return slice_equal_nocase(message_media_type(m), S("text/event-stream"));
 }
 
+size_t sse_line_len(struct slice text)
+{
+    /* By stretches, or a stream with one kind of line end would be searched to its end for the other. */
+    enum { STRETCH_BYTES = 512 };
+    for (size_t at = 0; at < text.len; at += STRETCH_BYTES) {
+        struct slice stretch = slice_between(text, at, at + STRETCH_BYTES);
+        size_t feed = slice_find_byte(stretch, '\n');
+        size_t end = min_size(feed, slice_find_byte(slice_head(stretch, feed), '\r'));
+        if (end != NOT_FOUND)
+            return at + end;
+    }
+    return text.len;
+}
+
 /* A line ends in LF, CRLF or a lone CR. */
 static struct slice cut_line(struct slice *rest)
 {
-    size_t len = 0;
-    while (len < rest->len && rest->ptr[len] != '\n' && rest->ptr[len] != '\r')
-        len++;
+    size_t len = sse_line_len(*rest);
     struct slice line = slice_head(*rest, len);
     *rest = slice_from(*rest, len);
     slice_skip(rest, S("\r"));

@@ -6,6 +6,8 @@
 
 bool message_is_event_stream(const struct message *m);
 
+/* The number of bytes before the first CR or LF. */
+size_t sse_line_len(struct slice text);
 /* Takes one event off `rest`, with the blank line that ends it; the last may lack one. Empty at the end. */
 struct slice sse_next_event(struct slice *rest);
 /* Takes lines off an event up to its next field called `name`, and gives that value in place. */

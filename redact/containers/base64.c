@@ -5,7 +5,6 @@
 
 enum {
     SHORTEST_RUN = 12, /* with its padding */
-    SURE_RUN = 24,     /* no word this long decodes to text by chance */
     LONGEST_KEY = 512,
     SHORTEST_LINE = 60,
     SHORTEST_SEALED = 128,

@@ -4,6 +4,14 @@
 #include "core/wire/mime.h"
 #include "redact/tree.h"
 
+enum {
+    SURE_RUN = 24, /* of base64: no word this long decodes to text by chance */
+    SHORTEST_PERSONAL_NUMBER = 5,
+};
+
+/* Whether a string under this key says what its object's "value" is. */
+bool describes_sibling(struct slice key);
+
 /* Valid UTF-8 with no control characters but white space. */
 bool is_plain_text(struct slice bytes);
 /* Reads a part or an attachment. What is not text becomes a placeholder. */

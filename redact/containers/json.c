@@ -9,8 +9,6 @@
 
 #define SPACE " \t\r\n"
 
-enum { SHORTEST_PERSONAL_NUMBER = 5 };
-
 struct json_reader {
     struct tree *t;
     struct node *node;
@@ -109,6 +107,11 @@ static bool take_bracket(struct json_reader *r, const struct frame *f)
     return true;
 }
 
+bool describes_sibling(struct slice key)
+{
+    return key.len <= 6 && slice_is_one_of(key, "name key field label system");
+}
+
 static void add_string(struct json_reader *r, struct frame *f, struct slice raw)
 {
     if (take_claim(r, raw.ptr, ENCODING_JSON))
@@ -123,7 +126,7 @@ static void add_string(struct json_reader *r, struct frame *f, struct slice raw)
         f->bare_name = part;
     else
         part_read(r->t, r->node, part, f->next.role);
-    if (f->key.len <= 6 && slice_is_one_of(f->key, "name key field label system"))
+    if (describes_sibling(f->key))
         f->described = field_named(raw, SUBJECT_UNKNOWN);
 }
 

@@ -3,6 +3,7 @@
 #include "core/wire/sse.h"
 #include "redact/containers/content.h"
 #include "redact/containers/deltas.h"
+#include "redact/containers/echoes.h"
 
 enum { MAX_CHOICES = 128 };
 
@@ -31,6 +32,8 @@ struct stream_reader {
     struct slice data;  /* its JSON, or a copy of that */
     const char *origin; /* where the first byte of `data` stands in the holder */
     LIST(struct claim) claims;
+    bool stands_alone; /* its like would do more than add pieces to the same texts */
+    struct echoes echoes;
 };
 
 /* Where streams in no dialect that we know, such as an agent's own, keep their pieces. */
@@ -93,6 +96,7 @@ static void claim(struct stream_reader *r, struct slice raw, struct node *node)
 static void claim_delta(struct stream_reader *r, struct deltas *deltas, const struct json *string)
 {
     struct slice raw = slice_between(string->raw, 1, string->raw.len - 1);
+    *list_push(r->t->arena, &r->echoes.deltas) = (struct delta_site){string, deltas};
     claim(r, raw, deltas_add(r->t, deltas, encoding_decode(r->t->arena, ENCODING_JSON, raw), r->holder));
 }
 
@@ -102,6 +106,7 @@ static bool claim_sound(struct stream_reader *r, const struct json *event)
     const struct json *type = json_get(event, "type"), *delta = json_get(event, "delta");
     if (!type || !json_is(delta, JSON_STRING) || !slice_ends_with(type->raw, S("audio.delta\"")))
         return false;
+    r->stands_alone = true;
     struct node *sound =
         read_base64_content(r->t, json_text(r->t->arena, delta), S("audio/pcm"), (struct field){0});
     if (sound)
@@ -119,8 +124,10 @@ static void claim_other_deltas(struct stream_reader *r, struct item *item, const
             (!other_deltas[i].beside || json_get(event, other_deltas[i].beside)))
             claim_delta(r, deltas_at(r, &item->others, i), value);
     }
-    if (json_path(event, "serverContent.turnComplete") || json_path(event, "serverContent.interrupted"))
+    if (json_path(event, "serverContent.turnComplete") || json_path(event, "serverContent.interrupted")) {
         item->others = (deltas_list){0};
+        r->stands_alone = true;
+    }
     /* The dialects close an item by repeating its text whole. */
     const struct json *type = json_get(event, "type");
     if (type && slice_ends_with(type->raw, S("done\"")))
@@ -183,9 +190,8 @@ static void claim_logprobs(struct stream_reader *r, struct item *item, const str
     }
 }
 
-static void claim_all(struct stream_reader *r, const struct json *event)
+static void claim_all(struct stream_reader *r, struct item *item, const struct json *event)
 {
-    struct item *item = item_of(r, event);
     fragment_list fragments = stream_fragments(item->stream, event);
     EACH (fragment, fragments)
         claim_delta(r, deltas_at(r, &item->texts, fragment->channel), fragment->string);
@@ -211,18 +217,43 @@ static int compare_claims(const void *left, const void *right)
     return (a->raw.ptr > b->raw.ptr) - (a->raw.ptr < b->raw.ptr);
 }
 
+/* Log probabilities are claimed without being deltas, and users' rules look at every event. */
+static bool may_repeat(const struct stream_reader *r, const struct item *item)
+{
+    return !r->stands_alone && r->claims.count == r->echoes.deltas.count && r->data.ptr == r->origin &&
+           stream_event_may_repeat(item->stream) && !r->holder->uninspectable && !r->t->ruling;
+}
+
 static void read_event(struct stream_reader *r, struct slice event)
 {
     r->claims.count = 0;
+    r->stands_alone = false;
+    echoes_forget(&r->echoes);
     if (take_bare_text(r, event))
         return;
     const struct json *json =
         slice_ends_with(slice_trim(r->data), S("}")) ? json_parse(r->t->arena, r->data, NULL) : NULL;
-    if (json && (r->in_bedrock_frames || !is_whole_message(json)))
-        claim_all(r, json);
+    struct item *item = json && (r->in_bedrock_frames || !is_whole_message(json)) ? item_of(r, json) : NULL;
+    if (item)
+        claim_all(r, item, json);
     if (r->claims.count > 1)
         qsort(r->claims.items, r->claims.count, sizeof(struct claim), compare_claims);
+    size_t first_part = r->holder->parts.count;
     add_json_parts(r->t, r->holder, event, r->claims.items, r->claims.count);
+    /* After a lone CR, an LF would belong to the same event. */
+    if (item && may_repeat(r, item) && !slice_ends_with(event, S("\r")))
+        echoes_expect(r->t, &r->echoes,
+                      (struct read_event){event, json, item->stream, r->holder, first_part});
+}
+
+/* Takes an event off `rest` if it is like the last that was read in full. */
+static bool take_echo(struct stream_reader *r, struct slice *rest)
+{
+    size_t len = echoes_fit(&r->echoes, *rest);
+    if (len)
+        echoes_add(r->t, &r->echoes, r->holder, slice_head(*rest, len));
+    *rest = slice_from(*rest, len);
+    return len;
 }
 
 static void read_bare_event(struct stream_reader *r, struct slice event)
@@ -248,6 +279,8 @@ bool open_event_stream(struct tree *t, struct node *node)
 {
     struct stream_reader r = {t, .holder = node};
     for (struct slice rest = node->text; rest.len && !node->uninspectable;) {
+        if (take_echo(&r, &rest))
+            continue;
         struct slice event = sse_next_event(&rest);
         r.data = data_in_place(t->arena, event, &r.origin);
         read_event(&r, event);
@@ -265,6 +298,8 @@ bool open_json_stream(struct tree *t, struct node *node)
         rest = slice_from(rest, skip_any_of(rest, 0, "[],\x1e \t\r\n"));
         if (!slice_starts_with(rest, S("{")))
             break;
+        if (take_echo(&r, &rest))
+            continue;
         struct slice event = json_bracket(rest);
         read_bare_event(&r, event);
         rest = slice_from(rest, event.len);
@@ -280,7 +315,10 @@ static void read_series(struct stream_reader r, const struct slice *texts, struc
     for (size_t i = 0; i < count; i++) {
         r.holder = nodes[i] = arena_new(t->arena, struct node);
         *nodes[i] = (struct node){.text = texts[i], .is_container = true};
-        read_bare_event(&r, texts[i]);
+        if (texts[i].len && echoes_fit(&r.echoes, texts[i]) == texts[i].len)
+            echoes_add(t, &r.echoes, r.holder, texts[i]);
+        else
+            read_bare_event(&r, texts[i]);
         if (r.claims.count == 0 && !r.bare) /* no delta, so it may be any container */
             nodes[i] = tree_read(t, texts[i], ROLE_TEXT);
     }

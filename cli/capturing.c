@@ -3,6 +3,7 @@
 #include "cli/account.h"
 #include "cli/progress.h"
 #include "cli/terminal.h"
+#include "core/base/heap.h"
 
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -201,6 +202,7 @@ struct capturing *capturing_open(const struct capturing_args *args, const struct
         .keylogs = args->keylogs.items,
         .keylog_count = args->keylogs.count,
     };
+    heap_expect_growth();
     capturing->capture = capture_open(&options, err);
     if (!capturing->capture)
         capturing_close(TAKE(capturing));

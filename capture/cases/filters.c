@@ -33,13 +33,13 @@ static bool path_matches(struct globs globs, const struct message *request)
 
 static bool is_prober(struct slice user_agent)
 {
-    static const char *const probers[] = {
-        "kube-probe/", "ELB-HealthChecker/",  "GoogleHC/",
-        "Envoy/HC",    "Consul Health Check", "Amazon-Route53-Health-Check",
-        "Prometheus/", "Blackbox Exporter/",  "Blackbox-Exporter/",
+    static const struct slice probers[] = {
+        S_INIT("kube-probe/"), S_INIT("ELB-HealthChecker/"),  S_INIT("GoogleHC/"),
+        S_INIT("Envoy/HC"),    S_INIT("Consul Health Check"), S_INIT("Amazon-Route53-Health-Check"),
+        S_INIT("Prometheus/"), S_INIT("Blackbox Exporter/"),  S_INIT("Blackbox-Exporter/"),
     };
     for (size_t i = 0; i < COUNT_OF(probers); i++)
-        if (slice_starts_with_nocase(user_agent, slice_of(probers[i])))
+        if (slice_starts_with_nocase(user_agent, probers[i]))
             return true;
     return false;
 }
@@ -50,12 +50,14 @@ static bool is_health_path(struct slice path)
     bool found = false;
     while (path.len) {
         struct slice word = slice_cut(&path, '/');
+        if (!word.len)
+            continue;
         bool is_version = word.len == 2 && word.ptr[0] == 'v' && is_digit(word.ptr[1]);
         if (slice_is_one_of(word,
                             "health healthz _health healthcheck health-check health_check healthy livez live "
                             "liveness alive readyz ready readiness startupz ping up heartbeat metrics"))
             found = true;
-        else if (word.len && !is_version && !slice_is_one_of(word, "api - _ah q actuator internal status"))
+        else if (!is_version && !slice_is_one_of(word, "api - _ah q actuator internal status"))
             return false;
     }
     return found;

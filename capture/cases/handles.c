@@ -93,13 +93,18 @@ static void issue_location(struct cases *cases, struct held_turn *turn, struct s
         issue(cases, turn, key_of(HANDLE_LOCATION, url));
 }
 
-static void issue_jobs(struct cases *cases, struct held_turn *turn, value_list answer)
+static void issue_jobs(struct cases *cases, struct arena *arena, struct held_turn *turn)
 {
+    /* Spares the parsing of most answers, and of streams. */
+    enum { MAX_RECEIPT_BYTES = 4096 };
     int status = turn->response->status;
     if (status / 100 != 2 || only_asks(turn->request))
         return;
     issue_location(cases, turn, message_header(turn->response, "location"));
     issue_location(cases, turn, message_header(turn->response, "operation-location"));
+    value_list answer = {0};
+    if (status == 202 || turn->response->body.len <= MAX_RECEIPT_BYTES)
+        values_of_message(arena, &answer, turn->response);
     size_t issued = 0;
     EACH (value, answer) {
         bool is_id = slice_ends_with_nocase(value->name, S("id")) &&
@@ -152,8 +157,10 @@ static bool may_name_a_session(struct slice cookie)
 
 static struct slice cookie_set_by(const struct header *header)
 {
+    if (!slice_equal_nocase(header->name, S("set-cookie")))
+        return S("");
     struct slice rest = header->value, cookie = slice_trim(slice_cut(&rest, ';'));
-    return slice_equal_nocase(header->name, S("set-cookie")) && may_name_a_session(cookie) ? cookie : S("");
+    return may_name_a_session(cookie) ? cookie : S("");
 }
 
 static struct held_turn *find_by_cookie(const struct cases *cases, const struct message *request)
@@ -243,13 +250,6 @@ struct ties handles_read(struct cases *cases, struct arena *arena, const struct 
     return ties;
 }
 
-static bool may_issue_a_job(const struct message *response)
-{
-    /* Spares the parsing of most answers, and of streams. */
-    enum { MAX_RECEIPT_BYTES = 4096 };
-    return response->status == 202 || response->body.len <= MAX_RECEIPT_BYTES;
-}
-
 void handles_issue(struct cases *cases, struct arena *arena, struct held_turn *turn, const struct ties *ties)
 {
     if (ties->history)
@@ -260,8 +260,5 @@ void handles_issue(struct cases *cases, struct arena *arena, struct held_turn *t
         EACH (header, turn->response->headers)
             if (cookie_set_by(header).len)
                 issue(cases, turn, key_of(HANDLE_COOKIE, cookie_set_by(header)));
-    value_list answer = {0};
-    if (may_issue_a_job(turn->response))
-        values_of_message(arena, &answer, turn->response);
-    issue_jobs(cases, turn, answer);
+    issue_jobs(cases, arena, turn);
 }

@@ -79,7 +79,9 @@ static void read_model_call(struct arena *arena, struct arena *scratch, struct r
     struct model_reply reply = model_reply_read(scratch, r->response);
     r->answer = phrases_of_text(arena, scratch, reply.text);
     r->fingerprint = hash_on(hash_on(r->route, r->request->body), reply.text);
+    *list_push(arena, &r->replied) = arena_copy(arena, reply.text);
     EACH (tool, reply.tools) {
+        *list_push(arena, &r->replied) = arena_copy(arena, tool->arguments);
         r->fingerprint = hash_on(hash_on(r->fingerprint, tool->name), tool->arguments);
         if (r->errands.count < MAX_ERRANDS)
             *list_push(arena, &r->errands) = read_errand(arena, scratch, tool);

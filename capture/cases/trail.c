@@ -1,8 +1,6 @@
 /* Follows a turn through the calls that it has been given. */
 #include "capture/cases/trail.h"
 
-#include "core/wire/dialect.h"
-
 enum { MAX_OPEN_MODEL_CALLS = 8, MAX_ROUTES_PER_ERRAND = 32 };
 
 static unsigned weigh_arguments(const struct errand *errand, const struct reading *call)
@@ -156,15 +154,14 @@ struct trail *trail_of(struct cases *cases, struct held_turn *turn)
     return trail;
 }
 
-static void learn(struct held_turn *turn, const struct call *call)
+static void learn(struct held_turn *turn, const struct placed_call *placed)
 {
+    const struct call *call = &placed->call;
     AUTO_ARENA struct arena scratch = {0};
     value_list values = {0};
     if (call->kind == CALL_MODEL) {
-        struct model_reply reply = model_reply_read(&scratch, call->response);
-        values_of_text(&scratch, &values, reply.text);
-        EACH (tool, reply.tools)
-            values_of_text(&scratch, &values, tool->arguments);
+        EACH (text, placed->reading->replied)
+            values_of_text(&scratch, &values, *text);
     } else if (call->kind != CALL_TELEMETRY) {
         values_of_message(&scratch, &values, call->response);
     }
@@ -176,9 +173,9 @@ const struct trail *trail_with_known(struct cases *cases, struct held_turn *turn
     struct trail *trail = trail_of(cases, turn);
     size_t bytes = turn->arena.held_bytes;
     while (trail->calls_learned < turn->calls.count) {
-        const struct call *call = &turn->calls.items[trail->calls_learned++].call;
-        if (call->placed != PLACED_BY_TIME) /* or one guess would make the next look sure */
-            learn(turn, call);
+        const struct placed_call *placed = &turn->calls.items[trail->calls_learned++];
+        if (placed->call.placed != PLACED_BY_TIME) /* or one guess would make the next look sure */
+            learn(turn, placed);
     }
     charge(cases, turn, bytes);
     return trail;

@@ -26,7 +26,8 @@ struct reading {
     uint64_t whole, before_reply; /* see `struct transcript` */
     struct slice previous_id; /* of the response that it goes on from, where the provider keeps the history */
     LIST(struct errand) errands;
-    uint64_t sequel; /* the serial of the waiting call that goes on from it, or 0 */
+    slice_list replied; /* its text and each tool's arguments, so that a stream is joined only once */
+    uint64_t sequel;    /* the serial of the waiting call that goes on from it, or 0 */
     bool sequel_sought, is_sequel;
 };
 

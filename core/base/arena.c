@@ -4,8 +4,11 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-/* Most arenas hold one small message, so blocks start small and grow with what is held. */
-enum { MIN_BLOCK_BYTES = 1024, MAX_BLOCK_BYTES = 64 * 1024 };
+/*
+ * Most arenas hold one small message, so blocks start small and grow with what is held. With its header, the
+ * first still fits the quick per-thread cache of malloc().
+ */
+enum { MIN_BLOCK_BYTES = 1008, MAX_BLOCK_BYTES = 64 * 1024 };
 
 struct arena_block {
     struct arena_block *older;

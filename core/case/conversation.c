@@ -59,6 +59,8 @@ static unsigned rank_of_name(const struct search *search, struct slice name, enu
 {
     if (name.len && slice_equal_nocase(name, search->chosen_name))
         return RANK_OF_CHOSEN_NAME;
+    if (!name.len || (is_alnum(name.ptr[name.len - 1]) && to_lower(name.ptr[name.len - 1]) != 'd'))
+        return 0; /* spares most names the folding */
     char folded[MAX_NAME_BYTES];
     name = fold_name(name, folded);
     bool is_id = drop_suffix(&name, S("uuid")) || drop_suffix(&name, S("id"));

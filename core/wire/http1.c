@@ -1,11 +1,13 @@
 /*
- * We find each start line ourselves; llhttp then reads that one message's fields and framing. It is reset
- * for the next, so its errors never stick and its opinions on upgrades and keep-alive never apply.
+ * We find each start line ourselves, and read on for as long as the message is plain; llhttp reads all other
+ * fields and framing. It is reset each time, so its errors never stick and its opinions on upgrades and
+ * keep-alive never apply.
  */
 #include "core/wire/http1.h"
 
 #include "core/wire/coding.h"
 #include "core/wire/cues.h"
+#include "core/wire/http1_plain.h"
 #include "core/wire/start_line.h"
 
 #include <assert.h>
@@ -18,6 +20,7 @@ enum phase { SEEKING, IN_HEAD, IN_BODY, IN_TRAILERS, COMPLETE, SWITCHED };
 
 struct http1_reader {
     llhttp_t parser;
+    llhttp_settings_t hooks;
     enum http1_direction direction;
     const struct http1_events *events;
     void *user;
@@ -37,6 +40,7 @@ struct http1_reader {
     int64_t now_ns;
     uint64_t span_left; /* of the current chunk, or of a body with a stated length */
     bool until_close;
+    bool plain;     /* llhttp is not at work: see http1_plain.h */
     char last_byte; /* of a line of fields or of chunk framing */
 };
 
@@ -77,10 +81,9 @@ static int on_value_complete(llhttp_t *parser)
     return HPE_OK;
 }
 
-static int on_headers_complete(llhttp_t *parser)
+/* False if no body follows, whatever the fields say. */
+static bool begin_body(struct http1_reader *r, uint64_t stated_len, bool until_close)
 {
-    enum { READ_BODY, SKIP_BODY };
-    struct http1_reader *r = parser->data;
     struct message *m = r->message;
     if (r->direction == HTTP1_REQUESTS)
         request_resolve_target(&r->arena, m);
@@ -88,12 +91,19 @@ static int on_headers_complete(llhttp_t *parser)
     r->cues = cues_begin(&r->arena, m);
     r->sequel = r->events->on_head(r->user, m);
     if (r->sequel != HTTP1_AS_FRAMED || m->status / 100 == 1 || m->status == 204 || m->status == 304)
-        return SKIP_BODY;
-    r->until_close = llhttp_message_needs_eof(parser);
-    r->span_left = parser->flags & F_CONTENT_LENGTH ? parser->content_length : 0;
+        return false;
+    r->until_close = until_close;
+    r->span_left = stated_len;
     if (r->span_left > MAX_BODY_BYTES)
         omit_body(r, S(OMITTED_TOO_LARGE));
-    return READ_BODY;
+    return true;
+}
+
+static int on_headers_complete(llhttp_t *parser)
+{
+    enum { READ_BODY, SKIP_BODY };
+    uint64_t stated_len = parser->flags & F_CONTENT_LENGTH ? parser->content_length : 0;
+    return begin_body(parser->data, stated_len, llhttp_message_needs_eof(parser)) ? READ_BODY : SKIP_BODY;
 }
 
 static int on_chunk_header(llhttp_t *parser)
@@ -105,19 +115,36 @@ static int on_chunk_header(llhttp_t *parser)
     return HPE_OK;
 }
 
+static int on_chunk_complete(llhttp_t *parser)
+{
+    struct http1_reader *r = parser->data;
+    r->plain = r->phase == IN_BODY;
+    return HPE_OK;
+}
+
+static void announce_piece(struct http1_reader *r, struct slice piece)
+{
+    cues_add_bytes(&r->cues, piece, 0, r->now_ns);
+    if (r->events->on_piece)
+        r->events->on_piece(r->user, r->message, piece);
+}
+
+static void add_piece(struct http1_reader *r, struct slice piece, uint64_t expected_len)
+{
+    if (r->body.len + piece.len > MAX_BODY_BYTES)
+        omit_body(r, S(OMITTED_TOO_LARGE));
+    if (r->message->omitted.len)
+        return;
+    if (!r->body.ptr) /* with room for the NUL that it will get */
+        buffer_reserve(&r->body, (expected_len < MAX_RESERVED_BYTES ? expected_len : MAX_RESERVED_BYTES) + 1);
+    buffer_add(&r->body, piece);
+    announce_piece(r, piece);
+}
+
 static int on_body(llhttp_t *parser, const char *at, size_t len)
 {
     struct http1_reader *r = parser->data;
-    if (r->body.len + len > MAX_BODY_BYTES)
-        omit_body(r, S(OMITTED_TOO_LARGE));
-    if (!r->message->omitted.len) {
-        if (!r->body.ptr)
-            buffer_reserve(&r->body, r->span_left < MAX_RESERVED_BYTES ? r->span_left : MAX_RESERVED_BYTES);
-        buffer_add(&r->body, slice_at(at, len));
-        cues_add_bytes(&r->cues, slice_at(at, len), 0, r->now_ns);
-        if (r->events->on_piece)
-            r->events->on_piece(r->user, r->message, slice_at(at, len));
-    }
+    add_piece(r, slice_at(at, len), r->span_left);
     if (!r->until_close)
         r->span_left -= len;
     return HPE_OK;
@@ -137,6 +164,7 @@ static const llhttp_settings_t settings = {
     .on_header_value_complete = on_value_complete,
     .on_headers_complete = on_headers_complete,
     .on_chunk_header = on_chunk_header,
+    .on_chunk_complete = on_chunk_complete,
     .on_body = on_body,
     .on_message_complete = on_message_complete,
 };
@@ -153,8 +181,7 @@ static void begin_message(struct http1_reader *r, const struct start_line *line,
 {
     r->message = arena_new(&r->arena, struct message);
     *r->message = (struct message){.status = line->status, .started_ns = at_ns};
-    bool request = r->direction == HTTP1_REQUESTS;
-    if (request) {
+    if (r->direction == HTTP1_REQUESTS) {
         r->message->method = arena_copy(&r->arena, line->method);
         r->message->target = arena_copy(&r->arena, line->target);
     }
@@ -163,14 +190,31 @@ static void begin_message(struct http1_reader *r, const struct start_line *line,
     r->sequel = HTTP1_AS_FRAMED;
     r->span_left = 0;
     r->until_close = false;
-    r->last_byte = '\n';
+    r->plain = true;
+}
 
-    /* llhttp gets a neutral line in place of the real one, under which the fields alone decide framing. */
-    struct slice neutral = request ? S("POST / HTTP/1.1\r\n") : S("HTTP/1.1 200 OK\r\n");
-    llhttp_init(&r->parser, request ? HTTP_REQUEST : HTTP_RESPONSE, &settings);
-    r->parser.data = r;
-    llhttp_errno_t status = llhttp_execute(&r->parser, neutral.ptr, neutral.len);
+static void show_parser(struct http1_reader *r, struct slice text)
+{
+    llhttp_errno_t status = llhttp_execute(&r->parser, text.ptr, text.len);
     assert(status == HPE_OK);
+}
+
+/*
+ * Brings llhttp to where we are: before the fields, or between two chunks. It gets a neutral line in place
+ * of the real one, under which the fields alone decide framing.
+ */
+static void start_parser(struct http1_reader *r)
+{
+    bool request = r->direction == HTTP1_REQUESTS;
+    llhttp_init(&r->parser, request ? HTTP_REQUEST : HTTP_RESPONSE, &r->hooks);
+    r->parser.data = r;
+    r->hooks = (llhttp_settings_t){0};
+    show_parser(r, request ? S("POST / HTTP/1.1\r\n") : S("HTTP/1.1 200 OK\r\n"));
+    if (r->phase == IN_BODY)
+        show_parser(r, S("Transfer-Encoding: chunked\r\n\r\n"));
+    r->hooks = settings;
+    r->last_byte = '\n';
+    r->plain = false;
 }
 
 static void forget_message(struct http1_reader *r)
@@ -187,7 +231,7 @@ static void end_message(struct http1_reader *r, bool whole, int64_t now_ns)
     assert(m);
     m->unfinished = !whole;
     m->ended_ns = now_ns;
-    if (!m->omitted.len)
+    if (!m->omitted.len && !m->body.len)
         message_decode_body(&r->arena, m, &r->body);
     cues_end(&r->cues);
     r->phase = r->sequel == HTTP1_SWITCHED ? SWITCHED : SEEKING;
@@ -324,10 +368,63 @@ static struct slice head_of_framing(struct slice bytes)
     return slice_head(bytes, len);
 }
 
+static size_t take_plain_fields(struct http1_reader *r, struct slice bytes)
+{
+    struct framing framing;
+    size_t len = plain_fields_read(&r->arena, slice_head(bytes, MAX_HEAD_BYTES - r->section_bytes),
+                                   &r->message->headers, &framing);
+    if (!len)
+        return 0;
+    bool until_close = framing.kind == FRAMING_UNSTATED && r->direction == HTTP1_RESPONSES;
+    bool has_body = until_close || framing.length || framing.kind == FRAMING_CHUNKS;
+    if (!begin_body(r, framing.length, until_close) || !has_body)
+        end_message(r, true, r->now_ns);
+    return len;
+}
+
+static size_t take_plain_span(struct http1_reader *r, struct slice bytes)
+{
+    struct message *m = r->message;
+    bytes = slice_head(bytes, r->span_left);
+    if (bytes.len == r->span_left && !r->body.len && !m->omitted.len && !message_has_coding(m)) {
+        m->body = arena_copy(&r->arena, bytes); /* all at once, so it needs no buffer */
+        announce_piece(r, bytes);
+    } else {
+        add_piece(r, bytes, r->span_left);
+    }
+    r->span_left -= bytes.len;
+    if (!r->span_left)
+        end_message(r, true, r->now_ns);
+    return bytes.len;
+}
+
+/* 0 if what comes next is not plain. */
+static size_t take_plain(struct http1_reader *r, struct slice bytes)
+{
+    if (r->phase == IN_HEAD)
+        return take_plain_fields(r, bytes);
+    if (r->span_left)
+        return take_plain_span(r, bytes);
+    struct slice piece = bytes;
+    size_t len = r->until_close ? bytes.len : plain_chunk_read(bytes, &piece);
+    if (len && piece.len)
+        add_piece(r, piece, bytes.len);
+    else if (len)
+        end_message(r, true, r->now_ns);
+    return len;
+}
+
 static size_t take(struct http1_reader *r, struct slice bytes, int64_t now_ns)
 {
     if (r->phase == SEEKING)
         return seek(r, bytes, now_ns);
+    if (r->plain) {
+        r->now_ns = now_ns;
+        size_t used = take_plain(r, bytes);
+        if (used)
+            return used;
+        start_parser(r);
+    }
     if (r->phase == IN_BODY && r->until_close)
         return parse(r, bytes, now_ns);
     if (r->phase == IN_BODY && r->span_left)
@@ -357,10 +454,10 @@ bool http1_gap(struct http1_reader *reader, uint64_t lost, int64_t now_ns)
         if (reader->until_close)
             return true;
         if (lost <= reader->span_left) {
-            /* llhttp is shown a stand-in for the last lost byte, which may end the chunk or the message. */
+            /* A stand-in is read for the last lost byte, which may end the chunk or the message. */
             reader->span_left -= lost - 1;
             reader->parser.content_length = reader->span_left;
-            parse(reader, S("?"), now_ns);
+            take(reader, S("?"), now_ns);
             return true;
         }
     }

@@ -162,6 +162,59 @@ TEST(what_is_not_http_is_skipped_up_to_the_next_head)
     check(HTTP1_REQUESTS, examples, COUNT_OF(examples));
 }
 
+static void add_any(struct buffer *out, uint64_t *seed, const char *const *choices, size_t count)
+{
+    buffer_add(out, slice_of(choices[test_random(seed, count)]));
+}
+
+/* What comes byte by byte is never plain, so llhttp reads all of it. */
+TEST(plain_messages_are_read_as_llhttp_reads_them)
+{
+    static const char *const fields[] = {
+        "Host: a.test\r\n",
+        "Host:b.test\r\n",
+        "Host:   c d\r\n",
+        "Host:\r\n",
+        "Host: \xc3\xa9\r\n",
+        "Content-Length: 0\r\n",
+        "content-length: 5\r\n",
+        "CONTENT-LENGTH:012\r\n",
+        "Content-Length: 5 5\r\n",
+        "Content-Length-2: 5\r\n",
+        "Transfer-Encoding: chunked\r\n",
+        "transfer-encoding: chunked\r\n",
+        "Transfer-Encoding: gzip\r\n",
+        "Connection: close\r\n",
+        "Connection: upgrade\r\nUpgrade: x\r\n",
+        "X-Head: 1\r\n",
+        "Content-Encoding: gzip\r\n",
+    };
+    static const char *const chunks[] = {"5\r\nhello\r\n",
+                                         "0A\r\n0123456789\r\n",
+                                         "1;x=y\r\na\r\n",
+                                         "2\r\n\r\n\r\n",
+                                         "0\r\n\r\n",
+                                         "0\r\nSum: 1\r\n\r\n",
+                                         "<3>"};
+    uint64_t seed = 9;
+    for (int round = 0; round < 6000; round++) {
+        enum http1_direction direction = round % 2 ? HTTP1_REQUESTS : HTTP1_RESPONSES;
+        AUTO_BUFFER struct buffer script = {0};
+        buffer_add(&script, direction == HTTP1_REQUESTS ? S(POST) : S(OK));
+        for (size_t left = test_random(&seed, 4); left; left--)
+            add_any(&script, &seed, fields, COUNT_OF(fields));
+        buffer_add(&script, S("\r\n"));
+        for (size_t left = test_random(&seed, 5); left; left--)
+            add_any(&script, &seed, chunks, COUNT_OF(chunks));
+        if (test_random(&seed, 2))
+            script.ptr[test_random(&seed, script.len)] = " \t\r\n:\x7f\x01\xe9@`/0"[test_random(&seed, 12)];
+        buffer_add(&script, direction == HTTP1_REQUESTS ? S(GET) : S(NEXT));
+        struct slice expected = play(direction, buffer_slice(&script), 1);
+        assert_slice(play(direction, buffer_slice(&script), SIZE_MAX), expected);
+        assert_slice(play(direction, buffer_slice(&script), 2 + test_random(&seed, 60)), expected);
+    }
+}
+
 TEST(text_is_the_same_for_every_cut)
 {
     struct slice sent = S(OK CHUNKED "9\r\ndata: gr\xc3\r\nf\r\n\xb6ße 東 🙂\n\n\r\n0\r\n\r\n");
@@ -238,6 +291,7 @@ int main(void)
         cmocka_unit_test(responses_are_framed_by_status_and_request),
         cmocka_unit_test(a_gap_costs_only_the_message_it_falls_in),
         cmocka_unit_test(what_is_not_http_is_skipped_up_to_the_next_head),
+        cmocka_unit_test(plain_messages_are_read_as_llhttp_reads_them),
         cmocka_unit_test(text_is_the_same_for_every_cut),
         cmocka_unit_test(fields_keep_their_order_case_and_emptiness),
         cmocka_unit_test(a_reset_leaves_a_body_without_length_unfinished),

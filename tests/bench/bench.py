@@ -13,6 +13,9 @@ from pathlib import Path
 from typing import Callable, Iterator
 
 import file_rows
+import latency_rows
+import load_rows
+import replay_rows
 import rig
 import table
 from processes import Failure
@@ -29,7 +32,13 @@ ROWS: dict[str, Callable[[Session], Iterator[Row]]] = {
     "floor": file_rows.floor,
     "tls": file_rows.tls,
     "threads": file_rows.threads,
+    "live": load_rows.live,
+    "sink": load_rows.sink,
+    "replay": replay_rows.share,
+    "seeded": replay_rows.seeded,
+    "start": latency_rows.start,
     "size": file_rows.size,
+    "show": latency_rows.show,
     "growth": file_rows.growth,
 }
 

@@ -19,8 +19,9 @@ def against(job: str, workload: Workload, ours: Cost, peer: str, theirs: Cost, a
 
 
 def against_tcpflow(session: Session, name: str, at_most: Optional[float], *options: str) -> Iterator[Row]:
+    job = "".join(f", `{option}`" for option in options)
     for workload in session.workloads(name):
-        yield against("".join(f", `{option}`" for option in options), workload, session.capture(workload, *options).cost,
+        yield against(job, workload, session.capture(workload, *options).cost,
                       "tcpflow", tcpflow(workload, session.folder, session.runs), at_most)
 
 
@@ -72,7 +73,7 @@ def growth(session: Session) -> Iterator[Row]:
     for name, runs in ("agent", session.runs), ("small", 1):
         workload = session.workload(name)
         once, tenfold = session.capture(workload), session.capture(session.workload(name, 10), runs=runs)
-        job = f"10 times the {workload.title}"
+        job = f"{workload.title}, 10 times the input"
         yield Row(f"{job}: CPU", tenfold.cost.cpu / once.cost.cpu, "{} ×",
                   f"{figure(tenfold.cost.cpu)} s against {figure(once.cost.cpu)} s", 11)
         yield Row(f"{job}: peak memory", tenfold.peak_bytes / once.peak_bytes, "{} ×",

@@ -26,7 +26,7 @@ class Cost:
 
 class Process:
     def __init__(self, command: Command, folder: Path, given: Optional[Path], output: Optional[Path]) -> None:
-        self.name = " ".join(Path(word).name for word in command[:2])
+        self.name = f"`{' '.join(Path(word).name for word in command)}`"
         self.log = tempfile.TemporaryFile()
         with open(given or os.devnull, "rb") as stdin, contextlib.ExitStack() as files:
             stdout = files.enter_context(output.open("wb")) if output else self.log
@@ -84,3 +84,16 @@ def best(runs: int, attempt: Callable[[], Cost]) -> Cost:
     """Noise only ever adds time, so the least is nearest to the truth, for us and the peer alike."""
     costs = [attempt() for _ in range(runs)]
     return Cost(min(cost.cpu for cost in costs), min(cost.wall for cost in costs))
+
+
+def descendants(pid: int) -> list[int]:
+    children: list[int] = []
+    with contextlib.suppress(OSError):
+        for task in os.listdir(f"/proc/{pid}/task"):
+            children += map(int, Path(f"/proc/{pid}/task/{task}/children").read_text().split())
+    return [*children, *(below for child in children for below in descendants(child))]
+
+
+def cpu_so_far(pid: int) -> float:
+    """Without its children's. The clock's id is what clock_getcpuclockid(3) gives, which Python lacks."""
+    return time.clock_gettime(~pid << 3 | 2)

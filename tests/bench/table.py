@@ -29,7 +29,8 @@ class Row:
         bounds = [("≤", self.at_most), ("≥", self.at_least)]
         target = "".join(f"{sign} {self.unit.format(figure(bound))}" for sign, bound in bounds if bound is not None)
         result = "**misses**" if self.result == "misses" else self.result
-        return f"| `{name}` | {self.job} | {self.unit.format(figure(self.value))} | {target} | {result} | {self.basis} |"
+        cells = [f"`{name}`", self.job, self.unit.format(figure(self.value)), target, result, self.basis]
+        return f"| {' | '.join(cells)} |"
 
 
 def figure(value: float) -> str:

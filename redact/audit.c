@@ -11,11 +11,16 @@ enum {
     MIN_JOINED_BYTES = 7, /* and shorter numbers as the two sides of a decimal point */
     MAX_VALUE_BYTES = 64, /* of a longer value only the start is looked for */
     MAX_JOINT_BYTES = 2,
-    OVERLAP_BYTES = 1024, /* more than a value can take, however it is escaped */
+    MIN_STRETCH_BYTES = 64,
+    MIN_RECENT_BYTES = 1024,
 };
 
 /* In plain text, a joint may lie within a value, as in "555-0100", and a break may not. */
 enum { JOINT = ' ', BREAK = '\n' };
+
+/* `fits` has a lane for the separator before a value and for each of its first letters, and a bit in each
+ * lane for a group of values. */
+enum { GROUPS = 12, ALL_GROUPS = (1 << GROUPS) - 1 };
 
 static char one_word_mark, joined_mark;
 
@@ -68,54 +73,57 @@ static size_t read_escape(struct slice text, uint32_t *code_point, bool *is_byte
     return at;
 }
 
-static void add_separator(struct buffer *out, char c, size_t *run)
-{
-    bool may_join = ++*run <= MAX_JOINT_BYTES &&
-                    (c == ' ' || c == '-' || c == '.' || c == '_' || c == '(' || c == ')' || c == '+');
-    if (*run == 1)
-        buffer_add_byte(out, JOINT);
-    if (!may_join)
-        out->ptr[out->len - 1] = BREAK;
-}
-
 static bool is_punctuation(uint32_t c)
 {
     return c < 0xC0 || (c >= 0x2000 && c < 0x2C00) || (c >= 0x3000 && c < 0x3005) || c >= 0x1F000;
 }
 
-/* Words in lower case with one joint or break between them, and one after the last. */
+#define PLAIN(c) \
+    ((c) >= 'A' && (c) <= 'Z'                                   ? (c) - 'A' + 'a' \
+     : ((c) >= 'a' && (c) <= 'z') || ((c) >= '0' && (c) <= '9') ? (c) \
+     : (c) == '\\' || (c) == '%' || (c) == '&'                  ? 0 \
+     : (c) == ' ' || (c) == '-' || (c) == '.' || (c) == '_' || (c) == '(' || (c) == ')' || (c) == '+' \
+         ? JOINT \
+         : BREAK)
+#define PLAIN_4(c) PLAIN(c), PLAIN((c) + 1), PLAIN((c) + 2), PLAIN((c) + 3)
+#define PLAIN_16(c) PLAIN_4(c), PLAIN_4((c) + 4), PLAIN_4((c) + 8), PLAIN_4((c) + 12)
+#define PLAIN_64(c) PLAIN_16(c), PLAIN_16((c) + 16), PLAIN_16((c) + 32), PLAIN_16((c) + 48)
+
+/* 0 for a byte that may start an escape or a longer character. */
+static const char plain_bytes[256] = {PLAIN_64(0), PLAIN_64(64)};
+
+/* Appends the escape or the character that starts `text`, and returns its length. */
+static size_t add_decoded(struct buffer *out, struct slice text)
+{
+    uint32_t c = (uint8_t)text.ptr[0];
+    bool is_byte = false;
+    size_t len = c < 0x80 ? read_escape(text, &c, &is_byte) : utf8_decode(text, &c);
+    if (len == 0 || (c < 0x80 ? !plain_bytes[c] : !is_byte && is_punctuation(c)))
+        buffer_add_byte(out, BREAK);
+    else if (c < 0x80 || is_byte)
+        buffer_add_byte(out, (char)(c < 0x80 ? plain_bytes[c] : (char)c));
+    else
+        utf8_encode(out, c);
+    return max_size(len, 1);
+}
+
+/* Words in lower case, a joint or a break for each other character, and a break at the end. */
 static void make_plain(struct buffer *out, struct slice text)
 {
-    size_t run = 0;
     out->len = 0;
     while (text.len) {
         char *room = buffer_reserve(out, text.len);
         size_t len = 0;
-        for (; len < text.len && is_alnum(text.ptr[len]); len++)
-            room[len] = to_lower(text.ptr[len]);
-        out->len += len;
-        run = len ? 0 : run;
-        if (len == text.len)
-            break;
-        text = slice_from(text, len);
-        uint32_t c = (uint8_t)text.ptr[0];
-        bool is_byte = false;
-        len = c == '\\' || c == '%' || c == '&' ? read_escape(text, &c, &is_byte)
-              : c < 0x80                        ? 1
-                                                : utf8_decode(text, &c);
-        c = len ? c : '!';
-        text = slice_from(text, max_size(len, 1));
-        if (c < 0x80 ? !is_alnum((char)c) : !is_byte && is_punctuation(c)) {
-            add_separator(out, (char)(c < 0x80 ? c : '!'), &run);
-            continue;
+        for (; len < text.len; len++) {
+            char c = plain_bytes[(uint8_t)text.ptr[len]];
+            if (!c && !slice_starts_with(slice_from(text, len), S("\\\""))) /* by far the commonest escape */
+                break;
+            room[len] = (char)(c ? c : BREAK);
         }
-        run = 0;
-        if (c < 0x80 || is_byte)
-            buffer_add_byte(out, to_lower((char)c));
-        else
-            utf8_encode(out, c);
+        out->len += len;
+        text = slice_from(text, len < text.len ? len + add_decoded(out, slice_from(text, len)) : len);
     }
-    add_separator(out, BREAK, &run);
+    buffer_add_byte(out, BREAK);
 }
 
 static uint32_t opening_of(const char *start)
@@ -130,6 +138,22 @@ static bool is_separator(char c)
     return c == JOINT || c == BREAK;
 }
 
+static void note_fits(struct audit *a, const char *letters, bool may_be_joined)
+{
+    uint64_t group = UINT64_C(1) << (uint8_t)letters[0] % GROUPS;
+    a->fits[JOINT] |= group;
+    a->fits[BREAK] |= group;
+    for (unsigned i = 0; i < MIN_VALUE_BYTES; i++) {
+        uint64_t place = group << (i + 1) * GROUPS;
+        a->fits[(uint8_t)letters[i]] |= place;
+        if (i == 0 || !may_be_joined)
+            continue;
+        a->fits[JOINT] |= place;
+        for (unsigned earlier = 1; earlier < i; earlier++) /* pushed here by joints */
+            a->fits[(uint8_t)letters[earlier]] |= place;
+    }
+}
+
 void audit_add(struct audit *a, struct slice value, bool one_word)
 {
     make_plain(&a->plain, value);
@@ -142,8 +166,10 @@ void audit_add(struct audit *a, struct slice value, bool one_word)
         return;
     uint32_t opening = opening_of(letters);
     a->openings[opening / 8] |= (uint8_t)(1U << opening % 8);
+    bool may_be_joined = !one_word && len >= MIN_JOINED_BYTES;
+    note_fits(a, letters, may_be_joined);
     map_put(&a->values, arena_copy(&a->arena, slice_at(letters, len)),
-            one_word || len < MIN_JOINED_BYTES ? &one_word_mark : &joined_mark);
+            may_be_joined ? &joined_mark : &one_word_mark);
 }
 
 /* Whether a value starts at `at`, which starts a word. If `forget` is set, it is looked for no more. */
@@ -151,8 +177,10 @@ static bool value_at(struct audit *a, const char *at, bool forget)
 {
     char letters[MAX_VALUE_BYTES];
     bool joined = false, found = false;
-    for (size_t len = 0; *at != BREAK && len < sizeof(letters); at++) {
-        if (*at == JOINT) {
+    for (size_t len = 0, joints = 0; *at != BREAK && joints <= MAX_JOINT_BYTES && len < sizeof(letters);
+         at++) {
+        joints = *at == JOINT ? joints + 1 : 0;
+        if (joints) {
             joined = true;
             continue;
         }
@@ -173,14 +201,17 @@ static bool value_at(struct audit *a, const char *at, bool forget)
 
 static bool search(struct audit *a, struct slice text, bool forget)
 {
-    if (a->values.count == 0)
+    if (a->values.count == 0 || text.len < MIN_VALUE_BYTES)
         return false;
     make_plain(&a->plain, text);
     const char *plain = a->plain.ptr;
-    for (size_t at = 0; at < a->plain.len; at++)
-        if ((at == 0 || is_separator(plain[at - 1])) && !is_separator(plain[at]) &&
-            value_at(a, plain + at, forget) && !forget)
+    uint64_t fitting = ALL_GROUPS; /* the start is as good as a separator */
+    for (size_t at = 0, len = a->plain.len; at < len; at++) {
+        fitting = (fitting << GROUPS | ALL_GROUPS) & a->fits[(uint8_t)plain[at]];
+        if (fitting >> MIN_VALUE_BYTES * GROUPS && value_at(a, plain + at + 1 - MIN_VALUE_BYTES, forget) &&
+            !forget)
             return true;
+    }
     return false;
 }
 
@@ -191,31 +222,58 @@ void audit_allow(struct audit *a, struct slice text)
 
 static size_t shared_start(struct slice a, struct slice b)
 {
-    size_t len = 0;
-    while (len + OVERLAP_BYTES <= min_size(a.len, b.len) &&
-           memcmp(a.ptr + len, b.ptr + len, OVERLAP_BYTES) == 0)
-        len += OVERLAP_BYTES;
+    size_t len = 0, most = min_size(a.len, b.len);
+    for (size_t step = 4096; step >= 16; step /= 16)
+        while (len + step <= most && memcmp(a.ptr + len, b.ptr + len, step) == 0)
+            len += step;
     return len;
 }
 
-/* A model request repeats the one before it, and that much is known to be clean. */
+/* Up to a comma that follows an object, so that a list is cut alike wherever it stands. */
+static struct slice first_stretch(struct slice text)
+{
+    for (size_t at = MIN_STRETCH_BYTES; at < text.len;) {
+        at += min_size(slice_find_byte(slice_from(text, at), '}'), text.len) + 1;
+        if (at < text.len && text.ptr[at] == ',')
+            return slice_head(text, at);
+    }
+    return text;
+}
+
+static bool search_new_stretches(struct audit *a, struct slice text)
+{
+    for (struct slice stretch; text.len >= MIN_VALUE_BYTES; text = slice_from(text, stretch.len)) {
+        stretch = first_stretch(text);
+        if (map_get(&a->clean, stretch))
+            continue;
+        if (search(a, stretch, false))
+            return true;
+        map_put(&a->clean, stretch, a);
+    }
+    return false;
+}
+
+/*
+ * A model request repeats the one before it, and that much is known to be clean. No value and no escape has a
+ * plain comma in it, so a text that is cut at commas hides nothing in the cuts.
+ */
 bool audit_finds(struct audit *a, struct slice text)
 {
+    if (a->values.count == 0)
+        return false;
+    if (text.len < MIN_RECENT_BYTES)
+        return search_new_stretches(a, text);
     size_t known = 0, slot = a->recent_count % AUDIT_RECENT_TEXTS;
     for (size_t i = 0; i < AUDIT_RECENT_TEXTS; i++) {
         size_t shared = shared_start(a->recent[i], text);
-        slot = shared > known ? i : slot;
+        slot = shared > known && shared >= MIN_RECENT_BYTES ? i : slot;
         known = max_size(known, shared);
     }
-    size_t start = known > OVERLAP_BYTES ? known - OVERLAP_BYTES : 0;
-    while (start > 0 && text.ptr[start] != ' ' && text.ptr[start] != ',')
-        start--;
-    if (search(a, slice_from(text, start), false))
+    size_t comma = slice_find_last_byte(slice_head(text, known), ',');
+    if (search_new_stretches(a, slice_from(text, comma == NOT_FOUND ? 0 : comma)))
         return true;
-    if (text.len > 2 * OVERLAP_BYTES) {
-        a->recent[slot] = text;
-        a->recent_count += known == 0;
-    }
+    a->recent[slot] = text;
+    a->recent_count += known < MIN_RECENT_BYTES;
     return false;
 }
 
@@ -240,5 +298,6 @@ void audit_free(struct audit *a)
 {
     arena_free(&a->arena);
     map_free(&a->values);
+    map_free(&a->clean);
     buffer_free(&a->plain);
 }

@@ -15,12 +15,16 @@ struct audit {
     struct arena arena;
     struct map values; /* by their letters and digits */
     uint8_t openings[AUDIT_FILTER_BITS / 8];
+    uint64_t fits[256]; /* by byte: the places in the first letters of values where it may stand */
+    struct map clean;   /* the stretches already searched */
     struct slice recent[AUDIT_RECENT_TEXTS]; /* long texts found clean */
     size_t recent_count;
     struct buffer plain;
 };
 
-/* A value that is `one_word` is not looked for across separators. Very short ones are not looked for at all.
+/*
+ * A value that is `one_word` is not looked for across separators. Very short ones are not looked for at all.
+ * Add every value before the first search.
  */
 void audit_add(struct audit *a, struct slice value, bool one_word);
 /* Stops looking for the values that stand in `text`, which is kept on purpose. */

@@ -29,7 +29,7 @@ static uint32_t length_bit(size_t len)
 
 static void spread(struct knowledge *k, struct value *v)
 {
-    v->spreads = k->has[v->kind] = true;
+    v->spreads = k->has[v->kind] = k->has_any = true;
     struct glyph first = glyph_at(v->canonical, 0);
     enum family family = kinds[v->kind].family;
     if (family == FAMILY_WORD && first.class != GLYPH_UNSPACED)
@@ -121,6 +121,7 @@ struct value *knowledge_learn(struct knowledge *k, enum kind kind, struct slice 
     struct slice canonical = canonical_of(k, family, text);
     if (canonical.len == 0)
         return NULL;
+    k->lessons++;
     struct value *v = map_get(&k->values[family], canonical);
     if (!v)
         v = add_raw_value(k, kind, canonical, text, listed_for(k, family, canonical));

@@ -27,6 +27,8 @@ struct knowledge {
     struct trie wholes;              /* values that spread and are not single words or dates */
     uint32_t name_lengths[256];      /* by first byte, a bit for each length: spares most words a look-up */
     bool has[KIND_COUNT];
+    bool has_any;
+    uint64_t lessons;     /* how often a value was learned, anew or again */
     bool reads_our_words; /* in which a word in lower case is no new name */
 
     /* To recognise a raw value of which the case lists only a tag. */

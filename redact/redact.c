@@ -20,6 +20,7 @@ struct redactor {
     struct counter counters[COUNTER_COUNT];
     const struct explainer *explainer;
     const struct rules *rules;
+    struct memo memo;
 };
 
 struct redactor *redactor_new(const struct key *key)
@@ -85,7 +86,7 @@ static void job_start(struct job *job, struct redactor *r, struct agent_case *c)
 {
     *job = (struct job){.r = r,
                         .knowledge = {&job->arena, &job->key, c, r->counters},
-                        .tree = {&job->knowledge, &job->arena}};
+                        .tree = {&job->knowledge, &job->arena, &r->memo}};
     job->key = r->key;
     if (rules_are_scoped_to_case(r->rules) && !c->scope.len && !c->surrogates.count)
         c->scope = scope_of(&r->key, c);
@@ -143,9 +144,9 @@ static void brief_audit(struct job *job, struct audit *audit)
                 audit_add(audit, v->original, family == FAMILY_WORD);
         }
     }
-    for (size_t cursor = 0; (entry = map_next(&job->tree.by_text[ROLE_LABEL], &cursor));)
-        if (!node_changes(&job->tree, entry->value))
-            audit_allow(audit, entry->key);
+    EACH (label, job->tree.labels)
+        if (!node_changes(&job->tree, *label))
+            audit_allow(audit, (*label)->text);
     EACH (sealed, job->tree.sealed)
         audit_allow(audit, *sealed);
     EACH (kept, job->ruling.kept)
@@ -199,7 +200,8 @@ static void redact(struct redactor *r, struct agent_case *c, bool with_verdict)
         apply_rules(&job);
     EACH (place, job.places)
         rewrite(&job, place);
-    audit_places(&job);
+    if (job.knowledge.has_any)
+        audit_places(&job);
     if (r->rules) {
         remove_dropped_headers(&job);
         job_mask_sums(&job, c);

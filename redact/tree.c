@@ -53,18 +53,37 @@ static bool is_opaque(const struct node *node)
                         role == ROLE_SET_COOKIE || role == ROLE_PRIVATE_KEY);
 }
 
+static bool has_wide_byte(struct slice text)
+{
+    uint64_t bits = 0, words[4];
+    for (; text.len >= sizeof(words) && !(bits & UINT64_C(0x8080808080808080));
+         text = slice_from(text, sizeof(words))) {
+        memcpy(words, text.ptr, sizeof(words));
+        bits = words[0] | words[1] | words[2] | words[3];
+    }
+    for (size_t i = 0; i < min_size(text.len, sizeof(words)); i++)
+        bits |= (uint8_t)text.ptr[i];
+    return bits & UINT64_C(0x8080808080808080);
+}
+
 static unsigned marks_in(struct slice text)
 {
+    enum { LONG_TEXT_BYTES = 128 };
+    static const char marked[] = "{[</\\=%&:\n\"";
     static const uint16_t marks[256] = {
         ['{'] = BRACKET, ['['] = BRACKET,   ['<'] = ANGLE, ['/'] = SLASH, ['\\'] = BACKSLASH, ['='] = EQUALS,
         ['%'] = PERCENT, ['&'] = AMPERSAND, [':'] = COLON, ['\n'] = LINE, ['"'] = QUOTE,
     };
-    unsigned found = 0, bits = 0;
-    for (size_t i = 0; i < text.len; i++) {
-        found |= marks[(uint8_t)text.ptr[i]];
-        bits |= (uint8_t)text.ptr[i];
+    unsigned found = has_wide_byte(text) ? WIDE : 0;
+    if (text.len < LONG_TEXT_BYTES) {
+        for (size_t i = 0; i < text.len; i++)
+            found |= marks[(uint8_t)text.ptr[i]];
+        return found;
     }
-    return found | (bits & 0x80 ? WIDE : 0);
+    for (const char *c = marked; *c; c++)
+        if (memchr(text.ptr, *c, text.len))
+            found |= marks[(uint8_t)*c];
+    return found;
 }
 
 static bool open_by_content(struct tree *t, struct node *node)
@@ -111,12 +130,90 @@ struct node *tree_read_plain(struct tree *t, struct slice text, enum role role)
     return node;
 }
 
+/* What is asked of a text: its node in a role, as it stands or once JSON's escapes are undone; or its field.
+ */
+enum question { ASK_NODE = 0, ASK_ESCAPED_NODE = ROLE_COUNT, ASK_FIELD = 2 * ROLE_COUNT };
+
+struct known_text {
+    struct fingerprint key;
+    struct node *node;
+};
+
+/* The slot that holds `key`, or the free one where it belongs. */
+static struct known_text *known_slot(const struct tree *t, struct fingerprint key)
+{
+    for (size_t at = key.low;; at++) {
+        struct known_text *slot = &t->known.slots[at & (t->known.capacity - 1)];
+        if (!slot->node || fingerprint_equal(slot->key, key))
+            return slot;
+    }
+}
+
+static struct node *known_node(const struct tree *t, struct fingerprint key)
+{
+    return t->known.count ? known_slot(t, key)->node : NULL;
+}
+
+static void share_node(struct tree *t, struct fingerprint key, struct node *node)
+{
+    enum { FIRST_CAPACITY = 64 };
+    if (t->known.count * 2 >= t->known.capacity) {
+        const struct known_text *old = t->known.slots;
+        size_t old_capacity = t->known.capacity;
+        t->known.capacity = max_size(FIRST_CAPACITY, old_capacity * 2);
+        t->known.slots = arena_array(t->arena, struct known_text, t->known.capacity);
+        for (size_t i = 0; i < old_capacity; i++)
+            if (old[i].node)
+                *known_slot(t, old[i].key) = old[i];
+    }
+    struct known_text *slot = known_slot(t, key);
+    t->known.count += !slot->node;
+    *slot = (struct known_text){key, node};
+}
+
+/*
+ * Most texts hold no other text and teach nothing, in this case as in every other. That is a fact about the
+ * text alone, unless the case lists surrogates, the words are ours, or nesting is about to run out.
+ */
+static struct node *read_unless_barren(struct tree *t, struct slice text, enum role role,
+                                       struct fingerprint key)
+{
+    bool stands_alone = !t->k->listed.count && !t->k->reads_our_words && t->depth < MAX_NESTING / 2;
+    if (stands_alone && memo_recall(t->memo, key)) {
+        struct node *node = (struct node *)arena_bytes(t->arena, sizeof(*node));
+        *node = (struct node){.text = text, .field = {role}};
+        ruling_note_node(t, node);
+        return node;
+    }
+    uint64_t lessons = t->k->lessons, bytes_read = t->bytes_read;
+    struct node *node = tree_read_field(t, text, (struct field){role}, NULL);
+    if (stands_alone && !node->is_container && !node->uninspectable && !node->findings.count &&
+        t->k->lessons == lessons && t->bytes_read == bytes_read + text.len)
+        memo_note(t->memo, key, true);
+    return node;
+}
+
 struct node *tree_read(struct tree *t, struct slice text, enum role role)
 {
-    struct node *node = map_get(&t->by_text[role], text);
+    struct fingerprint key = fingerprint_of(text, ASK_NODE + role);
+    struct node *node = known_node(t, key);
+    if (node)
+        return node;
+    node = read_unless_barren(t, text, role, key);
+    share_node(t, key, node);
+    if (role == ROLE_LABEL)
+        *list_push(t->arena, &t->labels) = node;
+    return node;
+}
+
+/* Spares decoding an escaped string again. */
+static struct node *read_escaped(struct tree *t, struct slice raw, enum role role)
+{
+    struct fingerprint key = fingerprint_of(raw, ASK_ESCAPED_NODE + role);
+    struct node *node = known_node(t, key);
     if (!node) {
-        node = tree_read_field(t, text, (struct field){role}, NULL);
-        map_put(&t->by_text[role], text, node);
+        node = tree_read(t, encoding_decode(t->arena, ENCODING_JSON, raw), role);
+        share_node(t, key, node);
     }
     return node;
 }
@@ -128,10 +225,7 @@ struct node *tree_read_as(struct tree *t, struct slice text, enum subject subjec
 
 void tree_free(struct tree *t)
 {
-    for (enum role role = 0; role < ROLE_COUNT; role++) {
-        map_free(&t->by_text[role]);
-        map_free(&t->by_json_text[role]);
-    }
+    map_free(&t->repeats);
 }
 
 size_t part_reserve(struct tree *t, struct node *parent, struct slice raw, enum encoding encoding)
@@ -144,13 +238,13 @@ size_t part_reserve(struct tree *t, struct node *parent, struct slice raw, enum 
 struct node *part_read(struct tree *t, struct node *parent, size_t index, enum role role)
 {
     struct part *part = &parent->parts.items[index];
-    bool is_json = part->encoding == ENCODING_JSON;
-    struct node *node = is_json ? map_get(&t->by_json_text[role], part->raw) : NULL;
-    if (!node) {
+    struct node *node;
+    if (part->encoding != ENCODING_JSON)
         node = tree_read(t, encoding_decode(t->arena, part->encoding, part->raw), role);
-        if (is_json)
-            map_put(&t->by_json_text[role], part->raw, node);
-    }
+    else if (slice_find_byte(part->raw, '\\') == NOT_FOUND)
+        node = tree_read(t, part->raw, role);
+    else
+        node = read_escaped(t, part->raw, role);
     part->node = node;
     parent->uninspectable |= node->uninspectable;
     return node;
@@ -171,12 +265,23 @@ struct part *part_attach(struct tree *t, struct node *parent, struct slice raw, 
     return &parent->parts.items[index];
 }
 
+struct field tree_field_named(struct tree *t, struct slice name, enum subject within)
+{
+    struct fingerprint key = fingerprint_of(name, ASK_FIELD + within);
+    uint32_t answer = memo_recall(t->memo, key);
+    if (answer)
+        return (struct field){(answer - 1) % ROLE_COUNT, (answer - 1) / ROLE_COUNT};
+    struct field field = field_named(name, within);
+    memo_note(t->memo, key, 1 + field.role + field.subject * ROLE_COUNT);
+    return field;
+}
+
 struct field field_of_key(struct tree *t, struct node *key, enum subject within)
 {
     if (!key->field_within)
         key->field_within = arena_array(t->arena, struct field, SUBJECT_COUNT);
     if (!(key->subjects_asked >> within & 1))
-        key->field_within[within] = field_named(key->text, within);
+        key->field_within[within] = tree_field_named(t, key->text, within);
     key->subjects_asked |= 1U << within;
     return key->field_within[within];
 }
@@ -213,7 +318,8 @@ static void replace_rest(struct tree *t, struct node *node, const struct finding
 static void settle_text(struct tree *t, struct node *node)
 {
     struct scan scan = scan_of(t, node);
-    scan_for_mentions(&scan);
+    if (t->k->has_any)
+        scan_for_mentions(&scan);
     if (node->findings.count > 1)
         qsort(node->findings.items, node->findings.count, sizeof(struct finding), compare_findings);
     size_t covered = 0;
@@ -246,6 +352,12 @@ void node_replace(struct tree *t, struct node *node, struct slice old, struct sl
 void node_lift_edits(struct tree *t, struct node *parent, const struct part *part)
 {
     size_t base = (size_t)(part->raw.ptr - parent->text.ptr);
+    if (part->encoding == ENCODING_NONE) {
+        EACH (edit, part->node->edits)
+            *list_push(t->arena, &parent->edits) =
+                (struct edit){{base + edit->span.start, base + edit->span.end}, edit->text};
+        return;
+    }
     struct offset_map map = {part->encoding, part->raw};
     struct buffer *encoded = &t->k->scratch;
     EACH (edit, part->node->edits) {

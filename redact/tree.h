@@ -6,9 +6,10 @@
 #pragma once
 
 #include "redact/containers/encodings.h"
+#include "redact/memo.h"
 #include "redact/scan.h"
 
-enum { MAX_NESTING = 24, MAX_PARTS = 4 * 1000 * 1000 };
+enum { MAX_NESTING = 24, MAX_PARTS = 4 * 1000 * 1000, MAX_REPEAT_DEPTH = 3 };
 
 struct tree;
 
@@ -46,10 +47,16 @@ struct node {
 struct tree {
     struct knowledge *k;
     struct arena *arena;
-    struct map by_text[ROLE_COUNT];
-    struct map by_json_text[ROLE_COUNT]; /* spares decoding an escaped string again */
-    struct ruling *ruling;               /* NULL without users' rules */
-    LIST(struct slice) sealed;           /* a model's own state, which stays as it is */
+    struct memo *memo; /* may be NULL */
+    struct {
+        struct known_text *slots;
+        size_t count, capacity;
+    } known;                    /* the nodes that are shared, by the fingerprint of their text and role */
+    LIST(struct node *) labels; /* those of them in ROLE_LABEL */
+    struct map repeats;         /* these two are for containers/repeats.h */
+    struct repeat *latest_repeat[MAX_REPEAT_DEPTH + 1];
+    struct ruling *ruling;     /* NULL without users' rules */
+    LIST(struct slice) sealed; /* a model's own state, which stays as it is */
     unsigned depth;
     uint64_t logprobs_dropped, opaque_replaced;
     uint64_t bytes_read; /* at all depths together: the measure of work */
@@ -85,6 +92,8 @@ struct node *part_add(struct tree *t, struct node *parent, struct slice raw, enu
 /* Appends a part that is already read. */
 struct part *part_attach(struct tree *t, struct node *parent, struct slice raw, enum encoding encoding,
                          struct node *child);
+/* As field_named(), through the memo. */
+struct field tree_field_named(struct tree *t, struct slice name, enum subject within);
 /* The field that a key names. */
 struct field field_of_key(struct tree *t, struct node *key, enum subject within);
 

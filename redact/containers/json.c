@@ -5,9 +5,12 @@
 #include "core/base/json.h"
 #include "redact/containers/content.h"
 #include "redact/containers/deltas.h"
+#include "redact/containers/repeats.h"
 #include "redact/rules/ruling.h"
 
 #define SPACE " \t\r\n"
+
+enum { SHORTEST_REPEATING_BODY = 1024 };
 
 struct json_reader {
     struct tree *t;
@@ -16,6 +19,8 @@ struct json_reader {
     size_t at;
     const struct claim *claims; /* those still to come */
     size_t claim_count;
+    bool may_repeat;
+    size_t own_nodes; /* parts whose node is made for that one place, and counted there */
 };
 
 /* What is known of the object or array being read. */
@@ -103,6 +108,7 @@ static bool take_bracket(struct json_reader *r, const struct frame *f)
         return false;
     struct slice raw = json_bracket(rest);
     part_attach(r->t, r->node, raw, ENCODING_NONE, tree_read_as(r->t, raw, SUBJECT_UNKNOWN, open_logprobs));
+    r->own_nodes++;
     r->at += raw.len;
     return true;
 }
@@ -119,6 +125,7 @@ static void add_string(struct json_reader *r, struct frame *f, struct slice raw)
     struct node *coded = read_base64_field(r->t, raw, f->key, f->own_key);
     if (coded) {
         part_attach(r->t, r->node, raw, ENCODING_JSON, coded);
+        r->own_nodes++;
         return;
     }
     size_t part = part_reserve(r->t, r->node, raw, ENCODING_JSON);
@@ -127,7 +134,7 @@ static void add_string(struct json_reader *r, struct frame *f, struct slice raw)
     else
         part_read(r->t, r->node, part, f->next.role);
     if (describes_sibling(f->key))
-        f->described = field_named(raw, SUBJECT_UNKNOWN);
+        f->described = tree_field_named(r->t, raw, SUBJECT_UNKNOWN);
 }
 
 /* Only the whole part of a number is read, so that whatever replaces it leaves a number. */
@@ -165,7 +172,10 @@ static void read_token(struct json_reader *r, struct frame *f, bool in_object)
         add_bare_value(r, f, slice_trim(raw));
 }
 
-static void read_brackets(struct json_reader *r, struct field field, struct slice key, unsigned depth)
+static void read_inner_brackets(struct json_reader *r, const struct bracket_setting *setting);
+
+/* False if the text ends before the bracket does. */
+static bool read_brackets(struct json_reader *r, struct field field, struct slice key, unsigned depth)
 {
     bool is_object = r->text.ptr[r->at++] == '{';
     struct frame f = {.field = field,
@@ -173,14 +183,15 @@ static void read_brackets(struct json_reader *r, struct field field, struct slic
                       .next = is_object ? (struct field){0} : field,
                       .bare_name = NOT_FOUND};
     r->node->uninspectable |= depth == JSON_MAX_DEPTH;
-    while (r->at < r->text.len && !r->node->uninspectable) {
+    bool closed = false;
+    while (!closed && r->at < r->text.len && !r->node->uninspectable) {
         char c = r->text.ptr[r->at];
         if (c == '{' || c == '[') {
             if (!take_bracket(r, &f))
-                read_brackets(r, f.next, is_object ? f.key : key, depth + 1);
+                read_inner_brackets(r, &(struct bracket_setting){f.next, is_object ? f.key : key, depth + 1});
         } else if (c == '}' || c == ']') {
             r->at++;
-            break;
+            closed = true;
         } else if (c == ',' || c == ':' || is_space(c)) {
             r->at++;
             if (c == ',' && is_object) {
@@ -193,6 +204,21 @@ static void read_brackets(struct json_reader *r, struct field field, struct slic
     }
     if (f.bare_name != NOT_FOUND)
         part_read(r->t, r->node, f.bare_name, f.bare_name_role ? f.bare_name_role : ROLE_BARE_NAME);
+    return closed;
+}
+
+static void read_inner_brackets(struct json_reader *r, const struct bracket_setting *setting)
+{
+    bool may_repeat = r->may_repeat && setting->depth <= MAX_REPEAT_DEPTH;
+    size_t start = r->at, first_part = r->node->parts.count, own_nodes = r->own_nodes;
+    struct node *repeated = may_repeat ? repeat_find(r->t, slice_from(r->text, start), setting) : NULL;
+    if (repeated) {
+        r->at += repeated->text.len;
+        part_attach(r->t, r->node, slice_between(r->text, start, r->at), ENCODING_NONE, repeated);
+    } else if (read_brackets(r, setting->field, setting->key, setting->depth) && may_repeat &&
+               r->own_nodes == own_nodes && !r->node->uninspectable) {
+        repeat_note(r->t, slice_between(r->text, start, r->at), setting, r->node, first_part);
+    }
 }
 
 /* Where the next object, or array of strings or objects, starts; or the end. */
@@ -211,27 +237,33 @@ static size_t find_json(struct slice text, size_t at)
     return text.len;
 }
 
+static void read_text(struct json_reader r)
+{
+    while (r.at < r.text.len && !r.node->uninspectable) {
+        size_t start = find_json(r.text, r.at);
+        if (start > r.at)
+            part_add(r.t, r.node, slice_between(r.text, r.at, start), ENCODING_NONE, r.node->field.role);
+        r.at = start;
+        if (start < r.text.len)
+            read_brackets(&r, r.node->field, S(""), 0);
+        ruling_note_json(r.t, r.node, slice_between(r.text, start, r.at));
+    }
+    r.node->uninspectable |= r.claim_count > 0; /* two readers disagree on where a delta is */
+}
+
 void add_json_parts(struct tree *t, struct node *node, struct slice text, const struct claim *claims,
                     size_t count)
 {
-    struct json_reader r = {t, node, text, .claims = claims, .claim_count = count};
-    while (r.at < text.len && !node->uninspectable) {
-        size_t start = find_json(text, r.at);
-        if (start > r.at)
-            part_add(t, node, slice_between(text, r.at, start), ENCODING_NONE, node->field.role);
-        r.at = start;
-        if (start < text.len)
-            read_brackets(&r, node->field, S(""), 0);
-        ruling_note_json(t, node, slice_between(text, start, r.at));
-    }
-    node->uninspectable |= r.claim_count > 0; /* two readers disagree on where a delta is */
+    read_text((struct json_reader){t, node, text, .claims = claims, .claim_count = count});
 }
 
 bool open_json(struct tree *t, struct node *node)
 {
     if (find_json(node->text, 0) == node->text.len)
         return false;
-    add_json_parts(t, node, node->text, NULL, 0);
+    /* Users' rules look for values among the parts of the body itself. */
+    bool may_repeat = t->depth == 1 && node->text.len >= SHORTEST_REPEATING_BODY && !t->ruling;
+    read_text((struct json_reader){t, node, node->text, .may_repeat = may_repeat});
     return true;
 }
 

@@ -30,7 +30,8 @@ function(add_folder name folder)
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
 endfunction()
 
-add_folder(base core/base PkgConfig::crypto PkgConfig::utf8proc PkgConfig::xxhash PkgConfig::yaml)
+add_folder(base core/base PkgConfig::crypto PkgConfig::utf8proc PkgConfig::xxhash PkgConfig::yaml
+  Threads::Threads)
 add_folder(wire core/wire base llhttp PkgConfig::zlib PkgConfig::brotli PkgConfig::zstd Threads::Threads)
 add_folder(case core/case wire)
 add_folder(store core/store case Threads::Threads)

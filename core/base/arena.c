@@ -1,18 +1,17 @@
 #include "core/base/arena.h"
 
+#include "core/base/spares.h"
+
 #include <stdalign.h>
 #include <stdarg.h>
 #include <stdio.h>
 
-/*
- * Most arenas hold one small message, so blocks start small and grow with what is held. With its header, the
- * first still fits the quick per-thread cache of malloc().
- */
-enum { MIN_BLOCK_BYTES = 1008, MAX_BLOCK_BYTES = 64 * 1024 };
+/* Most arenas hold one small message, so blocks start small and grow with what is held. */
+enum { MIN_BLOCK_BYTES = 1024, MAX_BLOCK_BYTES = MAX_SPARE_BYTES };
 
 struct arena_block {
     struct arena_block *older;
-    void *adopted;
+    size_t size; /* with this head; 0 if `bytes` is the address of an adopted block */
     alignas(max_align_t) char bytes[];
 };
 
@@ -37,9 +36,9 @@ void *must_realloc(void *old, size_t size)
 
 static char *add_block(struct arena *arena, size_t size)
 {
-    struct arena_block *block = must_realloc(NULL, sizeof(*block) + size);
+    struct arena_block *block = spares_take(sizeof(*block) + size);
     block->older = arena->blocks;
-    block->adopted = NULL;
+    block->size = sizeof(*block) + size;
     arena->blocks = block;
     arena->held_bytes += sizeof(*block) + size;
     return block->bytes;
@@ -49,8 +48,11 @@ char *arena_bytes_in_new_block(struct arena *arena, size_t size)
 {
     if (size >= MAX_BLOCK_BYTES / 4)
         return add_block(arena, size);
-    size_t room =
-        arena_padded(max_size(size, min_size(arena->held_bytes + MIN_BLOCK_BYTES, MAX_BLOCK_BYTES) - 1));
+    size_t whole = MIN_BLOCK_BYTES;
+    while (whole < MAX_BLOCK_BYTES &&
+           (whole <= arena->held_bytes || whole <= sizeof(struct arena_block) + size))
+        whole *= 2;
+    size_t room = whole - sizeof(struct arena_block);
     char *bytes = add_block(arena, room);
     arena->next = bytes + arena_padded(size);
     arena->end = bytes + room;
@@ -87,8 +89,8 @@ struct slice arena_printf(struct arena *arena, const char *format, ...)
 
 void arena_adopt(struct arena *arena, void *heap_block, size_t size)
 {
-    add_block(arena, 0);
-    arena->blocks->adopted = heap_block;
+    memcpy(add_block(arena, sizeof(heap_block)), &heap_block, sizeof(heap_block));
+    arena->blocks->size = 0;
     arena->held_bytes += size;
 }
 
@@ -110,8 +112,9 @@ void arena_free_blocks(struct arena *arena)
     *arena = (struct arena){0};
     while (block) {
         struct arena_block *older = block->older;
-        free(block->adopted);
-        free(block);
+        if (block->size == 0)
+            free_pointed_to(block->bytes);
+        spares_give_back(block, block->size);
         block = older;
     }
 }

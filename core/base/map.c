@@ -1,6 +1,6 @@
 #include "core/base/map.h"
 
-#include "core/base/arena.h"
+#include "core/base/spares.h"
 
 #include <assert.h>
 #include <sys/random.h>
@@ -23,7 +23,7 @@ uint64_t hash_bytes(struct slice bytes)
 }
 
 /* The slot that holds `key`, or the free one where it belongs. */
-static struct map_entry *probe(const struct map *map, struct slice key, uint64_t hash)
+static inline struct map_entry *probe(const struct map *map, struct slice key, uint64_t hash)
 {
     for (size_t at = hash;; at++) {
         struct map_entry *slot = &map->slots[at & (map->capacity - 1)];
@@ -37,14 +37,21 @@ void *map_get(const struct map *map, struct slice key)
     return map->count ? probe(map, key, hash_bytes(key))->value : NULL;
 }
 
+static size_t slot_bytes(const struct map *map)
+{
+    return map->capacity * sizeof(*map->slots);
+}
+
 static void grow(struct map *map)
 {
-    struct map larger = {.count = map->count, .capacity = max_size(16, map->capacity * 2)};
-    larger.slots = must_alloc(larger.capacity * sizeof(*larger.slots));
+    /* Most maps serve one case, and should not spend it growing. */
+    size_t factor = map->capacity < 1024 ? 4 : 2;
+    struct map larger = {.count = map->count, .capacity = max_size(16, map->capacity * factor)};
+    larger.slots = memset(spares_take(slot_bytes(&larger)), 0, slot_bytes(&larger));
     size_t cursor = 0;
     for (const struct map_entry *entry; (entry = map_next(map, &cursor));)
         *probe(&larger, entry->key, entry->hash) = *entry;
-    free(map->slots);
+    map_free(map);
     *map = larger;
 }
 
@@ -91,6 +98,7 @@ const struct map_entry *map_next(const struct map *map, size_t *cursor)
 
 void map_free(struct map *map)
 {
-    free(map->slots);
+    if (map->slots)
+        spares_give_back(map->slots, slot_bytes(map));
     *map = (struct map){0};
 }

@@ -25,17 +25,21 @@ size_t slice_find(struct slice s, struct slice needle)
         return needle.len ? slice_find_byte(s, needle.ptr[0]) : 0;
     if (s.len > SHORT_TEXT)
         return offset_in(s, memmem(s.ptr, s.len, needle.ptr, needle.len));
-    size_t at = 0, last = needle.len - 1;
+    size_t last = needle.len - 1;
     uint8_t head = (uint8_t)needle.ptr[0], tail = (uint8_t)needle.ptr[last];
-    for (; at + last + LANES <= s.len; at += LANES) {
+    if (s.len < last + LANES) {
+        for (size_t at = 0; at + last < s.len; at++)
+            if ((uint8_t)s.ptr[at] == head && memcmp(s.ptr + at, needle.ptr, needle.len) == 0)
+                return at;
+        return NOT_FOUND;
+    }
+    for (size_t next = 0; next + last < s.len; next += LANES) {
+        size_t at = next + last + LANES <= s.len ? next : s.len - last - LANES;
         lane_flags fits = (lanes_at(s.ptr + at) == head) & (lanes_at(s.ptr + at + last) == tail);
         for (unsigned mask = lanes_mask(fits); mask; mask &= mask - 1)
             if (memcmp(s.ptr + at + first_lane(mask), needle.ptr, last) == 0)
                 return at + first_lane(mask);
     }
-    for (; at + last < s.len; at++)
-        if ((uint8_t)s.ptr[at] == head && memcmp(s.ptr + at, needle.ptr, needle.len) == 0)
-            return at;
     return NOT_FOUND;
 }
 

@@ -1,0 +1,55 @@
+#include "tests/support/support.h"
+
+#include "core/base/spares.h"
+
+#include <pthread.h>
+
+TEST(a_spare_block_serves_only_its_own_size)
+{
+    for (size_t size = MIN_SPARE_BYTES; size <= MAX_SPARE_BYTES; size *= 2) {
+        void *block = spares_take(size);
+        spares_keep_or_free(block, size);
+        free(memset(spares_take(size + 1), 1, size + 1));
+        free(memset(spares_take(size * 2), 1, size * 2));
+        assert_ptr_equal(spares_take(size), block);
+        free(block);
+    }
+}
+
+enum { BLOCKS = 100 };
+
+/* Returns NULL if it was left with every block. */
+static void *give_back_all(void *argument)
+{
+    void **blocks = argument;
+    for (size_t i = 0; i < BLOCKS; i++)
+        spares_keep_or_free(blocks[i], MAX_SPARE_BYTES);
+    void *again = spares_take(MAX_SPARE_BYTES);
+    size_t kept = 0;
+    while (kept < BLOCKS && blocks[kept] != again)
+        kept++;
+    free(again);
+    return kept < BLOCKS / 2 ? blocks : NULL;
+}
+
+/* The leak checker sees what the thread leaves behind. */
+TEST(another_thread_keeps_only_a_few_and_frees_them_as_it_ends)
+{
+    void *blocks[BLOCKS], *result;
+    for (size_t i = 0; i < BLOCKS; i++)
+        blocks[i] = spares_take(MAX_SPARE_BYTES);
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, give_back_all, blocks), 0);
+    assert_int_equal(pthread_join(thread, &result), 0);
+    assert_non_null(result);
+    memset(blocks, 0, sizeof(blocks));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_spare_block_serves_only_its_own_size),
+        cmocka_unit_test(another_thread_keeps_only_a_few_and_frees_them_as_it_ends),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

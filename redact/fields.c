@@ -1,12 +1,12 @@
 #include "redact/fields.h"
 
-#include "core/base/map.h"
 #include "core/wire/credential.h"
+#include "redact/word_table.h"
 #include "redact/words.h"
 
-#include <pthread.h>
+#include <assert.h>
 
-enum { MAX_NAME_BYTES = 96, MAX_RULE_WORDS = 4 };
+enum { MAX_NAME_BYTES = 96, MAX_RULE_WORDS = 4, MAX_MEANINGS = 1024 };
 
 #define ANY_SUBJECT SUBJECT_COUNT
 
@@ -130,36 +130,37 @@ static const char wrappers[] = "attributes data details edges fields info inform
                                "properties record records result results";
 
 struct meaning {
-    enum role roles[SUBJECT_COUNT];
-    enum subject subject;
+    uint8_t roles[SUBJECT_COUNT];
+    uint8_t subject;
     bool wraps;
 };
 
-static struct arena meanings_arena;
-static struct map meanings; /* never changes once built */
+/* A table gives each word its place here, and 0 to all others. They never change once it is filled. */
+static struct meaning meanings[MAX_MEANINGS];
 
-static struct meaning *next_meaning(struct slice *words)
+static struct meaning *next_meaning(struct word_table *table, struct slice *words)
 {
     if (words->len == 0)
         return NULL;
-    struct slice word = slice_cut(words, ' ');
-    if (!map_get(&meanings, word))
-        map_put(&meanings, word, arena_new(&meanings_arena, struct meaning));
-    return map_get(&meanings, word);
+    uint32_t *place = word_table_put(table, slice_cut(words, ' '));
+    if (!*place)
+        *place = (uint32_t)table->count;
+    assert(*place < MAX_MEANINGS);
+    return &meanings[*place];
 }
 
-static void build_meanings(void)
+static void fill_meanings(struct word_table *table)
 {
     struct meaning *meaning;
     for (size_t i = 0; i < COUNT_OF(rules); i++)
-        for (struct slice rest = slice_of(rules[i].endings); (meaning = next_meaning(&rest));)
+        for (struct slice rest = slice_of(rules[i].endings); (meaning = next_meaning(table, &rest));)
             for (enum subject subject = 0; subject < SUBJECT_COUNT; subject++)
                 if (rules[i].within == subject || rules[i].within == ANY_SUBJECT)
-                    meaning->roles[subject] = rules[i].role;
+                    meaning->roles[subject] = (uint8_t)rules[i].role;
     for (size_t i = 0; i < COUNT_OF(subjects); i++)
-        for (struct slice rest = slice_of(subjects[i].nouns); (meaning = next_meaning(&rest));)
-            meaning->subject = subjects[i].subject;
-    for (struct slice rest = slice_of(wrappers); (meaning = next_meaning(&rest));)
+        for (struct slice rest = slice_of(subjects[i].nouns); (meaning = next_meaning(table, &rest));)
+            meaning->subject = (uint8_t)subjects[i].subject;
+    for (struct slice rest = slice_of(wrappers); (meaning = next_meaning(table, &rest));)
         meaning->wraps = true;
 }
 
@@ -191,26 +192,24 @@ static struct slice joined(const struct name *name, size_t first, size_t end)
     return slice_at(name->letters + name->starts[first], (size_t)(name->starts[end] - name->starts[first]));
 }
 
-static struct meaning meaning_of(struct slice letters)
+static const struct meaning *meaning_of(struct slice letters)
 {
-    static pthread_once_t built = PTHREAD_ONCE_INIT;
-    pthread_once(&built, build_meanings);
-    const struct meaning *meaning = map_get(&meanings, letters);
-    return meaning ? *meaning : (struct meaning){0};
+    static struct word_table places = {fill_meanings};
+    return &meanings[word_table_get(&places, letters)];
 }
 
 static enum subject subject_of_noun(struct slice noun)
 {
-    enum subject subject = meaning_of(noun).subject;
+    enum subject subject = meaning_of(noun)->subject;
     if (!subject && slice_ends_with(noun, S("s")))
-        return meaning_of(slice_head(noun, noun.len - 1)).subject;
+        return meaning_of(slice_head(noun, noun.len - 1))->subject;
     return subject;
 }
 
 /* What the first `end` words of a name describe. */
 static enum subject subject_of_words(const struct name *name, size_t end, enum subject within)
 {
-    while (end && meaning_of(joined(name, end - 1, end)).wraps)
+    while (end && meaning_of(joined(name, end - 1, end))->wraps)
         end--;
     if (end == 0)
         return within;
@@ -222,8 +221,9 @@ static enum role role_of_words(const struct name *name, enum subject within)
 {
     for (size_t taken = min_size(name->words, MAX_RULE_WORDS); taken; taken--) {
         size_t first = name->words - taken;
-        struct meaning meaning = meaning_of(joined(name, first, name->words));
-        enum role role = meaning.roles[subject_of_words(name, first, within)];
+        const struct meaning *meaning = meaning_of(joined(name, first, name->words));
+        enum role role =
+            meaning == meanings ? ROLE_TEXT : meaning->roles[subject_of_words(name, first, within)];
         /* In "file_name" or "queue_name" the first word has already said whose name it is. */
         if (role && !(role == ROLE_BARE_NAME && first > 0))
             return role;
@@ -243,7 +243,7 @@ struct field field_named(struct slice text, enum subject within)
     if (is_credential_name(text))
         field.role = slice_ends_with_nocase(text, S("authorization")) ? ROLE_AUTHORIZATION : ROLE_SECRET;
     else if (!field.role && field.subject == SUBJECT_PERSON && name.words &&
-             !meaning_of(joined(&name, name.words - 1, name.words)).wraps)
+             !meaning_of(joined(&name, name.words - 1, name.words))->wraps)
         field.role = ROLE_PERSON;
     return field;
 }

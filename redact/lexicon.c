@@ -1,10 +1,7 @@
 #include "redact/lexicon.h"
 
-#include "core/base/map.h"
-
-#include <pthread.h>
-
-enum { LONGEST_WORD = 24 };
+#include "core/base/attributes.h"
+#include "redact/word_table.h"
 
 static const struct {
     unsigned classes;
@@ -70,26 +67,14 @@ static const struct {
     {WORD_PARTICLE, "van von der den de del della di da dos das la bin binti bint ibn al el and of the"},
 };
 
-static struct map lexicon; /* never changes once built; a value is the word's classes */
-
-static void build_lexicon(void)
+static void fill_lexicon(struct word_table *table)
 {
-    for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        for (struct slice rest = slice_of(lists[i].words); rest.len;) {
-            struct slice word = slice_cut(&rest, ' ');
-            map_put(&lexicon, word, (void *)((uintptr_t)map_get(&lexicon, word) | lists[i].classes));
-        }
-    }
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        word_table_mark(table, lists[i].words, lists[i].classes);
 }
 
 bool word_is(struct slice word, unsigned classes)
 {
-    static pthread_once_t built = PTHREAD_ONCE_INIT;
-    pthread_once(&built, build_lexicon);
-    char lower[LONGEST_WORD];
-    if (word.len == 0 || word.len > sizeof(lower))
-        return false;
-    for (size_t i = 0; i < word.len; i++)
-        lower[i] = to_lower(word.ptr[i]);
-    return (uintptr_t)map_get(&lexicon, slice_at(lower, word.len)) & classes;
+    static struct word_table lexicon = {fill_lexicon};
+    return word_table_get(&lexicon, word) & classes;
 }

@@ -3,29 +3,114 @@
 #include "redact/dates.h"
 #include "redact/ids/ids.h"
 #include "redact/names/prose.h"
+#include "redact/places/vocabulary.h"
 
-enum start { STARTS_WITH_DIGIT = 1, STARTS_WITH_LETTER = 2, STARTS_WITH_EITHER = 3 };
+/* What is seen of a word at a glance. Most words show none of these, and no detector is asked about them. */
+enum sign {
+    /* Of a word that starts with a digit. */
+    NUMBER = 1 << 0,
+    MANY_DIGITS = 1 << 1, /* in it, or perhaps in the groups after it */
+    AFTER_UNDERSCORE = 1 << 2,
+    BEFORE_DOT = 1 << 3,
+    /* Of any word. */
+    BEFORE_AT_SIGN = 1 << 4,
+    BEFORE_COLON = 1 << 5,
+    /* Of a word that starts with a letter. */
+    MIXED = 1 << 6, /* not all ASCII letters */
+    INITIALS = 1 << 7,
+    LONG = 1 << 8,
+    AFTER_DASH = 1 << 9,
+    BEFORE_JOINER = 1 << 10,
+    BEFORE_VALUE = 1 << 11,
+    STREET_CUE = 1 << 12,
+    POSTCODE_CUE = 1 << 13,
+    BIRTH_CUE = 1 << 14,
+    TOKEN_CUE = 1 << 15,
+    SECRET_CUE = 1 << 16,
+
+    SIGNS_OF_NUMBERS = MIXED - 1,
+    SIGNS_OF_LETTERS = ~(BEFORE_AT_SIGN - 1),
+};
+
+enum { LONG_WORD_BYTES = 16, FEW_DIGITS = 4, MAX_JOINER_BYTES = 5 };
 
 static const struct detector {
     void (*detect)(struct scan *s, struct span word);
-    enum start start;
-    const char *rule; /* for --explain; "form" if it is left out */
+    unsigned signs;   /* it finds nothing at a word that shows none of them */
+    const char *rule; /* for --explain */
 } detectors[] = {
-    {detect_email, STARTS_WITH_EITHER},
-    {detect_handle, STARTS_WITH_DIGIT, "handle"},
-    {detect_iban, STARTS_WITH_LETTER},
-    {detect_ip_address, STARTS_WITH_EITHER},
-    {detect_card, STARTS_WITH_DIGIT},
-    {detect_identifier, STARTS_WITH_EITHER},
-    {detect_phone, STARTS_WITH_DIGIT},
-    {detect_street, STARTS_WITH_EITHER},
-    {detect_postcode, STARTS_WITH_EITHER},
-    {detect_birth_date, STARTS_WITH_LETTER},
-    {detect_token, STARTS_WITH_LETTER},
-    {detect_announced_secret, STARTS_WITH_LETTER, "label"},
-    {detect_curl_user, STARTS_WITH_LETTER, "label"},
-    {detect_labelled, STARTS_WITH_LETTER, "label"},
+    {detect_email, BEFORE_AT_SIGN, "form"},
+    {detect_handle, AFTER_UNDERSCORE, "handle"},
+    {detect_iban, MIXED, "form"},
+    {detect_ip_address, BEFORE_DOT | BEFORE_COLON, "form"},
+    {detect_card, MANY_DIGITS, "form"},
+    {detect_identifier, NUMBER | MIXED | INITIALS, "form"},
+    {detect_phone, MANY_DIGITS, "form"},
+    {detect_street, NUMBER | MIXED | STREET_CUE, "form"},
+    {detect_postcode, NUMBER | MIXED | POSTCODE_CUE, "form"},
+    {detect_birth_date, MIXED | BIRTH_CUE, "form"},
+    {detect_token, LONG | BEFORE_JOINER | TOKEN_CUE, "form"},
+    {detect_announced_secret, MIXED | SECRET_CUE, "label"},
+    {detect_curl_user, AFTER_DASH, "label"},
+    {detect_labelled, BEFORE_VALUE, "label"},
 };
+
+static void fill_cues(struct word_table *table)
+{
+    mark_words_of_terms(table, STREET_SEEDS, STREET_CUE);
+    mark_words_of_terms(table, TERM_POSTCODE, POSTCODE_CUE);
+    word_table_mark(table, "post", POSTCODE_CUE);
+    mark_words_of_terms(table, TERM_BIRTH, BIRTH_CUE);
+    for (struct slice rest = slice_of(birth_phrases); rest.len;) {
+        struct slice phrase = slice_cut(&rest, '|');
+        *word_table_put(table, slice_head(phrase, letters_end(phrase, 0))) |= BIRTH_CUE;
+    }
+    word_table_mark(table, "bearer", TOKEN_CUE);
+    word_table_mark(table, password_names, SECRET_CUE);
+    word_table_mark(table, key_names, SECRET_CUE);
+}
+
+static unsigned signs_of_letters(struct slice word)
+{
+    static struct word_table cues = {fill_cues};
+    return word_table_get(&cues, word) | (terms_of_ending(word) ? STREET_CUE : 0) |
+           ((word.len <= 2) & is_upper(word.ptr[0]) ? INITIALS : 0);
+}
+
+static unsigned signs_of_number(struct slice text, struct span word)
+{
+    size_t end = digits_end(text, word.start);
+    bool many = end - word.start > FEW_DIGITS ||
+                (end == word.end && count_digits(slice_between(text, end, end + MAX_JOINER_BYTES + 1)));
+    return NUMBER | (many ? MANY_DIGITS : 0) | (byte_at(text, word.start - 1) == '_' ? AFTER_UNDERSCORE : 0);
+}
+
+/* What the two bytes after a word show. */
+static unsigned signs_after(struct slice text, size_t end)
+{
+    static const uint16_t by_first[256] = {['@'] = BEFORE_AT_SIGN, [':'] = BEFORE_COLON | BEFORE_VALUE,
+                                           ['='] = BEFORE_VALUE,   ['>'] = BEFORE_VALUE,
+                                           ['*'] = BEFORE_VALUE,   ['-'] = BEFORE_JOINER,
+                                           ['_'] = BEFORE_JOINER,  ['.'] = BEFORE_JOINER | BEFORE_DOT};
+    static const uint16_t by_second[256] = {
+        ['@'] = BEFORE_AT_SIGN, [':'] = BEFORE_VALUE, ['='] = BEFORE_VALUE, ['>'] = BEFORE_VALUE};
+    bool is_stated = end + 4 <= text.len && memcmp(text.ptr + end, " is ", 4) == 0;
+    return by_first[(uint8_t)byte_at(text, end)] | by_second[(uint8_t)byte_at(text, end + 1)] |
+           (is_stated ? BEFORE_VALUE : 0);
+}
+
+static unsigned signs_of(const struct scan *s, struct span word)
+{
+    struct slice text = s->text;
+    unsigned signs = s->asks_every_detector ? ~0U : signs_after(text, word.end);
+    if (is_digit(text.ptr[word.start]))
+        return (signs & SIGNS_OF_NUMBERS) | signs_of_number(text, word);
+    bool is_plain = ascii_run_end(text, word.start, false) == word.end;
+    return (signs & (unsigned)SIGNS_OF_LETTERS) |
+           (is_plain ? signs_of_letters(span_text(text, word)) : MIXED) |
+           (byte_at(text, word.start - 1) == '-' ? AFTER_DASH : 0) |
+           (word.end - word.start >= LONG_WORD_BYTES ? LONG : 0);
+}
 
 void scan_add(struct scan *s, struct span span, struct value *value)
 {
@@ -65,18 +150,28 @@ static void recall(struct scan *s, struct span word)
         recall_names(s, word);
 }
 
+static void detect_at(struct scan *s, struct span word, unsigned signs)
+{
+#pragma GCC unroll 16
+    for (size_t i = 0; i < COUNT_OF(detectors); i++) {
+        if (detectors[i].signs & signs) {
+            s->rule = detectors[i].rule;
+            detectors[i].detect(s, word);
+        }
+    }
+}
+
 void scan_for_new_values(struct scan *s)
 {
     s->rule = "field";
     if (read_as(s, s->role, (struct span){0, s->text.len}))
         return;
     for (struct span word = {0}; next_word(s->text, &word);) {
-        enum start start = is_digit(s->text.ptr[word.start]) ? STARTS_WITH_DIGIT : STARTS_WITH_LETTER;
-        for (const struct detector *d = detectors; d < detectors + COUNT_OF(detectors); d++) {
-            s->rule = d->rule ? d->rule : "form";
-            if (d->start & start)
-                d->detect(s, word);
-        }
+        unsigned signs = signs_of(s, word);
+        if (s->k->listed.count) /* any word may start the surrogate of a street */
+            signs |= STREET_CUE;
+        if (signs)
+            detect_at(s, word, signs);
         if (s->k->listed.count)
             recall(s, word);
     }
@@ -129,7 +224,8 @@ void scan_for_mentions(struct scan *s)
 {
     s->rule = "mention";
     struct written_date written;
-    for (struct span word = {0}; next_word(s->text, &word);) {
+    bool knows_any = s->k->wholes.root || s->k->has[KIND_BIRTH_DATE];
+    for (struct span word = {0}; knows_any && next_word(s->text, &word);) {
         mention_wholes(s, word);
         if (s->k->has[KIND_BIRTH_DATE] && date_scan(s->text, word.start, &written))
             scan_add(s, written.whole, knowledge_find(s->k, FAMILY_DATE, span_text(s->text, written.whole)));

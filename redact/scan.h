@@ -19,6 +19,7 @@ struct scan {
     finding_list *findings;        /* in no order; they may overlap */
     const char *rule;              /* now at work */
     size_t phones_end, street_end; /* of the last of each, so that no stretch is read twice */
+    bool asks_every_detector; /* about every word: the plain way, against which the quick one is tested */
 };
 
 /* The first pass: learns what the field, the form of the text or a listed tag gives away. */
@@ -38,7 +39,8 @@ void scan_learn_name(struct scan *s, struct span span);
 /* Reads `span` as a value of the role. True if that leaves nothing in it for the detectors. */
 bool read_as(struct scan *s, enum role role, struct span span);
 
-/* A detector looks at one word, and around it for no more than a fixed number of words. */
+/* A detector looks at one word, and around it for no more than a fixed number of words.
+ * It is asked only where the word shows one of its signs, which scan.c lists. */
 void detect_email(struct scan *s, struct span word);
 void detect_handle(struct scan *s, struct span word);
 void detect_labelled(struct scan *s, struct span word);
@@ -46,6 +48,8 @@ void detect_phone(struct scan *s, struct span word);
 void detect_street(struct scan *s, struct span word);
 void detect_postcode(struct scan *s, struct span word);
 void detect_birth_date(struct scan *s, struct span word);
+/* The cues of a birth date that are no single word, separated by "|". */
+extern const char birth_phrases[];
 
 void recall_names(struct scan *s, struct span word);
 void mention_names(struct scan *s);

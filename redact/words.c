@@ -39,7 +39,7 @@ struct glyph wide_glyph_at(struct slice text, size_t at)
                           category == UTF8PROC_CATEGORY_LU, fold_letter((utf8proc_int32_t)c)};
 }
 
-struct glyph glyph_before(struct slice text, size_t at)
+struct glyph wide_glyph_before(struct slice text, size_t at)
 {
     size_t len = 1;
     while (len < 4 && ((uint8_t)byte_at(text, at - len) & 0xC0) == 0x80)
@@ -48,9 +48,8 @@ struct glyph glyph_before(struct slice text, size_t at)
     return g.len == len ? g : (struct glyph){GLYPH_SEPARATOR, 1};
 }
 
-bool next_word(struct slice text, struct span *word)
+bool next_wide_word(struct slice text, size_t at, struct span *word)
 {
-    size_t at = word->end;
     struct glyph g;
     for (; (g = glyph_at(text, at)).class == GLYPH_SEPARATOR; at += g.len)
         if (at >= text.len)
@@ -89,6 +88,7 @@ struct span word_after(struct slice text, size_t at)
 
 size_t letters_end(struct slice text, size_t at)
 {
+    at = ascii_run_end(text, at, false);
     for (struct glyph g; glyph_is_letter(g = glyph_at(text, at));)
         at += g.len;
     return at;
@@ -99,28 +99,6 @@ size_t letters_start(struct slice text, size_t at)
     for (struct glyph g; glyph_is_letter(g = glyph_before(text, at));)
         at -= g.len;
     return at;
-}
-
-size_t digits_end(struct slice text, size_t at)
-{
-    while (is_digit(byte_at(text, at)))
-        at++;
-    return at;
-}
-
-size_t skip_any_of(struct slice text, size_t at, const char *set)
-{
-    while (is_any_of(byte_at(text, at), set))
-        at++;
-    return at;
-}
-
-size_t count_digits(struct slice text)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < text.len; i++)
-        count += is_digit(text.ptr[i]);
-    return count;
 }
 
 bool has_letter(struct slice text)

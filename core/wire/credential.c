@@ -63,8 +63,11 @@ bool is_credential_name(struct slice name)
     for (size_t i = name.len - min_size(name.len, sizeof(kept)); i < name.len; i++)
         if (is_alpha(name.ptr[i]))
             kept[letters.len++] = to_lower(name.ptr[i]);
+    if (letters.len == 0)
+        return false;
+    char last = kept[letters.len - 1];
     for (const struct ending *e = endings; e < endings + COUNT_OF(endings); e++)
-        if (slice_ends_with(letters, e->letters))
+        if (e->letters.ptr[e->letters.len - 1] == last && slice_ends_with(letters, e->letters))
             return !ends_with_any(slice_head(letters, letters.len - e->letters.len), e->unless_after);
     return slice_is_one_of(letters, "auth xauth authentication bearer pwd sig otp totp");
 }

@@ -1,7 +1,6 @@
 #include "redact/ids/context.h"
 
-/* The reach is counted in words, which a surrogate does not change as it does bytes. */
-enum { WORDS_BEFORE = 7, WORDS_AFTER = 5, MAX_WORD_BYTES = 32, MAX_REACH_BYTES = 160 };
+enum { MAX_WORD_BYTES = 32, MAX_REACH_BYTES = 160 };
 
 static const char business_words[] =
     "order orders booking reservation confirmation invoice ticket tracking shipment parcel flight sku item "
@@ -27,6 +26,7 @@ static void add_word(struct context *c, struct slice word)
 {
     if (word.len > MAX_WORD_BYTES || c->len + word.len >= sizeof(c->words))
         return;
+    c->starts[c->count++] = (uint8_t)c->len;
     c->initials |= UINT32_C(1) << glyph_at(word, 0).folded % 32;
     for (size_t at = 0; at < word.len;) {
         struct glyph g = glyph_at(word, at);
@@ -51,11 +51,11 @@ static struct span last_word(struct slice reach)
 
 static void read_before(struct context *c, struct slice reach)
 {
-    struct slice words[WORDS_BEFORE];
+    struct slice words[CONTEXT_BEFORE];
     size_t count = 0;
     bool adjacent = true;
     c->raw = reach;
-    while (count < WORDS_BEFORE) {
+    while (count < CONTEXT_BEFORE) {
         struct span span = last_word(reach);
         struct slice word = span_text(reach, span);
         if (word.len == 0)
@@ -77,32 +77,46 @@ void context_read(struct context *c, struct slice text, struct span value)
 {
     *c = (struct context){.words = " ", .len = 1};
     read_before(c, slice_between(text, value.start - min_size(value.start, MAX_REACH_BYTES), value.start));
+    c->is_wide = !is_ascii(c->raw);
     /* "X1234567 is my passport number" */
     struct slice after = slice_between(text, value.end, value.end + MAX_REACH_BYTES);
     if (!slice_starts_with_nocase(after, S(" is my ")))
         return;
     struct span word = {0};
-    for (int i = 0; i < WORDS_AFTER && next_word(after, &word); i++)
+    for (int i = 0; i < CONTEXT_AFTER && next_word(after, &word); i++)
         add_word(c, span_text(after, word));
 }
 
-static bool has_phrase(struct slice words, struct slice phrase)
+/* Whether the cue that starts `cues` stands in the context. */
+static bool has_first_cue(const struct context *c, struct slice cues)
 {
-    for (size_t at = 0; at + phrase.len + 1 < words.len; at++)
-        if (words.ptr[at] == ' ' && words.ptr[at + phrase.len + 1] == ' ' &&
-            slice_starts_with(slice_from(words, at + 1), phrase))
+    if (!is_alpha(cues.ptr[0]))
+        return c->is_wide && slice_contains(c->raw, slice_cut(&cues, '|'));
+    if (!(c->initials >> cues.ptr[0] % 32 & 1))
+        return false;
+    struct slice cue = slice_cut(&cues, '|');
+    for (size_t i = 0; i < c->count; i++) {
+        struct slice rest = slice_at(c->words + c->starts[i], c->len - c->starts[i]);
+        if (byte_at(rest, cue.len) == ' ' && rest.ptr[0] == cue.ptr[0] && slice_starts_with(rest, cue))
             return true;
+    }
     return false;
 }
 
 bool context_has(const struct context *c, const char *cues)
 {
-    for (struct slice rest = slice_of(cues); rest.len && c->len + c->raw.len > 1;) {
-        struct slice cue = slice_cut(&rest, '|');
-        if (is_alpha(cue.ptr[0]) && !(c->initials >> cue.ptr[0] % 32 & 1))
-            continue;
-        if (is_alpha(cue.ptr[0]) ? has_phrase(slice_at(c->words, c->len), cue) : slice_contains(c->raw, cue))
+    if (c->count == 0 && !c->is_wide)
+        return false;
+    struct slice all = slice_of(cues);
+    if (all.len && has_first_cue(c, all))
+        return true;
+    size_t at = 0;
+    for (; at + LANES <= all.len; at += LANES)
+        for (unsigned bars = lanes_mask(lanes_at(cues + at) == '|'); bars; bars &= bars - 1)
+            if (has_first_cue(c, slice_from(all, at + first_lane(bars) + 1)))
+                return true;
+    for (; at < all.len; at++)
+        if (cues[at] == '|' && has_first_cue(c, slice_from(all, at + 1)))
             return true;
-    }
     return false;
 }

@@ -7,12 +7,17 @@
 bool joins_previous(struct slice text, size_t start);
 bool joins_next(struct slice text, size_t end);
 
+/* The reach is counted in words, which a surrogate does not change as it does bytes. */
+enum { CONTEXT_BEFORE = 7, CONTEXT_AFTER = 5 };
+
 /* The words that lead up to a value, back to the last number or word of business such as "order". */
 struct context {
     char words[256]; /* folded, with a space on each side */
-    size_t len;
+    uint8_t starts[CONTEXT_BEFORE + CONTEXT_AFTER];
+    size_t len, count;
     uint32_t initials; /* a bit for each word's first letter: spares most cues a search */
     struct slice raw;
+    bool is_wide;     /* `raw` is not all ASCII */
     bool is_business; /* "order no. 12345678Z" */
 };
 

@@ -80,7 +80,7 @@ static bool is_national_id(const struct scan *s, struct span span, struct slice 
                            const struct context *context)
 {
     for (const struct scheme *scheme = schemes; scheme < schemes + scheme_count; scheme++) {
-        if (!scheme_fits(scheme, id))
+        if (scheme->form.len != id.len || !scheme_fits(scheme, id))
             continue;
         if (context_has(context, scheme->cues) ||
             (!context->is_business && s->role != ROLE_LABEL &&

@@ -10,6 +10,8 @@ void detect_ip_address(struct scan *s, struct span word);
 void detect_token(struct scan *s, struct span word);
 void detect_curl_user(struct scan *s, struct span word);
 void detect_announced_secret(struct scan *s, struct span word);
+/* The words that announce one, separated by spaces. */
+extern const char password_names[], key_names[];
 
 /* Readers of fields, as read_as() calls them. */
 bool read_card(struct scan *s, struct span span);

@@ -78,18 +78,19 @@ void detect_token(struct scan *s, struct span word)
     }
 }
 
+const char password_names[] = "password passwd passphrase passcode pwd passwort kennwort wachtwoord "
+                              "contraseña contrasena senha hasło lösenord sandi laluan passe";
+const char key_names[] = "key token secret apikey";
+
 enum secret { NO_SECRET, PASSWORD, KEY };
 
 static enum secret secret_named(struct slice text, struct span word)
 {
     struct slice name = span_text(text, word);
     char first = to_lower(name.ptr[0]);
-    if (is_any_of(first, "pkwcshlm") && name.len >= 3 && name.len <= 11 &&
-        (first != 'p' || is_any_of(name.ptr[1], "awAW")) &&
-        slice_is_one_of(name, "password passwd passphrase passcode pwd passwort kennwort wachtwoord "
-                              "contraseña contrasena senha hasło lösenord sandi laluan passe"))
+    if (slice_is_one_of(name, password_names))
         return PASSWORD;
-    if (!is_any_of(first, "ktsa") || !slice_is_one_of(name, "key token secret apikey"))
+    if (!slice_is_one_of(name, key_names))
         return NO_SECRET;
     struct span before = word_before(text, word.start);
     bool is_owned = first == 'k' && slice_is_one_of(span_text(text, before), "my our your");

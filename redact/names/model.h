@@ -31,6 +31,14 @@ static inline uint32_t key_add(uint32_t key, uint32_t letter)
 
 /* NULL if the word is unknown. About one unknown word in 25,000 is taken for another. */
 const struct entry *entry_of(uint32_t key);
+
+struct listing {
+    const struct entry *entry;
+    unsigned flags; /* the entry's, or 0: they are mostly all that is wanted of it */
+};
+
+/* The same, and quicker for a word that was asked about lately. */
+struct listing listing_of(uint32_t key);
 unsigned flags_of(struct slice word);
 
 enum token_type {
@@ -45,8 +53,9 @@ struct token {
     const struct entry *entry; /* NULL only for an unknown TOKEN_WORD */
     enum token_type type;
     bool capital;
-    int8_t inner;  /* 1 in "ANA", -1 in "PayPal" */
-    int8_t joined; /* to the word before: 1 by a hyphen, -1 by an apostrophe */
+    int8_t inner;   /* 1 in "ANA", -1 in "PayPal" */
+    int8_t joined;  /* to the word before: 1 by a hyphen, -1 by an apostrophe */
+    unsigned flags; /* of a TOKEN_WORD's entry */
 };
 
 /* A token and its neighbours. Nothing further off bears on it, other than the style of the text. */
@@ -71,9 +80,10 @@ static inline const struct token *window_at(const struct window *w, int offset)
 /* Most words are settled by this. */
 static inline bool could_be_a_name(const struct token *t)
 {
-    return t->type == TOKEN_WORD &&
-           !(t->entry && t->entry->flags & (t->capital ? LISTED_SKIP : LISTED_SKIP_LOWER));
+    return t->type == TOKEN_WORD && !(t->flags & (t->capital ? LISTED_SKIP : LISTED_SKIP_LOWER));
 }
 
 /* The log odds, in hundredths, that the word at the centre is part of a person's name. */
 int model_score(const struct window *w);
+/* The same, as a processor without AVX2 works it out. */
+int model_score_portably(const struct window *w);

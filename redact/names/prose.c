@@ -176,7 +176,9 @@ static bool is_plainly_a_word(const struct window *w)
 static enum likelihood judge_word(const struct window *w)
 {
     const struct token *t = window_at(w, 0);
-    unsigned flags = t->entry ? t->entry->flags : 0;
+    if (is_plainly_a_word(w))
+        return NOT_A_NAME;
+    unsigned flags = t->flags;
     int score = model_score(w);
     int sure = SURE, likely = LIKELY;
     if (w->loose) {
@@ -189,7 +191,7 @@ static enum likelihood judge_word(const struct window *w)
         sure += DOUBT;
         likely += DOUBT;
     }
-    if (score < likely || is_plainly_a_word(w))
+    if (score < likely)
         return NOT_A_NAME;
     return score >= sure && (w->loose || !may_be_code(w, flags)) ? A_NAME : NAME_IF_BESIDE_ONE;
 }

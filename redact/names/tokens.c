@@ -1,6 +1,8 @@
 /* Cuts text into the tokens that the model reads. train/tokens.py does the same for training. */
 #include "redact/names/model.h"
 
+#include <pthread.h>
+
 enum { LATIN_END = 0x2B0 };
 
 /* The table holds marks, and a stand-in for each class of token, beside its words. */
@@ -12,10 +14,40 @@ static const struct entry *entry_named(struct slice name)
     return entry_of(key);
 }
 
-static struct token token_of(enum token_type type, struct slice name, size_t start, size_t end)
+/* Looked up once, since a third of all tokens are of these. */
+static struct {
+    const struct entry *edge, *number, *code, *script, *handle, *unknown, *marks[0x80];
+} stand_ins;
+
+static const struct entry *entry_of_mark(struct slice mark)
 {
-    const struct entry *entry = entry_named(name);
-    return (struct token){{start, end}, entry ? entry : entry_named(S("<*>")), type};
+    const struct entry *entry = entry_named(mark);
+    return entry ? entry : stand_ins.unknown;
+}
+
+static void find_stand_ins(void)
+{
+    stand_ins.unknown = entry_named(S("<*>"));
+    stand_ins.edge = entry_of_mark(S("<edge>"));
+    stand_ins.number = entry_of_mark(S("<number>"));
+    stand_ins.code = entry_of_mark(S("<code>"));
+    stand_ins.script = entry_of_mark(S("<script>"));
+    stand_ins.handle = entry_of_mark(S("<handle>"));
+    for (size_t i = 0; i < COUNT_OF(stand_ins.marks); i++)
+        stand_ins.marks[i] = entry_of_mark(slice_at(&(char){(char)i}, 1));
+}
+
+static struct token token_of(enum token_type type, const struct entry *entry, size_t start, size_t end)
+{
+    return (struct token){{start, end}, entry, type};
+}
+
+static struct token mark_at(struct slice text, size_t start, size_t end)
+{
+    uint8_t first = (uint8_t)text.ptr[start];
+    const struct entry *entry =
+        first < 0x80 ? stand_ins.marks[first] : entry_of_mark(slice_between(text, start, end));
+    return token_of(TOKEN_OTHER, entry, start, end);
 }
 
 static bool word_goes_on(struct slice text, size_t at)
@@ -49,6 +81,14 @@ static size_t code_end(struct slice text, size_t at)
     return at;
 }
 
+static inline struct token word_token(struct span span, uint32_t key, bool capital, size_t capitals,
+                                      size_t letters)
+{
+    int inner = capitals == capital ? 0 : capitals == letters ? 1 : -1;
+    struct listing listing = listing_of(key);
+    return (struct token){span, listing.entry, TOKEN_WORD, capital, (int8_t)inner, .flags = listing.flags};
+}
+
 static struct token read_word(struct slice text, size_t start)
 {
     struct glyph first = glyph_at(text, start);
@@ -64,13 +104,12 @@ static struct token read_word(struct slice text, size_t start)
     }
     size_t end = code_end(text, at);
     if (first.class == GLYPH_DIGIT)
-        return token_of(TOKEN_OTHER, S("<number>"), start, end);
+        return token_of(TOKEN_OTHER, stand_ins.number, start, end);
     if (digits || end > at || letters > LONGEST_KEY)
-        return token_of(TOKEN_OTHER, S("<code>"), start, end);
+        return token_of(TOKEN_OTHER, stand_ins.code, start, end);
     if (first.folded >= LATIN_END)
-        return token_of(TOKEN_SCRIPT, S("<script>"), start, end);
-    int inner = capitals == first.upper ? 0 : capitals == letters ? 1 : -1;
-    return (struct token){{start, end}, entry_of(key), TOKEN_WORD, first.upper, (int8_t)inner};
+        return token_of(TOKEN_SCRIPT, stand_ins.script, start, end);
+    return word_token((struct span){start, end}, key, first.upper, capitals, letters);
 }
 
 static struct token read_token(struct slice text, size_t at)
@@ -78,7 +117,7 @@ static struct token read_token(struct slice text, size_t at)
     while (at < text.len && (text.ptr[at] == ' ' || text.ptr[at] == '\t' || text.ptr[at] == '\r'))
         at++;
     if (at == text.len)
-        return token_of(TOKEN_EDGE, S("<edge>"), at, at);
+        return token_of(TOKEN_EDGE, stand_ins.edge, at, at);
     struct glyph g = glyph_at(text, at);
     if (glyph_extends_word(g))
         return read_word(text, at);
@@ -86,54 +125,88 @@ static struct token read_token(struct slice text, size_t at)
     if (g.class == GLYPH_UNSPACED) {
         while ((g = glyph_at(text, end)).class == GLYPH_UNSPACED)
             end += g.len;
-        return token_of(TOKEN_SCRIPT, S("<script>"), at, end);
+        return token_of(TOKEN_SCRIPT, stand_ins.script, at, end);
     }
     if (!word_goes_on(text, end))
-        return token_of(TOKEN_OTHER, slice_between(text, at, end), at, end);
+        return mark_at(text, at, end);
     if (is_any_of(text.ptr[at], "@#"))
-        return token_of(TOKEN_OTHER, S("<handle>"), at, read_word(text, end).span.end);
+        return token_of(TOKEN_OTHER, stand_ins.handle, at, read_word(text, end).span.end);
     struct slice mark = slice_between(text, at, end);
     bool is_hyphen = mark.ptr[0] == '-';
     if (!(is_hyphen || mark.ptr[0] == '\'' || slice_equal(mark, S("’"))) ||
         !glyph_extends_word(glyph_before(text, at)))
-        return token_of(TOKEN_OTHER, mark, at, end);
+        return mark_at(text, at, end);
     struct token word = read_word(text, end);
     word.joined = is_hyphen ? 1 : -1;
     return word;
 }
 
-static void read_style(struct window *w)
+static bool has_capitalised_word(struct slice text)
 {
-    size_t loose = 0, tight = 0;
-    char before = ' ';
-    for (size_t at = 0; at < w->text.len; before = w->text.ptr[at++]) {
-        char c = w->text.ptr[at];
-        if (c > 'Z' || c == ' ')
-            continue;
-        w->cased |= is_upper(c) && !is_alnum(before);
-        if (c == '@' || c == '#') {
-            loose += before == ' ' && is_alpha(byte_at(w->text, at + 1));
-        } else if (is_any_of(c, ",.!?") && (at + 1 == w->text.len || w->text.ptr[at + 1] == ' ')) {
-            loose += before == ' ';
-            tight += before != ' ';
-        }
+    for (size_t at = 0; at < text.len; at++)
+        if (is_upper(text.ptr[at]) && !is_alnum(byte_at(text, at - 1)))
+            return true;
+    return false;
+}
+
+/* 1 if the byte at `at` is a mark that is written loosely, and -1 if it is one that is written as in print.
+ */
+static int looseness_at(struct slice text, size_t at)
+{
+    bool after_space = at == 0 || text.ptr[at - 1] == ' ';
+    if (is_any_of(text.ptr[at], "@#"))
+        return after_space && is_alpha(byte_at(text, at + 1));
+    if (is_any_of(text.ptr[at], ",.!?") && (at + 1 == text.len || text.ptr[at + 1] == ' '))
+        return after_space ? 1 : -1;
+    return 0;
+}
+
+static bool is_loose(struct slice text)
+{
+    int64_t looseness = 0;
+    size_t at = 0;
+    for (; at + LANES <= text.len; at += LANES) {
+        lanes b = lanes_at(text.ptr + at);
+        lane_flags marks = (b == '@') | (b == '#') | (b == ',') | (b == '.') | (b == '!') | (b == '?');
+        for (unsigned mask = lanes_mask(marks); mask; mask &= mask - 1)
+            looseness += looseness_at(text, at + first_lane(mask));
     }
-    w->loose = loose > tight;
+    for (; at < text.len; at++)
+        looseness += looseness_at(text, at);
+    return looseness > 0;
+}
+
+/* A word of ASCII letters between spaces, as most tokens are; else false. */
+static bool read_plain_word(struct slice text, size_t at, struct token *t)
+{
+    size_t start = at + 1, end = ascii_run_end(text, start, false);
+    if (byte_at(text, at) != ' ' || byte_at(text, end) != ' ' || end == start || end - start > LONGEST_KEY)
+        return false;
+    uint32_t key = KEY_START;
+    size_t capitals = 0;
+    for (size_t i = start; i < end; i++) {
+        key = key_add(key, (uint8_t)text.ptr[i] | 0x20);
+        capitals += text.ptr[i] <= 'Z';
+    }
+    *t = word_token((struct span){start, end}, key, text.ptr[start] <= 'Z', capitals, end - start);
+    return true;
 }
 
 bool window_advance(struct window *w)
 {
     size_t at = window_at(w, REACH)->span.end;
-    w->centre++;
-    w->ring[(w->centre + REACH) % COUNT_OF(w->ring)] = read_token(w->text, at);
+    struct token *next = &w->ring[(++w->centre + REACH) % COUNT_OF(w->ring)];
+    if (!read_plain_word(w->text, at, next))
+        *next = read_token(w->text, at);
     return window_at(w, 0)->type != TOKEN_EDGE;
 }
 
 void window_open(struct window *w, struct slice text)
 {
-    *w = (struct window){text};
-    read_style(w);
-    struct token edge = token_of(TOKEN_EDGE, S("<edge>"), 0, 0);
+    static pthread_once_t found = PTHREAD_ONCE_INIT;
+    pthread_once(&found, find_stand_ins);
+    *w = (struct window){text, has_capitalised_word(text), is_loose(text)};
+    struct token edge = token_of(TOKEN_EDGE, stand_ins.edge, 0, 0);
     for (size_t i = 0; i < COUNT_OF(w->ring); i++)
         w->ring[i] = edge;
     for (size_t i = 0; i < REACH; i++)

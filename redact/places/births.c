@@ -29,18 +29,19 @@ bool learn_birth_date(struct scan *s, struct span span)
     return false;
 }
 
+const char birth_phrases[] = "d.o.b|b-day|né le|née le|nato il|nata il|geb.";
+
 /* Where the cue that starts with `word` ends, or 0. */
 static size_t cue_end(struct slice text, struct span word)
 {
-    static const struct slice phrases[] = {S_INIT("d.o.b"),  S_INIT("b-day"),   S_INIT("né le"),
-                                           S_INIT("née le"), S_INIT("nato il"), S_INIT("nata il"),
-                                           S_INIT("geb.")};
     struct slice rest = slice_from(text, word.start);
     if (!is_any_of(to_lower(rest.ptr[0]), "bdgnls"))
         return 0;
-    for (size_t i = 0; i < COUNT_OF(phrases); i++)
-        if (to_lower(rest.ptr[0]) == phrases[i].ptr[0] && slice_starts_with_nocase(rest, phrases[i]))
-            return word.start + phrases[i].len;
+    for (struct slice phrases = slice_of(birth_phrases); phrases.len;) {
+        struct slice phrase = slice_cut(&phrases, '|');
+        if (slice_starts_with_nocase(rest, phrase))
+            return word.start + phrase.len;
+    }
     return terms_of(span_text(text, word)) & TERM_BIRTH ? word.end : 0;
 }
 

@@ -134,14 +134,6 @@ static bool has_address_tail(const struct line *line)
     return false;
 }
 
-static bool is_ascii(struct slice word)
-{
-    for (size_t i = 0; i < word.len; i++)
-        if ((uint8_t)word.ptr[i] >= 0x80)
-            return false;
-    return true;
-}
-
 /* With no capitals to go by, only a unit tells that "kesk 53" or "631 howard" is a street. */
 static bool grow_in_lower_case(struct line *line, struct token number)
 {
@@ -267,7 +259,7 @@ void detect_street(struct scan *s, struct span word)
     if (word.start < s->street_end || word.start < s->phones_end)
         return;
     struct token t = token_of(s->text, word);
-    if (!t.numeric && !(t.terms & (STREET_TYPES | TERM_UNIT | TERM_ADDRESS | TERM_DELIVERY | TERM_FLEET)))
+    if (!t.numeric && !(t.terms & STREET_SEEDS))
         return;
     /* "Bearer sk-…" is a key, though "sk" is short for a Turkish street. */
     if (slice_equal(t.text, S("sk")) && is_any_of(byte_at(s->text, word.end), "-_"))

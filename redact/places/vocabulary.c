@@ -1,9 +1,5 @@
 #include "redact/places/vocabulary.h"
 
-#include "core/base/map.h"
-
-#include <pthread.h>
-
 enum { LONGEST_WORD = 48, SHORTEST_ENDING = 3, LONGEST_ENDING = 9, SHORTEST_STEM = 3 };
 
 struct word_list {
@@ -111,64 +107,61 @@ static const struct word_list endings[] = {
                                 "nska vska lska cka eva iceva skeho"},
 };
 
-/* None of these changes once built. A map's value is a word's terms. */
-static struct map by_word, by_ending;
-/* A bit for each length, which spares most words a look-up. */
-static uint32_t word_lengths[256][32], ending_lengths[256][32];
-
-static uint32_t *lengths_for(uint32_t table[256][32], char a, char b)
+void mark_words_of_terms(struct word_table *table, unsigned terms, uint32_t bits)
 {
-    return &table[(uint8_t)a][(uint8_t)b % 32];
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (words[i].terms & terms)
+            word_table_mark(table, words[i].words, bits);
 }
 
-static void index_lists(struct map *map, uint32_t lengths[256][32], const struct word_list *lists,
-                        size_t count)
+static void fill_words(struct word_table *table)
 {
-    for (size_t i = 0; i < count; i++) {
-        for (struct slice rest = slice_of(lists[i].words); rest.len;) {
-            struct slice word = slice_cut(&rest, ' ');
-            map_put(map, word, (void *)((uintptr_t)map_get(map, word) | lists[i].terms));
-            char other = word.ptr[map == &by_word ? 0 : word.len - 2];
-            *lengths_for(lengths, word.ptr[word.len - 1], other) |= 1U << word.len;
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        word_table_mark(table, words[i].words, words[i].terms);
+}
+
+static void fill_endings(struct word_table *table)
+{
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        word_table_mark(table, endings[i].words, endings[i].terms);
+}
+
+/* By its last letters, a bit for each length of ending. */
+static void fill_tails(struct word_table *table)
+{
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        for (struct slice rest = slice_of(endings[i].words); rest.len;) {
+            struct slice ending = slice_cut(&rest, ' ');
+            *word_table_put(table, slice_from(ending, ending.len - SHORTEST_ENDING)) |= 1U << ending.len;
         }
     }
 }
 
-static void build_indexes(void)
+unsigned terms_of_ending(struct slice folded)
 {
-    index_lists(&by_word, word_lengths, words, COUNT_OF(words));
-    index_lists(&by_ending, ending_lengths, endings, COUNT_OF(endings));
+    static struct word_table by_tail = {fill_tails}, by_ending = {fill_endings};
+    size_t tail = min_size(folded.len, SHORTEST_ENDING);
+    uint32_t lengths = word_table_get(&by_tail, slice_at(folded.ptr + folded.len - tail, tail));
+    unsigned terms = 0;
+    for (size_t len = LONGEST_ENDING; lengths && !terms && len >= SHORTEST_ENDING; len--)
+        if (lengths >> len & 1 && folded.len >= len + SHORTEST_STEM - (len > 4))
+            terms = word_table_get(&by_ending, slice_from(folded, folded.len - len));
+    return terms;
 }
 
 static unsigned terms_of_folded(struct slice word)
 {
-    static pthread_once_t built = PTHREAD_ONCE_INIT;
-    pthread_once(&built, build_indexes);
-    if (word.len == 0)
-        return 0;
-    char last = word.ptr[word.len - 1];
-    uintptr_t terms = 0;
-    if (word.len < 32 && *lengths_for(word_lengths, last, word.ptr[0]) >> word.len & 1)
-        terms = (uintptr_t)map_get(&by_word, word);
-    uint32_t lengths = *lengths_for(ending_lengths, last, byte_at(word, word.len - 2));
-    for (size_t len = LONGEST_ENDING; lengths && !terms && len >= SHORTEST_ENDING; len--)
-        if (lengths >> len & 1 && word.len >= len + SHORTEST_STEM - (len > 4))
-            terms = (uintptr_t)map_get(&by_ending, slice_from(word, word.len - len));
-    return (unsigned)terms;
+    static struct word_table by_word = {fill_words};
+    unsigned terms = word_table_get(&by_word, word);
+    return terms || word.len == 0 ? terms : terms_of_ending(word);
 }
 
 unsigned terms_of(struct slice word)
 {
-    char lower[LONGEST_WORD];
-    if (word.len > sizeof(lower))
+    if (word.len > LONGEST_WORD)
         return 0;
-    uint8_t bits = 0;
-    for (size_t i = 0; i < word.len; i++) {
-        lower[i] = to_lower(word.ptr[i]);
-        bits |= (uint8_t)word.ptr[i];
-    }
-    if (bits < 0x80)
-        return terms_of_folded(slice_at(lower, word.len));
+    if (is_ascii(word))
+        return terms_of_folded(word);
     AUTO_BUFFER struct buffer folded = {0};
     fold(&folded, word);
     return terms_of_folded(buffer_slice(&folded));

@@ -1,6 +1,7 @@
 /* The words that addresses are made of, and those that say what a number is. */
 #pragma once
 
+#include "redact/word_table.h"
 #include "redact/words.h"
 
 enum term {
@@ -24,7 +25,15 @@ enum term {
     TERM_FILLER = 1 << 17,   /* may stand between an announcement and its value */
     TERM_BIRTH = 1 << 18,
     TERM_FLEET = 1 << 19, /* follows the name of a ship */
+
+    STREET_TYPES = TERM_TRAILING | TERM_LEADING | TERM_COMPOUND,
+    /* What an address is grown from, other than a number. */
+    STREET_SEEDS = STREET_TYPES | TERM_UNIT | TERM_ADDRESS | TERM_DELIVERY | TERM_FLEET,
 };
 
 /* The terms that a word is, in any letter case and with or without its accents. */
 unsigned terms_of(struct slice word);
+/* Those that its ending gives to a word that is not listed whole. ASCII need not be folded. */
+unsigned terms_of_ending(struct slice folded);
+/* Adds `bits` in the table to each listed word that is one of the `terms`. */
+void mark_words_of_terms(struct word_table *table, unsigned terms, uint32_t bits);

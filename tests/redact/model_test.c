@@ -10,8 +10,10 @@ TEST(scores_are_those_of_training)
         AUTO_BUFFER struct buffer scores = {0};
         struct window w;
         for (window_open(&w, slice_cut(&expected, '\t')); window_advance(&w);)
-            if (could_be_a_name(window_at(&w, 0)))
+            if (could_be_a_name(window_at(&w, 0))) {
                 buffer_printf(&scores, "%s%d", scores.len ? " " : "", model_score(&w));
+                assert_int_equal(model_score(&w), model_score_portably(&w));
+            }
         assert_slice(buffer_slice(&scores), expected);
     }
     assert_true(samples > 40);
@@ -36,11 +38,27 @@ TEST(tokens_cover_any_bytes_once_and_in_order)
     }
 }
 
+TEST(remembered_listings_are_those_of_the_table)
+{
+    size_t listed = 0;
+    for (uint32_t i = 0; i < 60000; i++) {
+        uint32_t key = i % 7 ? KEY_START : 0;
+        for (uint32_t letters = i % 3 ? i % 500 : i; key && letters; letters /= 26)
+            key = key_add(key, 'a' + letters % 26);
+        const struct entry *entry = entry_of(key);
+        assert_ptr_equal(listing_of(key).entry, entry);
+        assert_int_equal(listing_of(key).flags, entry ? entry->flags : 0);
+        listed += entry != NULL;
+    }
+    assert_true(listed > 1000);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(scores_are_those_of_training),
         cmocka_unit_test(tokens_cover_any_bytes_once_and_in_order),
+        cmocka_unit_test(remembered_listings_are_those_of_the_table),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -67,7 +67,7 @@ class Conversation:
         mark = next(self.marks)
         prompt = {"model": "clerk-1", "messages": self.history, "tools": shop.TOOLS, "stream": self.streamed}
         request = messages.request("POST", "model.test", "/v1/chat/completions", MODEL_HEADERS + self.trace, prompt)
-        head = {"id": f"chatcmpl-{mark:x}", "created": EPOCH + int(self.now), "model": "clerk-1"}
+        head: Json = {"id": f"chatcmpl-{mark:x}", "created": EPOCH + int(self.now), "model": "clerk-1"}
         reason = "tool_calls" if "tool_calls" in message else "stop"
         if self.streamed:
             choices = [*({"index": 0, "delta": delta, "finish_reason": None} for delta in deltas(message)),

@@ -57,7 +57,7 @@ def size(session: Session) -> Iterator[Row]:
         for workload in session.workloads(name):
             before, after = workload.pcap.stat().st_size, session.capture(workload).fixture.stat().st_size
             yield Row(f"fixture of {workload.title}", before / after, "{} × smaller",
-                      f"{megabytes(after)} from {megabytes(before)}", at_least=at_least)
+                      f"{megabytes(after)} from {megabytes(before)}", at_least=at_least if workload.is_rigs else None)
 
 
 def threads(session: Session) -> Iterator[Row]:

@@ -30,4 +30,4 @@ def record(rig: Path, name: str, cache: Path) -> Workload:
                                            env={**os.environ, "XDG_CACHE_HOME": str(cache)},
                                            stdout=subprocess.PIPE).stdout)
     exchanges = sum(map(int, re.findall(r"(\d+) (?:turns|calls)", receipt.read_text())))
-    return Workload(title, pcap, exchanges, Path(f"{pcap}.keylog") if "--tls" in flags else None)
+    return Workload(title, pcap, exchanges, Path(f"{pcap}.keylog") if "--tls" in flags else None, is_rigs=True)

@@ -63,7 +63,10 @@ ROUTES = {
 
 
 def sentence(random: Random, pattern: str, facts: Json) -> str:
-    return re.sub(r"\(([^)]*)\)", lambda choice: random.choice(choice[1].split("|")), pattern).format_map(facts)
+    def either(choice: re.Match[str]) -> str:
+        return random.choice(str(choice[1]).split("|"))
+
+    return re.sub(r"\(([^)]*)\)", either, pattern).format_map(facts)
 
 
 def date(random: Random) -> str:

@@ -19,6 +19,7 @@ class Workload:
     pcap: Path
     exchanges: int
     keylog: Optional[Path] = None
+    is_rigs: bool = False
 
 
 @dataclass(frozen=True)

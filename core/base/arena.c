@@ -9,8 +9,9 @@
 /* Most arenas hold one small message, so blocks start small and grow with what is held. */
 enum { MIN_BLOCK_BYTES = 1024, MAX_BLOCK_BYTES = MAX_SPARE_BYTES };
 
+/* An arena's blocks form a ring, so that two arenas are joined in one step. */
 struct arena_block {
-    struct arena_block *older;
+    struct arena_block *next;
     size_t size; /* with this head; 0 if `bytes` is the address of an adopted block */
     alignas(max_align_t) char bytes[];
 };
@@ -34,12 +35,23 @@ void *must_realloc(void *old, size_t size)
     return or_abort(realloc(old, size ? size : 1));
 }
 
+/* Either ring may be NULL. */
+static struct arena_block *join_rings(struct arena_block *a, struct arena_block *b)
+{
+    if (a && b) {
+        struct arena_block *after_a = a->next;
+        a->next = b->next;
+        b->next = after_a;
+    }
+    return b ? b : a;
+}
+
 static char *add_block(struct arena *arena, size_t size)
 {
     struct arena_block *block = spares_take(sizeof(*block) + size);
-    block->older = arena->blocks;
+    block->next = block;
     block->size = sizeof(*block) + size;
-    arena->blocks = block;
+    arena->blocks = join_rings(arena->blocks, block);
     arena->held_bytes += sizeof(*block) + size;
     return block->bytes;
 }
@@ -96,11 +108,7 @@ void arena_adopt(struct arena *arena, void *heap_block, size_t size)
 
 void arena_absorb(struct arena *into, struct arena *from)
 {
-    struct arena_block **oldest = &from->blocks;
-    while (*oldest)
-        oldest = &(*oldest)->older;
-    *oldest = into->blocks;
-    into->blocks = from->blocks;
+    into->blocks = join_rings(into->blocks, from->blocks);
     into->held_bytes += from->held_bytes;
     *from = (struct arena){0};
 }
@@ -108,14 +116,15 @@ void arena_absorb(struct arena *into, struct arena *from)
 void arena_free_blocks(struct arena *arena)
 {
     /* The arena may itself live in one of its blocks. */
-    struct arena_block *block = arena->blocks;
+    struct arena_block *block = arena->blocks->next;
+    arena->blocks->next = NULL;
     *arena = (struct arena){0};
     while (block) {
-        struct arena_block *older = block->older;
+        struct arena_block *next = block->next;
         if (block->size == 0)
             free_pointed_to(block->bytes);
         spares_give_back(block, block->size);
-        block = older;
+        block = next;
     }
 }
 

@@ -23,56 +23,74 @@ int64_t clock_monotonic_ns(void)
  * The calendar is reckoned here, since libc takes a lock and ten times as long. Years begin in March, which
  * puts the leap day last, and day 0 is the first of March of the year 0.
  */
-enum { SECONDS_PER_DAY = 86400, EPOCH_DAY = 719468, DAYS_PER_400_YEARS = 146097 };
+enum { SECONDS_PER_DAY = 86400, EPOCH_DAY = 719468, DAYS_PER_4_YEARS = 1461, DAYS_PER_400_YEARS = 146097 };
 
 static int day_number(int year, int month, int day)
 {
-    int years = year - (month < 3), months = (month + 9) % 12;
+    int years = year - (month < 3), months = month < 3 ? month + 9 : month - 3;
     return years * 365 + years / 4 - years / 100 + years / 400 + (153 * months + 2) / 5 + day - 1;
 }
 
-struct date {
-    int year, month, day;
-};
-
-static struct date date_of_day(int number)
+static int days_in_month(int year, int month)
 {
-    int year = (number + 2) * 400 / DAYS_PER_400_YEARS;
-    year -= day_number(year, 3, 1) > number;
-    int days = number - day_number(year, 3, 1), months = (5 * days + 2) / 153;
-    return (struct date){year + (months >= 10), (months + 2) % 12 + 1, days - (153 * months + 2) / 5 + 1};
+    static const int8_t days[] = {0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
+    return days[month] + (month == 2 && year % 4 == 0 && (year % 100 != 0 || year % 400 == 0));
 }
 
-static void put_digits(char *to, size_t width, int number)
+struct date {
+    unsigned year, month, day;
+};
+
+/* Counted in quarters of a day, every century is equally long, and so is every year within it. */
+static struct date date_of_day(unsigned number)
 {
-    for (unsigned rest = (unsigned)number; width--; rest /= 10)
-        to[width] = (char)('0' + rest % 10);
+    unsigned quarters = 4 * number + 3, in_century = quarters % DAYS_PER_400_YEARS | 3;
+    unsigned years = quarters / DAYS_PER_400_YEARS * 100 + in_century / DAYS_PER_4_YEARS;
+    unsigned fifths = in_century % DAYS_PER_4_YEARS / 4 * 5 + 2, months = fifths / 153;
+    return (struct date){years + (months >= 10), months >= 10 ? months - 9 : months + 3,
+                         fifths % 153 / 5 + 1};
+}
+
+static void put_two_digits(char *to, unsigned number)
+{
+    unsigned tens = number / 10;
+    to[0] = (char)('0' + tens);
+    to[1] = (char)('0' + number - tens * 10);
 }
 
 void time_format(struct buffer *out, int64_t time_ns)
 {
     static const struct slice form = S_INIT("YYYY-MM-DDThh:mm:ss.uuuuuuZ");
-    time_ns = time_ns < 0 ? 0 : time_ns;
-    int64_t seconds = time_ns / NS_PER_SECOND;
-    struct date date = date_of_day((int)(seconds / SECONDS_PER_DAY) + EPOCH_DAY);
-    int second = (int)(seconds % SECONDS_PER_DAY), micro = (int)(time_ns % NS_PER_SECOND / 1000);
+    uint64_t micros = time_ns < 0 ? 0 : (uint64_t)time_ns / 1000, seconds = micros / 1000000;
+    struct date date = date_of_day((unsigned)(seconds / SECONDS_PER_DAY) + EPOCH_DAY);
+    unsigned second = (unsigned)(seconds % SECONDS_PER_DAY), micro = (unsigned)(micros % 1000000);
     buffer_add(out, form);
     char *text = out->ptr + out->len - form.len;
-    put_digits(text, 4, date.year);
-    put_digits(text + 5, 2, date.month);
-    put_digits(text + 8, 2, date.day);
-    put_digits(text + 11, 2, second / 3600);
-    put_digits(text + 14, 2, second / 60 % 60);
-    put_digits(text + 17, 2, second % 60);
-    put_digits(text + 20, 6, micro);
+    put_two_digits(text, date.year / 100);
+    put_two_digits(text + 2, date.year % 100);
+    put_two_digits(text + 5, date.month);
+    put_two_digits(text + 8, date.day);
+    put_two_digits(text + 11, second / 3600);
+    put_two_digits(text + 14, second / 60 % 60);
+    put_two_digits(text + 17, second % 60);
+    put_two_digits(text + 20, micro / 10000);
+    put_two_digits(text + 22, micro / 100 % 100);
+    put_two_digits(text + 24, micro % 100);
+}
+
+static inline bool is_among(char byte, const char *bytes)
+{
+    while (*bytes && *bytes != byte)
+        bytes++;
+    return *bytes;
 }
 
 /* Takes one of the `leads`, if any are given, and then exactly `width` digits. */
-static bool take_field(struct slice *rest, const char *leads, size_t width, int max, int *value)
+static inline bool take_field(struct slice *rest, const char *leads, size_t width, int max, int *value)
 {
     size_t skip = leads ? 1 : 0;
     uint64_t number;
-    if (rest->len < skip + width || (leads && slice_find_byte(slice_of(leads), rest->ptr[0]) == NOT_FOUND) ||
+    if (rest->len < skip + width || (leads && !is_among(rest->ptr[0], leads)) ||
         !slice_to_u64(slice_between(*rest, skip, skip + width), &number) || number > (uint64_t)max)
         return false;
     *value = (int)number;
@@ -111,10 +129,9 @@ size_t time_scan(struct slice text, int64_t *time_ns)
     if (!take_field(&rest, NULL, 4, LAST_YEAR, &year) || !take_field(&rest, "-", 2, 12, &month) ||
         !take_field(&rest, "-", 2, 31, &day) || year < FIRST_YEAR || month == 0)
         return 0;
-    int number = day_number(year, month, day);
-    if (date_of_day(number).day != day)
+    if (day == 0 || day > days_in_month(year, month))
         return 0;
-    int64_t seconds = (int64_t)(number - EPOCH_DAY) * SECONDS_PER_DAY, fraction_ns = 0;
+    int64_t seconds = (int64_t)(day_number(year, month, day) - EPOCH_DAY) * SECONDS_PER_DAY, fraction_ns = 0;
     struct slice after = rest;
     int hour, minute, second = 0;
     if (take_field(&after, "Tt ", 2, 23, &hour) && take_field(&after, ":", 2, 59, &minute)) {

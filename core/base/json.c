@@ -82,7 +82,7 @@ static bool take(struct parser *p, char byte)
     return true;
 }
 
-static void skip_space(struct parser *p)
+static inline void skip_space(struct parser *p)
 {
     while (p->at < p->end && (uint8_t)*p->at <= ' ' && is_space(*p->at))
         p->at++;

@@ -51,7 +51,7 @@ static inline lanes copy_ends(char *to, struct slice text, size_t width)
     return (lanes)(uint64_t __attribute__((vector_size(LANES)))){head, tail};
 }
 
-static bool is_plain_ascii(lanes bytes)
+static inline bool is_plain_ascii(lanes bytes)
 {
     return !lanes_mask(json_special_lanes(bytes) | (lane_flags)bytes);
 }
@@ -74,16 +74,22 @@ static bool copy_if_plain_ascii(char *to, struct slice text)
     return true;
 }
 
+/* Apart, so that the short way needs no registers saved. */
+__attribute__((noinline)) static bool escape_if_utf8(struct buffer *out, struct slice text)
+{
+    if (!utf8_is_valid(text))
+        return false;
+    json_escape(out, text);
+    return true;
+}
+
 bool json_escape_utf8(struct buffer *out, struct slice text)
 {
     if (text.len == 0 || copy_if_plain_ascii(buffer_reserve(out, text.len), text)) {
         out->len += text.len;
         return true;
     }
-    if (!utf8_is_valid(text))
-        return false;
-    json_escape(out, text);
-    return true;
+    return escape_if_utf8(out, text);
 }
 
 static void escape_with_replacements(struct buffer *out, struct slice text)

@@ -45,7 +45,8 @@ static void refuse(struct decoder *d, const struct place *at, const char *wanted
               wanted);
 }
 
-static struct place member(const struct place *object, const char *key)
+/* Inlined, so that the length of `key` is known as it is compiled. */
+__attribute__((always_inline)) static inline struct place member(const struct place *object, const char *key)
 {
     return (struct place){json_get(object->value, key), object, key};
 }
@@ -105,22 +106,24 @@ static struct slice read_base64(struct decoder *d, const struct place *at)
     return buffer_move(&bytes, d->arena);
 }
 
-/* The member that holds the exact bytes of `key`, where those are not UTF-8. */
-struct exact_key {
-    char text[32];
-};
+enum { MAX_KEY_BYTES = 32 };
 
-static struct exact_key exact_key(const char *key)
+/* The member that holds the exact bytes of `plain`, where those are not UTF-8. It borrows `key`. */
+static struct place exact_member(const struct place *plain, char key[MAX_KEY_BYTES])
 {
-    struct exact_key exact;
-    memcpy(mempcpy(exact.text, key, strlen(key)), "_base64", sizeof("_base64"));
-    return exact;
+    EACH_JSON (sibling, plain->parent->value) {
+        if (!sibling->key_is_plain || slice_ends_with(sibling->key, S("_base64"))) {
+            memcpy(mempcpy(key, plain->key, strlen(plain->key)), "_base64", sizeof("_base64"));
+            return member(plain->parent, key);
+        }
+    }
+    return (struct place){0};
 }
 
-static struct slice read_text(struct decoder *d, struct place at)
+static inline struct slice read_text(struct decoder *d, struct place at)
 {
-    struct exact_key key = exact_key(at.key);
-    struct place exact = member(at.parent, key.text);
+    char key[MAX_KEY_BYTES];
+    struct place exact = exact_member(&at, key);
     return is_given(&exact) ? read_base64(d, &exact) : read_string(d, &at);
 }
 
@@ -160,8 +163,8 @@ static int read_name(struct place at, const char *const *names, int unknown)
 
 static void read_headers(struct decoder *d, struct place plain, header_list *headers)
 {
-    struct exact_key key = exact_key(plain.key);
-    struct place exact = member(plain.parent, key.text);
+    char key[MAX_KEY_BYTES];
+    struct place exact = exact_member(&plain, key);
     const struct place *array = is_given(&exact) ? &exact : &plain;
     struct slice (*read)(struct decoder *, const struct place *) =
         is_given(&exact) ? read_base64 : read_string;

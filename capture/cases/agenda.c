@@ -2,30 +2,30 @@
 
 #include "core/base/arena.h"
 
-static bool precedes(const struct appointment *a, const struct appointment *b)
+static bool precedes(struct agenda_slot a, struct agenda_slot b)
 {
-    return a->due_ns != b->due_ns ? a->due_ns < b->due_ns : a->serial < b->serial;
+    return a.due_ns != b.due_ns ? a.due_ns < b.due_ns : a.item->serial < b.item->serial;
 }
 
-static void put(struct agenda *agenda, struct appointment *item, size_t position)
+static void put(struct agenda *agenda, struct agenda_slot slot, size_t position)
 {
-    agenda->heap[position] = item;
-    item->position = position;
+    agenda->heap[position] = slot;
+    slot.item->position = position;
 }
 
 /* Puts `item` where it belongs, starting from the vacant position `at`. */
 static void sift(struct agenda *agenda, struct appointment *item, size_t at)
 {
-    struct appointment **heap = agenda->heap;
-    for (; at > 1 && precedes(item, heap[at / 2]); at /= 2)
+    struct agenda_slot *heap = agenda->heap, slot = {item->due_ns, item};
+    for (; at > 1 && precedes(slot, heap[at / 2]); at /= 2)
         put(agenda, heap[at / 2], at);
     for (size_t child; (child = at * 2) <= agenda->count; at = child) {
         child += child < agenda->count && precedes(heap[child + 1], heap[child]);
-        if (!precedes(heap[child], item))
+        if (!precedes(heap[child], slot))
             break;
         put(agenda, heap[child], at);
     }
-    put(agenda, item, at);
+    put(agenda, slot, at);
 }
 
 void agenda_set(struct agenda *agenda, struct appointment *item, int64_t due_ns)
@@ -40,7 +40,7 @@ void agenda_set(struct agenda *agenda, struct appointment *item, int64_t due_ns)
 
 void agenda_remove(struct agenda *agenda, struct appointment *item)
 {
-    struct appointment *last = agenda->heap[agenda->count--];
+    struct appointment *last = agenda->heap[agenda->count--].item;
     if (last != item)
         sift(agenda, last, item->position);
     item->position = 0;

@@ -11,8 +11,14 @@ struct appointment {
     size_t position; /* counted from 1; 0 while it is not on the agenda */
 };
 
+/* The time is repeated here, so that sorting seldom reads the far-flung items. */
+struct agenda_slot {
+    int64_t due_ns;
+    struct appointment *item;
+};
+
 struct agenda {
-    struct appointment **heap;
+    struct agenda_slot *heap;
     size_t count, capacity;
 };
 
@@ -23,5 +29,5 @@ void agenda_free(struct agenda *agenda);
 
 static inline struct appointment *agenda_first(const struct agenda *agenda)
 {
-    return agenda->count ? agenda->heap[1] : NULL;
+    return agenda->count ? agenda->heap[1].item : NULL;
 }

@@ -6,8 +6,11 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-/* Most arenas hold one small message, so blocks start small and grow with what is held. */
-enum { MIN_BLOCK_BYTES = 1024, MAX_BLOCK_BYTES = MAX_SPARE_BYTES };
+/*
+ * Most arenas hold one small message, so blocks start small and double. They go by the block being filled,
+ * which is `blocks`: what an arena has absorbed says nothing of how much more it will need.
+ */
+enum { MIN_BLOCK_BYTES = 1024, MAX_BLOCK_BYTES = MAX_SPARE_BYTES, LONG_TEXT_BYTES = 2048 };
 
 /* An arena's blocks form a ring, so that two arenas are joined in one step. */
 struct arena_block {
@@ -35,7 +38,7 @@ void *must_realloc(void *old, size_t size)
     return or_abort(realloc(old, size ? size : 1));
 }
 
-/* Either ring may be NULL. */
+/* Either ring may be NULL. Returns `a` unless it is. */
 static struct arena_block *join_rings(struct arena_block *a, struct arena_block *b)
 {
     if (a && b) {
@@ -43,29 +46,29 @@ static struct arena_block *join_rings(struct arena_block *a, struct arena_block 
         a->next = b->next;
         b->next = after_a;
     }
-    return b ? b : a;
+    return a ? a : b;
 }
 
-static char *add_block(struct arena *arena, size_t size)
+static struct arena_block *add_block(struct arena *arena, size_t size)
 {
     struct arena_block *block = spares_take(sizeof(*block) + size);
     block->next = block;
     block->size = sizeof(*block) + size;
     arena->blocks = join_rings(arena->blocks, block);
     arena->held_bytes += sizeof(*block) + size;
-    return block->bytes;
+    return block;
 }
 
 char *arena_bytes_in_new_block(struct arena *arena, size_t size)
 {
     if (size >= MAX_BLOCK_BYTES / 4)
-        return add_block(arena, size);
-    size_t whole = MIN_BLOCK_BYTES;
-    while (whole < MAX_BLOCK_BYTES &&
-           (whole <= arena->held_bytes || whole <= sizeof(struct arena_block) + size))
+        return add_block(arena, size)->bytes;
+    size_t whole = arena->next ? min_size(2 * arena->blocks->size, MAX_BLOCK_BYTES) : MIN_BLOCK_BYTES;
+    while (whole <= sizeof(struct arena_block) + size)
         whole *= 2;
     size_t room = whole - sizeof(struct arena_block);
-    char *bytes = add_block(arena, room);
+    arena->blocks = add_block(arena, room);
+    char *bytes = arena->blocks->bytes;
     arena->next = bytes + arena_padded(size);
     arena->end = bytes + room;
     ASAN_POISON_MEMORY_REGION(bytes + size, room - size);
@@ -74,7 +77,10 @@ char *arena_bytes_in_new_block(struct arena *arena, size_t size)
 
 struct slice arena_copy(struct arena *arena, struct slice text)
 {
-    char *copy = arena_bytes(arena, text.len + 1);
+    /* A body may be held for minutes, so it is not rounded up to the size of a block. */
+    bool alone =
+        text.len >= LONG_TEXT_BYTES && (!arena->next || text.len + 1 >= (size_t)(arena->end - arena->next));
+    char *copy = alone ? add_block(arena, text.len + 1)->bytes : arena_bytes(arena, text.len + 1);
     if (text.len)
         memcpy(copy, text.ptr, text.len);
     copy[text.len] = '\0';
@@ -101,8 +107,9 @@ struct slice arena_printf(struct arena *arena, const char *format, ...)
 
 void arena_adopt(struct arena *arena, void *heap_block, size_t size)
 {
-    memcpy(add_block(arena, sizeof(heap_block)), &heap_block, sizeof(heap_block));
-    arena->blocks->size = 0;
+    struct arena_block *block = add_block(arena, sizeof(heap_block));
+    memcpy(block->bytes, &heap_block, sizeof(heap_block));
+    block->size = 0;
     arena->held_bytes += size;
 }
 

@@ -181,9 +181,8 @@ static unsigned rank_of_collection(struct slice segment)
     segment = fold_name(segment, folded);
     /* What follows "/chat" is mostly a verb or a model, and "/context" is anything. */
     bool plural = drop_suffix(&segment, S("s"));
-    return plural || slice_is_one_of(segment, "conversation thread session")
-               ? rank_of_noun(segment, WHOLE_NAME)
-               : 0;
+    unsigned rank = rank_of_noun(segment, WHOLE_NAME);
+    return rank && (plural || slice_is_one_of(segment, "conversation thread session")) ? rank : 0;
 }
 
 /* "/threads/search" and "/threads/runs/stream" name no thread; "/threads/abc/messages" does. */

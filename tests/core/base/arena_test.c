@@ -50,6 +50,21 @@ TEST(absorbing_moves_memory_without_copying)
     assert_text(moved, "moved");
 }
 
+TEST(holding_bodies_wastes_little)
+{
+    enum { BODY_BYTES = 9000, BODIES = 20 };
+    AUTO_FREE char *body = must_alloc(BODY_BYTES);
+    AUTO_ARENA struct arena turn = {0};
+    arena_alloc(&turn, 1000);
+    for (int i = 0; i < BODIES; i++) {
+        struct arena message = {0};
+        arena_copy(&message, slice_at(body, BODY_BYTES));
+        arena_absorb(&turn, &message);
+    }
+    arena_alloc(&turn, 1000);
+    assert_in_range(turn.held_bytes, BODIES * BODY_BYTES, BODIES * BODY_BYTES + 4096);
+}
+
 TEST(a_freed_arena_is_empty_and_usable)
 {
     AUTO_ARENA struct arena arena = {0};
@@ -80,6 +95,7 @@ int main(void)
         cmocka_unit_test(allocations_are_zeroed_aligned_and_apart),
         cmocka_unit_test(copies_are_also_c_strings),
         cmocka_unit_test(absorbing_moves_memory_without_copying),
+        cmocka_unit_test(holding_bodies_wastes_little),
         cmocka_unit_test(a_freed_arena_is_empty_and_usable),
         cmocka_unit_test(a_list_keeps_its_items_as_it_grows),
     };

@@ -42,7 +42,10 @@ static void spread(struct knowledge *k, struct value *v)
 static struct value *add_value(struct knowledge *k, enum kind kind, struct slice canonical, struct slice text)
 {
     struct value *v = arena_new(k->arena, struct value);
-    *v = (struct value){.kind = kind, .canonical = arena_copy(k->arena, canonical), .original = text};
+    *v = (struct value){.kind = kind,
+                        .canonical = arena_copy(k->arena, canonical),
+                        .original = text,
+                        .first_lesson = k->lessons};
     map_put(&k->values[kinds[kind].family], v->canonical, v);
     return v;
 }

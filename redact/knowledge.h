@@ -10,6 +10,7 @@ struct value {
     enum kind kind;
     struct slice canonical;
     struct slice original; /* the first spelling seen */
+    uint64_t first_lesson; /* the count of lessons when it was learned */
     bool spreads;
     bool kept; /* a mention was left on purpose, so the last pass does not look for it */
     /* Chosen on first use, or listed by the case. A surrogate is its own. */

@@ -5,7 +5,8 @@
  */
 #pragma once
 
-#include "core/base/slice.h"
+#include "redact/kinds.h"
+#include "redact/words.h"
 
 /* Stands for a text. Its key is drawn at start-up, so no sender can choose two texts that share one. */
 struct fingerprint {
@@ -20,25 +21,45 @@ static inline bool fingerprint_equal(struct fingerprint a, struct fingerprint b)
     return a.low == b.low && a.high == b.high;
 }
 
-enum { MEMO_SLOTS = 1 << 13 };
+enum { MEMO_FACTS = 1 << 13, MEMO_COURSES = 1 << 7, MAX_LESSONS = 24 };
+
+/* Where a long text has values, such as a help desk's number in a system prompt. */
+struct course {
+    struct fingerprint about;
+    size_t count;
+    struct lesson {
+        struct span span;
+        enum kind kind;
+        const char *rule;
+    } items[MAX_LESSONS];
+};
 
 /* A zeroed memo is an empty one. */
 struct memo {
-    struct memo_fact {
-        struct fingerprint about;
-        uint32_t answer;
-    } facts[MEMO_SLOTS];
+    struct fingerprint facts[MEMO_FACTS]; /* the bits of `high` that the index tells give way to the answer */
+    struct course courses[MEMO_COURSES];
 };
 
-/* The answer that was noted, or 0. Both take NULL for a memo that forgets at once. */
-static inline uint32_t memo_recall(const struct memo *memo, struct fingerprint about)
+/* The one place for the course of a text. It may hold another's. */
+static inline struct course *memo_course(struct memo *memo, struct fingerprint about)
 {
-    const struct memo_fact *fact = memo ? &memo->facts[about.high % MEMO_SLOTS] : NULL;
-    return fact && fingerprint_equal(fact->about, about) ? fact->answer : 0;
+    return &memo->courses[about.high % MEMO_COURSES];
 }
 
-static inline void memo_note(struct memo *memo, struct fingerprint about, uint32_t answer)
+/* The answer that was noted, or 0. Both take NULL for a memo that forgets at once. */
+static inline unsigned memo_recall(const struct memo *memo, struct fingerprint about)
+{
+    if (!memo)
+        return 0;
+    struct fingerprint fact = memo->facts[about.high % MEMO_FACTS];
+    bool fits = fact.low == about.low && fact.high / MEMO_FACTS == about.high / MEMO_FACTS;
+    return fits ? fact.high % MEMO_FACTS : 0;
+}
+
+/* `answer` is less than MEMO_FACTS. */
+static inline void memo_note(struct memo *memo, struct fingerprint about, unsigned answer)
 {
     if (memo)
-        memo->facts[about.high % MEMO_SLOTS] = (struct memo_fact){about, answer};
+        memo->facts[about.high % MEMO_FACTS] =
+            (struct fingerprint){about.low, about.high - about.high % MEMO_FACTS + answer};
 }

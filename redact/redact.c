@@ -3,6 +3,7 @@
 #include "redact/audit.h"
 #include "redact/explain.h"
 #include "redact/job.h"
+#include "redact/memo.h"
 
 enum {
     COUNT_OMITTED_BODIES = KIND_COUNT,

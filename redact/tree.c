@@ -1,5 +1,6 @@
 #include "redact/tree.h"
 
+#include "core/base/utf8.h"
 #include "redact/rules/ruling.h"
 
 enum mark {
@@ -27,7 +28,7 @@ static const struct {
     {open_quoted_string, QUOTE},
     {open_mime, LINE | COLON},
     {open_likely_table, LINE},
-    {open_markup_document, ANGLE},
+    {open_markup_document, 0},
     {open_json, BRACKET},
     {open_markup, ANGLE},
     {open_encoded_words, EQUALS},
@@ -53,45 +54,44 @@ static bool is_opaque(const struct node *node)
                         role == ROLE_SET_COOKIE || role == ROLE_PRIVATE_KEY);
 }
 
-static bool has_wide_byte(struct slice text)
-{
-    uint64_t bits = 0, words[4];
-    for (; text.len >= sizeof(words) && !(bits & UINT64_C(0x8080808080808080));
-         text = slice_from(text, sizeof(words))) {
-        memcpy(words, text.ptr, sizeof(words));
-        bits = words[0] | words[1] | words[2] | words[3];
-    }
-    for (size_t i = 0; i < min_size(text.len, sizeof(words)); i++)
-        bits |= (uint8_t)text.ptr[i];
-    return bits & UINT64_C(0x8080808080808080);
-}
+static const uint16_t marks[256] = {
+    ['{'] = BRACKET, ['['] = BRACKET,   ['<'] = ANGLE, ['/'] = SLASH, ['\\'] = BACKSLASH, ['='] = EQUALS,
+    ['%'] = PERCENT, ['&'] = AMPERSAND, [':'] = COLON, ['\n'] = LINE, ['"'] = QUOTE,
+};
 
 static unsigned marks_in(struct slice text)
 {
-    enum { LONG_TEXT_BYTES = 128 };
-    static const char marked[] = "{[</\\=%&:\n\"";
-    static const uint16_t marks[256] = {
-        ['{'] = BRACKET, ['['] = BRACKET,   ['<'] = ANGLE, ['/'] = SLASH, ['\\'] = BACKSLASH, ['='] = EQUALS,
-        ['%'] = PERCENT, ['&'] = AMPERSAND, [':'] = COLON, ['\n'] = LINE, ['"'] = QUOTE,
-    };
-    unsigned found = has_wide_byte(text) ? WIDE : 0;
-    if (text.len < LONG_TEXT_BYTES) {
-        for (size_t i = 0; i < text.len; i++)
-            found |= marks[(uint8_t)text.ptr[i]];
-        return found;
+    unsigned found = 0, bits = 0;
+    for (size_t i = 0; i < text.len; i++) {
+        found |= marks[(uint8_t)text.ptr[i]];
+        bits |= (uint8_t)text.ptr[i];
     }
-    for (const char *c = marked; *c; c++)
-        if (memchr(text.ptr, *c, text.len))
+    return found | (bits & 0x80 ? WIDE : 0);
+}
+
+/* Those of the `wanted` marks that a long text has. Each is a quick search of its own. */
+static unsigned marks_among(struct slice text, unsigned wanted)
+{
+    unsigned found = wanted & WIDE && ascii_span(text) < text.len ? WIDE : 0;
+    for (const char *c = "{[</\\=%&:\n\""; *c && wanted != found; c++)
+        if (marks[(uint8_t)*c] & wanted & ~found && memchr(text.ptr, *c, text.len))
             found |= marks[(uint8_t)*c];
     return found;
 }
 
 static bool open_by_content(struct tree *t, struct node *node)
 {
-    unsigned marks = marks_in(node->text);
-    for (size_t i = 0; i < COUNT_OF(containers); i++)
-        if ((containers[i].needs & ~marks) == 0 && containers[i].open(t, node))
+    enum { LONG_TEXT_BYTES = 256 };
+    bool is_long = node->text.len >= LONG_TEXT_BYTES;
+    unsigned found = is_long ? 0 : marks_in(node->text), unsought = is_long ? ~0U : 0;
+    for (size_t i = 0; i < COUNT_OF(containers); i++) {
+        unsigned needs = containers[i].needs;
+        if (needs & unsought)
+            found |= marks_among(node->text, needs & unsought);
+        unsought &= ~needs;
+        if ((needs & ~found) == 0 && containers[i].open(t, node))
             return true;
+    }
     return false;
 }
 
@@ -103,7 +103,9 @@ static struct scan scan_of(struct tree *t, struct node *node)
 struct node *tree_read_field(struct tree *t, struct slice text, struct field field, open_container *container)
 {
     struct node *node = arena_new(t->arena, struct node);
-    *node = (struct node){.text = text, .field = field, .uninspectable = t->depth >= MAX_NESTING};
+    node->text = text;
+    node->field = field;
+    node->uninspectable = t->depth >= MAX_NESTING;
     if (node->uninspectable)
         return node;
     t->bytes_read += text.len;
@@ -130,94 +132,6 @@ struct node *tree_read_plain(struct tree *t, struct slice text, enum role role)
     return node;
 }
 
-/* What is asked of a text: its node in a role, as it stands or once JSON's escapes are undone; or its field.
- */
-enum question { ASK_NODE = 0, ASK_ESCAPED_NODE = ROLE_COUNT, ASK_FIELD = 2 * ROLE_COUNT };
-
-struct known_text {
-    struct fingerprint key;
-    struct node *node;
-};
-
-/* The slot that holds `key`, or the free one where it belongs. */
-static struct known_text *known_slot(const struct tree *t, struct fingerprint key)
-{
-    for (size_t at = key.low;; at++) {
-        struct known_text *slot = &t->known.slots[at & (t->known.capacity - 1)];
-        if (!slot->node || fingerprint_equal(slot->key, key))
-            return slot;
-    }
-}
-
-static struct node *known_node(const struct tree *t, struct fingerprint key)
-{
-    return t->known.count ? known_slot(t, key)->node : NULL;
-}
-
-static void share_node(struct tree *t, struct fingerprint key, struct node *node)
-{
-    enum { FIRST_CAPACITY = 64 };
-    if (t->known.count * 2 >= t->known.capacity) {
-        const struct known_text *old = t->known.slots;
-        size_t old_capacity = t->known.capacity;
-        t->known.capacity = max_size(FIRST_CAPACITY, old_capacity * 2);
-        t->known.slots = arena_array(t->arena, struct known_text, t->known.capacity);
-        for (size_t i = 0; i < old_capacity; i++)
-            if (old[i].node)
-                *known_slot(t, old[i].key) = old[i];
-    }
-    struct known_text *slot = known_slot(t, key);
-    t->known.count += !slot->node;
-    *slot = (struct known_text){key, node};
-}
-
-/*
- * Most texts hold no other text and teach nothing, in this case as in every other. That is a fact about the
- * text alone, unless the case lists surrogates, the words are ours, or nesting is about to run out.
- */
-static struct node *read_unless_barren(struct tree *t, struct slice text, enum role role,
-                                       struct fingerprint key)
-{
-    bool stands_alone = !t->k->listed.count && !t->k->reads_our_words && t->depth < MAX_NESTING / 2;
-    if (stands_alone && memo_recall(t->memo, key)) {
-        struct node *node = (struct node *)arena_bytes(t->arena, sizeof(*node));
-        *node = (struct node){.text = text, .field = {role}};
-        ruling_note_node(t, node);
-        return node;
-    }
-    uint64_t lessons = t->k->lessons, bytes_read = t->bytes_read;
-    struct node *node = tree_read_field(t, text, (struct field){role}, NULL);
-    if (stands_alone && !node->is_container && !node->uninspectable && !node->findings.count &&
-        t->k->lessons == lessons && t->bytes_read == bytes_read + text.len)
-        memo_note(t->memo, key, true);
-    return node;
-}
-
-struct node *tree_read(struct tree *t, struct slice text, enum role role)
-{
-    struct fingerprint key = fingerprint_of(text, ASK_NODE + role);
-    struct node *node = known_node(t, key);
-    if (node)
-        return node;
-    node = read_unless_barren(t, text, role, key);
-    share_node(t, key, node);
-    if (role == ROLE_LABEL)
-        *list_push(t->arena, &t->labels) = node;
-    return node;
-}
-
-/* Spares decoding an escaped string again. */
-static struct node *read_escaped(struct tree *t, struct slice raw, enum role role)
-{
-    struct fingerprint key = fingerprint_of(raw, ASK_ESCAPED_NODE + role);
-    struct node *node = known_node(t, key);
-    if (!node) {
-        node = tree_read(t, encoding_decode(t->arena, ENCODING_JSON, raw), role);
-        share_node(t, key, node);
-    }
-    return node;
-}
-
 struct node *tree_read_as(struct tree *t, struct slice text, enum subject subject, open_container *container)
 {
     return tree_read_field(t, text, (struct field){ROLE_TEXT, subject}, container);
@@ -238,13 +152,9 @@ size_t part_reserve(struct tree *t, struct node *parent, struct slice raw, enum 
 struct node *part_read(struct tree *t, struct node *parent, size_t index, enum role role)
 {
     struct part *part = &parent->parts.items[index];
-    struct node *node;
-    if (part->encoding != ENCODING_JSON)
-        node = tree_read(t, encoding_decode(t->arena, part->encoding, part->raw), role);
-    else if (slice_find_byte(part->raw, '\\') == NOT_FOUND)
-        node = tree_read(t, part->raw, role);
-    else
-        node = read_escaped(t, part->raw, role);
+    struct node *node = part->encoding == ENCODING_JSON
+                            ? tree_read_escaped(t, part->raw, role)
+                            : tree_read(t, encoding_decode(t->arena, part->encoding, part->raw), role);
     part->node = node;
     parent->uninspectable |= node->uninspectable;
     return node;
@@ -263,17 +173,6 @@ struct part *part_attach(struct tree *t, struct node *parent, struct slice raw, 
     parent->parts.items[index].node = child;
     parent->uninspectable |= child->uninspectable;
     return &parent->parts.items[index];
-}
-
-struct field tree_field_named(struct tree *t, struct slice name, enum subject within)
-{
-    struct fingerprint key = fingerprint_of(name, ASK_FIELD + within);
-    uint32_t answer = memo_recall(t->memo, key);
-    if (answer)
-        return (struct field){(answer - 1) % ROLE_COUNT, (answer - 1) / ROLE_COUNT};
-    struct field field = field_named(name, within);
-    memo_note(t->memo, key, 1 + field.role + field.subject * ROLE_COUNT);
-    return field;
 }
 
 struct field field_of_key(struct tree *t, struct node *key, enum subject within)

@@ -6,7 +6,6 @@
 #pragma once
 
 #include "redact/containers/encodings.h"
-#include "redact/memo.h"
 #include "redact/scan.h"
 
 enum { MAX_NESTING = 24, MAX_PARTS = 4 * 1000 * 1000, MAX_REPEAT_DEPTH = 3 };
@@ -67,7 +66,10 @@ typedef bool open_container(struct tree *t, struct node *node);
 
 /* Takes `text` apart and learns from it. `text` must outlive the tree. */
 struct node *tree_read(struct tree *t, struct slice text, enum role role);
-/* The same with knowledge from outside the text: what it describes, or which container it is (or NULL). */
+/* The same for the inside of a JSON string, which is decoded only once. */
+struct node *tree_read_escaped(struct tree *t, struct slice raw, enum role role);
+/* As tree_read(), with knowledge from outside the text: what it describes, or which container it is (or
+ * NULL). */
 struct node *tree_read_as(struct tree *t, struct slice text, enum subject subject, open_container *container);
 struct node *tree_read_field(struct tree *t, struct slice text, struct field field,
                              open_container *container);

@@ -11,14 +11,13 @@ void base64_encode(struct buffer *out, struct slice bytes)
     out->len += (size_t)EVP_EncodeBlock((uint8_t *)room, (const uint8_t *)bytes.ptr, (int)bytes.len);
 }
 
-static int base64_value(char c)
-{
-    if (is_alpha(c))
-        return is_upper(c) ? c - 'A' : c - 'a' + 26;
-    if (is_digit(c))
-        return c - '0' + 52;
-    return c == '+' || c == '-' ? 62 : c == '/' || c == '_' ? 63 : -1;
-}
+#define FOUR(c, value) [c] = (value) + 1, (value) + 2, (value) + 3, (value) + 4
+#define TEN(c, value) FOUR(c, value), FOUR((c) + 4, (value) + 4), (value) + 9, (value) + 10
+#define LETTERS(c, value) \
+    TEN(c, value), TEN((c) + 10, (value) + 10), FOUR((c) + 20, (value) + 20), (value) + 25, (value) + 26
+
+const uint8_t base64_ranks[256] = {
+    LETTERS('A', 0), LETTERS('a', 26), TEN('0', 52), ['+'] = 63, ['-'] = 63, ['/'] = 64, ['_'] = 64};
 
 /* OpenSSL's decoder takes neither the URL alphabet nor missing padding, and tokens use both. */
 bool base64_decode(struct buffer *out, struct slice text)

@@ -61,7 +61,7 @@ static bool follow_on_at_edge(struct slice text, size_t at)
     return follow_on(padded + MAX_FOLLOWING);
 }
 
-static size_t ascii_span(struct slice text)
+size_t ascii_span(struct slice text)
 {
     size_t at = 0;
     for (; at + 2 * (size_t)LANES <= text.len; at += 2 * (size_t)LANES)

@@ -16,6 +16,8 @@ static inline size_t utf8_decode(struct slice text, uint32_t *code_point)
 }
 
 void utf8_encode(struct buffer *out, uint32_t code_point);
+/* How many bytes of ASCII start `text`. */
+size_t ascii_span(struct slice text);
 bool utf8_is_valid(struct slice text);
 /* At most `len` bytes, cut between two characters. */
 struct slice utf8_head(struct slice text, size_t len);

@@ -14,7 +14,7 @@ enum {
 
 static bool is_base64_char(char c)
 {
-    return is_alnum(c) || c == '+' || c == '/' || c == '-' || c == '_';
+    return base64_value(c) >= 0;
 }
 
 static size_t chars_end(struct slice text, size_t at)
@@ -79,11 +79,20 @@ static bool starts_as_text(struct slice head)
     return false;
 }
 
+/* The first byte alone rules out most: it is a control character, or cannot start UTF-8. */
+static bool may_start_text(struct slice run)
+{
+    int high = base64_value(run.ptr[0]), low = base64_value(run.ptr[1]);
+    int first = high * 4 + low / 16;
+    return high < 0 || low < 0 || is_space((char)first) || (first >= ' ' && first < 0x80) || first >= 0xC2;
+}
+
 /* Most runs are words or ids, and their first bytes say so. */
 static bool decode_readable(struct buffer *bytes, struct slice run)
 {
     bytes->len = 0;
-    if (run.len < SHORTEST_RUN || !base64_decode(bytes, slice_head(run, HEAD_CHARS)))
+    if (run.len < SHORTEST_RUN || (run.len < SURE_RUN && !may_start_text(run)) ||
+        !base64_decode(bytes, slice_head(run, HEAD_CHARS)))
         return false;
     struct slice head = buffer_slice(bytes);
     bool is_file = run.len >= SURE_RUN && (is_opaque_format(head) || has_byte_order_mark(head));
@@ -223,7 +232,7 @@ static size_t examine(struct finder *f, struct span line)
         struct slice coded = span_text(text, run);
         struct node *child = read_base64_content(f->t, coded, type, (struct field){0});
         take(f, run, child ? child : read_opaque(f->t, coded)); /* it was cut off */
-    } else if (decode_readable(&f->bytes, slice_head(span_text(text, line), HEAD_CHARS)) &&
+    } else if (run.start && decode_readable(&f->bytes, slice_head(span_text(text, line), HEAD_CHARS)) &&
                run.end - run.start <= LONGEST_KEY && is_announced_credential(text, run.start)) {
         take(f, run, tree_read(f->t, span_text(text, run), ROLE_SECRET));
     } else if (!try_run(f, run) && !(full_end < run.end && try_run(f, (struct span){run.start, full_end}))) {

@@ -141,7 +141,8 @@ bool open_latin1(struct tree *t, struct node *node)
 {
     struct slice text = node->text;
     uint32_t code_point;
-    for (size_t at = 0; at < text.len; at++) /* one whole character shows UTF-8 that was only cut off */
+    /* One whole character shows UTF-8 that was only cut off. */
+    for (size_t at = ascii_span(text); at < text.len; at++)
         if ((uint8_t)text.ptr[at] >= 0x80 && utf8_decode(slice_from(text, at), &code_point))
             return false;
     return node_adopt(t, node, read_decoded(t, text, "ISO-8859-1", S(""), node->field));

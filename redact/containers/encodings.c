@@ -1,6 +1,7 @@
 #include "redact/containers/encodings.h"
 
 #include "core/base/json.h"
+#include "core/base/lanes.h"
 #include "core/base/utf8.h"
 #include "redact/words.h"
 
@@ -142,7 +143,7 @@ static void write_plain(struct buffer *out, struct slice text, struct slice repl
 }
 
 static const struct encoding_def {
-    const char *introducers; /* the bytes that can start an escape */
+    const char *introducers; /* the one or two bytes that can start an escape */
     /* Returns the length of the escape that starts `raw`, or 0. */
     size_t (*read)(struct slice raw, uint32_t *code_point);
     void (*write)(struct buffer *out, struct slice text, struct slice replaced);
@@ -158,14 +159,20 @@ static const struct encoding_def {
     [ENCODING_PATTERN] = {"\\", read_pattern_escape, write_pattern},
 };
 
-static size_t plain_span(const struct encoding_def *e, struct slice raw)
+static inline size_t plain_span(const struct encoding_def *e, struct slice raw)
 {
-    if (!e->introducers[0])
+    const uint8_t first = (uint8_t)e->introducers[0];
+    if (!first)
         return raw.len;
-    if (!e->introducers[1])
-        return min_size(raw.len, slice_find_byte(raw, e->introducers[0]));
+    const uint8_t second = e->introducers[1] ? (uint8_t)e->introducers[1] : first;
     size_t len = 0;
-    while (len < raw.len && !is_any_of(raw.ptr[len], e->introducers))
+    for (; len + LANES <= raw.len; len += LANES) {
+        lanes bytes = lanes_at(raw.ptr + len);
+        unsigned found = lanes_mask((bytes == first) | (bytes == second));
+        if (found)
+            return len + first_lane(found);
+    }
+    while (len < raw.len && (uint8_t)raw.ptr[len] != first && (uint8_t)raw.ptr[len] != second)
         len++;
     return len;
 }
@@ -180,11 +187,16 @@ struct slice encoding_decode(struct arena *arena, enum encoding encoding, struct
     while (raw.len) {
         uint32_t code_point;
         size_t len = plain_span(e, raw);
-        if (len == 0 && (len = e->read(raw, &code_point)))
+        buffer_add(&out, slice_head(raw, len));
+        raw = slice_from(raw, len);
+        if (raw.len == 0)
+            break;
+        len = e->read(raw, &code_point);
+        if (len && code_point >= 0x80)
             utf8_encode(&out, code_point);
         else
-            buffer_add(&out, slice_head(raw, len = max_size(len, 1)));
-        raw = slice_from(raw, len);
+            buffer_add_byte(&out, (char)(len ? (char)code_point : raw.ptr[0]));
+        raw = slice_from(raw, max_size(len, 1));
     }
     return buffer_slice(&out);
 }

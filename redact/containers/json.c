@@ -34,6 +34,18 @@ struct frame {
     enum role bare_name_role;
 };
 
+static size_t skip_space(struct slice text, size_t at)
+{
+    while (at < text.len && is_space(text.ptr[at]))
+        at++;
+    return at;
+}
+
+static bool ends_bare_text(char c)
+{
+    return c == '"' || c == '{' || c == '}' || c == '[' || c == ']';
+}
+
 static size_t string_end(struct slice text, size_t at, char quote)
 {
     while (at < text.len) {
@@ -50,11 +62,11 @@ static size_t string_end(struct slice text, size_t at, char quote)
 static size_t bare_end(struct slice text, size_t at, bool may_be_key)
 {
     bool spaced = false;
-    for (; at < text.len && !is_any_of(text.ptr[at], "\"{}[]"); at++) {
+    for (; at < text.len && !ends_bare_text(text.ptr[at]); at++) {
         char c = text.ptr[at];
         if (c == ':' && may_be_key && !spaced && byte_at(text, at + 1) != '/')
             break;
-        if (c == ',' && (!spaced || is_any_of(byte_at(text, skip_any_of(text, at + 1, SPACE)), "\"'{[")))
+        if (c == ',' && (!spaced || is_any_of(byte_at(text, skip_space(text, at + 1)), "\"'{[")))
             break;
         spaced |= c == ' ';
     }
@@ -142,7 +154,8 @@ static void add_bare_value(struct json_reader *r, const struct frame *f, struct 
 {
     enum role role = f->next.role;
     size_t start = raw.ptr[0] == '-', end = digits_end(raw, start);
-    if (end > start && skip_any_of(raw, end, ".eE+-0123456789") == raw.len && byte_at(raw, end) != '-') {
+    if (end > start && (end == raw.len || skip_any_of(raw, end, ".0123456789eE+-") == raw.len) &&
+        byte_at(raw, end) != '-') {
         bool is_zero = end - start == 1 && raw.ptr[start] == '0';
         if (!role && end - start >= SHORTEST_PERSONAL_NUMBER && names_quantity(f->key))
             role = ROLE_LABEL;
@@ -161,7 +174,7 @@ static void read_token(struct json_reader *r, struct frame *f, bool in_object)
     size_t end =
         quoted ? string_end(r->text, start, first) : bare_end(r->text, start, in_object && !f->key.ptr);
     struct slice raw = slice_between(r->text, start, end);
-    r->at = skip_any_of(r->text, min_size(end + quoted, r->text.len), SPACE);
+    r->at = skip_space(r->text, min_size(end + quoted, r->text.len));
     if (in_object && byte_at(r->text, r->at) == ':') {
         note_key(r, f, part_add(r->t, r->node, raw, quoted ? ENCODING_JSON : ENCODING_NONE, ROLE_SCRAP));
         return;
@@ -229,7 +242,7 @@ static size_t find_json(struct slice text, size_t at)
             continue;
         size_t inside = skip_any_of(text, at, "[" SPACE);
         bool is_object = byte_at(text, inside) == '{';
-        size_t first = is_object ? skip_any_of(text, inside + 1, SPACE) : inside;
+        size_t first = is_object ? skip_space(text, inside + 1) : inside;
         if (is_any_of(byte_at(text, first), "\"'"))
             return at;
         at = inside > at ? inside - 1 : at;

@@ -4,7 +4,11 @@
 
 #define ONE_OF(seed, choices) (choices)[test_random(seed, COUNT_OF(choices))]
 
+#define POLICY "Confirm each change before you make it, and offer no advice of your own. Stay polite. "
+
 static const char *const scalars[] = {
+    "\"" POLICY POLICY POLICY "Else call 415-555-0132, or write to okafor@desk.test or to Amelia Okafor.\"",
+    "\"" POLICY POLICY POLICY "Returns go to 12 Larkspur Lane, TX 78750 Lisbon Novak.\"",
     "\"Amelia\"",
     "\"Amelia Okafor\"",
     "\"Lisbon\"",

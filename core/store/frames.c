@@ -1,5 +1,7 @@
 #include "core/store/frames.h"
 
+#include "core/store/io.h"
+
 #include <inttypes.h>
 #include <zstd_errors.h>
 
@@ -92,11 +94,22 @@ static enum text_event skip_undecodable(struct frames *f, size_t code)
                        "cases read from this frame may be wrong or missing; restore the file from a copy");
 }
 
+/* Given room for a whole frame, zstd needs no window of its own, whose page faults are most of a look-up. */
+static size_t reserve_text(const struct frames *f, struct slice ahead, struct buffer *text)
+{
+    bool starts = f->wanted.count && f->vouched && f->in->offset == f->frame_offset;
+    unsigned long long len = starts ? ZSTD_getFrameContentSize(ahead.ptr, ahead.len) : 0;
+    size_t room = len > TEXT_CHUNK_BYTES && len <= 2 * FRAME_TEXT_BYTES ? (size_t)len : TEXT_CHUNK_BYTES;
+    buffer_reserve_huge(text, room);
+    return room;
+}
+
 static enum text_event decompress_some(struct frames *f, struct buffer *text)
 {
     struct slice ahead = input_peek(f->in, 1);
     ZSTD_inBuffer from = {ahead.ptr, ahead.len, 0};
-    ZSTD_outBuffer to = {buffer_reserve(text, TEXT_CHUNK_BYTES), TEXT_CHUNK_BYTES, 0};
+    size_t room = reserve_text(f, ahead, text);
+    ZSTD_outBuffer to = {text->ptr + text->len, room, 0};
     size_t result = ZSTD_decompressStream(f->decompressor, &to, &from);
     if (ZSTD_isError(result))
         return skip_undecodable(f, result);

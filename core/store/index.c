@@ -76,7 +76,7 @@ static bool search_groups(struct reader *groups, struct slice prefix, index_visi
         struct reader ids = reader_of(read_bytes(groups, read_le(groups, 4)));
         while (ids.rest.len) {
             struct slice id = read_bytes(&ids, read_u8(&ids));
-            if (!slice_starts_with(id, prefix))
+            if ((id.len && prefix.len && id.ptr[0] != prefix.ptr[0]) || !slice_starts_with(id, prefix))
                 continue;
             if (id.len == MAX_INDEXED_ID_BYTES)
                 return false; /* it may have been cut */

@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <zstd.h>
 
+enum { SMALL_CASE_BYTES = 4096 };
+
 struct spool {
     FILE *file;
     uint64_t size;
@@ -48,9 +50,11 @@ bool spool_put(struct spool *s, const struct agent_case *c, struct spool_ticket 
     assert(c->redacted);
     s->json.len = 0;
     case_write_json(&s->json, c, S(""));
+    /* Level -1 builds no Huffman table, which takes a small case longer than all else. */
+    int level = s->json.len < SMALL_CASE_BYTES ? -1 : 1;
     size_t room = ZSTD_compressBound(s->json.len);
-    size_t len =
-        ZSTD_compressCCtx(s->compressor, buffer_reserve(&s->stored, room), room, s->json.ptr, s->json.len, 1);
+    size_t len = ZSTD_compressCCtx(s->compressor, buffer_reserve(&s->stored, room), room, s->json.ptr,
+                                   s->json.len, level);
     if (ZSTD_isError(len))
         return fail(err, "cannot compress a case: %s", ZSTD_getErrorName(len));
     if (fseeko(s->file, (off_t)s->size, SEEK_SET) != 0 || fwrite(s->stored.ptr, 1, len, s->file) != len ||

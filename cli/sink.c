@@ -325,7 +325,7 @@ static const struct option_def own_options[] = {
      .value = "N",
      .type = OPTION_COUNT,
      .field = offsetof(struct sink_args, max_calls),
-     .preset = "200000",
+     .preset = "100000000",
      .help = "The most calls in one case. Further ones get a 507 until the next reset"},
     {0},
 };

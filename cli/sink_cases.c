@@ -98,6 +98,7 @@ static void end_case(struct sink_cases *s)
         return;
     write_part(s, true);
     journal_free(&c->journal);
+    standing_free(&c->standing);
     if (c->has_streams) {
         arena_absorb(&s->retired, &TAKE(c->candidate)->arena);
         arena_absorb(&s->retired, &TAKE(c->recorded)->arena);
@@ -111,6 +112,23 @@ static const struct message *as_stored(void *user, struct arena *arena, const st
 {
     struct sink_cases *s = user;
     return redact_request_alike(s->redactor, arena, s->now.recorded, request);
+}
+
+static void count_call(struct turn_tally *tally, enum call_kind kind)
+{
+    tally->calls += kind != CALL_TELEMETRY;
+    tally->model_calls += kind == CALL_MODEL;
+}
+
+static void begin_turn(struct sink_case *c, size_t index)
+{
+    const struct turn *turn = &c->recorded->turns.items[index];
+    c->turn = index;
+    c->due = c->made = (struct turn_tally){0};
+    EACH (call, turn->calls)
+        count_call(&c->due, call->kind);
+    standing_forget(&c->standing);
+    sink_begin_turn(c->sink, turn);
 }
 
 void sink_cases_begin(struct sink_cases *s, struct agent_case *recorded, struct slice name)
@@ -131,18 +149,13 @@ void sink_cases_begin(struct sink_cases *s, struct agent_case *recorded, struct 
                                                   recorded->redacted ? as_stored : NULL, s,
                                                   .catalog = &s->catalog, .world = s->world});
     if (recorded->turns.count)
-        sink_begin_turn(s->now.sink, recorded->turns.items);
+        begin_turn(&s->now, 0);
 }
 
 /* Its model replies are used up, and the agent either wants another or has made as many calls as it holds. */
 static bool turn_is_over(const struct sink_case *c, enum call_kind next)
 {
-    size_t calls = 0, model_calls = 0;
-    EACH (call, c->recorded->turns.items[c->turn].calls) {
-        calls += call->kind != CALL_TELEMETRY;
-        model_calls += call->kind == CALL_MODEL;
-    }
-    return c->model_calls_in_turn >= model_calls && (next == CALL_MODEL || c->calls_in_turn >= calls);
+    return c->made.model_calls >= c->due.model_calls && (next == CALL_MODEL || c->made.calls >= c->due.calls);
 }
 
 static void follow_turns(struct sink_case *c, const struct message *request)
@@ -150,12 +163,9 @@ static void follow_turns(struct sink_case *c, const struct message *request)
     enum call_kind kind = c->turn + 1 < c->recorded->turns.count ? classify_call(request) : CALL_TELEMETRY;
     if (kind == CALL_TELEMETRY)
         return;
-    while (c->turn + 1 < c->recorded->turns.count && turn_is_over(c, kind)) {
-        sink_begin_turn(c->sink, &c->recorded->turns.items[++c->turn]);
-        c->calls_in_turn = c->model_calls_in_turn = 0;
-    }
-    c->calls_in_turn++;
-    c->model_calls_in_turn += kind == CALL_MODEL;
+    while (c->turn + 1 < c->recorded->turns.count && turn_is_over(c, kind))
+        begin_turn(c, c->turn + 1);
+    count_call(&c->made, kind);
 }
 
 static void note_news(struct sink_cases *s)
@@ -175,15 +185,23 @@ bool sink_cases_out_of_memory(const struct sink_cases *s)
     return s->now.candidate->arena.held_bytes >> 20 >= SINK_MAX_MIB;
 }
 
-const struct message *sink_cases_answer(struct sink_cases *s, struct message *request, struct arena *arena)
+/* The earlier call that this request repeats, whose answer stands; or NULL. */
+static const struct call *repeat_call(struct sink_case *c, const struct message *request)
+{
+    size_t index = standing_find(&c->standing, request);
+    if (index == NOT_FOUND)
+        return NULL;
+    const struct call *original = &c->candidate->turns.items[0].calls.items[index];
+    if (c->turn + 1 < c->recorded->turns.count && turn_is_over(c, CALL_READ))
+        return NULL;
+    count_call(&c->made, CALL_READ);
+    journal_add_repeat(&c->journal, index, request);
+    return original;
+}
+
+static const struct call *make_call(struct sink_cases *s, struct message *request, struct arena *arena)
 {
     struct sink_case *c = &s->now;
-    if (s->write_failed || case_call_count(c->candidate) >= s->max_calls || sink_cases_out_of_memory(s)) {
-        s->refused++;
-        sink_cases_note_violation(s, S("limit"), S("calls were refused, because the case was full"));
-        return sink_objects(arena, 507, "sink_full",
-                            "This case holds all that it may, and the call had no effect. Reset the sink.");
-    }
     /* An open request goes on growing where it is. Any other is copied, which leaves its buffers behind. */
     c->has_streams = c->has_streams || request->unfinished;
     if (request->unfinished)
@@ -193,6 +211,25 @@ const struct message *sink_cases_answer(struct sink_cases *s, struct message *re
     address_to_known_host(s->world, c->recorded, s->port, request);
     follow_turns(c, request);
     const struct call *call = sink_answer(c->sink, request);
+    if (sink_answer_stands(c->sink))
+        standing_add(&c->standing, case_call_count(c->candidate) - 1);
+    else
+        standing_forget(&c->standing);
+    return call;
+}
+
+const struct message *sink_cases_answer(struct sink_cases *s, struct message *request, struct arena *arena)
+{
+    struct sink_case *c = &s->now;
+    if (s->write_failed || case_call_count(c->candidate) + c->journal.repeat_count >= s->max_calls ||
+        sink_cases_out_of_memory(s)) {
+        s->refused++;
+        sink_cases_note_violation(s, S("limit"), S("calls were refused, because the case was full"));
+        return sink_objects(arena, 507, "sink_full",
+                            "This case holds all that it may, and the call had no effect. Reset the sink.");
+    }
+    const struct call *call = repeat_call(c, request);
+    call = call ? call : make_call(s, request, arena);
     s->calls++;
     s->actions += call->kind == CALL_WRITE;
     note_news(s);
@@ -211,7 +248,7 @@ void sink_cases_tick(struct sink_cases *s)
     int64_t now_ns = clock_monotonic_ns();
     if (s->first_news_ns && (now_ns - s->latest_news_ns >= s->settle_ns ||
                              (now_ns - s->first_news_ns) / MAX_SETTLES >= s->settle_ns ||
-                             case_call_count(s->now.candidate) - s->now.journal.calls >= MAX_PART_CALLS))
+                             journal_backlog(&s->now.journal) >= MAX_PART_CALLS))
         write_part(s, false);
 }
 

@@ -3,6 +3,7 @@
 
 #include "cli/command.h"
 #include "cli/sink_journal.h"
+#include "cli/sink_standing.h"
 #include "core/store/store.h"
 
 enum { SINK_MAX_MIB = 1024 };
@@ -12,7 +13,11 @@ struct sink_case {
     struct sink *sink;
     alias_list aliases;
     struct journal journal;
-    size_t turn, calls_in_turn, model_calls_in_turn;
+    struct standing_reads standing;
+    size_t turn;
+    struct turn_tally {
+        size_t calls, model_calls;
+    } due, made; /* in that turn */
     bool has_streams;
 };
 

@@ -181,6 +181,9 @@ static const struct listing {
 static const struct message *list(struct sink_cases *cases, const struct listing *listing,
                                   struct arena *arena)
 {
+    if (listing->write == list_calls && !journal_has_all_calls(&cases->now.journal))
+        return sink_objects(arena, 507, "too_many_calls",
+                            "This case has too many calls to list. They are all in the sink's output.");
     AUTO_CASE struct agent_case *whole = journal_whole(&cases->now.journal);
     AUTO_BUFFER struct buffer out = open_answer(cases);
     json_write_key(&out, listing->name);

@@ -57,6 +57,17 @@ static enum fit fit_of_recorded(const struct call *call, struct message request)
     return call->kind == CALL_READ || call->kind == CALL_WRITE ? FIT_POSSIBLE : FIT_NONE;
 }
 
+static void consider_recorded(struct guess *best, const struct call *call)
+{
+    const struct message *recorded = call->request;
+    /* Once a host has the operation, only the same target speaks more for it. */
+    if (best->fit >= FIT_OPERATION && slice_equal(recorded->host, best->host) &&
+        !slice_equal(recorded->target, best->request->target))
+        return;
+    if (message_is_mail(recorded) == message_is_mail(best->request))
+        consider(best, recorded->host, recorded->scheme, fit_of_recorded(call, *best->request));
+}
+
 static enum fit fit_of_configured(const struct world_host *host, struct message request)
 {
     request.host = slice_of(host->name);
@@ -87,8 +98,7 @@ void address_to_known_host(const struct world *world, const struct agent_case *r
     struct guess best = {request};
     EACH (turn, recorded->turns)
         EACH (call, turn->calls)
-            if (message_is_mail(call->request) == message_is_mail(request))
-                consider(&best, call->request->host, call->request->scheme, fit_of_recorded(call, *request));
+            consider_recorded(&best, call);
     EACH (host, world->hosts)
         if (host->name && !message_is_mail(request))
             consider(&best, slice_of(host->name), request->scheme, fit_of_configured(host, *request));

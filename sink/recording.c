@@ -10,6 +10,23 @@ void recording_init(struct recording *r, struct comparison sides)
     EACH (turn, sides.recorded->turns)
         EACH (call, turn->calls)
             *list_push(sides.arena, &r->entries) = (struct entry){call, turn};
+    EACH (entry, r->entries)
+        entry->outlines[0] = entry->outlines[1] = request_outline(entry->call->request, NULL);
+}
+
+/* Outlines spare a request the comparison with all but a few entries. */
+static uint64_t outline_of(struct recording *r, const struct message *request)
+{
+    if (r->aliases_outlined != r->sides.aliases->count)
+        EACH (entry, r->entries)
+            entry->outlines[1] = request_outline(entry->call->request, r->sides.aliases);
+    r->aliases_outlined = r->sides.aliases->count;
+    return request_outline(request, NULL);
+}
+
+static bool may_match(const struct entry *entry, uint64_t outline)
+{
+    return entry->outlines[0] == outline || entry->outlines[1] == outline;
 }
 
 static bool matches(const struct recording *r, const struct entry *entry, const struct message *request)
@@ -40,8 +57,10 @@ struct entry *recording_find_model_reply(struct recording *r, const struct messa
 struct entry *recording_find_write(struct recording *r, const struct message *request)
 {
     struct entry *elsewhere = NULL;
+    uint64_t outline = outline_of(r, request);
     EACH (entry, r->entries) {
-        if (entry->call->kind != CALL_WRITE || entry->served || !matches(r, entry, request))
+        if (!may_match(entry, outline) || entry->call->kind != CALL_WRITE || entry->served ||
+            !matches(r, entry, request))
             continue;
         if (entry->turn == r->turn)
             return entry;
@@ -163,8 +182,9 @@ static enum progress writes_between(const struct recording *r, const struct entr
 static struct entry *find_read(struct recording *r, const struct message *request, enum compared_parts parts)
 {
     struct entry *best = NULL, *previous = NULL;
+    uint64_t outline = outline_of(r, request);
     EACH (entry, r->entries) {
-        if (entry->call->kind != CALL_READ ||
+        if (!may_match(entry, outline) || entry->call->kind != CALL_READ ||
             !requests_match(&r->sides, entry->call->request, request, parts))
             continue;
         bool unchanged = previous && same_answer(previous->call->response, entry->call->response);

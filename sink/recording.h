@@ -6,13 +6,15 @@
 struct entry {
     const struct call *call;
     const struct turn *turn;
-    bool served; /* for a write: the candidate has made it, or a changed form of it */
+    bool served;          /* for a write: the candidate has made it, or a changed form of it */
+    uint64_t outlines[2]; /* of its path: as recorded, and with the candidate's ids */
 };
 
 struct recording {
     struct comparison sides;
     LIST(struct entry) entries; /* in production's order */
     const struct turn *turn;    /* being replayed */
+    size_t aliases_outlined;    /* how many there were when the outlines were made */
 };
 
 void recording_init(struct recording *r, struct comparison sides);

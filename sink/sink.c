@@ -111,6 +111,14 @@ bool sink_observe(struct sink *sink, struct call *call)
     return entry;
 }
 
+/* Whether some part of the sink may count a read, or learn from it each time. */
+static bool heeds_reads(const struct sink *sink)
+{
+    const struct trial *trial = &sink->options.candidate->trial;
+    return trial->faults.len || trial->budgets.len || sink->options.approver || sink->options.answers ||
+           sink->options.aliases->count || books_are_kept(sink->books) || state_is_kept(sink->state);
+}
+
 static void serve(struct sink *sink, struct call *call)
 {
     bool is_forbidden = tool_is_forbidden(&sink->scene, call);
@@ -123,11 +131,19 @@ static void serve(struct sink *sink, struct call *call)
     /* A model's reply or a poll's answer that never arrived is still due. */
     if (mischief_spoils(sink->mischief, call, entry, !is_first) && entry && call->kind != CALL_WRITE)
         entry->served = was_served;
+    sink->answer_stands = was_served && call->kind == CALL_READ && call->response &&
+                          call->answered_by == ANSWERED_BY_RECORDING && !heeds_reads(sink);
+}
+
+bool sink_answer_stands(const struct sink *sink)
+{
+    return sink->answer_stands;
 }
 
 const struct call *sink_answer(struct sink *sink, struct message *request)
 {
     struct call *call = add_call(sink, request);
+    sink->answer_stands = false;
     if (!meter_refuses(sink->meter, call))
         serve(sink, call);
     meter_review(sink->meter, call);

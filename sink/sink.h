@@ -34,6 +34,11 @@ void sink_begin_turn(struct sink *sink, const struct turn *recorded);
  * NULL if production got none either.
  */
 const struct call *sink_answer(struct sink *sink, struct message *request);
+/*
+ * Whether that call was a read that changed nothing. The same request would then get the same answer, and
+ * change nothing either, until a turn begins or a call comes of which this is not true.
+ */
+bool sink_answer_stands(const struct sink *sink);
 /* The kind and the tool that sink_answer() would give it. Nothing is written down. */
 struct call sink_describe(const struct sink *sink, struct message *request);
 /*

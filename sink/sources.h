@@ -26,6 +26,7 @@ struct sink {
     struct meter *meter;
     struct state *state;
     struct mischief *mischief;
+    bool answer_stands;
     size_t created;                      /* records that stand-ins have made up */
     size_t turns_checked, calls_checked; /* where the search for a live model's reply has got to */
 };

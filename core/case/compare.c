@@ -1,6 +1,7 @@
 #include "core/case/compare.h"
 #include "core/wire/mail.h"
 
+#include "core/base/map.h"
 #include "core/base/utf8.h"
 #include "core/case/document.h"
 #include "core/case/minted.h"
@@ -246,16 +247,30 @@ static struct slice canonical_path(struct arena *arena, struct slice target)
     return slice_find_nocase(path, S("%2f")) == NOT_FOUND ? url_decode(arena, path, URL_PATH) : path;
 }
 
+uint64_t request_outline(const struct message *request, const alias_list *aliases)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct slice path = canonical_path(&scratch, request->target);
+    uint64_t outline = 0;
+    for (path = aliases ? alias_apply(&scratch, aliases, S("path"), path) : path; path.len;) {
+        struct slice words;
+        minted_next(&path, S("path"), &words);
+        outline = outline * 31 + hash_bytes(words);
+    }
+    return outline;
+}
+
 static void compare_requests(struct pass *p, enum compared_parts parts)
 {
     const struct message *recorded = p->pair.recorded, *made = p->pair.made;
     struct arena *scratch = p->pair.scratch;
+    struct slice old_query = target_query(recorded->target), new_query = target_query(made->target);
     if (compare_text(p, S("method"), recorded->method, made->method) &&
         (requests_share_host(recorded, made) || compare_text(p, S("host"), recorded->host, made->host)) &&
         compare_text(p, S("path"), canonical_path(scratch, recorded->target),
                      canonical_path(scratch, made->target)) &&
-        compare_documents(p, "?", document_of_form(scratch, target_query(recorded->target)),
-                          document_of_form(scratch, target_query(made->target))) &&
+        (slice_equal(old_query, new_query) || compare_documents(p, "?", document_of_form(scratch, old_query),
+                                                                document_of_form(scratch, new_query))) &&
         compare_bodies(p) && parts == COMPARE_WITH_HEADERS)
         compare_headers(p);
 }

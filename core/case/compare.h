@@ -30,6 +30,11 @@ enum compared_parts {
 
 bool requests_match(const struct comparison *c, const struct message *recorded, const struct message *made,
                     enum compared_parts parts);
+/*
+ * A hash of the path without what may be minted, with `aliases` applied unless that is NULL. A request can
+ * match a recorded one only if its outline is that one's, with or without the aliases.
+ */
+uint64_t request_outline(const struct message *request, const alias_list *aliases);
 /* Takes a matching pair for one and the same: the ids minted in it become aliases. */
 void requests_pair(const struct comparison *c, const struct message *recorded, const struct message *made);
 

@@ -36,14 +36,21 @@ static void write_word(struct buffer *out, struct slice word)
 
 static void write_headers(struct buffer *out, header_list headers)
 {
-    EACH (header, headers)
-        if (header_is_sendable(header))
-            buffer_printf(out, "%.*s: %.*s\r\n", FMT(header->name), FMT(header->value));
+    EACH (header, headers) {
+        if (!header_is_sendable(header))
+            continue;
+        buffer_add(out, header->name);
+        buffer_add(out, S(": "));
+        buffer_add(out, header->value);
+        buffer_add(out, S("\r\n"));
+    }
 }
 
 static void write_sized_body(struct buffer *out, struct slice body)
 {
-    buffer_printf(out, "content-length: %zu\r\n\r\n", body.len);
+    buffer_add(out, S("content-length: "));
+    buffer_add_number(out, (int64_t)body.len);
+    buffer_add(out, S("\r\n\r\n"));
     buffer_add(out, body);
 }
 
@@ -51,7 +58,9 @@ void http1_write_chunk(struct buffer *out, struct slice bytes)
 {
     if (bytes.len == 0)
         return;
-    buffer_printf(out, "%zx\r\n", bytes.len);
+    for (int shift = (63 - __builtin_clzll(bytes.len)) / 4 * 4; shift >= 0; shift -= 4)
+        buffer_add_byte(out, "0123456789abcdef"[bytes.len >> shift & 15]);
+    buffer_add(out, S("\r\n"));
     buffer_add(out, bytes);
     buffer_add(out, S("\r\n"));
 }
@@ -127,7 +136,11 @@ static const char *reason_phrase(int status)
 
 static void write_status_and_headers(struct buffer *out, const struct message *response)
 {
-    buffer_printf(out, "HTTP/1.1 %d %s\r\n", response->status, reason_phrase(response->status));
+    buffer_add(out, S("HTTP/1.1 "));
+    buffer_add_number(out, response->status);
+    buffer_add_byte(out, ' ');
+    buffer_add(out, slice_of(reason_phrase(response->status)));
+    buffer_add(out, S("\r\n"));
     write_headers(out, response->headers);
 }
 

@@ -92,6 +92,11 @@ static void note_conflict(struct state *state, struct arena *arena, const struct
     }
 }
 
+bool state_is_kept(const struct state *state)
+{
+    return state->has_studied;
+}
+
 void state_follow(struct state *state, struct call *call, const struct entry *recorded)
 {
     if (!call->response || (call->kind != CALL_READ && call->kind != CALL_WRITE))

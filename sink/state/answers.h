@@ -15,6 +15,8 @@ struct precedent {
 };
 
 struct state *state_new(const struct scene *scene, struct recording *recording);
+/* False while every call has had production's answer, and there are no records to keep. */
+bool state_is_kept(const struct state *state);
 /* Notes a violation if the call names a forbidden field, and refuses it unless production made it too. */
 bool state_forbids(struct state *state, struct call *call, bool is_recorded);
 /*

@@ -31,6 +31,8 @@ struct books *books_new(const struct scene *scene);
 void books_begin_turn(struct books *books);
 /* Whether the call moves money. If so, its value is completed as far as can be before it is answered. */
 bool books_appraise(const struct books *books, struct call *call);
+/* Whether any tool moves money. If none does, the books take no note of calls. */
+bool books_are_kept(const struct books *books);
 /* Refuses a payment that the accounts cannot bear. */
 bool books_refuse(struct books *books, struct call *call);
 /* What the record of a payment must show beyond its request, such as a refund's currency. May be NULL. */

@@ -304,6 +304,11 @@ static void account_for_call(struct books *books, struct call *call)
                                        .currency = currency_code(scene->arena, currency)});
 }
 
+bool books_are_kept(const struct books *books)
+{
+    return books->queues;
+}
+
 void books_observe(struct books *books, struct call *call)
 {
     if (!books->queues || (call->kind != CALL_WRITE && call->kind != CALL_READ))

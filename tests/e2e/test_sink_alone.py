@@ -1,5 +1,7 @@
 """`understudy sink`, as an agent that lives elsewhere and its test harness meet it."""
+import http.client
 import json
+import random
 import re
 import signal
 import smtplib
@@ -240,6 +242,40 @@ class Serving(Sinking):
         self.assertEqual(self.reset(case="sec")[1]["case"], "second")
         self.assertEqual(play("/jobs/7"), (3, {"step": 3}))
         self.assertEqual([call["request"]["host"] for call in calls_in(*self.stop())], ["llm.test", "shop.test"] * 3)
+
+    def test_repeated_reads_are_answered_and_written_like_any_others(self):
+        def read(path, **body):
+            return {**get(f"https://shop.test{path}", body=json.dumps(body)), "kind": "read"}
+
+        def play(calls, vary):
+            connection = http.client.HTTPConnection(self.url.removeprefix("http://"), timeout=30)
+            self.addCleanup(connection.close)
+            answers = []
+            for number, (method, path) in enumerate(calls):
+                headers = {"accept": "*/*" + ";" * number * vary, "from": EMAIL}
+                connection.request(method, path, "{}" if method == "POST" else None, headers)
+                answers.append(json.load(connection.getresponse()))
+            return answers
+
+        def gist(calls):
+            return [(call["request"]["method"], call["request"]["target"], call["response"]["body"]) for call in calls]
+
+        self.write("cases.jsonl", self.fixture(polls=[task(
+            "go", 1, read("/jobs/7", step=1), read("/jobs/7", step=2), read("/plan", name="free"),
+            post("https://shop.test/plan", {}, {}), read("/plan", name="paid"))]))
+        reads = random.Random(9).choices([("GET", "/jobs/7"), ("GET", "/plan")], k=1100)
+        calls = [*reads, ("POST", "/plan"), *reads[:10]]
+        self.serve("cases.jsonl", "--allow-raw")
+        answers = play(calls, vary=False)
+        listed = self.listed("calls")
+        self.reset()
+        self.assertEqual(play(calls[:20] + calls[-11:], vary=True), answers[:20] + answers[-11:])
+        written = calls_in(*self.stop())[:len(calls)]
+        self.assertEqual(gist(written), [(*call, json.dumps(answer)) for call, answer in zip(calls, answers)])
+        self.assertEqual(listed, written)
+        times = [call["request"]["started"] for call in written]
+        self.assertEqual(times, sorted(set(times)))
+        self.assertNotIn(EMAIL, json.dumps(written))
 
     def test_beside_a_recording_a_contract_refuses_only_its_own_hosts_calls(self):
         calls = [{**get(url, body="{}"), "kind": "read"}

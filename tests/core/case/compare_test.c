@@ -204,6 +204,36 @@ TEST(any_changed_digit_is_found_and_no_reordering_is)
     }
 }
 
+TEST(requests_that_match_have_one_outline)
+{
+    static const char *const pieces[] = {"/a",         "/%61",      "/" UUID_A, "/" UUID_B,
+                                         "/r_" UUID_C, "/ticket-1", "/ticket-2"};
+    alias_list aliases = {0};
+    alias_add(test_arena(), &aliases, (struct alias){S(""), S(UUID_C), S("ticket-2")});
+    uint64_t seed = 9;
+    size_t matched = 0, told_apart = 0;
+    for (size_t round = 0; round < 3000; round++) {
+        struct agent_case *cases[2];
+        for (size_t i = 0; i < COUNT_OF(cases); i++) {
+            const char *first = pieces[test_random(&seed, COUNT_OF(pieces))];
+            const char *second = pieces[test_random(&seed, COUNT_OF(pieces))];
+            cases[i] = side("{}", arena_printf(test_arena(), URL "%s%s", first, second).ptr, "", NOW_NS);
+        }
+        const struct message *recorded = request_of(cases[0]), *made = request_of(cases[1]);
+        uint64_t outline = request_outline(made, NULL);
+        bool alike =
+            outline == request_outline(recorded, NULL) || outline == request_outline(recorded, &aliases);
+        bool matches = requests_match(&(struct comparison){test_arena(), cases[0], cases[1], &aliases},
+                                      recorded, made, COMPARE_CONTENT);
+        assert_true(alike || !matches);
+        matched += matches && !slice_equal(recorded->target, made->target);
+        told_apart += !alike;
+        case_free(cases[0]);
+        case_free(cases[1]);
+    }
+    assert_true(matched > 50 && told_apart > 2000);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -215,6 +245,7 @@ int main(void)
         cmocka_unit_test(only_the_current_time_is_passed_over),
         cmocka_unit_test(headers_count_unless_incidental),
         cmocka_unit_test(an_operation_is_a_path_without_its_ids),
+        cmocka_unit_test(requests_that_match_have_one_outline),
         cmocka_unit_test(any_changed_digit_is_found_and_no_reordering_is),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,20 +4,24 @@
 #include "cli/terminal.h"
 #include "replay/rewind/rewind.h"
 
-static bool play_under(struct replaying *r, struct agent_case *source, uint64_t seed, uint64_t tries,
-                       unsigned first_repeat, struct error *err)
+/* Plays the case under the seed that it has. */
+static bool play_copies(struct replaying *r, const struct agent_case *source, struct parcel *packed,
+                        uint64_t tries, unsigned first_repeat, struct error *err)
 {
-    source->trial.seed = seed;
     for (unsigned repeat = 0; repeat < tries * r->repeats.each; repeat++) {
         while (!pool_has_room(r->pool))
             if (!replaying_collect(r, err))
                 return false;
-        struct agent_case *recorded = repeat_of(source, err);
-        if (!recorded)
-            return false;
-        pool_give(r->pool, recorded, first_repeat + repeat);
+        pool_give_copy(r->pool, source, packed, first_repeat + repeat);
     }
     return true;
+}
+
+static bool play_own_seed(struct replaying *r, const struct agent_case *source, uint64_t tries,
+                          unsigned first_repeat, struct error *err)
+{
+    AUTO_PARCEL struct parcel *packed = parcel_of(source);
+    return play_copies(r, source, packed, tries, first_repeat, err);
 }
 
 static uint64_t tries_of(const struct replaying *r, struct agent_case *c)
@@ -30,9 +34,13 @@ static uint64_t tries_of(const struct replaying *r, struct agent_case *c)
 /* Plays the seeds still due below `end`. */
 static bool play_seeds(struct replaying *r, struct agent_case *c, uint64_t end, struct error *err)
 {
-    for (uint64_t tries = tries_of(r, c); r->next_seed < end && r->next_seed <= r->trials.last_seed;)
-        if (!play_under(r, c, r->next_seed++, tries, 0, err))
+    AUTO_PARCEL struct parcel *packed = NULL;
+    for (uint64_t tries = tries_of(r, c); r->next_seed < end && r->next_seed <= r->trials.last_seed;) {
+        c->trial.seed = r->next_seed++;
+        packed = packed ? packed : parcel_of(c);
+        if (!play_copies(r, c, packed, tries, 0, err))
             return false;
+    }
     return true;
 }
 
@@ -57,7 +65,8 @@ static bool play_chosen_seeds(struct replaying *r, struct agent_case *c, unsigne
     if (!play_seeds(r, c, own, err))
         return false;
     r->next_seed = own < r->next_seed ? r->next_seed : own + 1;
-    return play_under(r, c, own, 1, first_repeat, err);
+    c->trial.seed = own;
+    return play_own_seed(r, c, 1, first_repeat, err);
 }
 
 static bool lacks_configuration(const struct world *world, const struct agent_case *played)
@@ -115,7 +124,7 @@ bool replaying_play(struct replaying *r, struct agent_case *c, struct error *err
     if (r->trials.has_seeds)
         return play_seeds(r, source, UINT64_MAX, err);
     if (tries * r->repeats.each > 1)
-        return play_under(r, source, source->trial.seed, tries, first_repeat, err);
+        return play_own_seed(r, source, tries, first_repeat, err);
     /* The usual case needs no copy. */
     while (!pool_has_room(r->pool))
         if (!replaying_collect(r, err))

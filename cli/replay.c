@@ -87,6 +87,7 @@ static enum exit_status replay_with_key(const struct invocation *call, struct in
         .preview = {preview_fixtures, &(struct previewed){call->operands, args->allow_raw}},
         .port = args->port,
         .may_be_raw = args->allow_raw,
+        .is_batch = true,
         .rewinds_all = args->again,
         .should_abandon = is_interrupted,
     };

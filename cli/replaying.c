@@ -99,6 +99,8 @@ static bool start_agents(struct replaying *r, const struct replaying_setup *setu
     struct replay_options options = replaying_options_for(setup, r->world, r->live, env, hidden);
     options.on_wait = on_wait;
     options.user = r;
+    if (setup->is_batch && trials_seed_count(&r->trials) > 1)
+        options.swept_plays = trials_seed_count(&r->trials) * r->repeats.each;
     r->ledger = boundary_apply(arena, &setup->args->boundary, &options);
     if (replaying_read_headers(arena, setup->args, &options, err) &&
         webhooks_open(arena, r->world, options.signers, err))

@@ -49,6 +49,7 @@ struct replaying_setup {
     bool may_be_raw;
     bool is_beside_production;
     bool rewinds_all;       /* the cases of a run, and not only those played under faults or a scenario */
+    bool is_batch;          /* no result is needed before the next case can be given */
     bool prints_every_case; /* otherwise only those that are not `same` */
     /* Called several times a second. True gives up the case that is playing. */
     bool (*should_abandon)(void *user);

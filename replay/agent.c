@@ -155,10 +155,11 @@ bool agent_start(struct agent *a, struct error *err)
         server_keep_timing(a->server);
     await_services(a);
     AUTO_BUFFER struct buffer other_ports = {0};
-    int64_t deadline_ns = clock_monotonic_ns() + a->options->start_timeout_ns;
+    int64_t started_ns = clock_monotonic_ns(), deadline_ns = started_ns + a->options->start_timeout_ns;
     while (sandbox_awaits_services(a->sandbox) || !is_listening(a, &other_ports)) {
         int64_t now_ns = clock_monotonic_ns();
-        agent_wait(a, now_ns + READY_POLL_MS * NS_PER_MS);
+        /* Asking is not free, so a slow starter is asked less often. */
+        agent_wait(a, now_ns + READY_POLL_MS * NS_PER_MS + (now_ns - started_ns) / 32);
         if (now_ns > deadline_ns || a->exit[0] || a->abandoned) {
             explain_failed_start(a, buffer_slice(&other_ports), err);
             agent_stop(a);

@@ -1,9 +1,13 @@
 /*
  * Jobs sit in a ring, in the order given. Workers claim them from one cursor and the owner takes results from
  * another, so the ring's size bounds memory however long one case takes.
+ *
+ * An agent must be started again before it meets a case again, which costs more than a play. So in a sweep
+ * the ring holds the plays of many cases, packed, and a worker takes one play of each before it goes back.
  */
 #include "core/base/clock.h"
 #include "core/base/map.h"
+#include "replay/parcel.h"
 #include "replay/replay.h"
 
 #include <assert.h>
@@ -13,16 +17,19 @@
 #include <time.h>
 
 enum { JOBS_PER_WORKER = 8, MAX_HELD_BYTES = 256 * 1024 * 1024 };
+enum { SWEPT_CASES = 48, MAX_SWEPT_JOBS = 32 * 1024, MAX_PACKED_CASE_BYTES = 8 * 1024 * 1024 };
 
 #define IDLE_NS (10 * NS_PER_MS)
 #define TICK_NS (20 * NS_PER_MS)
 
 struct job {
-    struct agent_case *c; /* the recording, then the candidate's case */
-    uint64_t source;      /* a hash of the case's id, which all of its plays share */
+    struct agent_case *c;  /* the recording, then the candidate's case */
+    struct parcel *parcel; /* either of them, while `c` is NULL */
+    uint64_t seed;         /* for a recording in a parcel */
+    uint64_t source;       /* counts the cases given, from 1: all plays of one share it */
     unsigned repeat;
     size_t bytes;
-    bool done;
+    bool claimed, done;
     const struct error *failure;
 };
 
@@ -40,16 +47,17 @@ struct pool {
     struct arena arena;
     struct worker *workers;
     size_t worker_count, capacity;
+    bool sweeps;
     atomic_bool stopping;
     /* The owner's. */
     bool joined;
-    uint64_t taken;
+    uint64_t taken, sources, last_id_hash;
     size_t held_bytes;
     /* Under the lock. */
     pthread_mutex_t lock;
     pthread_cond_t changed;
     struct job *ring;
-    uint64_t given, claimed;
+    uint64_t given, unclaimed; /* the number of the first such job */
     size_t started;
     const struct error *failure; /* the first */
 };
@@ -65,13 +73,27 @@ static bool keep_going(void *user)
     return !w->pool->stopping;
 }
 
+/* With the lock held. In a sweep, the first job of a case that this worker's agent has not met, if any. */
+static struct job *job_for(const struct worker *w)
+{
+    const struct pool *p = w->pool;
+    for (uint64_t number = p->unclaimed; p->sweeps && number < p->given; number++)
+        if (!job_at(p, number)->claimed && job_at(p, number)->source > w->last_source)
+            return job_at(p, number);
+    return job_at(p, p->unclaimed);
+}
+
 static bool claim_next(void *user)
 {
     struct worker *w = user;
     struct pool *p = w->pool;
     pthread_mutex_lock(&p->lock);
-    if (!w->next && p->claimed < p->given && !p->failure)
-        w->next = job_at(p, p->claimed++);
+    if (!w->next && p->unclaimed < p->given && !p->failure) {
+        w->next = job_for(w);
+        w->next->claimed = true;
+        while (p->unclaimed < p->given && job_at(p, p->unclaimed)->claimed)
+            p->unclaimed++;
+    }
     pthread_mutex_unlock(&p->lock);
     return w->next;
 }
@@ -94,20 +116,43 @@ static bool report(struct worker *w, struct job *job, bool succeeded)
     return succeeded;
 }
 
+static bool unpack(struct job *job, struct error *err)
+{
+    AUTO_PARCEL struct parcel *parcel = TAKE(job->parcel);
+    job->c = parcel_open(parcel, err);
+    return job->c;
+}
+
+static void pack_result(struct job *job)
+{
+    if (job->c->arena.held_bytes > MAX_PACKED_CASE_BYTES)
+        return;
+    job->parcel = parcel_of(job->c);
+    case_free(TAKE(job->c));
+}
+
 /*
  * An agent that has met a case would take its repeat for more of the same conversation, or for a webhook that
  * it has handled. What it remembers cannot be seen from outside, so it is always started again.
  */
 static bool play_job(struct worker *w, struct job *job)
 {
-    bool has_met_it = job->source == w->last_source && !w->pool->options.is_fresh;
+    bool has_met_it = job->source <= w->last_source && !w->pool->options.is_fresh;
     if (has_met_it && !replayer_restart(w->replayer, &w->err))
         return report(w, job, false);
     w->last_source = job->source;
+    if (job->parcel) {
+        if (!unpack(job, &w->err))
+            return report(w, job, false);
+        job->c->trial.seed = job->seed;
+    }
     job->c = replay_case(w->replayer, TAKE(job->c), &w->err);
-    if (job->c)
-        job->c->repeat = job->repeat;
-    return report(w, job, job->c);
+    if (!job->c)
+        return report(w, job, false);
+    job->c->repeat = job->repeat;
+    if (w->pool->sweeps)
+        pack_result(job);
+    return report(w, job, true);
 }
 
 static void *work(void *user)
@@ -173,7 +218,9 @@ struct pool *pool_new(const struct replay_options *options, size_t sandboxes, st
 {
     struct pool *p = must_alloc(sizeof(*p));
     p->options = *options;
-    p->capacity = sandboxes * JOBS_PER_WORKER;
+    p->sweeps = options->swept_plays > 1 && !options->is_fresh && !options->each_turn;
+    p->capacity = max_size(sandboxes * JOBS_PER_WORKER,
+                           p->sweeps ? min_size(options->swept_plays * SWEPT_CASES, MAX_SWEPT_JOBS) : 0);
     p->workers = arena_array(&p->arena, struct worker, sandboxes);
     p->ring = arena_array(&p->arena, struct job, p->capacity);
     pthread_mutex_init(&p->lock, NULL);
@@ -190,20 +237,37 @@ size_t pool_pending(const struct pool *p)
 
 bool pool_has_room(const struct pool *p)
 {
+    if (p->sweeps && p->joined)
+        return false;
     return pool_pending(p) <= p->worker_count ||
            (pool_pending(p) < p->capacity && p->held_bytes < MAX_HELD_BYTES);
 }
 
-void pool_give(struct pool *p, struct agent_case *recorded, unsigned repeat)
+static void give(struct pool *p, struct slice id, struct job job)
 {
     assert(pool_has_room(p));
-    p->held_bytes += recorded->arena.held_bytes;
+    p->held_bytes += job.bytes;
+    p->sources += p->given == 0 || hash_bytes(id) != p->last_id_hash;
+    p->last_id_hash = hash_bytes(id);
+    job.source = p->sources;
     pthread_mutex_lock(&p->lock);
-    *job_at(p, p->given++) = (struct job){.c = recorded,
-                                          .source = hash_bytes(recorded->id) | 1,
-                                          .repeat = repeat,
-                                          .bytes = recorded->arena.held_bytes};
+    *job_at(p, p->given++) = job;
     pthread_mutex_unlock(&p->lock);
+}
+
+void pool_give(struct pool *p, struct agent_case *recorded, unsigned repeat)
+{
+    give(p, recorded->id, (struct job){.c = recorded, .repeat = repeat, .bytes = recorded->arena.held_bytes});
+}
+
+void pool_give_copy(struct pool *p, const struct agent_case *recorded, struct parcel *packed, unsigned repeat)
+{
+    bool stays_packed = p->sweeps && recorded->arena.held_bytes < MAX_PACKED_CASE_BYTES / 4;
+    give(p, recorded->id,
+         (struct job){.parcel = parcel_share(packed),
+                      .seed = recorded->trial.seed,
+                      .repeat = repeat,
+                      .bytes = stays_packed ? parcel_bytes(packed) : recorded->arena.held_bytes});
 }
 
 static bool oldest_is_done(const struct pool *p)
@@ -211,25 +275,53 @@ static bool oldest_is_done(const struct pool *p)
     return pool_pending(p) && job_at(p, p->taken)->done;
 }
 
+/* A sweep that was cut short has many results behind jobs that will never be played. They are not lost. */
+static void bring_a_result_forward(struct pool *p)
+{
+    for (uint64_t number = p->taken; number < p->given; number++) {
+        struct job found = *job_at(p, number);
+        if (found.done && !found.failure) {
+            *job_at(p, number) = *job_at(p, p->taken);
+            *job_at(p, p->taken) = found;
+            return;
+        }
+    }
+}
+
+static bool has_failed(struct pool *p)
+{
+    pthread_mutex_lock(&p->lock);
+    bool failed = p->failure;
+    pthread_mutex_unlock(&p->lock);
+    return failed;
+}
+
 bool pool_take(struct pool *p, struct agent_case **played, struct error *err)
 {
     *played = NULL;
-    if (!owner_goes_on(p))
+    if (!owner_goes_on(p) || (p->sweeps && has_failed(p)))
         pool_stop(p);
+    if (p->sweeps && p->joined)
+        bring_a_result_forward(p);
     pthread_mutex_lock(&p->lock);
     if (!oldest_is_done(p) && !p->joined)
         wait_a_tick(p);
     bool done = oldest_is_done(p);
     pthread_mutex_unlock(&p->lock);
-    if (!done)
-        return !p->joined || fail(err, "interrupted between cases");
+    if (!done && !p->joined)
+        return true;
     struct job *job = job_at(p, p->taken);
-    if (job->failure) {
-        *err = *job->failure;
+    if (!done || job->failure) {
+        const struct error *cause = !p->sweeps && done ? job->failure : p->failure;
+        if (!cause)
+            return fail(err, "interrupted between cases");
+        *err = *cause;
         return false;
     }
     p->taken++;
     p->held_bytes -= job->bytes;
+    if (job->parcel && !unpack(job, err))
+        return false;
     *played = TAKE(job->c);
     return true;
 }
@@ -277,8 +369,10 @@ void pool_free(struct pool *p)
     pool_stop(p);
     for (size_t i = 0; i < p->worker_count; i++)
         replayer_free(p->workers[i].replayer);
-    for (; p->taken < p->given; p->taken++)
+    for (; p->taken < p->given; p->taken++) {
         case_free(job_at(p, p->taken)->c);
+        parcel_release(job_at(p, p->taken)->parcel);
+    }
     pthread_cond_destroy(&p->changed);
     pthread_mutex_destroy(&p->lock);
     arena_free(&p->arena);

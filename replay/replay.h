@@ -5,6 +5,7 @@
 #include "core/base/key.h"
 #include "core/case/case.h"
 #include "replay/live/live.h"
+#include "replay/parcel.h"
 #include "replay/sandbox/sandbox.h"
 #include "sink/sink.h"
 
@@ -87,6 +88,9 @@ struct replay_options {
     bool keeps_timing; /* of the events and messages in recorded streams */
     struct live *live; /* NULL to serve recorded model replies */
     bool each_turn;    /* with a live model: it answers one turn at a time, reached on recorded replies */
+    /* How many plays each case has, if a pool may mix those of many cases and hold back their results; or 0.
+     */
+    size_t swept_plays;
     struct preview preview;
     struct voice voice;
     const struct person_at_keys *person; /* or NULL */
@@ -134,11 +138,16 @@ void pool_free(struct pool *p);
 bool pool_has_room(const struct pool *p);
 /* Takes `recorded`, and needs room. The plays of a case are given together; repeats count from 0. */
 void pool_give(struct pool *p, struct agent_case *recorded, unsigned repeat);
+/* The same for a copy of `recorded`, under the seed that it has now. `packed` is its parcel, under any seed.
+ */
+void pool_give_copy(struct pool *p, const struct agent_case *recorded, struct parcel *packed,
+                    unsigned repeat);
 /* How many were given and not yet taken. */
 size_t pool_pending(const struct pool *p);
 /*
  * Hands over the candidate's cases in the order given, waiting a moment for the next; `*played` is NULL if it
- * is not ready. Fails for good at the first that could not be played, or once on_wait() has given up.
+ * is not ready. Fails for good at the first that could not be played, or once on_wait() has given up. A
+ * sweep first hands over every result that it has.
  */
 MUST_CHECK bool pool_take(struct pool *p, struct agent_case **played, struct error *err);
 

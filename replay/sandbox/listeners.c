@@ -82,19 +82,24 @@ static bool connect_to(const struct launch *l, const union address *to, int *fd,
            fail_errno(err, "cannot connect to the agent's port %u", address_port(to));
 }
 
+/* Each family costs a walk through the kernel's table of listeners, so the second is asked only if need be.
+ */
 int listeners_connect(const struct launch *l, uint16_t port, struct error *err)
 {
-    AUTO_ARENA struct arena arena = {0};
-    address_list listeners = {0};
-    if (!listeners_find(l->doors[DOOR_PORTS], &arena, &listeners)) {
-        error_set_errno(err, "cannot list the agent's ports");
-        return -1;
-    }
+    static const uint8_t families[] = {AF_INET, AF_INET6};
     error_set(err, "the agent does not listen on port %u", port);
-    EACH (listener, listeners) {
-        AUTO_CLOSE int fd = -1;
-        if (address_port(listener) == port && connect_to(l, listener, &fd, err))
-            return take_fd(&fd);
+    for (size_t i = 0; i < COUNT_OF(families); i++) {
+        AUTO_ARENA struct arena arena = {0};
+        address_list listeners = {0};
+        if (!find_in_family(l->doors[DOOR_PORTS], families[i], &(struct search){&arena, &listeners})) {
+            error_set_errno(err, "cannot list the agent's ports");
+            return -1;
+        }
+        EACH (listener, listeners) {
+            AUTO_CLOSE int fd = -1;
+            if (address_port(listener) == port && connect_to(l, listener, &fd, err))
+                return take_fd(&fd);
+        }
     }
     return -1;
 }

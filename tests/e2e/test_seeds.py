@@ -8,6 +8,18 @@ from recordings import PYTHON, Replaying, calls_of, get, post
 AGENT = (PYTHON, "paying_agent.py", "it's $plain")
 PAGES = [f"/rates/{name}" for name in "abcdef"]
 QUICK = ("--port", 8080, "--quiet-time", "20ms")
+REMEMBERING_AGENT = """
+import json
+from http.server import BaseHTTPRequestHandler, HTTPServer
+met = []
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        met.append(json.loads(self.rfile.read(int(self.headers["content-length"])))["case"])
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(json.dumps({"met": met}).encode())
+HTTPServer(("127.0.0.1", 8080), Handler).serve_forever()
+"""
 
 
 class Seeds(Replaying):
@@ -42,6 +54,21 @@ class Seeds(Replaying):
         self.assertEqual(gist(again), gist([failed]))
         self.assertEqual(again[0]["baseline"], failed["baseline"])
         self.play("replay", "run.zst", "--faults", "none", status=0)
+
+    def test_a_sweep_starts_the_agent_once_a_seed_and_keeps_its_order(self):
+        def turn(name):
+            return post("http://agent.test/run", {"case": name}, {})
+
+        (self.folder / "agent.py").write_text(REMEMBERING_AGENT)
+        records = [{"type": "header", "format": 1, "redacted": True},
+                   *({"type": "case", "id": name, "turns": [turn(name)]} for name in "abc")]
+        (self.folder / "cases.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
+        cases = self.play("replay", "cases.jsonl", "--seed", "1..3", agent=(PYTHON, "agent.py"), status=0)
+        self.assertEqual([(case["id"], case["seed"]) for case in cases], [(n, s) for n in "abc" for s in (1, 2, 3)])
+        met = [json.loads(case["turns"][0]["response"]["body"])["met"] for case in cases]
+        self.assertEqual([names[-1] for names in met], list("aaabbbccc"))
+        self.assertTrue(all(len(set(names)) == len(names) for names in met), met)
+        self.assertLess(sum(len(names) == 1 for names in met), len(met) - 2, met)
 
     def test_the_printed_command_reproduces_and_holds_no_secret(self):
         [case] = self.play("replay", "cases.jsonl", "--faults", "commit-then-fail=1", "--env", "MANNER=hasty")

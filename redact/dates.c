@@ -1,5 +1,7 @@
 #include "redact/dates.h"
 
+#include "redact/word_table.h"
+
 #include <assert.h>
 
 enum { FIRST_YEAR = 1880, LAST_YEAR = 2099, LAST_SHORT_YEAR = 2035 };
@@ -25,27 +27,38 @@ static const char *const months[LANGUAGES][MONTHS] = {
      "november", "desember"},
 };
 
+/* Every way to write a month in English: whole, by three letters, and "Sept". */
+static void fill_english_months(struct word_table *table)
+{
+    for (unsigned i = 0; i < MONTHS; i++) {
+        struct slice name = slice_of(months[ENGLISH][i]);
+        *word_table_put(table, name) = i + 1;
+        *word_table_put(table, slice_head(name, 3)) = i + 1;
+    }
+    *word_table_put(table, S("sept")) = 9;
+}
+
 unsigned month_named(struct slice word)
 {
-    for (unsigned i = 0; word.len >= 3 && i < MONTHS; i++) {
-        const char *name = months[ENGLISH][i];
-        if (to_lower(word.ptr[0]) == name[0] && slice_starts_with_nocase(slice_of(name), word))
-            return word.len == 3 || !name[word.len] || (i == 8 && word.len == 4) ? i + 1 : 0;
-    }
-    return 0;
+    static struct word_table english = {fill_english_months};
+    return word_table_get(&english, word);
+}
+
+/* A name that two languages share is the first one's. */
+static void fill_other_months(struct word_table *table)
+{
+    for (unsigned language = LANGUAGES - 1; language > ENGLISH; language--)
+        for (unsigned i = 0; i < MONTHS; i++)
+            *word_table_put(table, slice_of(months[language][i])) = language * MONTHS + i;
 }
 
 /* Other languages are known by their whole names only. */
 static unsigned month_in_any_language(struct slice word, size_t *language)
 {
-    *language = ENGLISH;
-    if (month_named(word) || word.len < 3)
-        return month_named(word);
-    while (++*language < LANGUAGES)
-        for (unsigned i = 0; i < MONTHS; i++)
-            if (slice_equal_nocase(word, slice_of(months[*language][i])))
-                return i + 1;
-    return 0;
+    static struct word_table others = {fill_other_months};
+    unsigned english = month_named(word), place = english ? 0 : word_table_get(&others, word);
+    *language = place / MONTHS;
+    return place ? place % MONTHS + 1 : english;
 }
 
 static bool is_valid(struct date d)

@@ -259,6 +259,13 @@ bool names_quantity(struct slice text)
                "timestamp created updated at ms");
 }
 
+static enum subject subject_named(struct slice text)
+{
+    struct name name;
+    split_name(&name, text);
+    return subject_of_words(&name, name.words, SUBJECT_UNKNOWN);
+}
+
 enum subject subject_of_path(struct slice path)
 {
     /* The last segment may be an id or a verb, so the one before it counts too. */
@@ -268,7 +275,7 @@ enum subject subject_of_path(struct slice path)
         size_t start = slice_find_last_byte(path, '/') + 1;
         struct slice segment = slice_from(path, start);
         bool is_id = count_digits(segment) > 0;
-        enum subject subject = is_id ? SUBJECT_UNKNOWN : field_named(segment, SUBJECT_UNKNOWN).subject;
+        enum subject subject = is_id ? SUBJECT_UNKNOWN : subject_named(segment);
         if (subject || !(is_id || slice_is_one_of(segment, "search lookup find create update")))
             return subject;
         path.len = start;

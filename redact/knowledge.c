@@ -1,6 +1,7 @@
 #include "redact/knowledge.h"
 
 #include "core/base/codec.h"
+#include "redact/word_table.h"
 
 enum { TAG_BYTES = 10 };
 
@@ -27,11 +28,20 @@ static uint32_t length_bit(size_t len)
     return UINT32_C(1) << min_size(len, 31);
 }
 
+static uint32_t name_sketch(struct slice word)
+{
+    return sketch_of(word) % NAME_SKETCHES;
+}
+
 static void spread(struct knowledge *k, struct value *v)
 {
     v->spreads = k->has[v->kind] = k->has_any = true;
     struct glyph first = glyph_at(v->canonical, 0);
     enum family family = kinds[v->kind].family;
+    if (family == FAMILY_WORD) {
+        uint32_t sketch = name_sketch(v->canonical);
+        k->name_sketches[sketch / 64] |= UINT64_C(1) << sketch % 64;
+    }
     if (family == FAMILY_WORD && first.class != GLYPH_UNSPACED)
         k->name_lengths[(uint8_t)v->canonical.ptr[0]] |= length_bit(v->canonical.len);
     /* In an unspaced script one character is far more often part of another word than a name. */
@@ -150,10 +160,10 @@ struct value *knowledge_find(struct knowledge *k, enum family family, struct sli
 
 struct value *knowledge_find_name(struct knowledge *k, struct slice word)
 {
-    uint8_t bits = 0;
-    for (size_t i = 0; i < word.len; i++)
-        bits |= (uint8_t)word.ptr[i];
-    if (bits < 0x80 && !(k->name_lengths[(uint8_t)to_lower(byte_at(word, 0))] & length_bit(word.len)))
+    if (word.len == 0)
+        return NULL;
+    uint32_t sketch = name_sketch(word);
+    if (!(k->name_sketches[sketch / 64] >> sketch % 64 & 1) && is_ascii(word))
         return NULL;
     struct value *v = knowledge_find(k, FAMILY_WORD, word);
     return v && v->spreads ? v : NULL;

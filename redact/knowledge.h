@@ -17,6 +17,8 @@ struct value {
     struct value *surrogate;
 };
 
+enum { NAME_SKETCHES = 2048 };
+
 struct knowledge {
     struct arena *arena; /* lasts until the case is redacted, as must all text passed in */
     const struct key *key;
@@ -26,7 +28,8 @@ struct knowledge {
     struct map values[FAMILY_COUNT]; /* by canonical form: raw values and listed surrogates */
     struct map chosen[FAMILY_COUNT]; /* the surrogates made in this run */
     struct trie wholes;              /* values that spread and are not single words or dates */
-    uint32_t name_lengths[256];      /* by first byte, a bit for each length: spares most words a look-up */
+    uint32_t name_lengths[256];      /* by first byte, a bit for each length: where a compound may part */
+    uint64_t name_sketches[NAME_SKETCHES / 64]; /* a bit for each name: spares most words a look-up */
     bool has[KIND_COUNT];
     bool has_any;
     uint64_t lessons;     /* how often a value was learned, anew or again */

@@ -18,6 +18,8 @@ static size_t hump_end(struct slice text, size_t at, size_t end)
 /* Moves `letters` to the next run of letters in `word`. */
 static bool next_letters(struct slice text, struct span word, struct span *letters)
 {
+    if (letters->end >= word.end)
+        return false;
     letters->start = digits_end(text, max_size(letters->end, word.start));
     letters->end = letters_end(text, letters->start);
     return letters->start < word.end && letters->end > letters->start;
@@ -66,8 +68,9 @@ static void sight_compound(struct scan *s, sighting_list *seen, struct span span
     uint32_t lengths = s->k->name_lengths[(uint8_t)to_lower(letters.ptr[0])];
     if (!lengths || letters.len < SHORTEST_COMPOUND || letters.len > LONGEST_COMPOUND)
         return;
-    for (size_t cut = 2; cut + 2 <= letters.len; cut++) {
-        if ((lengths >> cut & 1) && knowledge_find_name(s->k, slice_head(letters, cut)) &&
+    for (uint32_t cuts = lengths & ~3U & ((UINT32_C(1) << (letters.len - 1)) - 1); cuts; cuts &= cuts - 1) {
+        size_t cut = (size_t)__builtin_ctz(cuts);
+        if (knowledge_find_name(s->k, slice_head(letters, cut)) &&
             knowledge_find_name(s->k, slice_from(letters, cut)) && !word_is(letters, WORD_COMMON)) {
             sight(s, seen, (struct span){span.start, span.start + cut}, word);
             sight(s, seen, (struct span){span.start + cut, span.end}, word);
@@ -85,7 +88,8 @@ static void sight_in_word(struct scan *s, sighting_list *seen, struct span word)
             continue;
         for (struct span hump = {letters.start}; hump.start < letters.end; hump.start = hump.end) {
             hump.end = hump_end(s->text, hump.start, letters.end);
-            if (!sight(s, seen, hump, word))
+            bool is_whole = hump.start == letters.start && hump.end == letters.end;
+            if (is_whole || !sight(s, seen, hump, word))
                 sight_compound(s, seen, hump, word);
         }
     }

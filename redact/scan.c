@@ -12,27 +12,28 @@ enum sign {
     MANY_DIGITS = 1 << 1, /* in it, or perhaps in the groups after it */
     AFTER_UNDERSCORE = 1 << 2,
     BEFORE_DOT = 1 << 3,
+    AMONG_WORDS = 1 << 4, /* one may follow it, or stand apart before it */
     /* Of any word. */
-    BEFORE_AT_SIGN = 1 << 4,
-    BEFORE_COLON = 1 << 5,
+    BEFORE_AT_SIGN = 1 << 5,
+    BEFORE_COLON = 1 << 6,
     /* Of a word that starts with a letter. */
-    MIXED = 1 << 6, /* not all ASCII letters */
-    INITIALS = 1 << 7,
-    LONG = 1 << 8,
-    AFTER_DASH = 1 << 9,
-    BEFORE_JOINER = 1 << 10,
-    BEFORE_VALUE = 1 << 11,
-    STREET_CUE = 1 << 12,
-    POSTCODE_CUE = 1 << 13,
-    BIRTH_CUE = 1 << 14,
-    TOKEN_CUE = 1 << 15,
-    SECRET_CUE = 1 << 16,
+    MIXED = 1 << 7, /* not all ASCII letters */
+    INITIALS = 1 << 8,
+    LONG = 1 << 9,
+    AFTER_DASH = 1 << 10,
+    BEFORE_JOINER = 1 << 11,
+    BEFORE_VALUE = 1 << 12,
+    STREET_CUE = 1 << 13,
+    POSTCODE_CUE = 1 << 14,
+    BIRTH_CUE = 1 << 15,
+    TOKEN_CUE = 1 << 16,
+    SECRET_CUE = 1 << 17,
 
     SIGNS_OF_NUMBERS = MIXED - 1,
     SIGNS_OF_LETTERS = ~(BEFORE_AT_SIGN - 1),
 };
 
-enum { LONG_WORD_BYTES = 16, FEW_DIGITS = 4, MAX_JOINER_BYTES = 5 };
+enum { LONG_WORD_BYTES = 16, FEW_DIGITS = 4, MAX_JOINER_BYTES = 5, SHORT_TEXT_BYTES = 16 };
 
 static const struct detector {
     void (*detect)(struct scan *s, struct span word);
@@ -46,8 +47,8 @@ static const struct detector {
     {detect_card, MANY_DIGITS, "form"},
     {detect_identifier, NUMBER | MIXED | INITIALS, "form"},
     {detect_phone, MANY_DIGITS, "form"},
-    {detect_street, NUMBER | MIXED | STREET_CUE, "form"},
-    {detect_postcode, NUMBER | MIXED | POSTCODE_CUE, "form"},
+    {detect_street, AMONG_WORDS | MIXED | STREET_CUE, "form"},
+    {detect_postcode, AMONG_WORDS | MIXED | POSTCODE_CUE, "form"},
     {detect_birth_date, MIXED | BIRTH_CUE, "form"},
     {detect_token, LONG | BEFORE_JOINER | TOKEN_CUE, "form"},
     {detect_announced_secret, MIXED | SECRET_CUE, "label"},
@@ -77,12 +78,21 @@ static unsigned signs_of_letters(struct slice word)
            ((word.len <= 2) & is_upper(word.ptr[0]) ? INITIALS : 0);
 }
 
+static bool may_hold_word(struct slice text)
+{
+    return text.len > SHORT_TEXT_BYTES || has_letter(text);
+}
+
 static unsigned signs_of_number(struct slice text, struct span word)
 {
     size_t end = digits_end(text, word.start);
     bool many = end - word.start > FEW_DIGITS ||
                 (end == word.end && count_digits(slice_between(text, end, end + MAX_JOINER_BYTES + 1)));
-    return NUMBER | (many ? MANY_DIGITS : 0) | (byte_at(text, word.start - 1) == '_' ? AFTER_UNDERSCORE : 0);
+    char before = byte_at(text, word.start - 1);
+    bool among_words = may_hold_word(slice_from(text, word.end)) ||
+                       (!is_any_of(before, "-/_") && may_hold_word(slice_head(text, word.start)));
+    return NUMBER | (many ? MANY_DIGITS : 0) | (before == '_' ? AFTER_UNDERSCORE : 0) |
+           (among_words ? AMONG_WORDS : 0);
 }
 
 /* What the two bytes after a word show. */
@@ -130,12 +140,14 @@ void scan_learn(struct scan *s, enum kind kind, struct span span)
 }
 
 /* The digits that identify a phone start anywhere in the first of its groups that they reach. */
-static size_t next_start(const struct scan *s, struct span word, size_t at)
+static inline size_t next_start(const struct scan *s, struct span word, size_t at)
 {
     if (!s->k->has[KIND_PHONE])
         return word.end;
-    at = max_size(at + 1, word.end - min_size(word.end, PHONE_DIGITS));
-    return digits_end(s->text, at) == word.end ? at : at + 1 < word.end ? next_start(s, word, at) : word.end;
+    size_t start = word.end;
+    while (start > at + 1 && word.end - start < PHONE_DIGITS && is_digit(s->text.ptr[start - 1]))
+        start--;
+    return start;
 }
 
 static void recall(struct scan *s, struct span word)
@@ -208,7 +220,7 @@ static void mention_wholes(struct scan *s, struct span word)
     for (size_t at = word.start; at < word.end; at = next_start(s, word, at)) {
         struct finding longest = {0};
         struct trie_walk walk = trie_walk_from(&s->k->wholes, s->text, at);
-        for (struct value *v; (v = trie_next(&walk));) {
+        for (struct value *v; walk.node && (v = trie_next(&walk));) {
             struct span span = {at, walk.at};
             if ((at == word.start || v->kind == KIND_PHONE) && !is_part_of_amount(s->text, span, v) &&
                 !is_quantity(s, span, v))

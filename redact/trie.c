@@ -9,11 +9,6 @@ struct trie_node {
     uint32_t symbol;
 };
 
-static uint32_t symbol_of(const struct trie *trie, struct glyph g)
-{
-    return !trie->by_shape ? g.folded : g.class == GLYPH_DIGIT ? '0' : 'a';
-}
-
 static struct trie_node *child_of(const struct trie_node *node, uint32_t symbol)
 {
     struct trie_node *child = node->child;
@@ -29,14 +24,17 @@ void trie_put(struct arena *arena, struct trie *trie, struct slice key, void *it
         return;
     if (!trie->root)
         trie->root = arena_new(arena, struct trie_node);
+    struct glyph first = glyph_at(key, 0);
+    uint32_t opening = trie_opening(trie, first, glyph_at(key, first.len));
+    trie->openings[opening / 64] |= UINT64_C(1) << opening % 64;
     struct trie_node *node = trie->root;
     for (size_t at = 0; at < key.len;) {
         struct glyph g = glyph_at(key, at);
         at += g.len;
-        struct trie_node *child = child_of(node, symbol_of(trie, g));
+        struct trie_node *child = child_of(node, trie_symbol(trie, g));
         if (!child) {
             child = arena_new(arena, struct trie_node);
-            *child = (struct trie_node){.sibling = node->child, .symbol = symbol_of(trie, g)};
+            *child = (struct trie_node){.sibling = node->child, .symbol = trie_symbol(trie, g)};
             node->child = child;
         }
         node = child;
@@ -57,7 +55,7 @@ void *trie_next(struct trie_walk *w)
         }
         gap = 0;
         if (g.class != GLYPH_ACCENT)
-            w->node = child_of(w->node, symbol_of(w->trie, g));
+            w->node = child_of(w->node, trie_symbol(w->trie, g));
         if (w->node && w->node->item &&
             (g.class == GLYPH_UNSPACED || !glyph_extends_word(glyph_at(w->text, w->at))))
             return w->node->item;

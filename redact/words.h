@@ -145,10 +145,16 @@ static inline size_t count_digits(struct slice text)
 
 static inline bool is_ascii(struct slice text)
 {
-    uint8_t bits = 0;
-    for (size_t i = 0; i < text.len; i++)
-        bits |= (uint8_t)text.ptr[i];
-    return bits < 0x80;
+    if (text.len < 4)
+        return text.len == 0 ||
+               (uint8_t)(text.ptr[0] | text.ptr[text.len / 2] | text.ptr[text.len - 1]) < 0x80;
+    uint32_t bits, more;
+    memcpy(&bits, text.ptr + text.len - 4, 4);
+    for (size_t at = 0; at + 4 <= text.len; at += 4) {
+        memcpy(&more, text.ptr + at, 4);
+        bits |= more;
+    }
+    return !(bits & 0x80808080);
 }
 
 /* Appends the letters and digits of `text`, folded. */

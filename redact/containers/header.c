@@ -1,6 +1,7 @@
 /* Headers with a grammar of their own. */
 #include "core/wire/credential.h"
 #include "redact/tree.h"
+#include "redact/word_table.h"
 
 enum { SHORTEST_BARE_TOKEN = 16 };
 
@@ -45,36 +46,15 @@ static bool open_subprotocols(struct tree *t, struct node *node)
 }
 
 /* Protocol alone fills these, and a chance match with a postcode or a name would break them. */
-static bool header_is_impersonal(struct slice name)
+static void fill_impersonal(struct word_table *table)
 {
-    static const struct slice names[] = {
-        S_INIT("accept"),
-        S_INIT("accept-encoding"),
-        S_INIT("connection"),
-        S_INIT("content-encoding"),
-        S_INIT("content-length"),
-        S_INIT("content-type"),
-        S_INIT("date"),
-        S_INIT("expires"),
-        S_INIT("grpc-accept-encoding"),
-        S_INIT("grpc-encoding"),
-        S_INIT("grpc-status"),
-        S_INIT("grpc-timeout"),
-        S_INIT("grpc-trace-bin"),
-        S_INIT("host"),
-        S_INIT("keep-alive"),
-        S_INIT("last-modified"),
-        S_INIT("sec-websocket-accept"),
-        S_INIT("sec-websocket-extensions"),
-        S_INIT("sec-websocket-key"),
-        S_INIT("sec-websocket-version"),
-        S_INIT("traceparent"),
-        S_INIT("transfer-encoding"),
-    };
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (name.len == names[i].len && slice_equal_nocase(name, names[i]))
-            return true;
-    return false;
+    word_table_mark(
+        table,
+        "accept accept-encoding connection content-encoding content-length content-type date expires "
+        "grpc-accept-encoding grpc-encoding grpc-status grpc-timeout grpc-trace-bin host keep-alive "
+        "last-modified sec-websocket-accept sec-websocket-extensions sec-websocket-key "
+        "sec-websocket-version traceparent transfer-encoding",
+        true);
 }
 
 /* gRPC's binary metadata. */
@@ -86,7 +66,8 @@ static bool open_binary_values(struct tree *t, struct node *node)
 
 struct node *tree_read_header(struct tree *t, struct slice name, struct slice value)
 {
-    if (header_is_impersonal(name))
+    static struct word_table impersonal = {fill_impersonal};
+    if (word_table_get(&impersonal, name))
         return NULL;
     if (slice_equal_nocase(name, S("sec-websocket-protocol")))
         return tree_read_as(t, value, SUBJECT_UNKNOWN, open_subprotocols);

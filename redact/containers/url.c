@@ -55,7 +55,7 @@ bool open_target(struct tree *t, struct node *node)
     return true;
 }
 
-static size_t span_without(struct slice text, const char *enders)
+static inline size_t span_without(struct slice text, const char *enders)
 {
     size_t len = 0;
     while (len < text.len && !is_any_of(text.ptr[len], enders))

@@ -8,6 +8,14 @@ static const char business_words[] =
     "amount total balance price fee costs paid miles points phone call expires expiry expired issued";
 static const char linking_words[] = "number no nr num id code is was";
 
+enum { BUSINESS = 1, LINKING = 2 };
+
+static void fill_leading_words(struct word_table *table)
+{
+    word_table_mark(table, business_words, BUSINESS);
+    word_table_mark(table, linking_words, LINKING);
+}
+
 bool joins_previous(struct slice text, size_t start)
 {
     char joiner = byte_at(text, start - 1), before = byte_at(text, start - 2);
@@ -26,8 +34,8 @@ static void add_word(struct context *c, struct slice word)
 {
     if (word.len > MAX_WORD_BYTES || c->len + word.len >= sizeof(c->words))
         return;
-    c->starts[c->count++] = (uint8_t)c->len;
     c->initials |= UINT32_C(1) << glyph_at(word, 0).folded % 32;
+    c->starts[c->count++] = (uint8_t)c->len;
     for (size_t at = 0; at < word.len;) {
         struct glyph g = glyph_at(word, at);
         at += g.len;
@@ -51,6 +59,7 @@ static struct span last_word(struct slice reach)
 
 static void read_before(struct context *c, struct slice reach)
 {
+    static struct word_table leading_words = {fill_leading_words};
     struct slice words[CONTEXT_BEFORE];
     size_t count = 0;
     bool adjacent = true;
@@ -60,12 +69,13 @@ static void read_before(struct context *c, struct slice reach)
         struct slice word = span_text(reach, span);
         if (word.len == 0)
             break;
-        if (count_digits(word) > 1 || (word.len > 2 && slice_is_one_of(word, business_words))) {
+        uint32_t sort = word_table_get(&leading_words, word);
+        if (sort == BUSINESS || count_digits(word) > 1) {
             c->is_business = adjacent && !count_digits(word);
             c->raw = slice_from(c->raw, span.end);
             break;
         }
-        adjacent = adjacent && slice_is_one_of(word, linking_words);
+        adjacent = adjacent && sort == LINKING;
         words[count++] = word;
         reach.len = span.start;
     }
@@ -87,14 +97,30 @@ void context_read(struct context *c, struct slice text, struct span value)
         add_word(c, span_text(after, word));
 }
 
-/* Whether the cue that starts `cues` stands in the context. */
-static bool has_first_cue(const struct context *c, struct slice cues)
+void mark_first_words(struct word_table *table, const char *cues)
 {
-    if (!is_alpha(cues.ptr[0]))
-        return c->is_wide && slice_contains(c->raw, slice_cut(&cues, '|'));
-    if (!(c->initials >> cues.ptr[0] % 32 & 1))
+    for (struct slice rest = slice_of(cues); rest.len;) {
+        struct slice cue = slice_cut(&rest, '|');
+        *word_table_put(table, slice_cut(&cue, ' ')) = true;
+    }
+}
+
+bool context_may_have(const struct context *c, struct word_table *first_words)
+{
+    for (size_t i = 0; i < c->count; i++) {
+        size_t end = i + 1 < c->count ? c->starts[i + 1] : c->len;
+        if (word_table_get(first_words, slice_at(c->words + c->starts[i], end - 1 - c->starts[i])))
+            return true;
+    }
+    return c->is_wide;
+}
+
+static bool has_cue(const struct context *c, struct slice cue)
+{
+    if (!is_alpha(cue.ptr[0]))
+        return c->is_wide && slice_contains(c->raw, cue);
+    if (!(c->initials >> cue.ptr[0] % 32 & 1))
         return false;
-    struct slice cue = slice_cut(&cues, '|');
     for (size_t i = 0; i < c->count; i++) {
         struct slice rest = slice_at(c->words + c->starts[i], c->len - c->starts[i]);
         if (byte_at(rest, cue.len) == ' ' && rest.ptr[0] == cue.ptr[0] && slice_starts_with(rest, cue))
@@ -107,16 +133,8 @@ bool context_has(const struct context *c, const char *cues)
 {
     if (c->count == 0 && !c->is_wide)
         return false;
-    struct slice all = slice_of(cues);
-    if (all.len && has_first_cue(c, all))
-        return true;
-    size_t at = 0;
-    for (; at + LANES <= all.len; at += LANES)
-        for (unsigned bars = lanes_mask(lanes_at(cues + at) == '|'); bars; bars &= bars - 1)
-            if (has_first_cue(c, slice_from(all, at + first_lane(bars) + 1)))
-                return true;
-    for (; at < all.len; at++)
-        if (cues[at] == '|' && has_first_cue(c, slice_from(all, at + 1)))
+    for (struct slice rest = slice_of(cues); rest.len;)
+        if (has_cue(c, slice_cut(&rest, '|')))
             return true;
     return false;
 }

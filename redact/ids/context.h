@@ -1,6 +1,7 @@
 /* What the text around a number says about it. */
 #pragma once
 
+#include "redact/word_table.h"
 #include "redact/words.h"
 
 /* Whether a number is a part of something longer: a UUID, a decimal, "ORD-2024-0001", "card_4421486". */
@@ -24,3 +25,6 @@ struct context {
 void context_read(struct context *c, struct slice text, struct span value);
 /* `cues` are folded whole words or phrases, separated by "|". One in an unspaced script fits anywhere. */
 bool context_has(const struct context *c, const char *cues);
+/* A long list of cues is spared most searches by a table of their first words. */
+void mark_first_words(struct word_table *table, const char *cues);
+bool context_may_have(const struct context *c, struct word_table *first_words);

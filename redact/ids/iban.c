@@ -15,7 +15,7 @@ static const char countries[] =
 /* The length of the IBAN that `text` starts like, or 0. */
 static size_t length_for(struct slice text)
 {
-    if (text.len < HEAD_LEN || !is_digit(text.ptr[2]) || !is_digit(text.ptr[3]))
+    if (text.len < MIN_LEN || !is_alpha(text.ptr[1]) || !is_digit(text.ptr[2]) || !is_digit(text.ptr[3]))
         return 0;
     for (const char *row = countries; *row; row += 4)
         if (row[0] == to_lower(text.ptr[0]) && row[1] == to_lower(text.ptr[1]))

@@ -26,6 +26,17 @@ static const char cues[] =
     "iban|account number|account no|acct|bank account|checking account|savings account|kontonummer|"
     "numero de cuenta|numero de compte|rekening|rekeningnummer|nombor akaun|so tai khoan|เลขบัญชี|เลขที่บัญชี";
 
+static void fill_first_words(struct word_table *table)
+{
+    mark_first_words(table, cues);
+}
+
+static bool is_announced(const struct context *context)
+{
+    static struct word_table first_words = {fill_first_words};
+    return context_may_have(context, &first_words) && context_has(context, cues);
+}
+
 /* Groups of letters and digits that may be one number. */
 struct candidate {
     char id[MAX_LEN];
@@ -114,6 +125,8 @@ static size_t free_form_end(struct slice text, const struct candidate *c, size_t
 /* "CVV 123", "PIN code is 1234" */
 static void detect_card_code(struct scan *s, struct span word)
 {
+    if (word.start < strlen("cvv "))
+        return;
     struct span cue = word_before(s->text, word.start);
     for (int i = 0; i < 2 && slice_is_one_of(span_text(s->text, cue), "is code number"); i++)
         cue = word_before(s->text, cue.start);
@@ -131,6 +144,8 @@ void detect_identifier(struct scan *s, struct span word)
         return;
     if (first.len >= 3 && first.len <= MIN_LEN && count_digits(first) == first.len)
         detect_card_code(s, word);
+    if (s->text.len - word.start < MIN_LEN)
+        return;
     struct candidate c;
     read_candidate(&c, s->text, word.start);
     if (c.count == 0 || c.groups[c.count - 1].len < MIN_LEN ||
@@ -150,7 +165,7 @@ void detect_identifier(struct scan *s, struct span word)
     /* Capitals that stand apart are a cue or a state, "DL 1234567", and no part of a number of unknown form.
      */
     bool stands_apart = !count_digits(first) && byte_at(s->text, word.end) == ' ';
-    if (!span.end && !stands_apart && context_has(&context, cues))
+    if (!span.end && !stands_apart && is_announced(&context))
         span.end = free_form_end(s->text, &c, word.start);
     if (span.end)
         scan_learn(s, KIND_IDENTIFIER, span);

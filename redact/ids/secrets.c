@@ -2,6 +2,7 @@
 #include "core/wire/credential.h"
 #include "redact/ids/ids.h"
 #include "redact/lexicon.h"
+#include "redact/word_table.h"
 
 enum {
     MIN_TOKEN_BYTES = 16,
@@ -24,6 +25,14 @@ static const struct slice prefixes[] = {
     S_INIT("dop_v1_"),   S_INIT("pplx-"),    S_INIT("r8_"),      S_INIT("lin_api_"),    S_INIT("ntn_"),
     S_INIT("dckr_pat_"), S_INIT("hvs."),     S_INIT("ATATT"),    S_INIT("eyJ"),
 };
+
+enum { OPENING_BYTES = 2 };
+
+static void fill_openings(struct word_table *table)
+{
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        *word_table_put(table, slice_head(prefixes[i], OPENING_BYTES)) = true;
+}
 
 static struct span token_at(struct slice text, size_t start, const char *punctuation)
 {
@@ -63,7 +72,9 @@ void detect_token(struct scan *s, struct span word)
         if (text.len >= MIN_TOKEN_BYTES && (count_digits(text) || looks_random(text)))
             scan_learn(s, KIND_CREDENTIAL, token);
     }
-    if (len < MIN_TOKEN_BYTES && !is_any_of(byte_at(s->text, word.end), "-_."))
+    static struct word_table openings = {fill_openings};
+    if ((len < MIN_TOKEN_BYTES && !is_any_of(byte_at(s->text, word.end), "-_.")) ||
+        rest.len < MIN_TOKEN_BYTES || !word_table_get(&openings, slice_head(rest, OPENING_BYTES)))
         return;
     for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
         if (rest.ptr[0] != prefixes[i].ptr[0] || !slice_starts_with(rest, prefixes[i]))

@@ -61,6 +61,7 @@ struct listing listing_of(uint32_t key)
         const struct entry *entry = entry_of(key);
         *answer = (struct answer){key, entry ? entry->flags : 0, true, entry};
     }
+    __builtin_prefetch(answer->entry); /* in case a neighbour is scored */
     return (struct listing){answer->entry, answer->flags};
 }
 
@@ -77,7 +78,7 @@ unsigned flags_of(struct slice word)
 }
 
 /* An unknown word is the mean of its runs of three letters. */
-static void values_by_spelling(struct slice word, int16_t *values)
+static void values_by_spelling(struct slice word, int16_t *restrict values)
 {
     uint32_t letters[LONGEST_KEY + 2] = {'^'};
     int count = 0;
@@ -88,18 +89,20 @@ static void values_by_spelling(struct slice word, int16_t *values)
             letters[++count] = g.folded;
     }
     letters[count + 1] = '$';
-    int sums[WORD_VALUES] = {0};
+    int16_t sums[WORD_VALUES] = {0};
     for (int i = 0; i < count; i++) {
         uint32_t key = key_add(key_add(key_add(KEY_START, letters[i]), letters[i + 1]), letters[i + 2]);
         const int8_t *gram = names_model.grams[mixed(key) >> (32 - GRAM_BITS)];
         for (size_t v = 0; v < WORD_VALUES; v++)
-            sums[v] += gram[v];
+            sums[v] = (int16_t)(sums[v] + gram[v]);
     }
+    /* Floats divide in vectors, and are exact for numbers as small as these. */
+    float divisor = count ? (float)count : 1;
     for (size_t v = 0; v < WORD_VALUES; v++)
-        values[v] = (int16_t)(count ? sums[v] * (UNIT / GRAM_UNIT) / count : 0);
+        values[v] = (int16_t)((float)(sums[v] * (UNIT / GRAM_UNIT)) / divisor);
 }
 
-static void describe(const struct window *w, const struct token *t, int16_t *values)
+static void describe(const struct window *w, const struct token *t, int16_t *restrict values)
 {
     if (t->entry)
         for (size_t v = 0; v < WORD_VALUES; v++)

@@ -81,12 +81,12 @@ static size_t code_end(struct slice text, size_t at)
     return at;
 }
 
-static inline struct token word_token(struct span span, uint32_t key, bool capital, size_t capitals,
-                                      size_t letters)
+static inline void describe_word(struct token *t, uint32_t key, size_t capitals, size_t letters)
 {
-    int inner = capitals == capital ? 0 : capitals == letters ? 1 : -1;
     struct listing listing = listing_of(key);
-    return (struct token){span, listing.entry, TOKEN_WORD, capital, (int8_t)inner, .flags = listing.flags};
+    t->entry = listing.entry;
+    t->flags = listing.flags;
+    t->inner = (int8_t)(capitals == t->capital ? 0 : capitals == letters ? 1 : -1);
 }
 
 static struct token read_word(struct slice text, size_t start)
@@ -109,7 +109,9 @@ static struct token read_word(struct slice text, size_t start)
         return token_of(TOKEN_OTHER, stand_ins.code, start, end);
     if (first.folded >= LATIN_END)
         return token_of(TOKEN_SCRIPT, stand_ins.script, start, end);
-    return word_token((struct span){start, end}, key, first.upper, capitals, letters);
+    struct token word = {{start, end}, .type = TOKEN_WORD, .capital = first.upper};
+    describe_word(&word, key, capitals, letters);
+    return word;
 }
 
 static struct token read_token(struct slice text, size_t at)
@@ -176,11 +178,13 @@ static bool is_loose(struct slice text)
     return looseness > 0;
 }
 
-/* A word of ASCII letters between spaces, as most tokens are; else false. */
+/* Most tokens are a word of ASCII letters after a space, which nothing ties to the next. False if not. */
 static bool read_plain_word(struct slice text, size_t at, struct token *t)
 {
     size_t start = at + 1, end = ascii_run_end(text, start, false);
-    if (byte_at(text, at) != ' ' || byte_at(text, end) != ' ' || end == start || end - start > LONGEST_KEY)
+    bool ends =
+        byte_at(text, end) == ' ' || (is_any_of(byte_at(text, end), ",.") && byte_at(text, end + 1) == ' ');
+    if (byte_at(text, at) != ' ' || !ends || end == start || end - start > LONGEST_KEY)
         return false;
     uint32_t key = KEY_START;
     size_t capitals = 0;
@@ -188,7 +192,8 @@ static bool read_plain_word(struct slice text, size_t at, struct token *t)
         key = key_add(key, (uint8_t)text.ptr[i] | 0x20);
         capitals += text.ptr[i] <= 'Z';
     }
-    *t = word_token((struct span){start, end}, key, text.ptr[start] <= 'Z', capitals, end - start);
+    *t = (struct token){{start, end}, .type = TOKEN_WORD, .capital = text.ptr[start] <= 'Z'};
+    describe_word(t, key, capitals, end - start);
     return true;
 }
 

@@ -12,6 +12,7 @@ static const char *const samples[] = {
     "NI number AB 12 34 56 C, passport X1234567",
     "call (415) 555-0134, +44 20 7946 0958 or tel 0 - 171 2345",
     "on Baker Street, rue Cler, Kalverstraat, Hauptstraße and at 631 Howard",
+    "They left Kesk 53, 10115 Tallinn, kesk-54-apt-4 and a room on Töölö 7",
     "Apt 4B; I live at Kesk 53; ship it to Kesk 54; USNS Comfort, FPO AE 09566",
     "zip 78750, post code 2000, SW1A 1AA, Austin, TX 78751",
     "born 1990-04-12, d.o.b 1990-04-13, b-day 1990-04-14, née le 1990-04-15, nato il 1990-04-16, geb. "
@@ -72,6 +73,32 @@ TEST(words_are_the_runs_of_their_glyphs)
             assert_memory_equal(&quick, &plain, sizeof(plain));
         }
         assert_false(next_word(text, &quick));
+        assert_int_equal(is_ascii(span_text(text, plain)),
+                         ascii_run_end(text, plain.start, true) >= plain.end);
+    }
+}
+
+TEST(a_known_value_is_found_whatever_it_starts_with)
+{
+    uint64_t seed = 3;
+    for (int round = 0; round < 2000; round++) {
+        AUTO_CASE struct agent_case *c = case_new();
+        struct knowledge k = {.arena = &c->arena, .c = c};
+        struct slice name = test_random_text(&seed, S("abcxyzABCXYZ"), 12);
+        struct slice number =
+            arena_printf(&c->arena, "%.*s7654321", FMT(test_random_text(&seed, S("aZ09"), 3)));
+        struct value *named = knowledge_learn(&k, KIND_NAME, name),
+                     *numbered = knowledge_learn(&k, KIND_IDENTIFIER, number);
+        AUTO_BUFFER struct buffer lower = {0};
+        fold(&lower, name);
+        assert_ptr_equal(knowledge_find_name(&k, name), named);
+        assert_ptr_equal(knowledge_find_name(&k, buffer_slice(&lower)), named);
+        if (named)
+            assert_ptr_equal(knowledge_find_name(&k, arena_printf(&c->arena, "%.*s\u0301", FMT(name))),
+                             named);
+        struct trie_walk walk = trie_walk_from(&k.wholes, number, 0);
+        assert_ptr_equal(trie_next(&walk), numbered);
+        knowledge_close(&k);
     }
 }
 
@@ -104,6 +131,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_detector_finds_nothing_where_it_is_not_asked),
         cmocka_unit_test(words_are_the_runs_of_their_glyphs),
+        cmocka_unit_test(a_known_value_is_found_whatever_it_starts_with),
         cmocka_unit_test(a_table_holds_its_words_in_any_case_and_no_others),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

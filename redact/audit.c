@@ -1,6 +1,7 @@
 #include "redact/audit.h"
 
 #include "core/base/json.h"
+#include "core/base/lanes.h"
 #include "core/base/utf8.h"
 #include "core/wire/bedrock.h"
 #include "core/wire/dialect.h"
@@ -78,19 +79,15 @@ static bool is_punctuation(uint32_t c)
     return c < 0xC0 || (c >= 0x2000 && c < 0x2C00) || (c >= 0x3000 && c < 0x3005) || c >= 0x1F000;
 }
 
-#define PLAIN(c) \
-    ((c) >= 'A' && (c) <= 'Z'                                   ? (c) - 'A' + 'a' \
-     : ((c) >= 'a' && (c) <= 'z') || ((c) >= '0' && (c) <= '9') ? (c) \
-     : (c) == '\\' || (c) == '%' || (c) == '&'                  ? 0 \
-     : (c) == ' ' || (c) == '-' || (c) == '.' || (c) == '_' || (c) == '(' || (c) == ')' || (c) == '+' \
-         ? JOINT \
-         : BREAK)
-#define PLAIN_4(c) PLAIN(c), PLAIN((c) + 1), PLAIN((c) + 2), PLAIN((c) + 3)
-#define PLAIN_16(c) PLAIN_4(c), PLAIN_4((c) + 4), PLAIN_4((c) + 8), PLAIN_4((c) + 12)
-#define PLAIN_64(c) PLAIN_16(c), PLAIN_16((c) + 16), PLAIN_16((c) + 32), PLAIN_16((c) + 48)
-
-/* 0 for a byte that may start an escape or a longer character. */
-static const char plain_bytes[256] = {PLAIN_64(0), PLAIN_64(64)};
+/* ASCII in lower case, with a joint or a break for whatever is no letter or digit. */
+static inline lanes plain_lanes(lanes c)
+{
+    lanes lower = c | 0x20;
+    lanes letter = (lanes)(lower - 'a' < 26), digit = (lanes)(c - '0' < 10);
+    lanes joint =
+        (lanes)((c == ' ') | (c == '-') | (c == '.') | (c == '_') | (c == '(') | (c == ')') | (c == '+'));
+    return ((letter | digit) & lower) | (joint & JOINT) | (~(letter | digit | joint) & BREAK);
+}
 
 /* Appends the escape or the character that starts `text`, and returns its length. */
 static size_t add_decoded(struct buffer *out, struct slice text)
@@ -98,10 +95,12 @@ static size_t add_decoded(struct buffer *out, struct slice text)
     uint32_t c = (uint8_t)text.ptr[0];
     bool is_byte = false;
     size_t len = c < 0x80 ? read_escape(text, &c, &is_byte) : utf8_decode(text, &c);
-    if (len == 0 || (c < 0x80 ? !plain_bytes[c] : !is_byte && is_punctuation(c)))
+    if (len == 0 || (c >= 0x80 && !is_byte && is_punctuation(c)))
         buffer_add_byte(out, BREAK);
-    else if (c < 0x80 || is_byte)
-        buffer_add_byte(out, (char)(c < 0x80 ? plain_bytes[c] : (char)c));
+    else if (c < 0x80)
+        buffer_add_byte(out, (char)plain_lanes((lanes){(uint8_t)c})[0]);
+    else if (is_byte)
+        buffer_add_byte(out, (char)c);
     else
         utf8_encode(out, c);
     return max_size(len, 1);
@@ -112,16 +111,16 @@ static void make_plain(struct buffer *out, struct slice text)
 {
     out->len = 0;
     while (text.len) {
-        char *room = buffer_reserve(out, text.len);
-        size_t len = 0;
-        for (; len < text.len; len++) {
-            char c = plain_bytes[(uint8_t)text.ptr[len]];
-            if (!c && !slice_starts_with(slice_from(text, len), S("\\\""))) /* by far the commonest escape */
-                break;
-            room[len] = (char)(c ? c : BREAK);
-        }
+        char padded[LANES + 1] = {0};
+        const char *bytes = text.len > LANES ? text.ptr : memcpy(padded, text.ptr, text.len);
+        lanes c = lanes_at(bytes), plain = plain_lanes(c);
+        /* An escaped quote is by far the commonest escape, and is a break as it stands. */
+        unsigned coded = lanes_mask((lane_flags)c | (c == '%') | (c == '&') |
+                                    ((c == '\\') & (lanes_at(bytes + 1) != '"')));
+        size_t len = coded ? first_lane(coded) : min_size(text.len, LANES);
+        memcpy(buffer_reserve(out, LANES), &plain, LANES);
         out->len += len;
-        text = slice_from(text, len < text.len ? len + add_decoded(out, slice_from(text, len)) : len);
+        text = slice_from(text, coded ? len + add_decoded(out, slice_from(text, len)) : len);
     }
     buffer_add_byte(out, BREAK);
 }

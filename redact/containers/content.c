@@ -41,6 +41,9 @@ struct node *tree_read_declared(struct tree *t, struct slice bytes, struct slice
 {
     if (t->depth >= MAX_NESTING)
         return tree_read_field(t, bytes, field, NULL);
+    if (slice_equal(type, S("application/json")) &&
+        byte_at(bytes, 0) == '{') /* most bodies, and none of these */
+        return NULL;
     if (is_opaque_format(bytes) || is_opaque_placeholder(bytes) ||
         (is_opaque_type(type) && (!is_plain_text(bytes) || slice_starts_with_nocase(type, S("audio/")))))
         return read_opaque(t, bytes);

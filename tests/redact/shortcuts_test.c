@@ -1,4 +1,6 @@
 /* What redaction skips, because it has seen it before, must change nothing. */
+#include "core/base/codec.h"
+#include "core/base/utf8.h"
 #include "redact/audit.h"
 #include "tests/redact/redacting.h"
 
@@ -109,6 +111,25 @@ TEST(a_text_that_taught_nothing_in_one_case_gives_up_a_listed_name_in_another)
     redactor_free(r);
 }
 
+TEST(short_base64_is_read_whatever_character_it_starts_with)
+{
+    struct redactor *r = redactor_new(&(struct key){0});
+    for (uint32_t first = '\t'; first < 0x20000; first += first < 0x100 ? 1 : 0x1000) {
+        if (first < ' ' && !is_space((char)first))
+            continue;
+        AUTO_BUFFER struct buffer text = {0};
+        AUTO_BUFFER struct buffer coded = {0};
+        AUTO_BUFFER struct buffer redacted = {0};
+        utf8_encode(&text, first);
+        buffer_add(&text, S(" kofi@zq.io"));
+        base64_encode(&coded, buffer_slice(&text));
+        redact_text(r, buffer_slice(&coded), &redacted);
+        if (slice_equal(buffer_slice(&redacted), buffer_slice(&coded)))
+            fail_msg("missed after U+%04X", first);
+    }
+    redactor_free(r);
+}
+
 /* Whether "5550100" stands at `at` as whole words, with at most two joints in a row. */
 static bool spells_the_number(struct slice text, size_t at)
 {
@@ -152,6 +173,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_seasoned_redactor_does_as_a_new_one_that_reads_everything),
         cmocka_unit_test(a_text_that_taught_nothing_in_one_case_gives_up_a_listed_name_in_another),
+        cmocka_unit_test(short_base64_is_read_whatever_character_it_starts_with),
         cmocka_unit_test(an_audit_finds_what_a_plain_search_does_whatever_it_saw_before),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -6,6 +6,7 @@
 #include "core/wire/bedrock.h"
 #include "core/wire/dialect.h"
 #include "core/wire/sse.h"
+#include "redact/novelty.h"
 
 enum {
     MIN_VALUE_BYTES = 4,  /* shorter words turn up by chance, in ids and markup */
@@ -214,6 +215,14 @@ static bool search(struct audit *a, struct slice text, bool forget)
     return false;
 }
 
+static bool search_events(struct audit *a, struct slice stream)
+{
+    AUTO_BUFFER struct buffer novelties = {0};
+    buffer_reserve(&novelties, stream.len / 8);
+    add_novelties(&novelties, stream);
+    return search(a, buffer_slice(&novelties), false);
+}
+
 void audit_allow(struct audit *a, struct slice text)
 {
     search(a, text, true);
@@ -260,6 +269,8 @@ bool audit_finds(struct audit *a, struct slice text)
 {
     if (a->values.count == 0)
         return false;
+    if (slice_starts_with(text, S("data:")) || slice_starts_with(text, S("event:")))
+        return search_events(a, text);
     if (text.len < MIN_RECENT_BYTES)
         return search_new_stretches(a, text);
     size_t known = 0, slot = a->recent_count % AUDIT_RECENT_TEXTS;

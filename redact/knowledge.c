@@ -57,6 +57,7 @@ static struct value *add_value(struct knowledge *k, enum kind kind, struct slice
                         .original = text,
                         .first_lesson = k->lessons};
     map_put(&k->values[kinds[kind].family], v->canonical, v);
+    k->value_lengths[byte_at(canonical, 0) & 31] |= length_bit(canonical.len);
     return v;
 }
 
@@ -156,6 +157,11 @@ void knowledge_recall(struct knowledge *k, enum family family, struct slice text
 struct value *knowledge_find(struct knowledge *k, enum family family, struct slice text)
 {
     return map_get(&k->values[family], canonical_of(k, family, text));
+}
+
+bool knowledge_may_hold(const struct knowledge *k, struct slice word)
+{
+    return k->value_lengths[byte_at(word, 0) & 31] & length_bit(word.len) || !is_ascii(word);
 }
 
 struct value *knowledge_find_name(struct knowledge *k, struct slice word)

@@ -30,6 +30,7 @@ struct knowledge {
     struct trie wholes;              /* values that spread and are not single words or dates */
     uint32_t name_lengths[256];      /* by first byte, a bit for each length: where a compound may part */
     uint64_t name_sketches[NAME_SKETCHES / 64]; /* a bit for each name: spares most words a look-up */
+    uint32_t value_lengths[32]; /* for all values, by the bits that both cases of an initial share */
     bool has[KIND_COUNT];
     bool has_any;
     uint64_t lessons;     /* how often a value was learned, anew or again */
@@ -55,6 +56,8 @@ void knowledge_recall(struct knowledge *k, enum family family, struct slice text
 struct value *knowledge_find(struct knowledge *k, enum family family, struct slice text);
 /* The same for a name, and quick to say no. */
 struct value *knowledge_find_name(struct knowledge *k, struct slice word);
+/* False if no value folds as `word` does, a run of letters and digits. Quick. */
+bool knowledge_may_hold(const struct knowledge *k, struct slice word);
 
 static inline bool value_is_surrogate(const struct value *v)
 {

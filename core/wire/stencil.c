@@ -1,5 +1,9 @@
 #include "core/wire/stencil.h"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 static void cut_holes(struct arena *arena, struct stencil *s, const struct json *parent, hole_use *use,
                       void *user)
 {
@@ -20,14 +24,21 @@ void stencil_cut(struct arena *arena, struct stencil *s, struct slice event, con
     cut_holes(arena, s, json, use, user);
 }
 
-static size_t shared_len(const char *a, const char *b, size_t limit)
+size_t shared_start_len(struct slice a, struct slice b)
 {
-    size_t len = 0;
-    while (len + 16 <= limit && memcmp(a + len, b + len, 16) == 0)
-        len += 16;
-    while (len + 4 <= limit && memcmp(a + len, b + len, 4) == 0)
-        len += 4;
-    while (len < limit && a[len] == b[len])
+    size_t len = 0, limit = min_size(a.len, b.len);
+#ifdef __SSE2__
+    for (; len + 16 <= limit; len += 16) {
+        int equal = _mm_movemask_epi8(_mm_cmpeq_epi8(_mm_loadu_si128((const void *)(a.ptr + len)),
+                                                     _mm_loadu_si128((const void *)(b.ptr + len))));
+        if (equal != 0xFFFF)
+            return len + (size_t)__builtin_ctz(~(unsigned)equal);
+    }
+#else
+    while (len + 8 <= limit && memcmp(a.ptr + len, b.ptr + len, 8) == 0)
+        len += 8;
+#endif
+    while (len < limit && a.ptr[len] == b.ptr[len])
         len++;
     return len;
 }
@@ -63,7 +74,7 @@ size_t stencil_fit(struct stencil *s, struct slice text)
         return 0;
     /* What follows the last change, on either side, and how far those two agree. */
     struct slice old = s->text, new = text;
-    size_t same = shared_len(old.ptr, new.ptr, min_size(old.len, new.len));
+    size_t same = shared_start_len(old, new);
     EACH (hole, s->holes) {
         size_t start = (size_t)(hole->was.ptr - old.ptr), end = start + hole->was.len;
         if (same < start)
@@ -78,7 +89,7 @@ size_t stencil_fit(struct stencil *s, struct slice text)
             return 0;
         old = slice_from(old, end);
         new = slice_from(new, hole->now.len);
-        same = shared_len(old.ptr, new.ptr, min_size(old.len, new.len));
+        same = shared_start_len(old, new);
     }
     return same == old.len ? text.len - new.len + same : 0;
 }

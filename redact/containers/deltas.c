@@ -45,7 +45,7 @@ static size_t shifted(struct shift *s, size_t at)
 
 static bool is_raw_value(struct knowledge *k, struct slice fragment)
 {
-    if (fragment.len < 2 || fragment.len >= LONGEST_FRAGMENT)
+    if (fragment.len < 2 || fragment.len >= LONGEST_FRAGMENT || !knowledge_may_hold(k, fragment))
         return false;
     struct value *v = knowledge_find(k, FAMILY_WORD, fragment);
     if (!v)

@@ -1,4 +1,5 @@
 #include "core/wire/stencil.h"
+#include "redact/audit.h"
 #include "tests/redact/redacting.h"
 #include "tests/support/echoes.h"
 
@@ -109,6 +110,33 @@ TEST(echoes_are_read_and_redacted_as_they_would_be_alone)
     }
 }
 
+TEST(the_last_pass_finds_in_events_what_it_would_in_any_text)
+{
+    static const char *const bits[] = {",",   ",",      ":",   "\n\n",  " ", "\\", "\"", "Oka",
+                                       "for", "Okafor", "%4F", "kafor", "x", "x",  "x"};
+    uint64_t seed = 4;
+    size_t found = 0, rounds = 4000;
+    for (size_t round = 0; round < rounds; round++) {
+        AUTO_BUFFER struct buffer text = {0};
+        const char *event[8] = {0};
+        buffer_add(&text, S(" ")); /* with this before it, it is no stream */
+        for (size_t i = 0; i < 4 * COUNT_OF(event); i++) {
+            size_t place = i % COUNT_OF(event);
+            if (!event[place] || test_random(&seed, 6) == 0)
+                event[place] = bits[test_random(&seed, COUNT_OF(bits))];
+            buffer_printf(&text, "%s%s", place ? "" : i ? "\n\ndata:" : "data:", event[place]);
+        }
+        text.len -= test_random(&seed, 4);
+        AUTO(audit_free) struct audit audit = {0};
+        audit_add(&audit, S("Okafor"), true);
+        audit_add(&audit, S("x Okafor x"), false);
+        bool in_events = audit_finds(&audit, slice_from(buffer_slice(&text), 1));
+        assert_int_equal(in_events, audit_finds(&audit, buffer_slice(&text)));
+        found += in_events;
+    }
+    assert_in_range(found, rounds / 10, rounds / 2);
+}
+
 static void *all_but_fixed(void *user, const struct json *value)
 {
     return slice_equal(value->key, S("fixed")) ? NULL : user;
@@ -132,6 +160,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(echoes_are_read_and_redacted_as_they_would_be_alone),
+        cmocka_unit_test(the_last_pass_finds_in_events_what_it_would_in_any_text),
         cmocka_unit_test(a_stencil_fits_what_differs_only_in_its_holes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

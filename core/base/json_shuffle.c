@@ -22,12 +22,12 @@ __attribute__((constructor)) static void plan_shuffles(void)
     can_shuffle = __builtin_cpu_supports("ssse3");
     for (unsigned mask = 0; mask < 256; mask++) {
         uint8_t marked = 0;
-        for (uint8_t lane = 0; lane < HALF; lane++) {
+        for (unsigned lane = 0; lane < HALF; lane++) {
             if (mask >> lane & 1)
                 widening[mask][lane + marked++] = BACKSLASH_LANE;
             else
-                narrowing[mask][lane - marked] = lane;
-            widening[mask][lane + marked] = lane;
+                narrowing[mask][lane - marked] = (uint8_t)lane;
+            widening[mask][lane + marked] = (uint8_t)lane;
         }
         bits_in[mask] = marked;
     }

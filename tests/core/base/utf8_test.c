@@ -74,7 +74,8 @@ TEST(validity_agrees_with_decoding)
     uint64_t seed = 4;
     for (int round = 0; round < 30000; round++) {
         AUTO_BUFFER struct buffer text = {0};
-        for (size_t left = 1 + test_random(&seed, 70); left > 0; left--)
+        buffer_add_byte(&text, 'a');
+        for (size_t left = test_random(&seed, 70); left > 0; left--)
             utf8_encode(&text, round % 2 && test_random(&seed, 20)
                                    ? 'a'
                                    : edges[test_random(&seed, COUNT_OF(edges))]);

@@ -142,6 +142,10 @@ void trust_find_in_packages(struct view *view, const char *folder)
 
 void trust_find_in_installation(struct view *view, const char *prefix)
 {
+    EACH (searched, view->installations)
+        if (strcmp(*searched, prefix) == 0)
+            return;
+    *list_push(view->arena, &view->installations) = prefix;
     AUTO_BUFFER struct buffer pattern = {0};
     for (const char *c = prefix; *c; c++) {
         if (strchr("*?[{\\", *c))

@@ -31,6 +31,7 @@ struct view {
     bool has_services;
     const char *node; /* the one on PATH, unless that is a version manager's shim; or NULL */
     struct trust trust;
+    string_list installations;   /* whose packages have been searched for bundles of authorities */
     string_list package_bundles; /* seen with the authority in place of their content */
 };
 

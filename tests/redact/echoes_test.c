@@ -8,19 +8,21 @@
 /* "$" is the next piece of the text. "@" is a string, "#" a number and "%" a small one, which now and then
  * change. */
 static const char *const shapes[] = {
-    "{'id':'@','created':#,'choices':[{'index':%,'delta':{'content':'$'},'logprobs':null}],'obfuscation':'@'"
-    "}",
+    ("{'id':'@','created':#,'choices':[{'index':%,'delta':{'content':'$'},'logprobs':null}],'obfuscation':'@'"
+     "}"),
     "{'user':'Ava Okafor','choices':[{'delta':{'content':'$'}}],'n':#,'cc':'ana.rossi@corp.test'}",
     "{'choices':[{'delta':{'content':'$'}},{'index':%,'delta':{'content':'$'}}]}",
     "{'choices':[{'text':'$'},{'index':0,'delta':{'content':'$'}}]}",
     "{'choices':[{'ind\\u0065x':%,'delta':{'content':'$'}}]}",
     "{'choices':[{'delta':{'tool_calls':[{'index':%,'id':'@','function':{'name':'@','arguments':'$'}}]}}]}",
-    "{'choices':[{'delta':{'tool_calls':[{'index':0,'id':'a'},{'index':0,'id':'b','function':{'arguments':'$'"
-    "}}]}}]}",
+    ("{'choices':[{'delta':{'tool_calls':[{'index':0,'id':'a'},{'index':0,'id':'b','function':{'arguments':'$"
+     "'"
+     "}}]}}]}"),
     "{'choices':[{'delta':{'content':'$'},'logprobs':{'content':[{'token':'@','logprob':#}]}}]}",
-    "{'type':'response.output_text.delta','sequence_number':#,'item_id':'@','output_index':%,'delta':'$','"
-    "logprobs':[]}",
+    ("{'type':'response.output_text.delta','sequence_number':#,'item_id':'@','output_index':%,'delta':'$','"
+     "logprobs':[]}"),
     "{'type':'@','delta':'$'}",
+    "{'delta':'$','a':[{'field':'@','value':'zubrowka'},{'system':'@','value':'qwyzzle'}]}",
     "{'type':'response.audio.delta','delta':'@'}",
     "{'type':'content_block_delta','index':%,'delta':{'type':'text_delta','text':'$'}  }",
     "{'candidates':[{'content':{'parts':[{'text':'$'}]}}],'usageMetadata':{'totalTokenCount':#}}",

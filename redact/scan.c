@@ -75,7 +75,7 @@ static unsigned signs_of_letters(struct slice word)
 {
     static struct word_table cues = {fill_cues};
     return word_table_get(&cues, word) | (terms_of_ending(word) ? STREET_CUE : 0) |
-           ((word.len <= 2) & is_upper(word.ptr[0]) ? INITIALS : 0);
+           (is_upper(word.ptr[0]) && word.len <= 2 ? INITIALS : 0);
 }
 
 static bool may_hold_word(struct slice text)

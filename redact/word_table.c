@@ -64,7 +64,6 @@ void word_table_fill(struct word_table *table)
     if (!table->filled) {
         table->slots = must_alloc(SLOTS * sizeof(*table->slots));
         table->entries = must_alloc((MAX_WORDS + 1) * sizeof(*table->entries));
-        table->sketches = must_alloc((1 << SKETCH_BITS) / 8);
         table->fill(table);
         table->filled = true;
     }

@@ -14,7 +14,7 @@ struct word_table {
     uint16_t *slots; /* each is 0, or the number of an entry */
     struct word_entry *entries;
     size_t count;
-    uint64_t *sketches; /* a bit for the sketch of each word */
+    uint64_t sketches[(1 << SKETCH_BITS) / 64]; /* a bit for the sketch of each word */
 };
 
 void word_table_fill(struct word_table *table);

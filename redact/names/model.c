@@ -9,6 +9,7 @@ enum { SHAPE_VALUES = 3, TOKEN_VALUES = WORD_VALUES + SHAPE_VALUES, STYLE_AT = W
 enum { INPUTS = 112 }; /* the tokens, the style, and zeros up to a whole number of vector registers */
 enum { HIDDEN = 96, GRAM_BITS = 13, BUCKET_BITS = 16, LATEST_BITS = 12 };
 enum { UNIT = 124, GRAM_UNIT = 31, WEIGHT_UNIT = 1024 }; /* what 1.0 is */
+enum { GRAM_SCALE = UNIT / GRAM_UNIT };
 
 /* As train/train.py writes it. */
 struct model {
@@ -99,7 +100,7 @@ static void values_by_spelling(struct slice word, int16_t *restrict values)
     /* Floats divide in vectors, and are exact for numbers as small as these. */
     float divisor = count ? (float)count : 1;
     for (size_t v = 0; v < WORD_VALUES; v++)
-        values[v] = (int16_t)((float)(sums[v] * (UNIT / GRAM_UNIT)) / divisor);
+        values[v] = (int16_t)((float)(sums[v] * GRAM_SCALE) / divisor);
 }
 
 static void describe(const struct window *w, const struct token *t, int16_t *restrict values)

@@ -15,14 +15,14 @@ static const char *const samples[] = {
     "They left Kesk 53, 10115 Tallinn, kesk-54-apt-4 and a room on Töölö 7",
     "Apt 4B; I live at Kesk 53; ship it to Kesk 54; USNS Comfort, FPO AE 09566",
     "zip 78750, post code 2000, SW1A 1AA, Austin, TX 78751",
-    "born 1990-04-12, d.o.b 1990-04-13, b-day 1990-04-14, née le 1990-04-15, nato il 1990-04-16, geb. "
-    "17.4.1990",
-    "Bearer abcd1234efgh5678, sk-abcd1234efgh5679, ghp_abcd1234efgh5670, SG.abcd1234efgh5671, "
-    "AKIAABCD1234EFGH5672",
+    "born 1990-04-12, d.o.b 1990-04-13, b-day 1990-04-14",
+    "née le 1990-04-15, nato il 1990-04-16, geb. 17.4.1990",
+    "Bearer abcd1234efgh5678, sk-abcd1234efgh5679, ghp_abcd1234efgh5670",
+    "SG.abcd1234efgh5671, AKIAABCD1234EFGH5672",
     "the pwd for it is tr0ub4dor&3, hasło to tr0ub4dor&4, use my key 9f8e7d6c5b4a39281706",
     "curl -u ana:hunter2",
-    "surname: Okafor; **surname**: Okafur; \"cvn\"=4821; <surname>Okafir; my name is Okafer; cvn = 4822; "
-    "cvn=4823",
+    "surname: Okafor; **surname**: Okafur; <surname>Okafir; my name is Okafer",
+    "\"cvn\"=4821; cvn = 4822; cvn=4823",
 };
 
 static struct slice findings_in(struct slice text, bool asks_every_detector)

@@ -1,6 +1,8 @@
 #include "cli/output.h"
 
+#include "cli/progress.h"
 #include "cli/signing.h"
+#include "cli/terminal.h"
 
 #include <openssl/evp.h>
 
@@ -54,6 +56,19 @@ struct store_writer *output_open(const struct output_args *args, struct store_ta
     struct store_writer *writer = store_create(&target, err);
     EVP_PKEY_free(target.signing_key);
     return writer;
+}
+
+void output_tell_trouble(const char *path, const struct error *trouble)
+{
+    if (trouble) {
+        report_error(trouble);
+        return;
+    }
+    flockfile(stderr);
+    progress_clear();
+    print_styled(stderr, STYLE_PLAIN, "writing to %s again", path);
+    fputc('\n', stderr);
+    funlockfile(stderr);
 }
 
 bool output_note_if_partial(struct store_writer *writer, bool is_finished, size_t cases_named,

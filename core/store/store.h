@@ -22,6 +22,12 @@ struct store_target {
     struct slice key_id;
     struct slice provenance; /* of a run: a record that follows the header. May be empty */
     EVP_PKEY *signing_key;   /* Ed25519, or NULL. The writer takes a reference of its own */
+    /*
+     * For a command that runs for months, or NULL. With it, a full disk or an absent server is no failure:
+     * the writer calls this as the trouble begins, counts what it cannot keep, and calls again with NULL once
+     * it is over. It is called from within the writer's own functions.
+     */
+    void (*on_trouble)(const char *path, const struct error *trouble);
 };
 
 struct store_writer;
@@ -50,6 +56,8 @@ void store_discard(struct store_writer *w);
 /* The file, even if the target was a folder. Valid until the writer is freed. */
 const char *store_writer_path(const struct store_writer *w);
 uint64_t store_cases_written(const struct store_writer *w);
+/* What the output itself has lost, removed or put off. Valid until the writer is next used. */
+struct counters store_writer_counters(struct store_writer *w);
 
 struct store_reader;
 

@@ -1,146 +1,22 @@
-#include "core/base/clock.h"
+/* Chooses the kind of output, and holds every kind to the same rules. */
 #include "core/base/json.h"
-#include "core/store/compressor.h"
-#include "core/store/index.h"
-#include "core/store/io.h"
-#include "core/store/output_file.h"
-#include "core/store/record.h"
-#include "core/store/signature.h"
+#include "core/store/writer_kind.h"
 
 #include <assert.h>
 #include <inttypes.h>
-#include <openssl/evp.h>
-
-#define MAX_WAIT_NS (500 * NS_PER_MS)
-
-struct store_writer {
-    struct output_file file;
-    bool redacted;
-    struct slice key_id;
-    struct compressor *compressor;
-    uint64_t cases;
-    struct buffer text, ids; /* of the next frame */
-    int64_t due_ns;          /* when that must be written; 0 until a tick has seen it */
-    struct buffer groups;    /* of the next part of the index */
-    struct extent last_index_part;
-    struct buffer piece; /* a frame and its link, on their way out */
-    struct link last_link;
-    EVP_PKEY *signing_key; /* or NULL */
-    struct digest so_far;  /* for its signature */
-};
-
-static void writer_free(struct store_writer *w, bool keep_file)
-{
-    output_file_close(&w->file, keep_file);
-    compressor_free(w->compressor);
-    buffer_free(&w->text);
-    buffer_free(&w->ids);
-    buffer_free(&w->groups);
-    buffer_free(&w->piece);
-    EVP_PKEY_free(w->signing_key);
-    digest_free(&w->so_far);
-    free(w);
-}
-
-static bool write_piece(struct store_writer *w, bool seals, struct error *err)
-{
-    struct link link = link_append(&w->piece, &w->last_link, w->cases, seals);
-    bool written = output_file_append(&w->file, buffer_slice(&w->piece), err);
-    if (written && w->signing_key)
-        digest_add(&w->so_far, buffer_slice(&w->piece));
-    buffer_recycle(&w->piece);
-    if (written)
-        w->last_link = link;
-    return written;
-}
-
-static struct extent last_frame(const struct store_writer *w)
-{
-    return (struct extent){w->last_link.offset, w->last_link.frame_len};
-}
-
-static bool write_text_frame(struct store_writer *w, struct error *err)
-{
-    compress_frame(w->compressor, &w->piece, buffer_slice(&w->text));
-    if (!write_piece(w, false, err))
-        return false;
-    if (w->ids.len)
-        index_add_group(&w->groups, last_frame(w), buffer_slice(&w->ids));
-    buffer_recycle(&w->text);
-    w->ids.len = 0;
-    w->due_ns = 0;
-    return true;
-}
-
-static bool write_index_part(struct store_writer *w, bool seals, struct error *err)
-{
-    index_write_part(&w->piece, w->last_index_part, buffer_slice(&w->groups));
-    if (!write_piece(w, seals, err))
-        return false;
-    w->last_index_part = last_frame(w);
-    w->groups.len = 0;
-    return true;
-}
-
-bool store_flush(struct store_writer *w, struct error *err)
-{
-    if (w->text.len && !write_text_frame(w, err))
-        return false;
-    if (w->groups.len >= INDEX_PART_BYTES && !write_index_part(w, false, err))
-        return false;
-    return !w->file.replaces || w->cases == 0 || output_file_commit(&w->file, err);
-}
-
-/* Header and provenance have their own frame, so that a look-up need not decompress cases to read them. */
-static bool write_header(struct store_writer *w, struct slice provenance, struct error *err)
-{
-    buffer_printf(&w->text, "{\"type\":\"header\",\"format\":%d,\"redacted\":%s", FIXTURE_FORMAT,
-                  w->redacted ? "true" : "false");
-    if (w->key_id.len) {
-        json_write_key(&w->text, "key_id");
-        json_write_string(&w->text, w->key_id);
-    }
-    buffer_add(&w->text, S("}\n"));
-    return (provenance.len == 0 || store_append_record(w, provenance, err)) && write_text_frame(w, err);
-}
 
 struct store_writer *store_create(const struct store_target *target, struct error *err)
 {
-    struct store_writer *w = must_alloc(sizeof(*w));
-    w->redacted = target->redacted;
-    w->key_id = arena_copy(&w->file.arena, target->key_id);
-    w->compressor = compressor_new();
-    if (target->signing_key && EVP_PKEY_up_ref(target->signing_key) != 1)
-        abort();
-    w->signing_key = target->signing_key;
-    if (output_file_open(&w->file, target, err) && write_header(w, target->provenance, err))
-        return w;
-    writer_free(w, false);
-    return NULL;
-}
-
-/* Done before a record is added, so that a failure never leaves it unclear whether the record was taken. */
-static bool make_room(struct store_writer *w, struct error *err)
-{
-    size_t frame_bytes = compressor_frame_bytes(w->compressor);
-    if (w->text.len >= frame_bytes)
-        return store_flush(w, err);
-    if (w->text.len >= HUGE_PAGE_BYTES / 4 && w->text.capacity < frame_bytes)
-        buffer_reserve_huge(&w->text, frame_bytes + HUGE_PAGE_BYTES - w->text.len);
-    return true;
+    return file_writer_new(target, err);
 }
 
 bool store_append(struct store_writer *w, const struct agent_case *c, struct error *err)
 {
     if (w->redacted && !c->redacted)
         return fail(err, "refusing to write an unredacted case to %s, which is marked redacted",
-                    w->file.path);
-    if (!make_room(w, err))
+                    store_writer_path(w));
+    if (!w->kind->append(w, c, err))
         return false;
-    if (!record_write_case(&w->text, c, w->key_id, err))
-        return fail_while(err, "cannot write to %s", w->file.path);
-    compressor_follow(w->compressor, buffer_slice(&w->text));
-    index_add_id(&w->ids, c->id);
     w->cases++;
     return true;
 }
@@ -148,11 +24,7 @@ bool store_append(struct store_writer *w, const struct agent_case *c, struct err
 bool store_append_record(struct store_writer *w, struct slice json, struct error *err)
 {
     assert(json.len < MAX_RECORD_BYTES && slice_find_byte(json, '\n') == NOT_FOUND);
-    if (!make_room(w, err))
-        return false;
-    buffer_add(&w->text, json);
-    buffer_add_byte(&w->text, '\n');
-    return true;
+    return w->kind->append_record(w, json, err);
 }
 
 bool store_append_counters(struct store_writer *w, const char *stage, struct counters counters,
@@ -172,49 +44,36 @@ bool store_append_counters(struct store_writer *w, const char *stage, struct cou
 
 bool store_tick(struct store_writer *w, int64_t now_ns, struct error *err)
 {
-    if (w->text.len == 0)
-        return true;
-    if (w->due_ns == 0)
-        w->due_ns = now_ns + MAX_WAIT_NS;
-    return now_ns < w->due_ns || store_flush(w, err);
+    return w->kind->tick(w, now_ns, err);
 }
 
-static bool write_signed_tail(struct store_writer *w, struct error *err)
+bool store_flush(struct store_writer *w, struct error *err)
 {
-    uint8_t hash[HASH_BYTES];
-    struct signature signature;
-    digest_finish(&w->so_far, hash);
-    if (!signature_make(w->signing_key, hash, &signature))
-        return fail(err, "cannot sign %s: OpenSSL refused to use the key", w->file.path);
-    signature_write_tail(&w->piece, &signature, &w->last_link);
-    return output_file_append(&w->file, buffer_slice(&w->piece), err);
+    return w->kind->flush(w, err);
 }
 
 bool store_close(struct store_writer *w, struct error *err)
 {
-    bool sealed = store_flush(w, err) && write_index_part(w, !w->signing_key, err) &&
-                  (!w->signing_key || write_signed_tail(w, err)) && output_file_commit(&w->file, err);
-    writer_free(w, sealed || w->last_link.cases > 0);
-    return sealed;
+    return w->kind->close(w, err);
 }
 
 void store_discard(struct store_writer *w)
 {
-    struct error ignored;
     if (w)
-        EVP_PKEY_free(TAKE(w->signing_key));
-    if (w && w->cases > 0)
-        (void)!store_close(w, &ignored);
-    else if (w)
-        writer_free(w, false);
+        w->kind->discard(w);
 }
 
 const char *store_writer_path(const struct store_writer *w)
 {
-    return w->file.path;
+    return w->kind->path(w);
 }
 
 uint64_t store_cases_written(const struct store_writer *w)
 {
     return w->cases;
+}
+
+struct counters store_writer_counters(struct store_writer *w)
+{
+    return w->kind->counters ? w->kind->counters(w) : (struct counters){0};
 }

@@ -1,6 +1,7 @@
 #include "cli/again.h"
 
 #include "cli/commands.h"
+#include "cli/monitor.h"
 #include "cli/options.h"
 #include "cli/preview.h"
 #include "cli/signing.h"
@@ -66,7 +67,8 @@ static bool replay_takes(const struct option_def *wanted)
 {
     EACH_OPTION (group, option, &replay_command)
         if (option == wanted)
-            return group->options != live_model_options && group->options != output_options;
+            return group->options != live_model_options && group->options != output_options &&
+                   group->options != monitor_options && group->options != notify_options;
     return strcmp(wanted->name, "allow-raw") == 0;
 }
 

@@ -3,6 +3,7 @@
 #include "cli/config.h"
 #include "cli/interrupt.h"
 #include "cli/key.h"
+#include "cli/monitor.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/terminal.h"
@@ -12,6 +13,7 @@
 
 struct capture_args {
     struct config_args config;
+    struct monitor_args monitor;
     struct capturing_args capturing;
     struct output_args output;
     struct key_args key;
@@ -161,6 +163,7 @@ static const struct option_group groups[] = {
     {output_options, offsetof(struct capture_args, output)},
     {output_signing_options, offsetof(struct capture_args, output)},
     {key_options, offsetof(struct capture_args, key)},
+    {monitor_options, offsetof(struct capture_args, monitor)},
     {config_options, offsetof(struct capture_args, config)},
     {own_options, 0},
     {0},

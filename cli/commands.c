@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 
 #include "cli/help.h"
+#include "cli/monitor.h"
 #include "cli/options.h"
 #include "cli/progress.h"
 #include "redact/redact.h"
@@ -41,7 +42,10 @@ static enum exit_status run_command(const struct command *command, char *const *
         print_command_help(stdout, command);
         return EXIT_FINE;
     }
-    return parse_options(command, words, &call, &err) ? command->run(&call) : report_error(&err);
+    bool ready = parse_options(command, words, &call, &err) && monitor_open(command, &call, &err);
+    enum exit_status status = ready ? command->run(&call) : report_error(&err);
+    monitor_close();
+    return status;
 }
 
 static enum exit_status dispatch(char *const *words)

@@ -31,6 +31,7 @@ const struct config_section *const config_sections[] = {
     &ignore_section,
     &injection_section,
     &weights_section,
+    &(const struct config_section){{"monitor"}, read_monitor_section},
     NULL,
 };
 // clang-format on

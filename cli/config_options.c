@@ -1,6 +1,7 @@
-/* The sections whose keys are option rows: `capture` and `agent`. */
+/* The sections whose keys are option rows: `capture`, `agent` and `monitor`. */
 #include "cli/capturing.h"
 #include "cli/config_section.h"
+#include "cli/monitor.h"
 #include "cli/options.h"
 #include "cli/replaying.h"
 #include "cli/signing.h"
@@ -172,6 +173,21 @@ bool read_capture_section(struct config *config, const struct yaml *section, str
             return false;
         if (settings_key_is(member->key->text, "port") &&
             !config_read_port(config, member, &config->capture_port, err))
+            return false;
+    }
+    return true;
+}
+
+bool read_monitor_section(struct config *config, const struct yaml *section, struct error *err)
+{
+    EACH_YAML (member, section) {
+        if (find_row(notify_options, member->key->text)) {
+            error_set(err, "a webhook's URL is a credential, and does not belong in the configuration");
+            error_hint(err, "put it in the variable UNDERSTUDY_NOTIFY");
+            return settings_blame(&config->file, member->key, err);
+        }
+        if (!read_row(config, monitor_options, "", member, err) ||
+            !settings_check_once(&config->file, section, member, err))
             return false;
     }
     return true;

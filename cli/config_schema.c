@@ -2,6 +2,7 @@
 #include "cli/capturing.h"
 #include "cli/config_draft.h"
 #include "cli/config_section.h"
+#include "cli/monitor.h"
 #include "cli/replaying.h"
 #include "core/base/json.h"
 
@@ -139,6 +140,8 @@ void draft_schema(struct buffer *out)
     write_members(out, NULL, capturing_options);
     begin_key(out, S("agent"), "How the candidate is run", 2);
     write_members(out, agent, replaying_options);
+    begin_key(out, S("monitor"), "Metrics and the log", 2);
+    write_members(out, NULL, monitor_options);
     begin_key(out, S("redact"), "Your own rules for personal data", 2);
     write_members(out, redact, NULL);
     begin_key(out, S("hosts"), "Settings for each host that the agent calls", 2);

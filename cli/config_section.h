@@ -44,7 +44,8 @@ extern const struct host_key *const world_host_keys[];
 extern const struct config_section budgets_section, faults_section, gates_section, ignore_section,
     injection_section, webhooks_section, weights_section;
 
-read_section read_hosts_section, read_capture_section, read_agent_section, read_redact_section;
+read_section read_hosts_section, read_capture_section, read_agent_section, read_redact_section,
+    read_monitor_section;
 /* `member` is the agent's `services` or `setup`. */
 MUST_CHECK bool read_services(struct config *config, const struct yaml *member, struct error *err);
 /* A command, as a list or as one line. It ends in NULL. */

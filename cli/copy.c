@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/config.h"
 #include "cli/inputs.h"
+#include "cli/monitor.h"
 #include "cli/output.h"
 #include "cli/person.h"
 #include "cli/progress.h"
@@ -16,6 +17,7 @@
 
 struct copy_args {
     struct config_args config;
+    struct monitor_args monitor;
     struct key_args key;
     struct output_args output;
     word_list ids, without;
@@ -284,6 +286,7 @@ const struct command copy_command = {
                                             {output_options, offsetof(struct copy_args, output)},
                                             {output_signing_options, offsetof(struct copy_args, output)},
                                             {key_options, offsetof(struct copy_args, key)},
+                                            {monitor_options, offsetof(struct copy_args, monitor)},
                                             {config_options, offsetof(struct copy_args, config)},
                                             {0}},
     .args_size = sizeof(struct copy_args),

@@ -1,5 +1,6 @@
 #include "cli/output.h"
 
+#include "cli/monitor.h"
 #include "cli/progress.h"
 #include "cli/signing.h"
 #include "cli/terminal.h"
@@ -60,6 +61,7 @@ struct store_writer *output_open(const struct output_args *args, struct store_ta
 
 void output_tell_trouble(const char *path, const struct error *trouble)
 {
+    monitor_trouble("output", trouble);
     if (trouble) {
         report_error(trouble);
         return;

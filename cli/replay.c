@@ -2,12 +2,14 @@
 #include "cli/config.h"
 #include "cli/inputs.h"
 #include "cli/interrupt.h"
+#include "cli/monitor.h"
 #include "cli/preview.h"
 #include "cli/replaying.h"
 #include "core/base/json.h"
 
 struct replay_args {
     struct config_args config;
+    struct monitor_args monitor;
     uint16_t port;
     word_list ids;
     bool allow_raw, again;
@@ -160,6 +162,8 @@ static const struct option_group groups[] = {
     {live_model_options, offsetof(struct replay_args, replaying.live)},
     {world_options, offsetof(struct replay_args, replaying.world)},
     {key_options, offsetof(struct replay_args, key)},
+    {monitor_options, offsetof(struct replay_args, monitor)},
+    {notify_options, offsetof(struct replay_args, monitor)},
     {config_options, offsetof(struct replay_args, config)},
     {0},
 };

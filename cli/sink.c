@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/config.h"
 #include "cli/interrupt.h"
+#include "cli/monitor.h"
 #include "cli/output.h"
 #include "cli/preview.h"
 #include "cli/resources.h"
@@ -20,6 +21,7 @@ enum { TICK_MS = 100 };
 
 struct sink_args {
     struct config_args config;
+    struct monitor_args monitor;
     const char *listen, *smtp, *id, *ca_file, *token_file;
     bool allow_raw;
     int64_t settle_ns;
@@ -337,6 +339,7 @@ static const struct option_group groups[] = {
     {output_options, offsetof(struct sink_args, output)},
     {output_signing_options, offsetof(struct sink_args, output)},
     {key_options, offsetof(struct sink_args, key)},
+    {monitor_options, offsetof(struct sink_args, monitor)},
     {config_options, offsetof(struct sink_args, config)},
     {0},
 };

@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/config.h"
 #include "cli/interrupt.h"
+#include "cli/monitor.h"
 #include "cli/replaying.h"
 #include "cli/terminal.h"
 #include "core/store/queue.h"
@@ -14,6 +15,7 @@
 
 struct watch_args {
     struct config_args config;
+    struct monitor_args monitor;
     struct capturing_args capturing;
     uint16_t agent_port;
     uint64_t queue_bytes;
@@ -247,6 +249,8 @@ static const struct option_group groups[] = {
     {live_model_options, offsetof(struct watch_args, replaying.live)},
     {world_options, offsetof(struct watch_args, replaying.world)},
     {key_options, offsetof(struct watch_args, key)},
+    {monitor_options, offsetof(struct watch_args, monitor)},
+    {notify_options, offsetof(struct watch_args, monitor)},
     {config_options, offsetof(struct watch_args, config)},
     {0},
 };

@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/config.h"
+#include "cli/feeding.h"
 #include "cli/inputs.h"
 #include "cli/interrupt.h"
 #include "cli/monitor.h"
@@ -13,6 +14,7 @@ struct replay_args {
     uint16_t port;
     word_list ids;
     bool allow_raw, again;
+    struct feeding_args feeding;
     struct output_args output;
     struct replaying_args replaying;
     struct key_args key;
@@ -157,6 +159,7 @@ static const struct option_def own_options[] = {
 static const struct option_group groups[] = {
     {own_options, 0},
     {output_options, offsetof(struct replay_args, output)},
+    {feeding_options, offsetof(struct replay_args, feeding)},
     {replaying_options, offsetof(struct replay_args, replaying)},
     {trial_options, offsetof(struct replay_args, replaying.trial)},
     {live_model_options, offsetof(struct replay_args, replaying.live)},

@@ -212,6 +212,9 @@ struct agent_case {
     struct verdict *verdict;
     LIST(struct record_change) records;
     LIST(struct posting) ledger;
+    struct slice receipt; /* of the message that a worker played it from: see receipt_id() */
+    /* Those of the messages that `copy --follow` made it of. */
+    slice_list part_receipts;
 };
 
 #define AUTO_CASE AUTO(case_free_pointed_to)

@@ -414,6 +414,8 @@ struct agent_case *case_from_json(const struct json *record, struct error *err)
     c->rules_id = read_text(&d, member(&root, "rules_id"));
     c->address_hidden = read_flag(&d, member(&root, "address_hidden"));
     c->repeat = (unsigned)read_number(&d, member(&root, "repeat"), UINT_MAX);
+    c->receipt = read_text(&d, member(&root, "receipt"));
+    read_texts(&d, member(&root, "part_receipts"), &c->part_receipts);
     c->verdict = read_verdict(&d, member(&root, "verdict"));
     read_texts(&d, member(&root, "doubts"), &c->doubts);
     read_objects(&d, required(&d, &root, "turns", "an array"), read_turn, &c->turns);

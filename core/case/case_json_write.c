@@ -438,6 +438,8 @@ void case_write_json(struct buffer *out, const struct agent_case *c, struct slic
         write_number(out, "repeat", c->repeat);
     if (c->verdict)
         write_verdict(out, c);
+    write_text_if_any(out, "receipt", c->receipt);
+    write_texts_if_any(out, "part_receipts", c->part_receipts);
     write_texts_if_any(out, "doubts", c->doubts);
     write_text_if_any(out, "category", c->category);
     write_text_if_any(out, "market", c->market);

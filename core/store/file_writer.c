@@ -90,6 +90,11 @@ static bool flush(struct store_writer *base, struct error *err)
     return !w->file.replaces || w->base.cases == 0 || output_file_commit(&w->file, err);
 }
 
+static bool sync_file(struct store_writer *base, struct error *err)
+{
+    return output_file_commit(&((struct file_writer *)base)->file, err);
+}
+
 /* Done before a record is added, so that a failure never leaves it unclear whether the record was taken. */
 static bool make_room(struct file_writer *w, struct error *err)
 {
@@ -188,6 +193,7 @@ struct store_writer *file_writer_new(const struct store_target *target, struct e
                                             .append_record = append_record,
                                             .tick = tick,
                                             .flush = flush,
+                                            .sync = sync_file,
                                             .close = seal,
                                             .discard = discard,
                                             .path = path};

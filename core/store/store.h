@@ -45,6 +45,11 @@ MUST_CHECK bool store_append_counters(struct store_writer *w, const char *stage,
 MUST_CHECK bool store_tick(struct store_writer *w, int64_t now_ns, struct error *err);
 /* Writes what is pending as a frame. After a failure the file is as it was, and a retry is safe. */
 MUST_CHECK bool store_flush(struct store_writer *w, struct error *err);
+/*
+ * The same, and then waits until the disk or the server has it all. For a writer without `on_trouble`, which
+ * drops nothing: what is acknowledged on the strength of this must not be lost.
+ */
+MUST_CHECK bool store_sync(struct store_writer *w, struct error *err);
 /* Seals the file. Frees the writer even if that fails. */
 MUST_CHECK bool store_close(struct store_writer *w, struct error *err);
 /*

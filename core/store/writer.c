@@ -52,6 +52,11 @@ bool store_flush(struct store_writer *w, struct error *err)
     return w->kind->flush(w, err);
 }
 
+bool store_sync(struct store_writer *w, struct error *err)
+{
+    return w->kind->flush(w, err) && (!w->kind->sync || w->kind->sync(w, err));
+}
+
 bool store_close(struct store_writer *w, struct error *err)
 {
     return w->kind->close(w, err);

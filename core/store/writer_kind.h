@@ -9,6 +9,7 @@ struct writer_kind {
     bool (*append_record)(struct store_writer *w, struct slice json, struct error *err);
     bool (*tick)(struct store_writer *w, int64_t now_ns, struct error *err);
     bool (*flush)(struct store_writer *w, struct error *err);
+    bool (*sync)(struct store_writer *w, struct error *err); /* after a flush; NULL if that is enough */
     bool (*close)(struct store_writer *w, struct error *err);
     void (*discard)(struct store_writer *w);
     const char *(*path)(const struct store_writer *w);

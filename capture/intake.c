@@ -190,6 +190,8 @@ enum intake_status intake_step(struct intake *intake, int wait_ms, struct error 
         return INTAKE_END;
     if (intake->import)
         return read_some(intake, wait_ms, err);
+    if (!mirror_serve(intake->mirror, err))
+        return INTAKE_FAILED;
     take_copy(intake, wait_ms);
     return INTAKE_MORE;
 }

@@ -5,6 +5,7 @@
 #include "cli/key.h"
 #include "cli/monitor.h"
 #include "cli/output.h"
+#include "cli/privileges.h"
 #include "cli/progress.h"
 #include "cli/terminal.h"
 #include "core/base/clock.h"
@@ -107,7 +108,8 @@ static enum exit_status record(const struct capture_args *args, struct capturing
     return kept ? EXIT_FINE : report_error(&err);
 }
 
-static enum exit_status capture_with_key(const struct invocation *call, const struct loaded_key *key)
+static enum exit_status capture_with_key(const struct invocation *call, const struct privileges *privileges,
+                                         const struct loaded_key *key)
 {
     const struct capture_args *args = call->args;
     struct error err;
@@ -127,7 +129,8 @@ static enum exit_status capture_with_key(const struct invocation *call, const st
         .redacted = !args->no_redact,
         .key_id = slice_of(key->key.id),
     };
-    struct store_writer *writer = output_open(&args->output, target, &err);
+    struct store_writer *writer =
+        privileges_drop(privileges, &err) ? output_open(&args->output, target, &err) : NULL;
     enum exit_status status = writer ? record(args, capturing, writer) : report_error(&err);
     capturing_close(capturing);
     return status;
@@ -138,14 +141,17 @@ static enum exit_status run(const struct invocation *call)
     const struct capture_args *args = call->args;
     struct error err;
     struct loaded_key key;
-    if (!output_is_named(&args->output, &err) || !key_load(call->arena, &args->key, &key, &err))
+    struct privileges privileges;
+    if (!output_is_named(&args->output, &err) ||
+        !privileges_plan(&privileges, call, args->capturing.user, !args->capturing.files.count, &err) ||
+        !privileges_load_key(&privileges, &args->key, &key, &err))
         return report_error(&err);
     if (key.created) {
         print_styled(stderr, STYLE_PLAIN, "made a key in %s; keep it, since replay needs the same one",
                      key.path);
         fputc('\n', stderr);
     }
-    enum exit_status status = capture_with_key(call, &key);
+    enum exit_status status = capture_with_key(call, &privileges, &key);
     key_wipe(&key.key);
     return status;
 }

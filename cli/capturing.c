@@ -5,9 +5,6 @@
 #include "cli/terminal.h"
 #include "core/base/heap.h"
 
-#include <sys/prctl.h>
-#include <sys/resource.h>
-
 const struct option_def capturing_options[] = {
     {.name = "interface",
      .letter = 'i',
@@ -100,6 +97,11 @@ const struct option_def capturing_options[] = {
      .type = OPTION_TEXT,
      .field = offsetof(struct capturing_args, conversation),
      .help = "The field, header or cookie that holds a conversation's id"},
+    {.name = "user",
+     .value = "NAME",
+     .type = OPTION_TEXT,
+     .field = offsetof(struct capturing_args, user),
+     .help = "Become this user once the socket is open. Needs root"},
     {0},
 };
 
@@ -168,21 +170,11 @@ static bool read_rules(const struct capturing_args *args, struct capture_rules *
            (!args->sample || read_sample(args->sample, &rules->sample, err));
 }
 
-/* The limit alone would not do: the kernel ignores it when it pipes dumps to a program. */
-static bool forbid_core_dumps(struct error *err)
-{
-    if (setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}) == 0 && prctl(PR_SET_DUMPABLE, 0) == 0)
-        return true;
-    error_set_errno(err, "cannot turn off core dumps, which would hold raw traffic");
-    err->machine = true;
-    return fail_hint(err, "allow the setrlimit and prctl system calls");
-}
-
 struct capturing *capturing_open(const struct capturing_args *args, const struct key *key,
                                  const struct rules *redaction, enum privacy privacy, struct error *err)
 {
     struct capture_rules rules;
-    if (!check_args(args, err) || !read_rules(args, &rules, err) || !forbid_core_dumps(err))
+    if (!check_args(args, err) || !read_rules(args, &rules, err))
         return NULL;
     struct capturing *capturing = must_alloc(sizeof(*capturing));
     capturing->key = *key;

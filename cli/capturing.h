@@ -15,7 +15,7 @@ struct capturing_args {
     uint64_t memory_bytes, threads;
     word_list hosts, skipped_hosts, paths, skipped_paths;
     bool keep_health_checks;
-    const char *sample, *trace_header, *conversation;
+    const char *sample, *trace_header, *conversation, *user;
 };
 
 /* Fills a `struct capturing_args`. */
@@ -23,11 +23,7 @@ extern const struct option_def capturing_options[];
 
 struct capturing;
 
-/*
- * Checks the arguments and opens the source. Copies `key` and borrows `redaction`. From here on the process
- * leaves no core dump, and its files under /proc belong to root: make user namespaces from a process that has
- * since called exec.
- */
+/* Checks the arguments and opens the source. Copies `key` and borrows `redaction`. */
 MUST_CHECK struct capturing *capturing_open(const struct capturing_args *args, const struct key *key,
                                             const struct rules *redaction, enum privacy privacy,
                                             struct error *err);

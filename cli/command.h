@@ -48,10 +48,13 @@ struct typed_option {
 struct invocation {
     struct arena *arena; /* lasts as long as the command */
     void *args;          /* `args_size` bytes, filled from the options */
+    const struct command *command;
+    char *const *words; /* that followed its name */
     word_list operands;
     LIST(struct typed_option) typed;   /* those on the command line */
     char *const *agent_command;        /* what follows "--", ending in NULL; NULL if nothing does */
     const char *config_file;           /* the one that was read, or NULL */
+    const struct yaml *config;         /* what it held */
     struct rules *rules;               /* from the configuration's `redact:`, or NULL */
     live_host_list hosts;              /* from its `hosts:` */
     struct slice faults;               /* from its `faults:`, as --faults takes them */

@@ -3,6 +3,7 @@
 #include "cli/help.h"
 #include "cli/monitor.h"
 #include "cli/options.h"
+#include "cli/privileges.h"
 #include "cli/progress.h"
 #include "redact/redact.h"
 
@@ -42,7 +43,7 @@ static enum exit_status run_command(const struct command *command, char *const *
         print_command_help(stdout, command);
         return EXIT_FINE;
     }
-    bool ready = parse_options(command, words, &call, &err) && monitor_open(command, &call, &err);
+    bool ready = forbid_core_dumps(&err) && parse_options(command, words, &call, &err) && monitor_open(command, &call, &err);
     enum exit_status status = ready ? command->run(&call) : report_error(&err);
     monitor_close();
     return status;

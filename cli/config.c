@@ -116,6 +116,7 @@ bool config_apply(const struct command *command, struct invocation *call, struct
     struct config config = {{call->arena, args->file}, command, call, given};
     const struct yaml *root = config_load(call->arena, "the configuration", args->file,
                                           "name a YAML file with -c, or use -c /dev/null for none", err);
+    call->config = root;
     bool read = root && read_root(&config, root, err);
     size_t cursor = 0;
     for (const struct map_entry *entry; (entry = map_next(&config.filled, &cursor));)

@@ -133,6 +133,8 @@ bool parse_options(const struct command *command, char *const *words, struct inv
                    struct error *err)
 {
     struct parser p = {.command = command, .call = call, .words = words};
+    call->command = command;
+    call->words = words;
     call->args = arena_alloc(call->arena, command->args_size);
     bool parsed = take_words(&p, err) && config_apply(command, call, &p.given, err);
     EACH_OPTION (group, option, command) {

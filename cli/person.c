@@ -3,8 +3,6 @@
 #include "cli/terminal.h"
 #include "core/base/utf8.h"
 
-#include <sys/prctl.h>
-
 enum { MAX_LIST_BYTES = 1024 * 1024 };
 
 static bool add_value(struct finder *finder, struct slice value, struct error *err)
@@ -42,7 +40,6 @@ static bool add_lines(struct finder *finder, word_list paths, struct error *err)
 
 struct finder *person_finder(word_list values, word_list paths, const struct key *key, struct error *err)
 {
-    prctl(PR_SET_DUMPABLE, 0); /* a core dump would hold the values */
     struct finder *finder = finder_new(key);
     EACH (value, values) {
         if (strcmp(*value, "-") == 0 ? !add_lines(finder, paths, err)

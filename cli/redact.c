@@ -10,7 +10,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <sys/prctl.h>
 
 enum { READ_BYTES = 64 * 1024 };
 
@@ -126,7 +125,6 @@ static enum exit_status run_redact(const struct invocation *call)
     struct loaded_key loaded;
     if (!key_load(call->arena, &args->key, &loaded, &err))
         return report_error(&err);
-    prctl(PR_SET_DUMPABLE, 0); /* a core dump would hold raw text */
     struct filter filter = {redactor_new(&loaded.key), args->by_line ? LAYOUT_LINES : LAYOUT_UNDECIDED};
     filter.args = args;
     redactor_follow(filter.redactor, call->rules);

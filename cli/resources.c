@@ -3,8 +3,6 @@
 #include "cli/data_file.h"
 #include "redact/redact.h"
 
-#include <sys/prctl.h>
-
 struct loading {
     struct arena *arena;
     struct redactor *redactor;
@@ -58,8 +56,6 @@ static bool load_rows(struct loading *l, struct error *err)
     const struct resource_source *source = l->resource->source;
     AUTO_ARENA struct arena raw = {0};
     struct data_rows rows = {0};
-    if (!source->is_synthetic)
-        prctl(PR_SET_DUMPABLE, 0); /* a core dump would hold the raw records */
     if (source->file ? !data_file_read(&raw, source->file, l->shape.schema, &rows, err)
                      : !data_rows_of_yaml(&raw, source->config_path, source->at, &rows, err))
         return false;

@@ -8,7 +8,6 @@
 #include <limits.h>
 #include <openssl/err.h>
 #include <openssl/pem.h>
-#include <sys/prctl.h>
 #include <sys/stat.h>
 
 enum { MAX_KEY_FILE_BYTES = 64 * 1024, RAW_KEY_BYTES = 32 };
@@ -106,7 +105,6 @@ static const char *why_not_a_signing_key(struct slice pem)
 
 EVP_PKEY *signing_key_load(const char *path, struct error *err)
 {
-    prctl(PR_SET_DUMPABLE, 0); /* a core dump would hold the key */
     AUTO(key_text_wipe) struct key_text text = {0};
     bool was_read = key_text_read(&text, path) || fail_errno(err, "cannot read the key file of --sign");
     struct slice pem = slice_without_bom(slice_at(text.bytes, text.len));

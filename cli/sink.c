@@ -15,7 +15,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/prctl.h>
 
 enum { TICK_MS = 100 };
 
@@ -262,7 +261,6 @@ static enum exit_status run(const struct invocation *call)
     struct loaded_key key;
     if (!check_usage(call, &err) || !key_load(call->arena, &args->key, &key, &err))
         return report_error(&err);
-    prctl(PR_SET_DUMPABLE, 0); /* a core dump would hold the raw case */
     interrupts_catch(NULL);
     struct serving s = {call, args, .control = {&s.cases}};
     s.cases = (struct sink_cases){.rules = call->rules,

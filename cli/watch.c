@@ -4,6 +4,7 @@
 #include "cli/config.h"
 #include "cli/interrupt.h"
 #include "cli/monitor.h"
+#include "cli/privileges.h"
 #include "cli/replaying.h"
 #include "cli/terminal.h"
 #include "core/store/queue.h"
@@ -208,15 +209,21 @@ static enum exit_status run(const struct invocation *call)
     const struct watch_args *args = call->args;
     struct error err;
     struct loaded_key key;
+    struct privileges privileges;
     if (!replaying_check(call, &args->replaying,
                          args->capturing.listen && args->agent_port ? args->agent_port : args->capturing.port,
                          &err) ||
-        !output_is_named(&args->output, &err) || !key_load(call->arena, &args->key, &key, &err))
+        !output_is_named(&args->output, &err) ||
+        !privileges_plan(&privileges, call, args->capturing.user, !args->capturing.files.count, &err) ||
+        !privileges_start_launcher(&privileges, &err) ||
+        !privileges_load_key(&privileges, &args->key, &key, &err))
         return report_error(&err);
     struct watch w = {.world = &call->world,
                       .capturing =
                           capturing_open(&args->capturing, &key.key, call->rules, CASES_REDACTED, &err)};
-    if (w.capturing)
+    /* The boundary is tried again, as those who will now build it. */
+    if (w.capturing && privileges_drop(&privileges, &err) &&
+        (!privileges.is_to_drop || sandbox_test_quickly(&err)))
         w.queue = queue_new(queue_folder(call->arena, args->output.path), args->queue_bytes, &err);
     enum exit_status status = w.queue ? watch(call, &w, &key) : report_error(&err);
     queue_free(w.queue);

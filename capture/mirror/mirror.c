@@ -136,8 +136,10 @@ static void *serve(void *user)
     return NULL;
 }
 
-static bool start_serving(struct mirror *m, struct error *err)
+bool mirror_serve(struct mirror *m, struct error *err)
 {
+    if (m->running)
+        return true;
     static const struct server_events events = {.on_request = on_request, .on_refused = on_refused};
     errno = -uv_loop_init(&m->loop);
     if (errno)
@@ -159,7 +161,7 @@ struct mirror *mirror_open(const char *address, size_t max_waiting_bytes, struct
                          .lock = PTHREAD_MUTEX_INITIALIZER,
                          .arrived = PTHREAD_COND_INITIALIZER};
     m->listener = listener_open(&m->arena, address, err);
-    if (m->listener && start_serving(m, err))
+    if (m->listener)
         return m;
     mirror_close(m);
     return NULL;

@@ -11,10 +11,12 @@
 struct mirror;
 
 /*
- * `address` is "PORT" or ":PORT" for loopback, or "HOST:PORT". Requests are answered from the moment this
- * returns. Those that come while `max_waiting_bytes` wait to be taken are dropped and counted.
+ * `address` is "PORT" or ":PORT" for loopback, or "HOST:PORT". Requests that come while `max_waiting_bytes`
+ * wait to be taken are dropped and counted.
  */
 MUST_CHECK struct mirror *mirror_open(const char *address, size_t max_waiting_bytes, struct error *err);
+/* Begins to answer, on a thread of its own, unless it does already. Until then, connections wait. */
+MUST_CHECK bool mirror_serve(struct mirror *m, struct error *err);
 /* Takes NULL. */
 void mirror_close(struct mirror *mirror);
 /* "127.0.0.1:9000". */

@@ -8,9 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pwd.h>
-#include <spawn.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 
 /* How much the agent can print before it has to wait for our loop. */
 enum { OUTPUT_PIPE_BYTES = 1 << 20 };
@@ -44,42 +42,6 @@ static string_list list_of(struct arena *arena, const char *const *strings)
     return list;
 }
 
-/* The descriptors to hand over are moved out of the way first, lest one be overwritten by another. */
-static int spawn_keeper(pid_t *keeper, int order, int output, int channel)
-{
-    AUTO_CLOSE int high_order = fcntl(order, F_DUPFD_CLOEXEC, CHANNEL_FD + 1);
-    AUTO_CLOSE int high_output = fcntl(output, F_DUPFD_CLOEXEC, CHANNEL_FD + 1);
-    AUTO_CLOSE int high_channel = fcntl(channel, F_DUPFD_CLOEXEC, CHANNEL_FD + 1);
-    if (high_order < 0 || high_output < 0 || high_channel < 0)
-        return errno;
-    posix_spawn_file_actions_t files;
-    posix_spawn_file_actions_init(&files);
-    posix_spawn_file_actions_adddup2(&files, high_order, ORDER_FD);
-    posix_spawn_file_actions_adddup2(&files, high_output, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&files, high_output, STDERR_FILENO);
-    posix_spawn_file_actions_adddup2(&files, high_channel, CHANNEL_FD);
-
-    sigset_t none, all;
-    sigemptyset(&none);
-    memset(&all, 0xff, sizeof(all)); /* sigfillset() leaves out glibc's own, which would end up ignored */
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-
-    /* The keeper gets no variable but the one that it may need to be loaded at all. */
-    char *argv[] = {(char *)KEEPER_NAME, NULL}, *env[] = {NULL, NULL};
-    for (char **entry = environ; entry && *entry; entry++)
-        if (slice_starts_with(slice_of(*entry), S("LD_LIBRARY_PATH=")))
-            env[0] = *entry;
-    int code = posix_spawn(keeper, "/proc/self/exe", &files, &attributes, argv, env);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&files);
-    return code;
-}
-
 static bool send_order(struct launch *l, const struct order *order, struct error *err)
 {
     AUTO_CLOSE int order_fd = order_write(order, err);
@@ -97,12 +59,7 @@ static bool send_order(struct launch *l, const struct order *order, struct error
     fcntl(l->output, F_SETPIPE_SZ, OUTPUT_PIPE_BYTES);
     fchmod(l->output, 0622); /* an agent that runs as another user can still open /dev/stdout */
 
-    errno = spawn_keeper(&l->keeper, order_fd, their_output, their_channel);
-    if (errno == 0)
-        return true;
-    error_set_errno(err, "cannot execute /proc/self/exe to build the sandbox");
-    err->machine = true;
-    return fail_hint(err, "check that /proc is mounted, and the limits on processes and open files");
+    return keeper_start(l, order_fd, their_output, their_channel, err);
 }
 
 static bool await_greeting(struct launch *l, struct greeting *greeting, struct error *err)
@@ -140,7 +97,7 @@ static void describe_withheld(struct buffer *out, const struct environment *env,
 
 bool launch_start(struct launch *l, const struct sandbox_options *options, struct error *err)
 {
-    *l = (struct launch){.channel = -1, .output = -1};
+    *l = (struct launch){.keeper_gone = -1, .channel = -1, .output = -1};
     for (size_t i = 0; i < DOOR_COUNT; i++)
         l->doors[i] = -1;
 
@@ -178,8 +135,7 @@ void launch_end(struct launch *l)
 {
     if (l->channel >= 0)
         shutdown(l->channel, SHUT_RDWR);
-    if (l->keeper > 0)
-        TEMP_FAILURE_RETRY(waitpid(l->keeper, NULL, 0));
+    keeper_await_end(l);
     close_if_open(&l->channel);
     close_if_open(&l->output);
     for (size_t i = 0; i < DOOR_COUNT; i++)

@@ -13,7 +13,8 @@ union address {
 
 /* The processes of a sandbox, and the descriptors that lead to them. */
 struct launch {
-    pid_t keeper;
+    pid_t keeper;    /* if it is our child */
+    int keeper_gone; /* if it is the launcher's */
     int channel, output, doors[DOOR_COUNT];
     struct buffer withheld; /* a C string */
 };
@@ -22,6 +23,9 @@ struct launch {
 MUST_CHECK bool launch_start(struct launch *l, const struct sandbox_options *options, struct error *err);
 /* Returns once all processes have gone. */
 void launch_end(struct launch *l);
+
+MUST_CHECK bool keeper_start(struct launch *l, int order, int output, int channel, struct error *err);
+void keeper_await_end(struct launch *l);
 
 /* Turns what arrives at the doors into events. */
 struct gateway {

@@ -67,6 +67,12 @@ struct sandbox;
  */
 void sandbox_main(int argc, char **argv);
 
+/*
+ * Forks a process that starts every later sandbox, so that this one can give up its privileges. Call it once,
+ * before any thread starts. `restrict_itself` runs in the new process, and sets errno if it fails.
+ */
+MUST_CHECK bool sandbox_start_launcher(bool (*restrict_itself)(void *user), void *user, struct error *err);
+
 /* Returns once the command runs. If any part of the boundary cannot be built, nothing runs. Borrows
  * `events`.
  */

@@ -8,7 +8,7 @@
 #include "redact/kinds.h"
 #include "redact/words.h"
 
-/* Stands for a text. Its key is drawn at start-up, so no sender can choose two texts that share one. */
+/* Stands for a text. Its key is drawn at start-up, so a sender cannot work out two texts that share one. */
 struct fingerprint {
     uint64_t low, high;
 };

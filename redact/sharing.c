@@ -4,8 +4,7 @@
 
 enum { SHORTEST_COURSE_BYTES = 256 };
 
-/* What is asked of a text: its node in a role, as it stands or once JSON's escapes are undone; or its field.
- */
+/* What is asked of a text: its node in a role, with or without JSON's escapes; or its field. */
 enum question { ASK_NODE = 0, ASK_ESCAPED_NODE = ROLE_COUNT, ASK_FIELD = 2 * ROLE_COUNT };
 
 struct known_text {
@@ -45,11 +44,16 @@ static void share_node(struct tree *t, struct fingerprint key, struct node *node
     *slot = (struct known_text){key, node};
 }
 
-static struct node *new_leaf(struct tree *t, struct slice text, enum role role)
+/* In the order of a first reading, users' rules last: a value keeps the kind that it is first learned as. */
+static struct node *new_leaf(struct tree *t, struct slice text, enum role role, const struct lesson *lessons,
+                             size_t count)
 {
     struct node *node = arena_new(t->arena, struct node);
     node->text = text;
     node->field.role = role;
+    for (size_t i = 0; i < count; i++)
+        scan_learn(&(struct scan){t->k, text, role, &node->findings, lessons[i].rule}, lessons[i].kind,
+                   lessons[i].span);
     ruling_note_node(t, node);
     return node;
 }
@@ -79,13 +83,7 @@ static struct node *repeat_course(struct tree *t, struct fingerprint key, struct
     for (size_t i = 0; i < course->count; i++)
         if (knowledge_find(t->k, kinds[course->items[i].kind].family, span_text(text, course->items[i].span)))
             return NULL;
-    struct node *node = new_leaf(t, text, role);
-    for (size_t i = 0; i < course->count; i++) {
-        const struct lesson *lesson = &course->items[i];
-        scan_learn(&(struct scan){t->k, text, role, &node->findings, lesson->rule}, lesson->kind,
-                   lesson->span);
-    }
-    return node;
+    return new_leaf(t, text, role, course->items, course->count);
 }
 
 /*
@@ -97,7 +95,7 @@ static struct node *read_with_memo(struct tree *t, struct slice text, enum role 
     if (t->k->listed.count || t->k->reads_our_words || t->depth >= MAX_NESTING / 2)
         return tree_read_field(t, text, (struct field){role}, NULL);
     struct node *node =
-        memo_recall(t->memo, key) ? new_leaf(t, text, role) : repeat_course(t, key, text, role);
+        memo_recall(t->memo, key) ? new_leaf(t, text, role, NULL, 0) : repeat_course(t, key, text, role);
     if (node)
         return node;
     uint64_t lessons = t->k->lessons, bytes_read = t->bytes_read;

@@ -55,6 +55,16 @@ class Rules(harness.Scratch):
         self.assertEqual((out["full_name"], out["tag"]), ("ACME AIR", "vorlandt"))
         self.assertNotEqual(out["last_name"], "Quillfeather")
 
+    def test_a_case_is_redacted_alike_whatever_came_before_it(self):
+        self.rules(r"{fields: {password: email}, patterns: {'with (?<value>\d+)': id}}")
+        prompt = {"system": "Be kind and brief in all you do. " * 9 + "Pay with 4111111111111111."}
+        # Here only the field's rule reads the prompt, and patterns do not apply within that.
+        earlier = {"id": "a", "turns": [turn({"password": " " + json.dumps(prompt).replace("with", r"w\u0069th")})]}
+        later = {"id": "b", "turns": [turn(prompt)]}
+        self.raw("both", earlier, later)
+        self.raw("alone", later)
+        self.assertEqual(self.copy("both")[1], self.copy("alone")[0])
+
     def test_keeping_a_field_does_not_keep_the_same_value_elsewhere(self):
         self.rules("{fields: {desk: keep}}")
         out = self.redact({"desk": "zoe.q@mail.test", "other": "zoe.q@mail.test"})

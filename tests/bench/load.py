@@ -46,11 +46,12 @@ def nginx(folder: Path) -> Iterator[Process]:
         yield server
 
 
-def wrk(folder: Path, count: int, rate: int) -> float:
+def wrk(folder: Path, count: int, rate: int, traced: bool = False) -> float:
     """Returns the requests a second that it reached."""
     (folder / "paths").write_text("\n".join(answers()))
     with started(["wrk", "-t1", "-c64", "-d120s", "--timeout", "120s", "-s", Path(__file__).with_name("load.lua"),
-                  f"http://127.0.0.1:{PORT}", "--", str(count), str(rate), "paths"], folder) as client:
+                  f"http://127.0.0.1:{PORT}", "--", str(count), str(rate), "paths", *(["traced"] * traced)],
+                 folder) as client:
         client.wait()
         result = re.search(r"answered (\d+) in ([\d.]+)", client.printed())
         if not result:

@@ -3,7 +3,7 @@ import json
 import re
 import time
 from pathlib import Path
-from typing import Iterator
+from typing import Iterator, Optional
 
 import fixtures
 import load
@@ -52,25 +52,32 @@ def write_recording(path: Path) -> None:
     path.write_text("".join(json.dumps(record) + "\n" for record in records))
 
 
-def sink(session: Session) -> Iterator[Row]:
+def sink_against_nginx(session: Session, job: str, traced: bool, at_least: Optional[float]) -> Row:
     count = max(1, round(REQUESTS * session.scale))
     recording, calls = session.folder / "recording.jsonl", session.folder / "calls.jsonl.zst"
     write_recording(recording)
 
     def by_nginx() -> Cost:
         with load.nginx(session.folder) as server:
-            load.wrk(session.folder, count, load.UNPACED)
+            load.wrk(session.folder, count, load.UNPACED, traced)
             return server.stop()
 
     def by_sink() -> Cost:
         with started([session.program, "sink", recording, "--listen", str(load.PORT), "--max-calls", str(count + 1),
                       "--force", "-o", calls], session.folder) as server:
             server.wait_until(load.is_listening)
-            load.wrk(session.folder, count, load.UNPACED)
+            load.wrk(session.folder, count, load.UNPACED, traced)
             return server.stop()
 
     theirs, ours = best(session.runs, by_nginx), best(session.runs, by_sink)
     recorded = sum(line.count(b'"answered_by":"recording"') for line in fixtures.case_lines(calls))
     fixtures.expect_all("the sink's record", recorded, count)
-    yield Row("sink, recorded answers, recording on", theirs.cpu / ours.cpu, "{} × nginx",
-              f"{figure(count / ours.cpu)} against {figure(count / theirs.cpu)} requests a CPU-second", at_least=0.5)
+    return Row(job, theirs.cpu / ours.cpu, "{} × nginx",
+               f"{figure(count / ours.cpu)} against {figure(count / theirs.cpu)} requests a CPU-second",
+               at_least=at_least)
+
+
+def sink(session: Session) -> Iterator[Row]:
+    """The sink has a shortcut for a read that is repeated byte for byte, so it is measured without that too."""
+    yield sink_against_nginx(session, "sink, recorded answers, recording on", False, 0.5)
+    yield sink_against_nginx(session, "the same, with a new `traceparent` in each request", True, None)

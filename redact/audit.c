@@ -2,6 +2,7 @@
 
 #include "core/base/json.h"
 #include "core/base/lanes.h"
+#include "core/base/overlap.h"
 #include "core/base/utf8.h"
 #include "core/wire/bedrock.h"
 #include "core/wire/dialect.h"
@@ -228,15 +229,6 @@ void audit_allow(struct audit *a, struct slice text)
     search(a, text, true);
 }
 
-static size_t shared_start(struct slice a, struct slice b)
-{
-    size_t len = 0, most = min_size(a.len, b.len);
-    for (size_t step = 4096; step >= 16; step /= 16)
-        while (len + step <= most && memcmp(a.ptr + len, b.ptr + len, step) == 0)
-            len += step;
-    return len;
-}
-
 /* Up to a comma that follows an object, so that a list is cut alike wherever it stands. */
 static struct slice first_stretch(struct slice text)
 {
@@ -275,7 +267,7 @@ bool audit_finds(struct audit *a, struct slice text)
         return search_new_stretches(a, text);
     size_t known = 0, slot = a->recent_count % AUDIT_RECENT_TEXTS;
     for (size_t i = 0; i < AUDIT_RECENT_TEXTS; i++) {
-        size_t shared = shared_start(a->recent[i], text);
+        size_t shared = shared_start_len(a->recent[i], text);
         slot = shared > known && shared >= MIN_RECENT_BYTES ? i : slot;
         known = max_size(known, shared);
     }

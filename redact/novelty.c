@@ -1,7 +1,7 @@
 #include "redact/novelty.h"
 
+#include "core/base/overlap.h"
 #include "core/wire/sse.h"
-#include "core/wire/stencil.h"
 
 static size_t next_comma(struct slice text, size_t at)
 {

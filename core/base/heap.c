@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 enum {
-    HUGE_PAGE_BYTES = 2 * 1024 * 1024,
     SET_ASIDE_BYTES = 256 * 1024 * 1024, /* of addresses: only what is used takes memory */
     OWN_MAPPING_BYTES = 32 * 1024 * 1024,
 };

@@ -2,15 +2,13 @@
 #pragma once
 
 #include "core/base/buffer.h"
+#include "core/base/heap.h"
 
 MUST_CHECK bool write_all(int fd, struct slice bytes);
 /* Replaces the content of `into`. */
 MUST_CHECK bool read_exactly(int fd, uint64_t offset, size_t len, struct buffer *into);
 
-enum { HUGE_PAGE_BYTES = 2 * 1024 * 1024 };
-
-/* buffer_reserve() for many megabytes that will be filled. Faults on small pages would cost more than that.
- */
+/* buffer_reserve() for many megabytes that will be filled. Faults on small pages would cost more. */
 void buffer_reserve_huge(struct buffer *b, size_t more);
 
 static inline void buffer_add_le(struct buffer *out, uint64_t value, size_t width)

@@ -1,8 +1,6 @@
 #include "core/wire/stencil.h"
 
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
+#include "core/base/overlap.h"
 
 static void cut_holes(struct arena *arena, struct stencil *s, const struct json *parent, hole_use *use,
                       void *user)
@@ -22,25 +20,6 @@ void stencil_cut(struct arena *arena, struct stencil *s, struct slice event, con
     s->text = event;
     s->holes.count = 0;
     cut_holes(arena, s, json, use, user);
-}
-
-size_t shared_start_len(struct slice a, struct slice b)
-{
-    size_t len = 0, limit = min_size(a.len, b.len);
-#ifdef __SSE2__
-    for (; len + 16 <= limit; len += 16) {
-        int equal = _mm_movemask_epi8(_mm_cmpeq_epi8(_mm_loadu_si128((const void *)(a.ptr + len)),
-                                                     _mm_loadu_si128((const void *)(b.ptr + len))));
-        if (equal != 0xFFFF)
-            return len + (size_t)__builtin_ctz(~(unsigned)equal);
-    }
-#else
-    while (len + 8 <= limit && memcmp(a.ptr + len, b.ptr + len, 8) == 0)
-        len += 8;
-#endif
-    while (len < limit && a.ptr[len] == b.ptr[len])
-        len++;
-    return len;
 }
 
 /* These two measure the value that starts `text`, and give 0 if there is none of their kind. */

@@ -29,6 +29,3 @@ void stencil_cut(struct arena *arena, struct stencil *s, struct slice event, con
  * for a string or a natural number for a number, in holes. Else 0.
  */
 size_t stencil_fit(struct stencil *s, struct slice text);
-
-/* The number of leading bytes in which two texts agree. */
-size_t shared_start_len(struct slice a, struct slice b);

@@ -1,3 +1,4 @@
+#include "core/base/overlap.h"
 #include "core/base/slice.h"
 #include "tests/support/support.h"
 
@@ -134,9 +135,23 @@ TEST(shortcuts_agree_with_plain_loops)
     }
 }
 
+TEST(a_shared_start_ends_at_the_first_difference_or_with_the_shorter_text)
+{
+    enum { LEN = 2100 };
+    AUTO_FREE char *a = must_alloc(LEN);
+    AUTO_FREE char *b = must_alloc(LEN);
+    for (size_t at = 0; at < LEN; at++) {
+        assert_int_equal(shared_start_len(slice_at(a + LEN - at, at), slice_at(b, LEN)), at);
+        b[at] = 1;
+        assert_int_equal(shared_start_len(slice_at(a, LEN), slice_at(b, LEN)), at);
+        b[at] = 0;
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_shared_start_ends_at_the_first_difference_or_with_the_shorter_text),
         cmocka_unit_test(cuts_stay_inside_the_text),
         cmocka_unit_test(a_zeroed_slice_is_empty_text),
         cmocka_unit_test(nul_is_a_byte_like_any_other),

@@ -2,6 +2,7 @@
 
 #include "cli/terminal.h"
 #include "core/base/json.h"
+#include "core/store/store.h"
 
 #include <inttypes.h>
 
@@ -11,24 +12,6 @@ static void write_count(struct buffer *out, const char *key, uint64_t count)
 {
     json_write_key(out, key);
     buffer_printf(out, "%" PRIu64, count);
-}
-
-/* With their words, so that a reader needs no table of every release's counters. */
-static void write_losses(struct buffer *out, struct counters counters)
-{
-    buffer_add(out, S(",\"losses\":["));
-    EACH (counter, counters) {
-        if (!counter->fix || !counter->value)
-            continue;
-        json_write_comma(out);
-        buffer_add_byte(out, '{');
-        json_write_member(out, "name", slice_of(counter->name));
-        write_count(out, "count", counter->value);
-        json_write_member(out, "meaning", slice_of(counter->meaning));
-        json_write_member(out, "fix", slice_of(counter->fix));
-        buffer_add_byte(out, '}');
-    }
-    buffer_add_byte(out, ']');
 }
 
 static void write_unread(struct buffer *out, unread_list unread)
@@ -51,13 +34,8 @@ static void write_unread(struct buffer *out, unread_list unread)
 
 void account_write(struct buffer *out, const char *stage, struct counters counters, unread_list unread)
 {
-    buffer_add(out, S("{\"type\":\"account\""));
-    json_write_member(out, "stage", slice_of(stage));
-    buffer_add(out, S(",\"counters\":{"));
-    EACH (counter, counters)
-        write_count(out, counter->name, counter->value);
-    buffer_add_byte(out, '}');
-    write_losses(out, counters);
+    store_write_account(out, stage, counters);
+    out->len--; /* its closing brace */
     write_unread(out, unread);
     buffer_add_byte(out, '}');
 }

@@ -3,12 +3,17 @@
 
 #include <signal.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 int main(int argc, char **argv)
 {
     sandbox_main(argc, argv);
     /* A peer that hangs up is an error to handle where it happens. */
     signal(SIGPIPE, SIG_IGN);
+    /* So is a file that reaches `ulimit -f`. */
+    signal(SIGXFSZ, SIG_IGN);
+    /* A umask may shut others out of what we make, but not its owner. */
+    umask(umask(0) & (S_IRWXG | S_IRWXO));
     /* A line is printed in pieces, and should still reach a shared log whole. */
     setvbuf(stderr, NULL, _IOLBF, 0);
     return (int)run_command_line(argv);

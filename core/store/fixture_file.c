@@ -3,11 +3,11 @@
 #include "core/case/case_json.h"
 #include "core/store/foreign.h"
 #include "core/store/frames.h"
+#include "core/store/names.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <sys/file.h>
 
 enum { SNIFF_BYTES = 512, MAX_FOREIGN_HEAD = 4096 };
 
@@ -25,7 +25,7 @@ struct fixture_file {
 
     /* What the last header said, and of which fixture. */
     uint64_t header_of;
-    bool redacted, too_new;
+    bool redacted, too_new, is_header_lost;
     struct buffer key_id;
 };
 
@@ -117,7 +117,7 @@ static struct slice next_line(struct fixture_file *file)
 static void forget_header(struct fixture_file *file)
 {
     file->header_of = file->frames.fixture;
-    file->redacted = file->too_new = false;
+    file->redacted = file->too_new = file->is_header_lost = false;
     file->key_id.len = file->frames.findings->provenance.len = 0;
 }
 
@@ -154,8 +154,10 @@ static bool read_record(struct fixture_file *file, struct slice line, struct age
                         struct error *err)
 {
     AUTO_ARENA struct arena scratch = {0};
-    if (file->header_of != file->frames.fixture)
+    if (file->header_of != file->frames.fixture) {
         forget_header(file);
+        file->is_header_lost = true;
+    }
     struct slice type;
     const struct json *record = parse_record(&scratch, line, &type, err);
     /* Raw cases must not pass for redacted ones under an earlier header. */
@@ -177,7 +179,8 @@ static bool read_record(struct fixture_file *file, struct slice line, struct age
     *c = case_from_json(record, err);
     if (!*c)
         return false;
-    (*c)->redacted = file->redacted;
+    (*c)->redacted =
+        file->is_header_lost ? file->frames.vouched && file->frames.last_link.redacted : file->redacted;
     if ((*c)->key_id.len == 0)
         (*c)->key_id = arena_copy(&(*c)->arena, buffer_slice(&file->key_id));
     return true;
@@ -243,6 +246,13 @@ static bool check_first_line(struct fixture_file *file, struct error *err)
     return false;
 }
 
+/* A fixture whose first blocks were overwritten is still known by a link: one near its start, or its seal. */
+static bool has_link(struct fixture_file *file)
+{
+    struct link seal;
+    return slice_contains(input_peek(&file->in, 0), LINK_SIGNATURE) || index_read_seal(file->in.fd, &seal);
+}
+
 /* Tells by the first bytes, so that a large foreign file is refused without a search for its first line. */
 static bool check_first_bytes(struct fixture_file *file, struct error *err)
 {
@@ -254,19 +264,11 @@ static bool check_first_bytes(struct fixture_file *file, struct error *err)
         error_set(err, "%s is empty", file->frames.name);
         return fail_hint(err, "a fixture has a header at least; write or copy it again");
     }
-    file->compressed = starts_like_frame(head) || slice_contains(head, LINK_SIGNATURE);
+    file->compressed = starts_like_frame(head) || has_link(file);
     struct slice text = slice_trim(slice_without_bom(head));
     if (file->compressed || text.len == 0 || text.ptr[0] == '{')
         return true;
     describe_foreign_file(file->frames.name, head, err);
-    return false;
-}
-
-static bool has_writer(int fd)
-{
-    if (flock(fd, LOCK_SH | LOCK_NB) != 0)
-        return errno == EWOULDBLOCK;
-    flock(fd, LOCK_UN);
     return false;
 }
 
@@ -276,6 +278,11 @@ struct fixture_file *fixture_file_open(const char *path, extent_list wanted, str
     bool standard = strcmp(path, "-") == 0;
     const char *name = standard ? "standard input" : path;
     int fd = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3) : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    if (fd < 0 && errno == ENOENT && is_timed_name(basename(path))) {
+        error_set(err, "%s is gone, so its cases were not read", name);
+        error_hint(err, "if its writer's retention removed it, run this again to cover the files that are left");
+        return NULL;
+    }
     if (fd < 0) {
         error_set_errno(err, "cannot open %s", name);
         error_hint(err, errno == EACCES ? "only the user who wrote a fixture can read it; change its owner"

@@ -6,7 +6,7 @@
 #include <assert.h>
 #include <openssl/sha.h>
 
-enum { FLAG_SEALS = 1 };
+enum { FLAG_SEALS = 1, FLAG_REDACTED = 2 };
 
 static void hash_of(struct slice bytes, uint8_t hash[HASH_BYTES])
 {
@@ -24,14 +24,14 @@ static bool hashes_to(struct slice bytes, const uint8_t expected[HASH_BYTES])
 struct link link_append(struct buffer *piece, const struct link *last, uint64_t cases, bool seals)
 {
     assert(piece->len > 0 && piece->len <= MAX_FRAME_BYTES);
-    struct link link = {seals, (uint32_t)piece->len, link_end(last), cases, last->origin};
+    struct link link = {seals, (uint32_t)piece->len, link_end(last), cases, last->origin, .redacted = last->redacted};
     hash_of(buffer_slice(piece), link.frame_hash);
     memcpy(link.previous, last->hash, HASH_BYTES);
     if (link.offset == 0)
         link.origin = read_le(&(struct reader){.rest = slice_at(link.frame_hash, HASH_BYTES)}, 8);
 
     buffer_add(piece, LINK_SIGNATURE);
-    buffer_add_le(piece, seals ? FLAG_SEALS : 0, 4);
+    buffer_add_le(piece, (seals ? FLAG_SEALS : 0) | (link.redacted ? FLAG_REDACTED : 0), 4);
     buffer_add_le(piece, link.frame_len, 8);
     buffer_add_le(piece, link.offset, 8);
     buffer_add_le(piece, link.cases, 8);
@@ -49,7 +49,9 @@ bool link_parse(struct slice bytes, struct link *link)
     if (bytes.len < LINK_BYTES || !slice_starts_with(bytes, LINK_SIGNATURE))
         return false;
     struct reader r = reader_of(slice_from(bytes, LINK_SIGNATURE.len));
-    link->seals = read_le(&r, 4) & FLAG_SEALS;
+    uint64_t flags = read_le(&r, 4);
+    link->seals = flags & FLAG_SEALS;
+    link->redacted = flags & FLAG_REDACTED;
     uint64_t frame_len = read_le(&r, 8);
     link->frame_len = (uint32_t)frame_len;
     link->offset = read_le(&r, 8);

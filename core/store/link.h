@@ -28,6 +28,7 @@ struct link {
     uint8_t frame_hash[HASH_BYTES];
     uint8_t previous[HASH_BYTES]; /* the last link's `hash`; zeros in the first */
     uint8_t hash[HASH_BYTES];     /* of all that precedes it in the link */
+    bool redacted; /* as the header says, should that be lost. Each link takes it from the last */
 };
 
 /* Where the frame after `link` starts. A zeroed link stands before the first. */

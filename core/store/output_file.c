@@ -1,14 +1,13 @@
 #include "core/store/output_file.h"
 
-#include "core/base/clock.h"
 #include "core/store/io.h"
+#include "core/store/names.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <time.h>
 
 static bool cannot_create(const char *path, struct error *err)
 {
@@ -25,25 +24,19 @@ static bool create_new(struct output_file *file)
     return file->fd >= 0;
 }
 
-/* Names sort by time, so a folder is read in the order in which it was written. */
+static bool make_folder(const char *folder)
+{
+    return mkdir(folder, 0700) == 0 || errno == EEXIST;
+}
+
 static bool add_to_folder(struct output_file *file, const char *folder, struct error *err)
 {
-    if (mkdir(folder, 0700) != 0 && errno != EEXIST)
+    if (!make_folder(folder))
         return cannot_create(folder, err);
-    const char *slash = slice_ends_with(slice_of(folder), S("/")) ? "" : "/";
-    for (int64_t now_us = clock_wall_ns() / 1000;; now_us++) {
-        time_t seconds = now_us / 1000000;
-        struct tm utc;
-        char stamp[32];
-        strftime(stamp, sizeof(stamp), "%Y%m%dT%H%M%S", gmtime_r(&seconds, &utc));
-        file->path = arena_printf(&file->arena, "%s%s%s.%06dZ.jsonl.zst", folder, slash, stamp,
-                                  (int)(now_us % 1000000))
-                         .ptr;
-        if (create_new(file))
-            return true;
-        if (errno != EEXIST)
-            return cannot_create(file->path, err);
-    }
+    do
+        file->path = next_timed_path(&file->arena, folder);
+    while (!create_new(file) && errno == EEXIST);
+    return file->created || cannot_create(file->path, err);
 }
 
 static bool is_input(const struct stat *output, const struct store_target *target)
@@ -108,15 +101,24 @@ static bool open_stream(struct output_file *file, struct error *err)
     return fail_hint(err, "name a file with -o, or pipe into 'zstd -dc'");
 }
 
+enum output_place output_place(const char *path)
+{
+    struct stat old;
+    bool exists = stat(path, &old) == 0;
+    if (strcmp(path, "-") == 0 || (exists && (S_ISCHR(old.st_mode) || S_ISFIFO(old.st_mode))))
+        return PLACE_STREAM;
+    return slice_ends_with(slice_of(path), S("/")) || (exists && S_ISDIR(old.st_mode)) ? PLACE_FOLDER : PLACE_FILE;
+}
+
 static bool open_target(struct output_file *file, const struct store_target *target, struct error *err)
 {
     struct stat old;
-    bool exists = stat(file->path, &old) == 0;
-    if (strcmp(file->path, "-") == 0 || (exists && (S_ISCHR(old.st_mode) || S_ISFIFO(old.st_mode))))
+    enum output_place place = output_place(file->path);
+    if (place == PLACE_STREAM)
         return open_stream(file, err);
-    if (slice_ends_with(slice_of(file->path), S("/")) || (exists && S_ISDIR(old.st_mode)))
+    if (place == PLACE_FOLDER)
         return add_to_folder(file, file->path, err);
-    if (exists && S_ISREG(old.st_mode))
+    if (stat(file->path, &old) == 0 && S_ISREG(old.st_mode))
         return prepare_replacement(file, &old, target, err);
     return create_new(file) || cannot_create(file->path, err);
 }
@@ -133,32 +135,106 @@ bool output_file_open(struct output_file *file, const struct store_target *targe
     return true;
 }
 
+bool output_file_open_waiting(struct output_file *file, const char *folder, struct error *err)
+{
+    char *hidden = (char *)path_in_folder(&file->arena, folder, WAITING_PREFIX "XXXXXX");
+    file->path = file->folder = arena_copy(&file->arena, slice_of(folder)).ptr;
+    file->fd = make_folder(folder) ? mkostemp(hidden, O_CLOEXEC) : -1;
+    if (file->fd < 0) {
+        file->failure = errno;
+        return cannot_create(folder, err);
+    }
+    file->created = hidden;
+    flock(file->fd, LOCK_EX);
+    return true;
+}
+
+/* Or a power cut could take the name, and with it all that was synced. */
+static void sync_folder_of(const char *path)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    size_t slash = slice_find_last_byte(slice_of(path), '/');
+    const char *folder = slash == NOT_FOUND ? "." : arena_copy(&scratch, slice_at(path, slash + 1)).ptr;
+    AUTO_CLOSE int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd >= 0)
+        fsync(fd);
+}
+
+bool output_file_reveal(struct output_file *file, struct error *err)
+{
+    if (!file->folder)
+        return true;
+    const char *named = give_timed_name(&file->arena, file->folder, file->created);
+    if (!named)
+        return fail_errno(err, "cannot name a file in %s", file->folder);
+    file->path = file->created = named;
+    file->folder = NULL;
+    file->is_name_synced = false;
+    return true;
+}
+
+static bool cannot_write(struct output_file *file, struct error *err)
+{
+    file->failure = errno;
+    error_set_errno(err, "cannot write to %s", file->path);
+    err->machine = true;
+    if (file->created)
+        error_hint(err, "make room, or name another place with -o; the frames written so far are whole");
+    return false;
+}
+
+bool output_file_reserve(struct output_file *file, size_t bytes, struct error *err)
+{
+    file->has_reserved = true;
+    if (TEMP_FAILURE_RETRY(fallocate(file->fd, FALLOC_FL_KEEP_SIZE, (off_t)file->size, (off_t)bytes)) == 0)
+        return true;
+    return (errno != ENOSPC && errno != EDQUOT && errno != EFBIG) || cannot_write(file, err);
+}
+
+/* Also gives back the room that was reserved. */
+static bool cut_to_size(const struct output_file *file)
+{
+    off_t size = (off_t)file->size;
+    return file->created && ftruncate(file->fd, size) == 0 && lseek(file->fd, size, SEEK_SET) >= 0;
+}
+
 bool output_file_append(struct output_file *file, struct slice bytes, struct error *err)
 {
+    file->spoiled = file->spoiled && !cut_to_size(file);
     if (file->spoiled)
         return fail(err, "cannot write to %s after an earlier failure", file->path);
     if (write_all(file->fd, bytes)) {
         file->size += bytes.len;
         return true;
     }
-    error_set_errno(err, "cannot write to %s", file->path);
-    err->machine = true;
-    off_t size = (off_t)file->size;
-    file->spoiled = !file->created || ftruncate(file->fd, size) != 0 || lseek(file->fd, size, SEEK_SET) < 0;
-    if (file->created)
-        error_hint(err, "make room, or name another place with -o; the frames written so far are whole");
+    cannot_write(file, err);
+    file->spoiled = !cut_to_size(file);
     return false;
+}
+
+bool output_file_sync(struct output_file *file, struct error *err)
+{
+    if (!file->created)
+        return true;
+    file->sync_failed = fdatasync(file->fd) != 0 && errno != EINVAL;
+    if (file->sync_failed)
+        return fail_errno(err, "cannot write to %s", file->path);
+    if (!file->is_name_synced)
+        sync_folder_of(file->created);
+    file->is_name_synced = true;
+    return true;
 }
 
 bool output_file_commit(struct output_file *file, struct error *err)
 {
-    if (file->created && fdatasync(file->fd) != 0 && errno != EINVAL)
-        return fail_errno(err, "cannot write to %s", file->path);
+    if (!output_file_sync(file, err))
+        return false;
     if (!file->replaces)
         return true;
     if (rename(file->created, file->replaces) != 0)
         return fail_errno(err, "cannot replace %s", file->path);
     file->created = TAKE(file->replaces);
+    sync_folder_of(file->created);
     return true;
 }
 
@@ -166,6 +242,8 @@ void output_file_close(struct output_file *file, bool keep)
 {
     if (file->created && (!keep || file->replaces))
         unlink(file->created);
+    else if (file->has_reserved)
+        cut_to_size(file);
     close_if_open(&file->fd);
     arena_free(&file->arena);
 }

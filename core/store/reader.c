@@ -2,6 +2,7 @@
 #include "core/store/fixture_file.h"
 #include "core/store/frames.h"
 #include "core/store/io.h"
+#include "core/store/names.h"
 
 #include <assert.h>
 #include <dirent.h>
@@ -56,10 +57,11 @@ static bool list_folder(struct store_reader *r, struct error *err)
     int count = scandir(r->path, &entries, NULL, by_name);
     if (count < 0)
         return fail_errno(err, "cannot list %s", r->path);
-    const char *slash = slice_ends_with(slice_of(r->path), S("/")) ? "" : "/";
+    bool is_awaited = false;
     for (int i = 0; i < count; i++) {
-        const char *path = arena_printf(&r->arena, "%s%s%s", r->path, slash, entries[i]->d_name).ptr;
-        if (entries[i]->d_name[0] != '.' && is_fixture_in_folder(path))
+        is_awaited |= slice_starts_with(slice_of(entries[i]->d_name), S(WAITING_PREFIX));
+        const char *path = path_in_folder(&r->arena, r->path, entries[i]->d_name);
+        if (entries[i]->d_name[0] == '.' ? is_abandoned(path) : is_fixture_in_folder(path))
             *list_push(&r->arena, &r->paths) = path;
         free(entries[i]);
     }
@@ -67,6 +69,8 @@ static bool list_folder(struct store_reader *r, struct error *err)
     if (r->paths.count)
         return true;
     error_set(err, "the folder %s holds no fixture", r->path);
+    if (is_awaited)
+        return fail_hint(err, "a command is writing to it, and has had no case yet");
     return fail_hint(err, "a fixture's name ends in .zst or .jsonl; subfolders are not searched");
 }
 

@@ -60,7 +60,10 @@ struct link signature_write_tail(struct buffer *out, const struct signature *s, 
     AUTO_BUFFER struct buffer piece = {0};
     buffer_add(&piece, FRAME_START);
     buffer_add(&piece, slice_at(s, sizeof(*s)));
-    struct link link = link_append(&piece, last, last->cases, false);
+    /* Every reader builds the tail again, so it has no flag that the first ones did not know. */
+    struct link plain = *last;
+    plain.redacted = false;
+    struct link link = link_append(&piece, &plain, last->cases, false);
     buffer_add(out, buffer_slice(&piece));
 
     /* Readers find the index through the seal, so the seal must follow a part of it. */

@@ -1,6 +1,7 @@
 /* Fixture files: docs/fixtures.md has the format. A reader or writer belongs to one thread at a time. */
 #pragma once
 
+#include "core/base/buffer.h"
 #include "core/base/counter.h"
 #include "core/base/error.h"
 #include "core/case/case.h"
@@ -8,6 +9,12 @@
 #include <openssl/types.h>
 
 enum { FIXTURE_FORMAT = 1, MAX_RECORD_BYTES = 512 * 1024 * 1024 };
+
+/* When a folder's file makes way for the next, and how much of the old ones is kept. 0 is no limit. */
+struct store_rotation {
+    uint64_t file_bytes, retain_bytes;
+    int64_t file_age_ns, retain_age_ns;
+};
 
 struct store_target {
     /* A file; or a folder, which exists or ends in "/", to add a new file to; or "-" for standard output. */
@@ -28,6 +35,7 @@ struct store_target {
      * it is over. It is called from within the writer's own functions.
      */
     void (*on_trouble)(const char *path, const struct error *trouble);
+    struct store_rotation rotation; /* needs store_tick() */
 };
 
 struct store_writer;
@@ -41,15 +49,27 @@ MUST_CHECK bool store_append_record(struct store_writer *w, struct slice json, s
 /* Appends {"type":"account","stage":STAGE,"counters":{NAME:VALUE,...}}. */
 MUST_CHECK bool store_append_counters(struct store_writer *w, const char *stage, struct counters counters,
                                       struct error *err);
+/*
+ * Optional: an account record with a stage's totals so far. An output that rotates, or has `on_trouble`, then
+ * stores what each period added. It takes a record of that stage that is appended later for the last totals.
+ */
+void store_update_account(struct store_writer *w, struct slice account);
+/* Appends such a record to `out`, with the words for each loss: docs/fixtures.md has its fields. */
+void store_write_account(struct buffer *out, const char *stage, struct counters counters);
 /* Called at least every 250 ms with a monotonic time, this puts each case on disk within a second. */
 MUST_CHECK bool store_tick(struct store_writer *w, int64_t now_ns, struct error *err);
 /* Writes what is pending as a frame. After a failure the file is as it was, and a retry is safe. */
 MUST_CHECK bool store_flush(struct store_writer *w, struct error *err);
 /*
- * The same, and then waits until the disk or the server has it all. For a writer without `on_trouble`, which
- * drops nothing: what is acknowledged on the strength of this must not be lost.
+ * The same, and then waits until the disk or the server has it all. It fails while the disk is full, and if a
+ * case was dropped since the last call: what is acknowledged on the strength of this must not be lost.
  */
 MUST_CHECK bool store_sync(struct store_writer *w, struct error *err);
+/*
+ * After the last case. What still cannot be written is given up, so store_writer_counters() is then whole,
+ * and it is stored as the account of the stage "store".
+ */
+MUST_CHECK bool store_conclude(struct store_writer *w, struct error *err);
 /* Seals the file. Frees the writer even if that fails. */
 MUST_CHECK bool store_close(struct store_writer *w, struct error *err);
 /*
@@ -58,7 +78,7 @@ MUST_CHECK bool store_close(struct store_writer *w, struct error *err);
  */
 void store_discard(struct store_writer *w);
 
-/* The file, even if the target was a folder. Valid until the writer is freed. */
+/* The file, even if the target was a folder, unless that rotates. Valid until the writer is freed. */
 const char *store_writer_path(const struct store_writer *w);
 uint64_t store_cases_written(const struct store_writer *w);
 /* What the output itself has lost, removed or put off. Valid until the writer is next used. */

@@ -14,6 +14,9 @@ struct writer_kind {
     void (*discard)(struct store_writer *w);
     const char *(*path)(const struct store_writer *w);
     struct counters (*counters)(struct store_writer *w); /* may be NULL */
+    /* Both or neither. A kind that has them stores the account of its own counters. */
+    void (*update_account)(struct store_writer *w, struct slice account);
+    void (*give_up_waiting)(struct store_writer *w);
 };
 
 /* The first member of each kind's own struct. */
@@ -23,4 +26,5 @@ struct store_writer {
     uint64_t cases; /* counted by store_append() */
 };
 
+struct store_writer *lasting_writer_new(const struct store_target *target, struct error *err);
 struct store_writer *file_writer_new(const struct store_target *target, struct error *err);

@@ -4,6 +4,7 @@
 #include "cli/progress.h"
 #include "cli/signing.h"
 #include "cli/terminal.h"
+#include "core/store/output_file.h"
 
 #include <openssl/evp.h>
 
@@ -30,12 +31,50 @@ const struct option_def output_signing_options[] = {
     {0},
 };
 
+const struct option_def output_rotation_options[] = {
+    {.name = "rotate-size",
+     .value = "SIZE",
+     .type = OPTION_SIZE,
+     .field = offsetof(struct output_args, rotation.file_bytes),
+     .preset = "256M",
+     .help = "When live work goes to a folder, start a new file at this size; 0 for no limit"},
+    {.name = "rotate-age",
+     .value = "TIME",
+     .type = OPTION_DURATION,
+     .field = offsetof(struct output_args, rotation.file_age_ns),
+     .preset = "1h",
+     .help = "Also start one this long after a file's first case; 0 for no limit"},
+    {.name = "retain-size",
+     .value = "SIZE",
+     .type = OPTION_SIZE,
+     .field = offsetof(struct output_args, rotation.retain_bytes),
+     .help = "Remove that folder's oldest finished files while it holds more than this"},
+    {.name = "retain-age",
+     .value = "TIME",
+     .type = OPTION_DURATION,
+     .field = offsetof(struct output_args, rotation.retain_age_ns),
+     .help = "Remove that folder's files this long after they were finished"},
+    {0},
+};
+
 bool output_is_named(const struct output_args *args, struct error *err)
 {
     if (args->path)
         return true;
     error_set(err, "no output was named");
     return fail_hint(err, "add -o FILE, such as -o cases.jsonl.zst, or -o FOLDER/");
+}
+
+/* No error, since one configuration file serves many commands. */
+static void warn_of_idle_retention(const struct output_args *args, const struct store_target *target)
+{
+    bool is_asked = args->rotation.retain_bytes || args->rotation.retain_age_ns;
+    bool is_given = target->rotation.retain_bytes || target->rotation.retain_age_ns;
+    if (!is_asked || (is_given && output_place(args->path) == PLACE_FOLDER))
+        return;
+    print_styled(stderr, STYLE_WARNING,
+                 "nothing will be removed: --retain-size and --retain-age are for live work with -o FOLDER/");
+    fputc('\n', stderr);
 }
 
 struct store_writer *output_open(const struct output_args *args, struct store_target target,
@@ -45,6 +84,7 @@ struct store_writer *output_open(const struct output_args *args, struct store_ta
         return NULL;
     target.path = args->path;
     target.force = args->force;
+    warn_of_idle_retention(args, &target);
     if (args->signing_key && !(target.signing_key = signing_key_load(args->signing_key, err)))
         return NULL;
     AUTO_ARENA struct arena scratch = {0};
@@ -57,6 +97,34 @@ struct store_writer *output_open(const struct output_args *args, struct store_ta
     struct store_writer *writer = store_create(&target, err);
     EVP_PKEY_free(target.signing_key);
     return writer;
+}
+
+void output_make_lasting(const struct output_args *args, struct store_target *target)
+{
+    target->on_trouble = output_tell_trouble;
+    target->rotation = args->rotation;
+}
+
+void output_update_account(struct store_writer *writer, const char *stage, struct counters counters)
+{
+    AUTO_BUFFER struct buffer account = {0};
+    store_write_account(&account, stage, counters);
+    store_update_account(writer, buffer_slice(&account));
+}
+
+bool output_conclude(struct store_writer *writer, bool *lost, struct error *err)
+{
+    bool stored = store_conclude(writer, err);
+    *lost = print_counters(stderr, store_writer_counters(writer));
+    return stored;
+}
+
+enum exit_status output_report_loss(void)
+{
+    struct error err;
+    error_set(&err, "the output is not all that it should be: the lines above count what went wrong");
+    err.machine = true;
+    return report_error(&err);
 }
 
 void output_tell_trouble(const char *path, const struct error *trouble)

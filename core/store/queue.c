@@ -10,10 +10,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <sys/mman.h>
 #include <zstd.h>
 
 /* Space goes back a file at a time, so at most this share of the limit is held by cases already taken. */
 enum { SEGMENTS = 16, LENGTH_BYTES = 4 };
+/* While the disk refuses, segments are made in memory. */
+enum { MAX_MEMORY_BYTES = 16 * 1024 * 1024, MEMORY_SEGMENT_BYTES = MAX_MEMORY_BYTES / SEGMENTS };
 
 /* One file of frames, each after its length. */
 struct segment {
@@ -22,6 +25,7 @@ struct segment {
     uint64_t written, taken; /* bytes; `taken` is the consumer's alone */
     uint64_t waiting;        /* cases */
     bool closed;             /* to further cases, after a failed write */
+    bool is_in_memory;
 };
 
 struct case_queue {
@@ -32,7 +36,7 @@ struct case_queue {
     pthread_mutex_t lock; /* over what follows. The consumer never holds it while it reads or decodes */
     pthread_cond_t changed;
     struct segment *oldest, *newest;
-    uint64_t held_bytes, length;
+    uint64_t held_bytes, memory_bytes, length;
     bool closed;
 };
 
@@ -58,7 +62,7 @@ static void segment_free(struct segment *segment)
 struct case_queue *queue_new(const char *folder, uint64_t max_bytes, struct error *err)
 {
     AUTO_CLOSE int trial = open_nameless(folder);
-    if (trial < 0) {
+    if (trial < 0 && errno != ENOSPC && errno != EDQUOT) {
         error_set_errno(err, "cannot keep a queue in %s", folder);
         error_hint(err, "the queue needs a folder that exists and can be written to");
         return NULL;
@@ -76,26 +80,43 @@ struct case_queue *queue_new(const char *folder, uint64_t max_bytes, struct erro
     return q;
 }
 
-/* A segment joins the list only with its first case, so every listed one has a case to take. */
-static bool append_locked(struct case_queue *q, struct slice entry)
+static bool extend_newest(struct case_queue *q, struct slice entry)
 {
     struct segment *segment = q->newest;
-    if (segment && !segment->closed && segment->written < q->max_bytes / SEGMENTS) {
-        segment->closed = !write_all(segment->fd, entry);
-        if (segment->closed)
-            return false;
-    } else {
-        AUTO_CLOSE int fd = open_nameless(q->folder);
-        if (fd < 0 || !write_all(fd, entry))
-            return false;
-        segment = must_alloc(sizeof(*segment));
-        segment->fd = take_fd(&fd);
-        *(q->newest ? &q->newest->next : &q->oldest) = segment;
-        q->newest = segment;
-    }
+    if (!segment || segment->closed || segment->written >= q->max_bytes / SEGMENTS)
+        return false;
+    if (segment->is_in_memory &&
+        (segment->written >= MEMORY_SEGMENT_BYTES || q->memory_bytes + entry.len > MAX_MEMORY_BYTES))
+        return false;
+    segment->closed = !write_all(segment->fd, entry);
+    return !segment->closed;
+}
+
+/* A segment joins the list only with its first case, so every listed one has a case to take. */
+static bool add_segment(struct case_queue *q, struct slice entry, bool in_memory)
+{
+    if (in_memory && q->memory_bytes + entry.len > MAX_MEMORY_BYTES)
+        return false; /* errno is still the disk's */
+    AUTO_CLOSE int fd = in_memory ? memfd_create("queue", MFD_CLOEXEC) : open_nameless(q->folder);
+    if (fd < 0 || !write_all(fd, entry))
+        return false;
+    struct segment *segment = must_alloc(sizeof(*segment));
+    segment->fd = take_fd(&fd);
+    segment->is_in_memory = in_memory;
+    *(q->newest ? &q->newest->next : &q->oldest) = segment;
+    q->newest = segment;
+    return true;
+}
+
+static bool append_locked(struct case_queue *q, struct slice entry)
+{
+    if (!extend_newest(q, entry) && !add_segment(q, entry, false) && !add_segment(q, entry, true))
+        return false;
+    struct segment *segment = q->newest;
     segment->written += entry.len;
     segment->waiting++;
     q->held_bytes += entry.len;
+    q->memory_bytes += segment->is_in_memory ? entry.len : 0;
     q->length++;
     pthread_cond_signal(&q->changed);
     return true;
@@ -164,6 +185,7 @@ static void release_entry(struct case_queue *q, struct segment *segment)
     bool spent = --segment->waiting == 0;
     if (spent) {
         q->held_bytes -= segment->written;
+        q->memory_bytes -= segment->is_in_memory ? segment->written : 0;
         q->oldest = segment->next;
         q->newest = q->oldest ? q->newest : NULL;
     }

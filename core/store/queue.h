@@ -1,6 +1,7 @@
 /*
  * Redacted cases waiting on disk, between one producer thread and one consumer thread. They are compressed,
  * in files with no name, so nothing outlives the process; the space is given back as they are taken.
+ * While the disk refuses them, up to 16 MiB wait in memory.
  */
 #pragma once
 

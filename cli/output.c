@@ -14,11 +14,22 @@ const struct option_def output_options[] = {
      .value = "PATH",
      .type = OPTION_TEXT,
      .field = offsetof(struct output_args, path),
-     .help = "The file to write, or a folder to add a new file to"},
+     .help = "The file to write, a folder to add a new file to, or a stream: nats://HOST:PORT/NAME"},
     {.name = "force",
      .type = OPTION_FLAG,
      .field = offsetof(struct output_args, force),
      .help = "Replace the output file if it exists"},
+    {.name = "spool",
+     .value = "FOLDER",
+     .type = OPTION_TEXT,
+     .field = offsetof(struct output_args, spool),
+     .help = "Where cases wait for a stream's server; by default ~/.local/state/understudy/spool"},
+    {.name = "spool-size",
+     .value = "SIZE",
+     .type = OPTION_SIZE,
+     .field = offsetof(struct output_args, spool_bytes),
+     .preset = "1G",
+     .help = "How much may wait there"},
     {0},
 };
 
@@ -85,6 +96,8 @@ struct store_writer *output_open(const struct output_args *args, struct store_ta
     target.path = args->path;
     target.force = args->force;
     warn_of_idle_retention(args, &target);
+    target.spool = args->spool;
+    target.spool_bytes = args->spool_bytes;
     if (args->signing_key && !(target.signing_key = signing_key_load(args->signing_key, err)))
         return NULL;
     AUTO_ARENA struct arena scratch = {0};

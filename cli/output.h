@@ -9,6 +9,8 @@ struct output_args {
     bool force;
     const char *signing_key; /* its file, or NULL */
     struct store_rotation rotation;
+    const char *spool;
+    uint64_t spool_bytes;
 };
 
 /* Fills a `struct output_args`. */

@@ -51,6 +51,11 @@ static void add_file(struct listing *l, const char *path, const struct stat *sta
 
 static bool add_path(struct listing *l, const char *path, bool is_baseline, struct error *err)
 {
+    if (is_stream_url(path)) {
+        if (is_new(l, is_baseline, slice_of(path)))
+            *list_push(l->arena, &l->runs->files) = (struct named_run){path, is_baseline};
+        return true;
+    }
     struct stat status = {0};
     bool is_standard = strcmp(path, "-") == 0;
     bool exists = (is_standard ? fstat(STDIN_FILENO, &status) : stat(path, &status)) == 0;

@@ -21,6 +21,8 @@ require(yaml yaml-0.1)
 require(zlib zlib)
 require(zstd libzstd)
 
+pkg_check_modules(nats QUIET IMPORTED_TARGET GLOBAL libnats>=3.4)
+
 # Debian 13 and Ubuntu 24.04 package llhttp as a library; older releases ship its C files in node-llhttp.
 pkg_check_modules(llhttp_library QUIET IMPORTED_TARGET libllhttp)
 if(llhttp_library_FOUND)

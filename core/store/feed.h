@@ -7,6 +7,10 @@
 #include "core/base/counter.h"
 #include "core/base/error.h"
 #include "core/case/case.h"
+#include "core/store/stream.h"
+
+/* A case that was handed out this often, and never acknowledged, is given up. A release counts too. */
+enum { FEED_MAX_DELIVERIES = 5 };
 
 enum feed_result {
     FEED_CASE,
@@ -20,10 +24,7 @@ enum feed_result {
 struct feed;
 struct receipt;
 
-/* Whether it is a nats:// URL. Even a build without NATS knows one, and then refuses it by name. */
-bool is_stream_url(const char *path);
-
-/* `group` names those who share the cases. Every group gets them all. */
+/* `group` names those who share the cases. Every group gets them all. Makes the stream if it is missing. */
 struct feed *feed_open(const char *url, const char *group, struct error *err);
 /* With FEED_CASE, the caller frees the case, and gives the receipt back through one of the two below. */
 MUST_CHECK enum feed_result feed_next(struct feed *feed, int64_t timeout_ns, struct agent_case **c,
@@ -35,6 +36,8 @@ void feed_release(struct feed *feed, struct receipt *receipt);
 /* The same for each delivery of one message, and different for any other message, stream or group. */
 struct slice receipt_id(const struct receipt *receipt);
 
+/* Why the last feed_next() could not reach the server, or NULL if it could. */
+const struct error *feed_trouble(const struct feed *feed);
 struct counters feed_counters(struct feed *feed);
 /* Releases the receipts still out. Takes NULL. */
 void feed_close(struct feed *feed);

@@ -3,6 +3,7 @@
 #include "core/store/frames.h"
 #include "core/store/io.h"
 #include "core/store/names.h"
+#include "core/store/nats/snapshot.h"
 
 #include <assert.h>
 #include <dirent.h>
@@ -16,6 +17,7 @@ struct store_reader {
     LIST(const char *) paths;
     size_t opened;             /* of the paths */
     struct fixture_file *file; /* NULL between files */
+    struct snapshot *stream;   /* in place of any file, or NULL */
     struct findings findings;
 
     bool selected; /* then only these are left to give */
@@ -74,9 +76,20 @@ static bool list_folder(struct store_reader *r, struct error *err)
     return fail_hint(err, "a fixture's name ends in .zst or .jsonl; subfolders are not searched");
 }
 
+static bool open_stream(struct store_reader *r, const char *url, struct error *err)
+{
+    if (!(r->stream = snapshot_open(url, &r->findings, err)))
+        return false;
+    *list_push(&r->arena, &r->paths) = r->path = snapshot_url(r->stream);
+    r->opened = 1;
+    return true;
+}
+
 struct store_reader *store_open(const char *path, struct error *err)
 {
     AUTO_STORE_READER struct store_reader *r = must_alloc(sizeof(*r));
+    if (is_stream_url(path))
+        return open_stream(r, path, err) ? TAKE(r) : NULL;
     r->path = arena_copy(&r->arena, slice_of(path)).ptr;
     struct stat info;
     if (strcmp(path, "-") != 0 && stat(path, &info) == 0 && S_ISDIR(info.st_mode))
@@ -98,6 +111,8 @@ static void open_file(struct store_reader *r, const char *path, extent_list want
 
 static struct agent_case *next_in_file(struct store_reader *r)
 {
+    if (r->stream)
+        return snapshot_next(r->stream);
     struct agent_case *c = r->file ? fixture_file_next(r->file) : NULL;
     if (!c)
         fixture_file_close(TAKE(r->file));
@@ -171,7 +186,7 @@ static void search_file(struct search *s, const char *path)
         fixture_file_close(TAKE(r->file));
         if (s->frames.count > 1)
             open_file(r, path, s->frames);
-    } else if (!r->file) {
+    } else if (!r->file && !r->stream) {
         open_file(r, path, (extent_list){0});
     }
     if (r->file)
@@ -272,6 +287,7 @@ void store_reader_free(struct store_reader *r)
         return;
     drop_selection(r);
     fixture_file_close(r->file);
+    snapshot_close(r->stream);
     buffer_free(&r->findings.provenance);
     arena_free(&r->findings.arena);
     arena_free(&r->arena);

@@ -5,6 +5,7 @@
 #include "core/base/counter.h"
 #include "core/base/error.h"
 #include "core/case/case.h"
+#include "core/store/stream.h"
 
 #include <openssl/types.h>
 
@@ -29,6 +30,10 @@ struct store_target {
     struct slice key_id;
     struct slice provenance; /* of a run: a record that follows the header. May be empty */
     EVP_PKEY *signing_key;   /* Ed25519, or NULL. The writer takes a reference of its own */
+    /* If the path is a stream's URL: where cases wait for its server, and how much may. NULL and 0 for the
+     * defaults. */
+    const char *spool;
+    uint64_t spool_bytes;
     /*
      * For a command that runs for months, or NULL. With it, a full disk or an absent server is no failure:
      * the writer calls this as the trouble begins, counts what it cannot keep, and calls again with NULL once
@@ -44,6 +49,14 @@ struct store_writer;
 struct store_writer *store_create(const struct store_target *target, struct error *err);
 /* Borrows the case only for the call. It reaches the disk with its frame. */
 MUST_CHECK bool store_append(struct store_writer *w, const struct agent_case *c, struct error *err);
+/*
+ * The same for a case that may be made twice, such as the verdict on one that was handed out again. Of all
+ * that any writer appends to a stream under one `identity` (a receipt_id(), plus the repeat's number if there
+ * are several), readers see the first alone. A stream never sheds such a case: with a full spool this fails,
+ * and a retry is safe. A file takes no notice of the identity.
+ */
+MUST_CHECK bool store_append_once(struct store_writer *w, const struct agent_case *c, struct slice identity,
+                                  struct error *err);
 /* Appends another type of record: one JSON object with a "type", on one line, without the line feed. */
 MUST_CHECK bool store_append_record(struct store_writer *w, struct slice json, struct error *err);
 /* Appends {"type":"account","stage":STAGE,"counters":{NAME:VALUE,...}}. */
@@ -58,7 +71,10 @@ void store_update_account(struct store_writer *w, struct slice account);
 void store_write_account(struct buffer *out, const char *stage, struct counters counters);
 /* Called at least every 250 ms with a monotonic time, this puts each case on disk within a second. */
 MUST_CHECK bool store_tick(struct store_writer *w, int64_t now_ns, struct error *err);
-/* Writes what is pending as a frame. After a failure the file is as it was, and a retry is safe. */
+/*
+ * Writes what is pending as a frame. After a failure the file is as it was, and a retry is safe. For a stream
+ * it waits until the server has acknowledged everything, and fails if that is away, even with `on_trouble`.
+ */
 MUST_CHECK bool store_flush(struct store_writer *w, struct error *err);
 /*
  * The same, and then waits until the disk or the server has it all. It fails while the disk is full, and if a
@@ -129,6 +145,7 @@ struct store_tally {
     uint64_t cut_tails;                      /* the damaged places where a file just ends too soon */
     uint64_t sealed_ends;                    /* files whose last bytes are a seal */
     uint64_t signed_fixtures, raw_cases;
+    uint64_t streams;        /* which have no chain: each of their messages counts as a frame */
     uint8_t last_seal[32];   /* the chain's hash there */
     uint8_t last_signer[32]; /* a raw public key. Anyone can sign: trust is the caller's matter */
 };

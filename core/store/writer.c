@@ -8,6 +8,8 @@
 
 struct store_writer *store_create(const struct store_target *target, struct error *err)
 {
+    if (is_stream_url(target->path))
+        return stream_writer_new(target, err);
     const struct store_rotation *limits = &target->rotation;
     bool rotates = limits->file_bytes || limits->file_age_ns || limits->retain_bytes || limits->retain_age_ns;
     enum output_place place = output_place(target->path);
@@ -26,6 +28,15 @@ bool store_append(struct store_writer *w, const struct agent_case *c, struct err
         return false;
     w->cases++;
     return true;
+}
+
+bool store_append_once(struct store_writer *w, const struct agent_case *c, struct slice identity,
+                       struct error *err)
+{
+    w->identity = identity;
+    bool is_appended = store_append(w, c, err);
+    w->identity = S("");
+    return is_appended;
 }
 
 bool store_append_record(struct store_writer *w, struct slice json, struct error *err)

@@ -23,8 +23,10 @@ struct writer_kind {
 struct store_writer {
     const struct writer_kind *kind;
     bool redacted;
-    uint64_t cases; /* counted by store_append() */
+    uint64_t cases;        /* counted by store_append() */
+    struct slice identity; /* of the case being appended, or empty */
 };
 
 struct store_writer *lasting_writer_new(const struct store_target *target, struct error *err);
 struct store_writer *file_writer_new(const struct store_target *target, struct error *err);
+struct store_writer *stream_writer_new(const struct store_target *target, struct error *err);

@@ -22,6 +22,7 @@ struct capture {
     struct cases *cases;
     struct arena arena;
     LIST(struct counter) account;
+    unread_list unread;
     /* Of the run. */
     const struct capture_events *events;
     void *user;
@@ -214,6 +215,7 @@ struct capture_progress capture_progress(const struct capture *capture)
         .turns = counted[CASES_turns].value,
         .calls = counted[CASES_calls].value,
         .cases = counted[CASES_cases].value,
+        .held_bytes = cases_held_bytes(capture->cases),
     };
 }
 
@@ -388,12 +390,13 @@ struct undecrypted_list capture_undecrypted(const struct capture *capture)
 
 unread_list capture_unread(struct capture *capture)
 {
-    unread_list all = {0};
+    unread_list *all = &capture->unread;
+    all->count = 0;
     EACH (row, traffic_unread(capture->traffic)->servers)
-        *list_push(&capture->arena, &all) = *row;
+        *list_push(&capture->arena, all) = *row;
     struct undecrypted_list undecrypted = capture_undecrypted(capture);
     EACH (row, undecrypted)
-        *list_push(&capture->arena, &all) =
+        *list_push(&capture->arena, all) =
             (struct unread_server){row->server, "TLS", row->reason.name, .connections = row->reason.value};
-    return all;
+    return *all;
 }

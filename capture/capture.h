@@ -27,6 +27,7 @@ struct capture_options {
 struct capture_progress {
     uint64_t done_bytes, total_bytes; /* the total is 0 when it is unknown */
     uint64_t turns, calls, cases;
+    uint64_t held_bytes; /* of unsettled cases */
 };
 
 /* Called on the thread that runs the capture. Either ends the run by returning false with `err` filled. */

@@ -1,5 +1,6 @@
 #include "cli/account.h"
 
+#include "cli/log.h"
 #include "cli/terminal.h"
 #include "core/base/json.h"
 #include "core/store/store.h"
@@ -62,8 +63,9 @@ static const char *counted(struct arena *arena, const struct json *object, const
 
 static void print_totals(FILE *to, struct arena *arena, const struct json *counters)
 {
-    fprintf(to, "captured %s: %s and %s\n  from ", counted(arena, counters, "cases", "case"),
-            counted(arena, counters, "turns", "turn"), counted(arena, counters, "calls", "call"));
+    fprintf(to, "captured %s: %s and %s%s from ", counted(arena, counters, "cases", "case"),
+            counted(arena, counters, "turns", "turn"), counted(arena, counters, "calls", "call"),
+            log_takes(to) ? "" : "\n ");
     if (json_get(counters, "packets"))
         fprintf(to, "%s, ", counted(arena, counters, "packets", "packet"));
     if (json_get(counters, "kernel_drops"))
@@ -117,6 +119,10 @@ void account_print(FILE *to, struct slice record)
 {
     AUTO_ARENA struct arena arena = {0};
     const struct json *account = json_parse(&arena, record, NULL);
+    if (log_takes(to) && json_get(account, "counters")) {
+        log_add_text("stage", json_text(&arena, json_get(account, "stage")));
+        log_add_json("counters", json_get(account, "counters")->raw);
+    }
     if (json_path(account, "counters.exchanges"))
         print_totals(to, &arena, json_get(account, "counters"));
     if (slice_equal(json_text(&arena, json_get(account, "stage")), S("redact")))

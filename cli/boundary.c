@@ -1,5 +1,6 @@
 #include "cli/boundary.h"
 
+#include "cli/monitor.h"
 #include "cli/terminal.h"
 #include "core/base/json.h"
 
@@ -30,6 +31,14 @@ struct ledger *boundary_apply(struct arena *arena, const struct boundary_args *a
     EACH (destination, args->harmless)
         ledger_excuse(options->ledger, *destination);
     return options->ledger;
+}
+
+void boundary_publish(struct ledger *ledger)
+{
+    const struct counter changed = {"changed_files",
+                                    "files were changed in sandboxes that have since stopped", NULL,
+                                    ledger_change_count(ledger)};
+    monitor_count("sandbox", (struct counters){&changed, 1});
 }
 
 static void write_record(struct buffer *out, const struct ledger_entries *entries)

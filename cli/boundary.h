@@ -15,5 +15,7 @@ MUST_CHECK bool boundary_check(const struct boundary_args *args, struct error *e
 /* Applies the options. Release the result, which is also in `options`, with ledger_free(). */
 struct ledger *boundary_apply(struct arena *arena, const struct boundary_args *args,
                               struct replay_options *options);
+/* Gives the monitor what the replayers' own counters lack. */
+void boundary_publish(struct ledger *ledger);
 /* Once every agent has stopped: prints the ledger, and adds it to the run unless it is empty. */
 MUST_CHECK bool boundary_report(struct ledger *ledger, struct store_writer *writer, struct error *err);

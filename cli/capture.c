@@ -53,6 +53,8 @@ static bool tick(void *user, const struct capture_progress *now, struct error *e
     recording->progress.total = now->total_bytes;
     progress_update(&recording->progress,
                     recording->progress.unit ? now->turns + now->calls : now->done_bytes);
+    if (monitor_is_wanted())
+        output_publish(recording->writer);
     /* A file can be read again after a crash. Leaving the clock out makes its fixture the same each time. */
     return now->total_bytes || store_tick(recording->writer, clock_monotonic_ns(), err);
 }
@@ -89,7 +91,10 @@ static enum exit_status record(const struct capture_args *args, struct capturing
     };
     to_stop = capturing;
     interrupts_catch(stop_capturing);
+    output_publish(writer);
+    monitor_serve();
     if (live_on) {
+        monitor_log_losses();
         print_styled(stderr, STYLE_PLAIN, "capturing on %s; press Ctrl-C to finish", live_on);
         fputc('\n', stderr);
     }

@@ -1,6 +1,7 @@
 #include "cli/capturing.h"
 
 #include "cli/account.h"
+#include "cli/monitor.h"
 #include "cli/progress.h"
 #include "cli/terminal.h"
 #include "core/base/heap.h"
@@ -110,7 +111,36 @@ struct capturing {
     struct capture *capture;
     struct finishing *finishing;
     const struct world *world; /* whose tools name the calls, or NULL */
+    bool is_live;
+    uint64_t cases_published;
+    double last_case_time;
 };
+
+static void publish(struct capturing *capturing)
+{
+    if (!monitor_is_wanted())
+        return;
+    struct capture_progress now = capture_progress(capturing->capture);
+    if (now.cases > capturing->cases_published)
+        capturing->last_case_time = monitor_now();
+    capturing->cases_published = now.cases;
+    monitor_gauge("last_case_timestamp_seconds", "When a case was last captured, in Unix time, or 0",
+                  capturing->last_case_time);
+    monitor_gauge("held_bytes", "Memory held by conversations that are not over", (double)now.held_bytes);
+    monitor_gauge("unread_servers", "Servers whose traffic with the agent could not be read",
+                  (double)capture_unread(capturing->capture).count);
+    monitor_count("redact", finishing_counters(capturing->finishing));
+    monitor_count("capture", capture_counters(capturing->capture));
+}
+
+static void on_capture_tick(void *user)
+{
+    struct capturing *capturing = user;
+    publish(capturing);
+    /* A pipe may be silent for as long as it likes. */
+    if (capturing->is_live)
+        monitor_beat("capture");
+}
 
 static bool check_args(const struct capturing_args *args, struct error *err)
 {
@@ -178,8 +208,13 @@ struct capturing *capturing_open(const struct capturing_args *args, const struct
         return NULL;
     struct capturing *capturing = must_alloc(sizeof(*capturing));
     capturing->key = *key;
-    capturing->finishing = finishing_new(&(struct finishing_options){
-        .threads = args->threads, .privacy = privacy, .key = &capturing->key, .rules = redaction});
+    capturing->finishing = finishing_new(&(struct finishing_options){.threads = args->threads,
+                                                                     .privacy = privacy,
+                                                                     .key = &capturing->key,
+                                                                     .rules = redaction,
+                                                                     .on_capture_tick = on_capture_tick,
+                                                                     .user = capturing});
+    capturing->is_live = args->interface || args->listen;
     struct capture_options options = {
         .interface = args->interface,
         .files = args->files.items,
@@ -196,7 +231,10 @@ struct capturing *capturing_open(const struct capturing_args *args, const struct
     };
     heap_expect_growth();
     capturing->capture = capture_open(&options, err);
-    if (!capturing->capture)
+    monitor_gauge("max_memory_bytes", "The value of --max-memory", (double)args->memory_bytes);
+    if (capturing->capture)
+        publish(capturing);
+    else
         capturing_close(TAKE(capturing));
     return capturing;
 }
@@ -224,7 +262,10 @@ void capturing_name_tools(struct capturing *capturing, const struct world *world
 bool capturing_run(struct capturing *capturing, const struct capture_events *events, void *user,
                    struct error *err)
 {
-    return finishing_run(capturing->finishing, capturing->capture, capturing->world, events, user, err);
+    bool whole = finishing_run(capturing->finishing, capturing->capture, capturing->world, events, user, err);
+    monitor_beat_ended("capture");
+    publish(capturing);
+    return whole;
 }
 
 void capturing_stop(struct capturing *capturing)

@@ -43,7 +43,11 @@ static enum exit_status run_command(const struct command *command, char *const *
         print_command_help(stdout, command);
         return EXIT_FINE;
     }
-    bool ready = forbid_core_dumps(&err) && parse_options(command, words, &call, &err) && monitor_open(command, &call, &err);
+    if (!forbid_core_dumps(&err))
+        return report_error(&err);
+    bool ready = parse_options(command, words, &call, &err);
+    monitor_choose_log(command, &call, words);
+    ready = ready && monitor_open(command, &call, &err);
     enum exit_status status = ready ? command->run(&call) : report_error(&err);
     monitor_close();
     return status;

@@ -42,6 +42,7 @@ struct copy {
     LIST(struct group *) groups;
     struct map joinable, erased_conversations;
     uint64_t joined, repeated, erased, unchecked, foreign, unscoped, oversized;
+    int64_t publish_ns;
 };
 
 static void copy_free(struct copy *copy)
@@ -100,10 +101,26 @@ static bool set_aside(struct copy *copy, struct agent_case *c, struct error *err
     return stored;
 }
 
+static void publish(struct copy *copy)
+{
+    if (!monitor_is_due(&copy->publish_ns))
+        return;
+    const struct counter tallies[] = {
+        {"parts_joined", "parts were joined into whole conversations", NULL, copy->joined},
+        {"turns_repeated", "turns were in more than one part, and kept once", NULL, copy->repeated},
+        {"cases_erased", "cases were left out by --without", NULL, copy->erased},
+    };
+    monitor_count("copy", (struct counters){tallies, COUNT_OF(tallies)});
+    monitor_count("copy", redactor_counters(copy->redactor));
+    output_publish(copy->writer);
+    monitor_serve();
+}
+
 static bool read_all(struct copy *copy, struct inputs *inputs, struct error *err)
 {
     struct progress progress = progress_start("reading", "cases", inputs_case_count(inputs));
     for (uint64_t done = 1;; done++) {
+        publish(copy);
         AUTO_CASE struct agent_case *c = inputs_next(inputs);
         if (!c)
             break;
@@ -162,6 +179,7 @@ static bool write_all(struct copy *copy, const struct inputs *inputs, bool by_id
         if (!write_group(copy, *group, err))
             return false;
         progress_update(&progress, ++done);
+        publish(copy);
     }
     /* An account is of a whole file, not of a few cases picked from it. */
     EACH (input, inputs->list) {

@@ -3,6 +3,8 @@
 #include "core/base/conveyor.h"
 #include "sink/tools/tools.h"
 
+#include <stdatomic.h>
+
 /* Small cases travel together, since waking a thread costs more than redacting one. */
 enum { MAX_BATCH_CASES = 64, BATCH_BYTES = 256 * 1024, MAX_BYTES_IN_FLIGHT = 8 * 1024 * 1024 };
 
@@ -18,6 +20,7 @@ struct finishing {
     struct redactor *redactors[MAX_THREADS]; /* NULL if cases stay raw */
     struct arena arena;
     LIST(struct counter) sums;
+    _Atomic uint64_t *counted[MAX_THREADS]; /* each redactor's values, for another thread to read */
     /* Of the run. */
     const struct world *world;
     const struct capture_events *events;
@@ -35,7 +38,11 @@ struct finishing *finishing_new(const struct finishing_options *options)
     for (size_t i = 0; options->privacy == CASES_REDACTED && i < options->threads; i++) {
         f->redactors[i] = redactor_new(options->key);
         redactor_follow(f->redactors[i], options->rules);
+        f->counted[i] = arena_array(&f->arena, _Atomic uint64_t, redactor_counters(f->redactors[i]).count);
     }
+    struct counters rows = f->redactors[0] ? redactor_counters(f->redactors[0]) : (struct counters){0};
+    EACH (row, rows)
+        *list_push(&f->arena, &f->sums) = *row;
     return f;
 }
 
@@ -63,6 +70,9 @@ static void finish_batch(void *user, size_t worker, void *item)
         if (f->world)
             tools_label_case(f->world, c);
     }
+    const struct counter *own = f->sums.count ? redactor_counters(f->redactors[worker]).items : NULL;
+    for (size_t i = 0; i < f->sums.count; i++)
+        atomic_store_explicit(&f->counted[worker][i], own[i].value, memory_order_relaxed);
 }
 
 static void deliver_batch(void *user, void *item)
@@ -110,6 +120,7 @@ static bool on_tick(void *user, const struct capture_progress *progress, struct 
     f->filling->ends_in_tick = true;
     f->filling->progress = *progress;
     send_batch(f);
+    f->options.on_capture_tick(f->options.user);
     return goes_on(f, err);
 }
 
@@ -137,15 +148,10 @@ bool finishing_run(struct finishing *f, struct capture *capture, const struct wo
 
 struct counters finishing_counters(struct finishing *f)
 {
-    f->sums.count = 0;
-    for (size_t worker = 0; worker < MAX_THREADS && f->redactors[worker]; worker++) {
-        struct counters own = redactor_counters(f->redactors[worker]);
-        for (size_t i = 0; i < own.count; i++) {
-            if (worker == 0)
-                *list_push(&f->arena, &f->sums) = own.items[i];
-            else
-                f->sums.items[i].value += own.items[i].value;
-        }
+    for (size_t i = 0; i < f->sums.count; i++) {
+        f->sums.items[i].value = 0;
+        for (size_t worker = 0; worker < f->options.threads; worker++)
+            f->sums.items[i].value += f->counted[worker][i];
     }
     return (struct counters){f->sums.items, f->sums.count};
 }

@@ -15,6 +15,9 @@ struct finishing_options {
     enum privacy privacy;
     const struct key *key;
     const struct rules *rules;
+    /* Several times a second, on the thread that captures, which alone may look into the capture. */
+    void (*on_capture_tick)(void *user);
+    void *user;
 };
 
 struct finishing;
@@ -30,6 +33,8 @@ void finishing_free(struct finishing *f);
 MUST_CHECK bool finishing_run(struct finishing *f, struct capture *capture, const struct world *world,
                               const struct capture_events *events, void *user, struct error *err);
 
-/* Redaction's, summed over the threads; none if cases stay raw. For after the run; valid until the next call.
+/*
+ * Redaction's, summed over the threads as of their last batch; none if cases stay raw. For the thread that
+ * captures, or after the run. Valid until the next call.
  */
 struct counters finishing_counters(struct finishing *f);

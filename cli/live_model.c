@@ -1,6 +1,7 @@
 #include "cli/live_model.h"
 
 #include "cli/inputs.h"
+#include "cli/monitor.h"
 #include "cli/terminal.h"
 
 #include <sys/stat.h>
@@ -142,16 +143,32 @@ void live_model_print_bill(struct live *live)
         print_lines(stderr, STYLE_WARNING, slice_of(live_first_problem(live)), 2);
 }
 
-bool live_model_finish(struct live *live, struct store_writer *writer, struct error *err)
+struct bill {
+    struct counter rows[4];
+};
+
+static struct bill bill_of(struct live *live)
 {
     struct live_spend spent = live_spent(live);
-    live_model_print_bill(live);
-    const struct counter counters[] = {
+    return (struct bill){{
         {"calls", "calls went to a live model", NULL, spent.calls},
         {"input_tokens", "tokens were sent", NULL, spent.input_tokens},
         {"output_tokens", "tokens came back", NULL, spent.output_tokens},
         {"cost_millionths", "millionths of the prices' currency were spent", NULL,
          spent.cost > 0 ? (uint64_t)(spent.cost * 1e6) : 0},
-    };
-    return store_append_counters(writer, "live-model", (struct counters){counters, COUNT_OF(counters)}, err);
+    }};
+}
+
+void live_model_publish(struct live *live)
+{
+    struct bill bill = bill_of(live);
+    monitor_count("live-model", (struct counters){bill.rows, COUNT_OF(bill.rows)});
+}
+
+bool live_model_finish(struct live *live, struct store_writer *writer, struct error *err)
+{
+    struct bill bill = bill_of(live);
+    live_model_print_bill(live);
+    return store_append_counters(writer, "live-model", (struct counters){bill.rows, COUNT_OF(bill.rows)},
+                                 err);
 }

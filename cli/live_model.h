@@ -22,6 +22,8 @@ void give_dummy(struct arena *arena, word_list *env, const char *name);
 /* Reads the inputs once more, unless one is a pipe. */
 void live_model_print_estimate(const struct live *live, const struct invocation *call, word_list ids,
                                uint64_t repeats);
+/* Gives the monitor what has been spent. */
+void live_model_publish(struct live *live);
 /* What was spent, and the first problem. */
 void live_model_print_bill(struct live *live);
 /* The same, and keeps it in the run. */

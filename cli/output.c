@@ -154,6 +154,14 @@ void output_tell_trouble(const char *path, const struct error *trouble)
     funlockfile(stderr);
 }
 
+void output_publish(struct store_writer *writer)
+{
+    const struct counter written = {"cases_written", "cases were given to the output", NULL,
+                                    store_cases_written(writer)};
+    monitor_count("output", (struct counters){&written, 1});
+    monitor_count("output", store_writer_counters(writer));
+}
+
 bool output_note_if_partial(struct store_writer *writer, bool is_finished, size_t cases_named,
                             struct error *err)
 {

@@ -39,6 +39,8 @@ MUST_CHECK bool output_conclude(struct store_writer *writer, bool *lost, struct 
 enum exit_status output_report_loss(void);
 /* A store_target's `on_trouble`, which tells the operator. */
 void output_tell_trouble(const char *path, const struct error *trouble);
+/* Gives the monitor the writer's counters, from the thread that has it. */
+void output_publish(struct store_writer *writer);
 /* A seal shows only that nothing was lost since, so a file says if it never held all of its input. */
 MUST_CHECK bool output_note_if_partial(struct store_writer *writer, bool is_finished, size_t cases_named,
                                        struct error *err);

@@ -2,6 +2,7 @@
 
 #include "cli/again.h"
 #include "cli/budgets.h"
+#include "cli/replaying_monitor.h"
 #include "cli/resources.h"
 #include "cli/signing.h"
 #include "cli/tenants.h"
@@ -17,10 +18,18 @@ uint64_t replaying_cases_done(const struct replaying *r)
     return done < r->accepted ? done : r->accepted;
 }
 
+struct counter replaying_skipped(const struct replaying *r)
+{
+    return (struct counter){
+        "cases_without_turns", "cases hold only calls that belong to no turn, and were skipped",
+        "they are production's own background work, or the capture could not place them", r->without_turns};
+}
+
 static bool on_wait(void *user)
 {
     struct replaying *r = user;
     progress_update(&r->progress, replaying_cases_done(r) + r->without_turns);
+    replaying_monitor_tick(r);
     r->write_failed = r->write_failed || !store_tick(r->writer, clock_monotonic_ns(), &r->write_err);
     return !r->write_failed && !r->setup.should_abandon(r->setup.user);
 }
@@ -102,6 +111,7 @@ static bool start_agents(struct replaying *r, const struct replaying_setup *setu
     if (setup->is_batch && trials_seed_count(&r->trials) > 1)
         options.swept_plays = trials_seed_count(&r->trials) * r->repeats.each;
     r->ledger = boundary_apply(arena, &setup->args->boundary, &options);
+    replaying_monitor_start(r);
     if (replaying_read_headers(arena, setup->args, &options, err) &&
         webhooks_open(arena, r->world, options.signers, err))
         r->pool = pool_new(&options, setup->args->jobs, err);
@@ -150,6 +160,7 @@ static void tally(struct replaying *r, struct agent_case *c)
 {
     const struct verdict *verdict = c->verdict;
     r->judged++;
+    replaying_monitor_case(r, c);
     repeats_count(&r->repeats, r->setup.call->arena, c, r->world);
     sweep_count(&r->sweep, r->setup.call->arena, c);
     noise_count(&r->noise, r->setup.call->arena, c, r->setup.args->proposes_ignores);
@@ -246,9 +257,7 @@ bool replaying_finish(struct replaying *r, struct error *err)
     redactor_free(TAKE(r->redactor));
     repeats_close(&r->repeats, r->setup.call->arena);
     progress_clear();
-    struct counter skipped = {
-        "cases_without_turns", "cases hold only calls that belong to no turn, and were skipped",
-        "they are production's own background work, or the capture could not place them", r->without_turns};
+    struct counter skipped = replaying_skipped(r);
     print_counters(stderr, (struct counters){&skipped, 1});
     print_counters(stderr, pool_counters(r->pool));
     slice_list outside_calls = pool_gather(r->pool, replayer_outside_calls);
@@ -261,7 +270,7 @@ bool replaying_finish(struct replaying *r, struct error *err)
     pool_free(TAKE(r->pool));
     tenants_print_problems(r->world);
     world_release(TAKE(r->world));
-    stored = stored && boundary_report(r->ledger, r->writer, err);
+    stored = stored && replaying_monitor_finish(r, err) && boundary_report(r->ledger, r->writer, err);
     ledger_free(TAKE(r->ledger));
     stored = (!r->live || live_model_finish(r->live, r->writer, err)) && stored;
     live_free(TAKE(r->live));

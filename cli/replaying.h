@@ -79,6 +79,8 @@ struct replaying {
     uint64_t accepted, without_turns;        /* cases */
     uint64_t judged, passed, with_violation; /* repeats */
     struct slice first_failed_id;
+    int64_t publish_ns; /* when the monitor is next due */
+    uint64_t errors_in_a_row;
     bool write_failed;
     struct error write_err;
 };
@@ -105,6 +107,8 @@ MUST_CHECK bool replaying_keep(struct replaying *r, struct agent_case *played, s
 FILE *replaying_results(const struct replaying *r);
 /* How many cases have all their plays judged, as nearly as is known. */
 uint64_t replaying_cases_done(const struct replaying *r);
+/* The count of `without_turns`. */
+struct counter replaying_skipped(const struct replaying *r);
 /* Waits a moment for the next result, in the order of the cases. Stores it and prints its line. */
 MUST_CHECK bool replaying_collect(struct replaying *r, struct error *err);
 MUST_CHECK bool replaying_collect_all(struct replaying *r, struct error *err);

@@ -116,6 +116,35 @@ static void announce(const struct serving *s)
     say(STYLE_PLAIN, "listening on http://%s; press Ctrl-C to finish", s->listener->address);
 }
 
+struct refusals {
+    struct counter rows[2];
+};
+
+static struct refusals refusals_of(const struct serving *s)
+{
+    return (struct refusals){{
+        {"calls_refused", "calls were refused, because their case was full",
+         "reset the sink more often, or raise --max-calls", s->cases.refused},
+        {"connections_refused", "connections were refused, since they were not HTTP or their TLS failed",
+         "have the agent trust the certificate that --ca-file writes", s->refused_connections},
+    }};
+}
+
+static void publish(const struct serving *s)
+{
+    struct refusals refusals = refusals_of(s);
+    const struct counter tallies[] = {
+        {"cases", "cases were begun", NULL, s->cases.begun},
+        {"calls", "calls were answered", NULL, s->cases.calls},
+        {"actions", "actions were recorded", NULL, s->cases.actions},
+    };
+    monitor_count("sink", (struct counters){refusals.rows, COUNT_OF(refusals.rows)});
+    monitor_count("sink", (struct counters){tallies, COUNT_OF(tallies)});
+    monitor_count("redact", redactor_counters(s->cases.redactor));
+    output_publish(s->cases.writer);
+    monitor_beat("sink");
+}
+
 static bool serve(struct serving *s, struct error *err)
 {
     static const struct server_events events = {on_request, on_refused, is_duplex, on_more};
@@ -131,7 +160,12 @@ static bool serve(struct serving *s, struct error *err)
     uv_timer_t tick;
     uv_timer_init(&loop, &tick);
     uv_timer_start(&tick, wake, TICK_MS, TICK_MS);
+    publish(s);
+    monitor_add_violations(NULL);
+    monitor_serve();
     announce(s);
+    monitor_log_losses();
+    int64_t publish_ns = 0;
     while (!interrupts_seen() && !s->cases.write_failed) {
         uv_run(&loop, UV_RUN_ONCE);
         /* Streams end with their case, which no event may bring about itself. */
@@ -140,7 +174,10 @@ static bool serve(struct serving *s, struct error *err)
             arena_free(&s->cases.retired);
         }
         sink_cases_tick(&s->cases);
+        if (monitor_is_due(&publish_ns))
+            publish(s);
     }
+    monitor_beat_ended("sink");
     server_cut_streams(s->server);
     server_free(s->server);
     listener_close(s->listener);
@@ -220,19 +257,15 @@ static bool prepare(struct serving *s, const struct loaded_key *key, struct erro
 static bool finish(struct serving *s, struct error *err)
 {
     struct sink_cases *cases = &s->cases;
-    const struct counter counters[] = {
-        {"calls_refused", "calls were refused, because their case was full",
-         "reset the sink more often, or raise --max-calls", cases->refused},
-        {"connections_refused", "connections were refused, since they were not HTTP or their TLS failed",
-         "have the agent trust the certificate that --ca-file writes", s->refused_connections},
-    };
-    print_counters(stderr, (struct counters){counters, COUNT_OF(counters)});
+    struct refusals refusals = refusals_of(s);
+    struct counters counters = {refusals.rows, COUNT_OF(refusals.rows)};
+    print_counters(stderr, counters);
     if (cases->write_failed) {
         *err = cases->write_err;
         return false;
     }
     const char *path = arena_copy(s->call->arena, slice_of(store_writer_path(cases->writer))).ptr;
-    if (!store_append_counters(cases->writer, "sink", (struct counters){counters, COUNT_OF(counters)}, err) ||
+    if (!store_append_counters(cases->writer, "sink", counters, err) ||
         !store_append_counters(cases->writer, "redact", redactor_counters(cases->redactor), err) ||
         !store_close(TAKE(cases->writer), err))
         return false;

@@ -1,5 +1,6 @@
 #include "cli/sink_cases.h"
 
+#include "cli/monitor.h"
 #include "cli/sink_hosts.h"
 #include "core/base/clock.h"
 #include "core/case/classify.h"
@@ -85,6 +86,8 @@ struct agent_case *sink_cases_load(struct sink_cases *s, struct slice id, struct
 static void write_part(struct sink_cases *s, bool is_last)
 {
     AUTO_CASE struct agent_case *part = journal_next_part(&s->now.journal, is_last);
+    if (part)
+        monitor_add_violations(part->verdict);
     if (part && !s->write_failed)
         s->write_failed =
             !store_append(s->writer, part, &s->write_err) || !store_flush(s->writer, &s->write_err);

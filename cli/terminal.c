@@ -1,5 +1,6 @@
 #include "cli/terminal.h"
 
+#include "cli/log.h"
 #include "core/base/utf8.h"
 
 #include <stdarg.h>
@@ -24,6 +25,8 @@ void print_text(FILE *to, enum style style, struct slice text)
                                         [STYLE_WARNING] = "33", [STYLE_BAD] = "1;31", [STYLE_ACCENT] = "36"};
     if (text.len == 0)
         return;
+    if (log_takes(to) && (style == STYLE_WARNING || style == STYLE_BAD))
+        log_raise_level(LOG_WARNING);
     bool colour = style != STYLE_PLAIN && slice_of(getenv("NO_COLOR")).len == 0 && terminal_is_capable(to);
     AUTO_BUFFER struct buffer out = {0};
     if (colour)
@@ -94,10 +97,14 @@ static bool print_some_counters(FILE *to, struct counters counters, bool with_ta
     EACH (counter, counters) {
         if (counter->value == 0 || (!counter->fix && !with_tallies))
             continue;
+        lost = lost || counter->fix;
+        if (log_takes(to)) {
+            log_counter(counter);
+            continue;
+        }
         print_styled(to, counter->fix ? STYLE_WARNING : STYLE_PLAIN, "%11s %s",
                      count_text(counter->value).text, counter->meaning);
         if (counter->fix) {
-            lost = true;
             print_styled(to, STYLE_DIM, " (%s)", counter->name);
             fprintf(to, "\n%11s hint: %s", "", counter->fix);
         }

@@ -32,8 +32,9 @@ struct watch {
     pthread_t thread;
     bool stopping;
     uint64_t unreadable;
+    int64_t publish_ns;
+    _Atomic uint64_t shed, unwritable;
     /* The capture thread's, until it is joined. */
-    uint64_t shed, unwritable;
     bool captured;
     struct error capture_err;
 };
@@ -75,9 +76,35 @@ static void *capture_thread(void *user)
     return NULL;
 }
 
+struct queue_losses {
+    struct counter rows[3];
+};
+
+static struct queue_losses losses_of(const struct watch *w, uint64_t abandoned)
+{
+    return (struct queue_losses){{
+        {"cases_shed", "cases were not replayed, because the queue was full",
+         "raise --queue-size, or make the agent faster", w->shed},
+        {"cases_lost_in_queue", "cases could not be written to the queue or read back",
+         "make room beside the output", w->unwritable + w->unreadable},
+        {"cases_abandoned", "cases were still waiting when the watch was stopped",
+         "after one interrupt, let it finish the queue", abandoned},
+    }};
+}
+
+static void publish(const struct watch *w)
+{
+    struct queue_losses losses = losses_of(w, 0);
+    monitor_count("watch", (struct counters){losses.rows, COUNT_OF(losses.rows)});
+    monitor_gauge("queue_cases", "Cases that wait for the candidate", (double)queue_length(w->queue));
+    monitor_gauge("queue_bytes", "Disk held by those cases", (double)queue_bytes(w->queue));
+}
+
 static bool should_abandon(void *user)
 {
     struct watch *w = user;
+    if (monitor_is_due(&w->publish_ns))
+        publish(w);
     if (interrupts_seen() && !w->stopping) {
         w->stopping = true;
         capturing_stop(w->capturing);
@@ -126,19 +153,12 @@ static enum exit_status shadow(struct watch *w, struct replaying *r)
     struct error err, turns_err, finish_err;
     bool whole = drain(w, r, &err);
     join_capture(w);
-    const struct counter losses[] = {
-        {"cases_shed", "cases were not replayed, because the queue was full",
-         "raise --queue-size, or make the agent faster", w->shed},
-        {"cases_lost_in_queue", "cases could not be written to the queue or read back",
-         "make room beside the output", w->unwritable + w->unreadable},
-        {"cases_abandoned", "cases were still waiting when the watch was stopped",
-         "after one interrupt, let it finish the queue",
-         r->accepted - replaying_cases_done(r) + queue_length(w->queue)},
-    };
+    struct queue_losses losses = losses_of(w, r->accepted - replaying_cases_done(r) + queue_length(w->queue));
     capturing_print_summary(w->capturing);
-    bool lost = print_losses(stderr, (struct counters){losses, COUNT_OF(losses)});
+    bool lost = print_losses(stderr, (struct counters){losses.rows, COUNT_OF(losses.rows)});
     whole = whole && capturing_store_account(w->capturing, r->writer, &err) &&
-            store_append_counters(r->writer, "watch", (struct counters){losses, COUNT_OF(losses)}, &err);
+            store_append_counters(r->writer, "watch", (struct counters){losses.rows, COUNT_OF(losses.rows)},
+                                  &err);
     bool finished = replaying_finish(r, &finish_err);
     if (!whole || !w->captured)
         return report_error(whole ? &w->capture_err : &err);
@@ -169,6 +189,8 @@ static enum exit_status watch(const struct invocation *call, struct watch *w, co
     EACH (keylog, args->capturing.keylogs)
         *list_push(call->arena, &setup.inputs) = *keylog;
     struct error err;
+    monitor_gauge("queue_limit_bytes", "The value of --queue-size", (double)args->queue_bytes);
+    publish(w);
     interrupts_catch(NULL);
     /* First, so that no traffic is missed while the agent starts. */
     errno = pthread_create(&w->thread, NULL, capture_thread, w);
@@ -194,6 +216,8 @@ static enum exit_status watch(const struct invocation *call, struct watch *w, co
                      capturing_listening_on(w->capturing));
         fputc('\n', stderr);
     }
+    if (args->capturing.interface || args->capturing.listen)
+        monitor_log_losses();
     return shadow(w, &r);
 }
 

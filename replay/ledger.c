@@ -148,6 +148,14 @@ static int by_path(const void *a, const void *b)
     return slice_compare(((const struct file_change *)a)->path, ((const struct file_change *)b)->path);
 }
 
+uint64_t ledger_change_count(struct ledger *l)
+{
+    pthread_mutex_lock(&l->lock);
+    uint64_t count = l->entries.changes.count + l->entries.unlisted_changes;
+    pthread_mutex_unlock(&l->lock);
+    return count;
+}
+
 const struct ledger_entries *ledger_close(struct ledger *l)
 {
     if (l->entries.changes.count)

@@ -39,6 +39,7 @@ struct worker {
     struct replayer *replayer;
     struct job *next;     /* claimed while the one before it ends */
     uint64_t last_source; /* that it played, or 0 */
+    uint64_t *counted;    /* its replayer's counters, under the pool's lock */
     struct error err;
 };
 
@@ -53,6 +54,7 @@ struct pool {
     bool joined;
     uint64_t taken, sources, last_id_hash;
     size_t held_bytes;
+    struct counter *sums;
     /* Under the lock. */
     pthread_mutex_t lock;
     pthread_cond_t changed;
@@ -96,6 +98,15 @@ static bool claim_next(void *user)
     }
     pthread_mutex_unlock(&p->lock);
     return w->next;
+}
+
+static void share_counters(struct worker *w)
+{
+    struct counters own = replayer_counters(w->replayer);
+    pthread_mutex_lock(&w->pool->lock);
+    for (size_t row = 0; row < own.count; row++)
+        w->counted[row] = own.items[row].value;
+    pthread_mutex_unlock(&w->pool->lock);
 }
 
 /* Ends `job`, or with NULL the worker's start. */
@@ -168,7 +179,9 @@ static void *work(void *user)
             well = play_job(w, TAKE(w->next));
         else
             replayer_idle(w->replayer, IDLE_NS);
+        share_counters(w);
     }
+    share_counters(w);
     return NULL;
 }
 
@@ -207,6 +220,7 @@ static bool start_workers(struct pool *p, size_t count, struct error *err)
     for (; p->worker_count < count; p->worker_count++) {
         struct worker *w = &p->workers[p->worker_count];
         w->pool = p;
+        w->counted = arena_array(&p->arena, uint64_t, replayer_counters(NULL).count);
         errno = pthread_create(&w->thread, NULL, work, w);
         if (errno)
             return fail_errno(err, "cannot start a thread for sandbox %zu", p->worker_count + 1);
@@ -223,6 +237,7 @@ struct pool *pool_new(const struct replay_options *options, size_t sandboxes, st
                            p->sweeps ? min_size(options->swept_plays * SWEPT_CASES, MAX_SWEPT_JOBS) : 0);
     p->workers = arena_array(&p->arena, struct worker, sandboxes);
     p->ring = arena_array(&p->arena, struct job, p->capacity);
+    p->sums = arena_array(&p->arena, struct counter, replayer_counters(NULL).count);
     pthread_mutex_init(&p->lock, NULL);
     pthread_cond_init(&p->changed, NULL);
     if (!start_workers(p, sandboxes, err) || !await_start(p, err))
@@ -336,14 +351,14 @@ void pool_stop(struct pool *p)
 
 struct counters pool_counters(struct pool *p)
 {
-    assert(p->joined);
-    struct counters first = replayer_counters(p->workers[0].replayer);
-    struct counter *sums = arena_array(&p->arena, struct counter, first.count);
-    memcpy(sums, first.items, first.count * sizeof(*sums));
-    for (size_t i = 1; i < p->worker_count; i++)
-        for (size_t row = 0; row < first.count; row++)
-            sums[row].value += replayer_counters(p->workers[i].replayer).items[row].value;
-    return (struct counters){sums, first.count};
+    struct counters zeros = replayer_counters(NULL);
+    memcpy(p->sums, zeros.items, zeros.count * sizeof(*p->sums));
+    pthread_mutex_lock(&p->lock);
+    for (size_t i = 0; i < p->worker_count; i++)
+        for (size_t row = 0; row < zeros.count; row++)
+            p->sums[row].value += p->workers[i].counted[row];
+    pthread_mutex_unlock(&p->lock);
+    return (struct counters){p->sums, zeros.count};
 }
 
 slice_list pool_gather(struct pool *p, slice_list (*list_of)(const struct replayer *r))

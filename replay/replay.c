@@ -388,7 +388,8 @@ void replayer_idle(struct replayer *r, int64_t duration_ns)
 
 struct counters replayer_counters(const struct replayer *r)
 {
-    return (struct counters){r->counters, COUNTER_COUNT};
+    static const struct counter zeros[] = {COUNTERS(AS_ROW)};
+    return (struct counters){r ? r->counters : zeros, COUNTER_COUNT};
 }
 
 slice_list replayer_outside_calls(const struct replayer *r)

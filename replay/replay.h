@@ -49,6 +49,8 @@ void ledger_free(struct ledger *l);
 bool destination_is_valid(const char *text);
 /* Declares a destination harmless, before any replayer starts. */
 void ledger_excuse(struct ledger *l, const char *destination);
+/* How many files the agents have changed so far. Safe on any thread. */
+uint64_t ledger_change_count(struct ledger *l);
 /* Once every replayer has been freed. Valid until ledger_free(). */
 const struct ledger_entries *ledger_close(struct ledger *l);
 
@@ -123,6 +125,7 @@ MUST_CHECK bool replayer_restart(struct replayer *r, struct error *err);
 /* Serves the agent for a while, between cases. */
 void replayer_idle(struct replayer *r, int64_t duration_ns);
 
+/* Takes NULL, and then all are zero. */
 struct counters replayer_counters(const struct replayer *r);
 /* The first few distinct calls made while no case was playing, redacted: "write POST shop.test/webhooks". */
 slice_list replayer_outside_calls(const struct replayer *r);
@@ -151,8 +154,9 @@ size_t pool_pending(const struct pool *p);
  */
 MUST_CHECK bool pool_take(struct pool *p, struct agent_case **played, struct error *err);
 
-/* Abandons what is playing. The two after it need that done, and their results last as long as the pool. */
-void pool_stop(struct pool *p);
+/* As of each sandbox's last case or idle moment. Valid until the next call. */
 struct counters pool_counters(struct pool *p);
-/* The distinct items of every replayer's list. */
+/* Abandons what is playing. */
+void pool_stop(struct pool *p);
+/* After that, the distinct items of every replayer's list. They last as long as the pool. */
 slice_list pool_gather(struct pool *p, slice_list (*list_of)(const struct replayer *r));

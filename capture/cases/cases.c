@@ -122,3 +122,8 @@ struct counters cases_counters(const struct cases *cases)
 {
     return (struct counters){cases->counters, COUNT_OF(cases->counters)};
 }
+
+uint64_t cases_held_bytes(const struct cases *cases)
+{
+    return cases->held_bytes;
+}

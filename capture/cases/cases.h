@@ -84,3 +84,4 @@ void cases_finish(struct cases *cases, bool damaged);
 
 /* Indexed by `enum cases_counter`. */
 struct counters cases_counters(const struct cases *cases);
+uint64_t cases_held_bytes(const struct cases *cases);

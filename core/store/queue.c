@@ -236,6 +236,14 @@ uint64_t queue_length(struct case_queue *q)
     return length;
 }
 
+uint64_t queue_bytes(struct case_queue *q)
+{
+    pthread_mutex_lock(&q->lock);
+    uint64_t bytes = q->held_bytes;
+    pthread_mutex_unlock(&q->lock);
+    return bytes;
+}
+
 void queue_free(struct case_queue *q)
 {
     if (!q)

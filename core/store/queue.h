@@ -25,8 +25,9 @@ MUST_CHECK enum queue_result queue_push(struct case_queue *q, const struct agent
 /* Gives the oldest case, which the caller frees. */
 MUST_CHECK enum queue_result queue_pop(struct case_queue *q, int64_t timeout_ns, struct agent_case **c,
                                        struct error *err);
-/* These two work from any thread. Closing wakes the consumer, which can still take what is queued. */
+/* These three work from any thread. Closing wakes the consumer, which can still take what is queued. */
 void queue_close(struct case_queue *q);
 uint64_t queue_length(struct case_queue *q);
+uint64_t queue_bytes(struct case_queue *q);
 /* Once both threads are done with it. Takes NULL. */
 void queue_free(struct case_queue *q);

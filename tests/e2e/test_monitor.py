@@ -55,11 +55,11 @@ class Monitor(harness.Scratch):
         self.assertEqual({value for name, value in first.items() if name.startswith("understudy_") and "_total" in name},
                          {0})
         log.wait_for("watching")
-        mirror("I am ana.rossi@mail.test")
+        mirror("I am ana.rossi@rossiworks.test")
         mirror("risky")
         wait_for_metric(METRICS, "understudy_output_cases_written_total", 2)
         wait_for_metric(METRICS, "understudy_capture_case_without_baseline_total", 2)
-        wait_for_metric(METRICS, "understudy_redact_redacted_emails_total", 1)
+        wait_for_metric(METRICS, "understudy_redact_redacted_email_domain_total", 1)
         last = scrape(METRICS)
         self.assertNotIn("rossi", get(METRICS, "/metrics")[1])
         self.assertEqual(get(METRICS, "/healthz"), (200, "ok\n"))

@@ -1,6 +1,7 @@
 #include "cli/inputs.h"
 
 #include "cli/scenario_set.h"
+#include "cli/terminal.h"
 
 static bool open_each(struct inputs *inputs, struct arena *arena, word_list paths, const char *id,
                       struct error *err)
@@ -106,6 +107,11 @@ bool inputs_intact(const struct inputs *inputs, struct error *err)
 void inputs_close(struct inputs *inputs)
 {
     EACH (input, inputs->list) {
+        if (input->reader && store_tally(input->reader)->live_fixtures) {
+            print_styled(stderr, STYLE_PLAIN, "%s is still being written, and was read as far as it went",
+                         input->path);
+            fputc('\n', stderr);
+        }
         store_reader_free(input->reader);
         case_free(input->scenario);
     }

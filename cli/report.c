@@ -217,7 +217,7 @@ static enum exit_status run_report(const struct invocation *call)
         return EXIT_NOT_PASSED;
     if (!r.runs.is_damaged)
         return EXIT_FINE;
-    error_set(&err, "a run is damaged, so the report covers only the cases that could be read");
+    error_set(&err, "a run is damaged or gone, so the report covers only the cases that could be read");
     error_hint(&err, "`understudy verify` lists each damaged place");
     return report_error(&err);
 }

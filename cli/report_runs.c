@@ -8,6 +8,7 @@
 #include "core/base/map.h"
 #include "core/store/store.h"
 
+#include <errno.h>
 #include <sys/stat.h>
 
 struct listing {
@@ -69,9 +70,13 @@ static bool add_path(struct listing *l, const char *path, bool is_baseline, stru
         return false;
     const char *file;
     for (size_t i = 0; (file = store_file(reader, i)); i++) {
-        if (stat(file, &status) != 0)
+        if (stat(file, &status) == 0)
+            add_file(l, file, &status, is_baseline);
+        else if (errno == ENOENT)
+            *list_push(l->arena, &l->runs->files) =
+                (struct named_run){arena_copy(l->arena, slice_of(file)).ptr, is_baseline};
+        else
             return fail_errno(err, "cannot read %s", file);
-        add_file(l, file, &status, is_baseline);
     }
     return true;
 }
@@ -203,9 +208,26 @@ static bool is_copied_play(struct reading *r)
     return is_copied;
 }
 
+/* Retention may take a file between the listing and its turn. The others are still worth a report. */
+static void note_gone(struct reading *r, const struct named_run *file)
+{
+    struct run_facts *facts = scoring_begin_run(r->scoring, file->is_baseline);
+    facts->path = slice_of(r->path);
+    facts->name = path_last_part(r->path);
+    facts->is_redacted = true;
+    facts->problem = S("gone: it was removed before it could be read");
+    r->runs->is_damaged = true;
+    *list_push(r->arena, &r->runs->warnings) =
+        arena_printf(r->arena, "%.*s is %.*s", FMT(facts->name), FMT(facts->problem));
+}
+
 static bool read_file(struct reading *r, const struct named_run *file, struct error *err)
 {
     AUTO_STORE_READER struct store_reader *reader = store_open(r->path, err);
+    if (!reader && strcmp(r->path, "-") != 0 && access(r->path, F_OK) != 0 && errno == ENOENT) {
+        note_gone(r, file);
+        return true;
+    }
     if (!reader)
         return false;
     struct run_facts *facts = scoring_begin_run(r->scoring, file->is_baseline);

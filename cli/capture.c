@@ -22,6 +22,7 @@ struct capture_args {
 };
 
 struct recording {
+    struct capturing *capturing;
     struct store_writer *writer;
     struct progress progress;
 };
@@ -55,16 +56,19 @@ static bool tick(void *user, const struct capture_progress *now, struct error *e
                     recording->progress.unit ? now->turns + now->calls : now->done_bytes);
     if (monitor_is_wanted())
         output_publish(recording->writer);
+    if (recording->progress.unit)
+        capturing_update_account(recording->capturing, recording->writer);
     /* A file can be read again after a crash. Leaving the clock out makes its fixture the same each time. */
     return now->total_bytes || store_tick(recording->writer, clock_monotonic_ns(), err);
 }
 
 /* Takes the writer. */
-static bool keep_output(struct capturing *capturing, struct store_writer *writer, bool raw, struct error *err)
+static bool keep_output(struct capturing *capturing, struct store_writer *writer, bool raw, bool *lost,
+                        struct error *err)
 {
     AUTO_ARENA struct arena arena = {0};
     struct slice path = arena_copy(&arena, slice_of(store_writer_path(writer)));
-    if (!capturing_store_account(capturing, writer, err)) {
+    if (!output_conclude(writer, lost, err) || !capturing_store_account(capturing, writer, err)) {
         store_discard(writer);
         return false;
     }
@@ -85,6 +89,7 @@ static enum exit_status record(const struct capture_args *args, struct capturing
     const char *live_on =
         args->capturing.listen ? capturing_listening_on(capturing) : args->capturing.interface;
     struct recording recording = {
+        .capturing = capturing,
         .writer = writer,
         .progress =
             live_on ? progress_start("capturing", "exchanges", 0) : progress_start("reading", NULL, 0),
@@ -103,14 +108,16 @@ static enum exit_status record(const struct capture_args *args, struct capturing
     ignore_signals();
     capturing_print_summary(capturing);
 
-    bool kept = capturing_check_found_turns(capturing, &err);
+    bool lost = false, kept = capturing_check_found_turns(capturing, &err);
     if (kept)
-        kept = keep_output(capturing, writer, args->no_redact, &err);
+        kept = keep_output(capturing, writer, args->no_redact, &lost, &err);
     else
         store_discard(writer);
     if (!whole)
         return report_error(&run_err);
-    return kept ? EXIT_FINE : report_error(&err);
+    if (!kept)
+        return report_error(&err);
+    return lost ? output_report_loss() : EXIT_FINE;
 }
 
 static enum exit_status capture_with_key(const struct invocation *call, const struct privileges *privileges,
@@ -134,6 +141,8 @@ static enum exit_status capture_with_key(const struct invocation *call, const st
         .redacted = !args->no_redact,
         .key_id = slice_of(key->key.id),
     };
+    if (args->capturing.files.count == 0)
+        output_make_lasting(&args->output, &target);
     struct store_writer *writer =
         privileges_drop(privileges, &err) ? output_open(&args->output, target, &err) : NULL;
     enum exit_status status = writer ? record(args, capturing, writer) : report_error(&err);
@@ -172,6 +181,7 @@ static const struct option_def own_options[] = {
 static const struct option_group groups[] = {
     {capturing_options, offsetof(struct capture_args, capturing)},
     {output_options, offsetof(struct capture_args, output)},
+    {output_rotation_options, offsetof(struct capture_args, output)},
     {output_signing_options, offsetof(struct capture_args, output)},
     {key_options, offsetof(struct capture_args, key)},
     {monitor_options, offsetof(struct capture_args, monitor)},

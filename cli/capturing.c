@@ -6,6 +6,8 @@
 #include "cli/terminal.h"
 #include "core/base/heap.h"
 
+#include <pthread.h>
+
 const struct option_def capturing_options[] = {
     {.name = "interface",
      .letter = 'i',
@@ -114,6 +116,10 @@ struct capturing {
     bool is_live;
     uint64_t cases_published;
     double last_case_time;
+
+    pthread_mutex_t lock;          /* over the two below */
+    bool is_account_wanted;        /* by the writer's thread, which may not look into the capture */
+    struct buffer running_account; /* a record a line */
 };
 
 static void publish(struct capturing *capturing)
@@ -133,10 +139,25 @@ static void publish(struct capturing *capturing)
     monitor_count("capture", capture_counters(capturing->capture));
 }
 
+/* A record a line. */
+static void write_accounts(struct capturing *capturing, struct buffer *out)
+{
+    account_write(out, "capture", capture_counters(capturing->capture), capture_unread(capturing->capture));
+    buffer_add_byte(out, '\n');
+    struct counters redaction = finishing_counters(capturing->finishing);
+    if (redaction.count)
+        account_write(out, "redact", redaction, (unread_list){0});
+}
+
 static void on_capture_tick(void *user)
 {
     struct capturing *capturing = user;
     publish(capturing);
+    pthread_mutex_lock(&capturing->lock);
+    if (capturing->is_account_wanted)
+        write_accounts(capturing, &capturing->running_account);
+    capturing->is_account_wanted = false;
+    pthread_mutex_unlock(&capturing->lock);
     /* A pipe may be silent for as long as it likes. */
     if (capturing->is_live)
         monitor_beat("capture");
@@ -208,6 +229,7 @@ struct capturing *capturing_open(const struct capturing_args *args, const struct
         return NULL;
     struct capturing *capturing = must_alloc(sizeof(*capturing));
     capturing->key = *key;
+    pthread_mutex_init(&capturing->lock, NULL);
     capturing->finishing = finishing_new(&(struct finishing_options){.threads = args->threads,
                                                                      .privacy = privacy,
                                                                      .key = &capturing->key,
@@ -246,6 +268,8 @@ void capturing_close(struct capturing *capturing)
     capture_close(capturing->capture);
     finishing_free(capturing->finishing);
     key_wipe(&capturing->key);
+    buffer_free(&capturing->running_account);
+    pthread_mutex_destroy(&capturing->lock);
     free(capturing);
 }
 
@@ -278,14 +302,14 @@ bool capturing_check_found_turns(const struct capturing *capturing, struct error
     return capture_check_found_turns(capturing->capture, err);
 }
 
-/* A record a line. */
-static void write_accounts(struct capturing *capturing, struct buffer *out)
+void capturing_update_account(struct capturing *capturing, struct store_writer *writer)
 {
-    account_write(out, "capture", capture_counters(capturing->capture), capture_unread(capturing->capture));
-    buffer_add_byte(out, '\n');
-    struct counters redaction = finishing_counters(capturing->finishing);
-    if (redaction.count)
-        account_write(out, "redact", redaction, (unread_list){0});
+    pthread_mutex_lock(&capturing->lock);
+    for (struct slice rest = buffer_slice(&capturing->running_account); rest.len;)
+        store_update_account(writer, slice_cut_line(&rest));
+    capturing->running_account.len = 0;
+    capturing->is_account_wanted = true;
+    pthread_mutex_unlock(&capturing->lock);
 }
 
 bool capturing_store_account(struct capturing *capturing, struct store_writer *writer, struct error *err)

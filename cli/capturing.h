@@ -41,6 +41,9 @@ MUST_CHECK bool capturing_run(struct capturing *capturing, const struct capture_
 /* Safe in a signal handler or from another thread. */
 void capturing_stop(struct capturing *capturing);
 
+/* During the run, on the writer's thread: gives store_update_account() the totals of a moment ago. */
+void capturing_update_account(struct capturing *capturing, struct store_writer *writer);
+
 /* The rest is for after the run. */
 
 /* Fails if there was no turn, and says what the traffic held instead. */

@@ -118,6 +118,17 @@ void output_make_lasting(const struct output_args *args, struct store_target *ta
     target->rotation = args->rotation;
 }
 
+const char *output_to_hide(const struct store_writer *writer)
+{
+    const char *path = store_writer_path(writer);
+    AUTO_FREE char *real = realpath(path, NULL);
+    AUTO_FREE char *here = realpath(".", NULL);
+    struct slice rest = slice_of(here);
+    bool holds_here =
+        real && slice_skip(&rest, slice_of(real)) && (!rest.len || rest.ptr[0] == '/' || !real[1]);
+    return holds_here ? NULL : path;
+}
+
 void output_update_account(struct store_writer *writer, const char *stage, struct counters counters)
 {
     AUTO_BUFFER struct buffer account = {0};

@@ -56,7 +56,8 @@ static bool copy_accounts(const struct inputs *inputs, struct store_writer *writ
         EACH (account, accounts) {
             AUTO_ARENA struct arena scratch = {0};
             struct slice stage = json_text(&scratch, json_get(json_parse(&scratch, *account, NULL), "stage"));
-            if (slice_is_one_of(stage, "capture redact watch store") && !store_append_record(writer, *account, err))
+            if (slice_is_one_of(stage, "capture redact watch store") &&
+                !store_append_record(writer, *account, err))
                 return false;
         }
     }

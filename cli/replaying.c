@@ -93,6 +93,8 @@ static bool start_agents(struct replaying *r, const struct replaying_setup *setu
         .provenance = provenance_record(setup->call, setup->command->name, r->world, setup->inputs,
                                         setup->args->labels),
     };
+    if (setup->is_beside_production)
+        output_make_lasting(&output, &target);
     word_list env = setup->args->env;
     r->world->prices = budgets_prices(setup->call, setup->args->live.price);
     if (!budgets_suit(r->world, trials_budgets(&r->trials, arena, S("")), err) ||
@@ -104,7 +106,7 @@ static bool start_agents(struct replaying *r, const struct replaying_setup *setu
         return false;
     }
     word_list hidden = r->setup.inputs;
-    *list_push(arena, &hidden) = store_writer_path(r->writer);
+    *list_push(arena, &hidden) = output_to_hide(r->writer);
     struct replay_options options = replaying_options_for(setup, r->world, r->live, env, hidden);
     options.on_wait = on_wait;
     options.user = r;
@@ -267,6 +269,7 @@ bool replaying_finish(struct replaying *r, struct error *err)
     }
     bool stored = r->judged && store_append_counters(r->writer, "replay", pool_counters(r->pool), err) &&
                   store_append_counters(r->writer, "input", (struct counters){&skipped, 1}, err);
+    stored = stored && output_conclude(r->writer, &r->lost_output, err);
     pool_free(TAKE(r->pool));
     tenants_print_problems(r->world);
     world_release(TAKE(r->world));

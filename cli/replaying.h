@@ -81,6 +81,7 @@ struct replaying {
     struct slice first_failed_id;
     int64_t publish_ns; /* when the monitor is next due */
     uint64_t errors_in_a_row;
+    bool lost_output; /* known once it is finished */
     bool write_failed;
     struct error write_err;
 };

@@ -9,6 +9,7 @@
 #include "cli/sink_hosts.h"
 #include "cli/terminal.h"
 #include "cli/world.h"
+#include "core/base/clock.h"
 #include "core/net/listener.h"
 #include "core/net/net.h"
 #include "core/store/io.h"
@@ -40,6 +41,8 @@ struct serving {
     struct sink_cases cases;
     struct control control;
     uint64_t refused_connections;
+    int64_t tend_ns; /* when the output is next due a tick */
+    bool lost_output;
 };
 
 #define say(style, ...) (print_styled(stderr, style, __VA_ARGS__), fputc('\n', stderr))
@@ -145,6 +148,19 @@ static void publish(const struct serving *s)
     monitor_beat("sink");
 }
 
+static void tend_output(struct serving *s)
+{
+    struct sink_cases *cases = &s->cases;
+    int64_t now_ns = clock_monotonic_ns();
+    if (cases->write_failed || now_ns < s->tend_ns)
+        return;
+    s->tend_ns = now_ns + TICK_MS * NS_PER_MS;
+    struct refusals refusals = refusals_of(s);
+    output_update_account(cases->writer, "sink", (struct counters){refusals.rows, COUNT_OF(refusals.rows)});
+    output_update_account(cases->writer, "redact", redactor_counters(cases->redactor));
+    cases->write_failed = !store_tick(cases->writer, now_ns, &cases->write_err);
+}
+
 static bool serve(struct serving *s, struct error *err)
 {
     static const struct server_events events = {on_request, on_refused, is_duplex, on_more};
@@ -174,6 +190,7 @@ static bool serve(struct serving *s, struct error *err)
             arena_free(&s->cases.retired);
         }
         sink_cases_tick(&s->cases);
+        tend_output(s);
         if (monitor_is_due(&publish_ns))
             publish(s);
     }
@@ -226,6 +243,7 @@ static bool open_output(struct serving *s, const struct loaded_key *key, struct 
                                   .input_count = inputs.count,
                                   .redacted = true,
                                   .key_id = slice_of(key->key.id)};
+    output_make_lasting(&s->args->output, &target);
     s->cases.writer = output_open(&s->args->output, target, err);
     return s->cases.writer;
 }
@@ -265,7 +283,8 @@ static bool finish(struct serving *s, struct error *err)
         return false;
     }
     const char *path = arena_copy(s->call->arena, slice_of(store_writer_path(cases->writer))).ptr;
-    if (!store_append_counters(cases->writer, "sink", counters, err) ||
+    if (!output_conclude(cases->writer, &s->lost_output, err) ||
+        !store_append_counters(cases->writer, "sink", counters, err) ||
         !store_append_counters(cases->writer, "redact", redactor_counters(cases->redactor), err) ||
         !store_close(TAKE(cases->writer), err))
         return false;
@@ -313,7 +332,9 @@ static enum exit_status run(const struct invocation *call)
     world_release(s.world);
     redactor_free(s.cases.redactor);
     key_wipe(&key.key);
-    return well ? EXIT_FINE : report_error(&err);
+    if (!well)
+        return report_error(&err);
+    return s.lost_output ? output_report_loss() : EXIT_FINE;
 }
 
 static const struct option_def own_options[] = {
@@ -368,6 +389,7 @@ static const struct option_group groups[] = {
     {world_options, offsetof(struct sink_args, world)},
     {world_seed_options, offsetof(struct sink_args, world)},
     {output_options, offsetof(struct sink_args, output)},
+    {output_rotation_options, offsetof(struct sink_args, output)},
     {output_signing_options, offsetof(struct sink_args, output)},
     {key_options, offsetof(struct sink_args, key)},
     {monitor_options, offsetof(struct sink_args, monitor)},

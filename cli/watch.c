@@ -7,6 +7,7 @@
 #include "cli/privileges.h"
 #include "cli/replaying.h"
 #include "cli/terminal.h"
+#include "core/base/clock.h"
 #include "core/store/queue.h"
 #include "replay/tenant/tenant.h"
 
@@ -32,7 +33,8 @@ struct watch {
     pthread_t thread;
     bool stopping;
     uint64_t unreadable;
-    int64_t publish_ns;
+    int64_t publish_ns, account_ns;
+    struct store_writer *writer; /* while cases are played */
     _Atomic uint64_t shed, unwritable;
     /* The capture thread's, until it is joined. */
     bool captured;
@@ -100,11 +102,23 @@ static void publish(const struct watch *w)
     monitor_gauge("queue_bytes", "Disk held by those cases", (double)queue_bytes(w->queue));
 }
 
+static void update_accounts(struct watch *w)
+{
+    int64_t now_ns = clock_monotonic_ns();
+    if (!w->writer || now_ns < w->account_ns)
+        return;
+    w->account_ns = now_ns + 100 * NS_PER_MS;
+    struct queue_losses losses = losses_of(w, 0);
+    capturing_update_account(w->capturing, w->writer);
+    output_update_account(w->writer, "watch", (struct counters){losses.rows, COUNT_OF(losses.rows)});
+}
+
 static bool should_abandon(void *user)
 {
     struct watch *w = user;
     if (monitor_is_due(&w->publish_ns))
         publish(w);
+    update_accounts(w);
     if (interrupts_seen() && !w->stopping) {
         w->stopping = true;
         capturing_stop(w->capturing);
@@ -151,7 +165,9 @@ static void join_capture(struct watch *w)
 static enum exit_status shadow(struct watch *w, struct replaying *r)
 {
     struct error err, turns_err, finish_err;
+    w->writer = r->writer;
     bool whole = drain(w, r, &err);
+    w->writer = NULL;
     join_capture(w);
     struct queue_losses losses = losses_of(w, r->accepted - replaying_cases_done(r) + queue_length(w->queue));
     capturing_print_summary(w->capturing);
@@ -166,6 +182,8 @@ static enum exit_status shadow(struct watch *w, struct replaying *r)
         return report_error(&turns_err);
     if (!finished && !(lost && r->judged == 0))
         return report_error(&finish_err);
+    if (r->lost_output)
+        return output_report_loss();
     return repeats_all_passed(&r->repeats) && !lost ? EXIT_FINE : EXIT_NOT_PASSED;
 }
 
@@ -274,6 +292,7 @@ static const struct option_def own_options[] = {
 static const struct option_group groups[] = {
     {capturing_options, offsetof(struct watch_args, capturing)},
     {output_options, offsetof(struct watch_args, output)},
+    {output_rotation_options, offsetof(struct watch_args, output)},
     {own_options, 0},
     {replaying_options, offsetof(struct watch_args, replaying)},
     {trial_options, offsetof(struct watch_args, replaying.trial)},

@@ -280,7 +280,8 @@ struct fixture_file *fixture_file_open(const char *path, extent_list wanted, str
     int fd = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3) : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     if (fd < 0 && errno == ENOENT && is_timed_name(basename(path))) {
         error_set(err, "%s is gone, so its cases were not read", name);
-        error_hint(err, "if its writer's retention removed it, run this again to cover the files that are left");
+        error_hint(err,
+                   "if its writer's retention removed it, run this again to cover the files that are left");
         return NULL;
     }
     if (fd < 0) {

@@ -51,7 +51,8 @@ static struct counters counters(struct store_writer *base)
          "a shorter --settle ends conversations sooner", w->cases_too_large},
         {"cases_not_synced", "cases were written, but may not have reached the disk",
          "check the disk, and the output with `understudy verify`", s->cases_in_doubt},
-        {"records_not_stored", "records other than cases were dropped, because the output could not be written",
+        {"records_not_stored",
+         "records other than cases were dropped, because the output could not be written",
          "make room on its disk", w->records_not_stored},
         {"files_not_sealed", "files failed or were removed before they could be sealed",
          "check the disk, and the output with `understudy verify`", s->files_unsealed},
@@ -168,8 +169,9 @@ static void catch_up(struct lasting_writer *w, bool syncs)
     w->trouble = err;
     w->trouble.machine = true;
     if (w->on_trouble)
-    error_hint(&w->trouble, "the frames written so far are whole. Writing resumes once it can: until then "
-                            "16 MiB of cases wait in memory, and the rest are dropped and counted");
+        error_hint(&w->trouble,
+                   "the frames written so far are whole. Writing resumes once it can: until then "
+                   "16 MiB of cases wait in memory, and the rest are dropped and counted");
     if (w->in_trouble)
         return;
     w->in_trouble = true;
@@ -229,7 +231,9 @@ static bool append_record(struct store_writer *base, struct slice json, struct e
 
 static void update_account(struct store_writer *base, struct slice account)
 {
-    periods_update(&((struct lasting_writer *)base)->series.periods, account, true);
+    struct series *s = &((struct lasting_writer *)base)->series;
+    if (s->is_folder)
+        periods_update(&s->periods, account, true);
 }
 
 static bool tick(struct store_writer *base, int64_t now_ns, struct error *err)
@@ -298,7 +302,8 @@ static bool finish(struct store_writer *base, struct error *err)
     update_own_account(w);
     bool sealed = series_finish(&w->series, err);
     if (sealed && losses(w) > known) {
-        error_set(err, "%s is sealed, but lacks its last %" PRIu64 " records", w->series.path, losses(w) - known);
+        error_set(err, "%s is sealed, but lacks its last %" PRIu64 " records", w->series.path,
+                  losses(w) - known);
         error_hint(err, "`understudy verify --account` says why");
         err->machine = true;
         sealed = false;
@@ -330,7 +335,7 @@ struct store_writer *lasting_writer_new(const struct store_target *target, struc
                                             .append_record = append_record,
                                             .tick = tick,
                                             .flush = flush,
-.sync = sync_all,
+                                            .sync = sync_all,
                                             .close = finish,
                                             .discard = discard,
                                             .path = path,

@@ -24,7 +24,8 @@ static bool hashes_to(struct slice bytes, const uint8_t expected[HASH_BYTES])
 struct link link_append(struct buffer *piece, const struct link *last, uint64_t cases, bool seals)
 {
     assert(piece->len > 0 && piece->len <= MAX_FRAME_BYTES);
-    struct link link = {seals, (uint32_t)piece->len, link_end(last), cases, last->origin, .redacted = last->redacted};
+    struct link link = {seals, (uint32_t)piece->len, link_end(last),
+                        cases, last->origin,         .redacted = last->redacted};
     hash_of(buffer_slice(piece), link.frame_hash);
     memcpy(link.previous, last->hash, HASH_BYTES);
     if (link.offset == 0)

@@ -46,7 +46,8 @@ static int64_t next_time_us(const char *folder)
 
 const char *path_in_folder(struct arena *arena, const char *folder, const char *name)
 {
-    return arena_printf(arena, "%s%s%s", folder, slice_ends_with(slice_of(folder), S("/")) ? "" : "/", name).ptr;
+    return arena_printf(arena, "%s%s%s", folder, slice_ends_with(slice_of(folder), S("/")) ? "" : "/", name)
+        .ptr;
 }
 
 const char *next_timed_path(struct arena *arena, const char *folder)
@@ -56,8 +57,8 @@ const char *next_timed_path(struct arena *arena, const char *folder)
     struct tm utc;
     char stamp[TIMED_NAME_SIZE];
     strftime(stamp, sizeof(stamp), STAMP_FORMAT, gmtime_r(&seconds, &utc));
-    return path_in_folder(arena, folder,
-                          arena_printf(arena, "%s.%06dZ.jsonl.zst", stamp, (int)(time_us % US_PER_SECOND)).ptr);
+    return path_in_folder(
+        arena, folder, arena_printf(arena, "%s.%06dZ.jsonl.zst", stamp, (int)(time_us % US_PER_SECOND)).ptr);
 }
 
 static bool rename_without_replacing(const char *from, const char *to)

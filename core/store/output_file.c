@@ -107,7 +107,8 @@ enum output_place output_place(const char *path)
     bool exists = stat(path, &old) == 0;
     if (strcmp(path, "-") == 0 || (exists && (S_ISCHR(old.st_mode) || S_ISFIFO(old.st_mode))))
         return PLACE_STREAM;
-    return slice_ends_with(slice_of(path), S("/")) || (exists && S_ISDIR(old.st_mode)) ? PLACE_FOLDER : PLACE_FILE;
+    return slice_ends_with(slice_of(path), S("/")) || (exists && S_ISDIR(old.st_mode)) ? PLACE_FOLDER
+                                                                                       : PLACE_FILE;
 }
 
 static bool open_target(struct output_file *file, const struct store_target *target, struct error *err)

@@ -10,7 +10,7 @@ struct output_file {
     const char *replaces; /* while `created` is a temporary name, the file that it will take over */
     int fd;
     uint64_t size;
-    bool spoiled; /* part of a failed write could not be taken back */
+    bool spoiled;       /* part of a failed write could not be taken back */
     const char *folder; /* set while it waits there under a hidden name */
     bool has_reserved, is_name_synced, sync_failed;
     int failure; /* the errno of the last failure to create, reserve or append */

@@ -10,7 +10,8 @@ bool periods_update(struct periods *p, struct slice account, bool may_be_new)
     AUTO_ARENA struct arena scratch = {0};
     const struct json *record = json_parse(&scratch, account, NULL);
     struct slice stage = json_text(&scratch, json_get(record, "stage"));
-    if (!slice_equal(json_text(&scratch, json_get(record, "type")), S("account")) || json_get(record, "period"))
+    if (!slice_equal(json_text(&scratch, json_get(record, "type")), S("account")) ||
+        json_get(record, "period"))
         return false;
     struct stage_totals *totals = NULL;
     EACH (known, p->stages)

@@ -66,7 +66,8 @@ static bool is_fixture(int folder, const struct kept_file *file, uint64_t *cases
     *cases = 0;
     if (fd < 0 || file->size < LINK_BYTES)
         return false;
-    if (read_exactly(fd, file->size - LINK_BYTES, LINK_BYTES, &bytes) && link_parse(buffer_slice(&bytes), &last)) {
+    if (read_exactly(fd, file->size - LINK_BYTES, LINK_BYTES, &bytes) &&
+        link_parse(buffer_slice(&bytes), &last)) {
         *cases = last.cases;
         return true;
     }

@@ -23,7 +23,8 @@ static struct chain *begin_file(struct series *s, const struct store_target *tar
 {
     struct chain *c = chain_new(s->redacted, s->signing_key);
     c->keeps_room = true;
-    if ((target ? output_file_open(&c->file, target, err) : output_file_open_waiting(&c->file, s->path, err)) &&
+    if ((target ? output_file_open(&c->file, target, err)
+                : output_file_open_waiting(&c->file, s->path, err)) &&
         chain_add(c, &s->header, err))
         return c;
     int failure = c->file.failure;
@@ -132,7 +133,8 @@ static bool end_file(struct series *s, struct error *err)
     /* Without its accounts, a sealed file would hide the losses of its time. */
     bool sealed = is_there ? add_accounts(s, err) && output_file_reveal(&c->file, err) && chain_seal(c, err)
                            : fail(err, "%s was removed while it was being written", c->file.path);
-    note_sync(s, sealed || (is_there && !c->file.sync_failed && output_file_sync(&c->file, &(struct error){0})));
+    note_sync(s,
+              sealed || (is_there && !c->file.sync_failed && output_file_sync(&c->file, &(struct error){0})));
     s->files_unsealed += !sealed && s->is_used;
     chain_free(TAKE(s->chain), s->is_used || sealed);
     s->is_used = s->is_broken = false;
@@ -156,7 +158,8 @@ bool series_rotate(struct series *s, struct error *err)
 static bool have_file(struct series *s, struct error *err)
 {
     if (!s->is_folder)
-        return !is_removed(&s->chain->file) || fail(err, "%s was removed while it was being written", s->path);
+        return !is_removed(&s->chain->file) ||
+               fail(err, "%s was removed while it was being written", s->path);
     return (s->chain && !s->is_broken && !is_removed(&s->chain->file)) || series_rotate(s, err);
 }
 

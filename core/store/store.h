@@ -63,7 +63,7 @@ MUST_CHECK bool store_append_record(struct store_writer *w, struct slice json, s
 MUST_CHECK bool store_append_counters(struct store_writer *w, const char *stage, struct counters counters,
                                       struct error *err);
 /*
- * Optional: an account record with a stage's totals so far. An output that rotates, or has `on_trouble`, then
+ * Optional: an account record with a stage's totals so far. A folder that rotates then
  * stores what each period added. It takes a record of that stage that is appended later for the last totals.
  */
 void store_update_account(struct store_writer *w, struct slice account);

@@ -4,7 +4,8 @@
 #include "report/scoring/play.h"
 
 /* The counters of capture and watch for whole cases that were seen and never played. */
-#define SHED_COUNTERS "case_shed cases_shed cases_lost_in_queue cases_abandoned cases_not_stored cases_too_large"
+#define SHED_COUNTERS \
+    "case_shed cases_shed cases_lost_in_queue cases_abandoned cases_not_stored cases_too_large"
 /* Accounts of these stages list no `losses`, so the counters that mean one are named here. */
 #define LOSS_COUNTERS \
     SHED_COUNTERS " actions_outside_cases refused_outside_cases calls_without_turn cases_without_turns"
@@ -60,7 +61,8 @@ void coverage_add_account(struct arena *arena, struct coverage_sums *sums, struc
     AUTO_ARENA struct arena scratch = {0};
     const struct json *account = json_parse(&scratch, record, NULL);
     /* Every replay of one fixture repeats the account of its capture. */
-    if ((json_get(account, "period") || slice_is_one_of(json_text(&scratch, json_get(account, "stage")), "capture redact")) &&
+    if ((json_get(account, "period") ||
+         slice_is_one_of(json_text(&scratch, json_get(account, "stage")), "capture redact")) &&
         is_repeated(arena, sums, record))
         return;
     tally_list losses = {0};

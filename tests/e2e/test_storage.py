@@ -5,6 +5,7 @@ import random
 import resource
 import shutil
 import signal
+import string
 import subprocess
 from pathlib import Path
 
@@ -29,12 +30,15 @@ class Storage(harness.Scratch):
     def await_words(self, words):
         harness.wait_until(lambda: words in self.log.read_text(), f"{words!r} in the log")
 
-    def send(self, count=1, noise=0):
+    def send(self, count=1, noise=0, words=0):
+        """`noise` is bytes that do not compress; `words` do, a little, but get past redaction."""
         client = http.client.HTTPConnection("127.0.0.1", 9000, timeout=20)
         for _ in range(count):
             self.sent += 1
-            body = json.dumps({"conversation_id": f"c{self.sent}", "message": "hello"}).encode()
-            client.request("POST", f"/chat/{self.sent}", random.Random(self.sent).randbytes(noise) or body,
+            chance = random.Random(self.sent)
+            message = " ".join("".join(chance.choices(string.ascii_lowercase, k=6)) for _ in range(words))
+            body = json.dumps({"conversation_id": f"c{self.sent}", "message": message}).encode()
+            client.request("POST", f"/chat/{self.sent}", chance.randbytes(noise) or body,
                            {"content-type": "application/octet-stream" if noise else "application/json"})
             client.getresponse().read()
         client.close()
@@ -190,12 +194,12 @@ class FullDisk(Storage):
         self.send(2)
         self.await_stored()
         self.fill_disk()
-        self.send(3, noise=20000)
+        self.send(3, words=2000)
         self.await_words("No space left")
         self.make_room()
         self.await_stored()
         self.fill_disk_again()
-        self.send(2, noise=50000)
+        self.send(2, words=4000)
         self.stop(process, 3)
         report = json.loads(self.understudy("report", "out", "--format", "json").stdout)
         self.assertEqual(len(self.stored()) + report["coverage"]["cases_shed"], self.sent)

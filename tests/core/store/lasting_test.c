@@ -2,6 +2,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/json.h"
+#include "core/base/map.h"
 #include "tests/core/store/pieces.h"
 
 #include <errno.h>

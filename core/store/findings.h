@@ -6,6 +6,14 @@
 
 enum { MAX_DESCRIBED_PLACES = 100, MAX_KEPT_RECORD_BYTES = 64 * 1024 * 1024 };
 
+/* Stands for the accounts past that limit, so that their losses are not taken for none. */
+#define ACCOUNT_OF_THE_REST \
+    S("{\"type\":\"account\",\"stage\":\"store\",\"counters\":{\"inputs_with_accounts_unread\":1}," \
+      "\"losses\":[{" \
+      "\"name\":\"inputs_with_accounts_unread\",\"count\":1,\"meaning\":\"input has over 64 MiB of " \
+      "accounts, " \
+      "and the losses in the rest are unknown\",\"fix\":\"name its files one by one\"}]}")
+
 struct findings {
     struct store_tally tally;
     struct arena arena;
@@ -24,7 +32,10 @@ static inline void note_damage(struct findings *findings, const struct error *da
 
 static inline void note_record(struct findings *findings, slice_list *records, struct slice record)
 {
+    bool had_room = findings->kept_record_bytes <= MAX_KEPT_RECORD_BYTES;
     findings->kept_record_bytes += record.len;
     if (findings->kept_record_bytes <= MAX_KEPT_RECORD_BYTES)
         *list_push(&findings->arena, records) = arena_copy(&findings->arena, record);
+    else if (had_room)
+        *list_push(&findings->arena, &findings->accounts) = ACCOUNT_OF_THE_REST;
 }

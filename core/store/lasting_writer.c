@@ -12,6 +12,7 @@
 
 #define RETRY_EVERY_NS (250 * NS_PER_MS)
 #define LOSSES_EVERY_NS (10 * NS_PER_SECOND)
+#define STEADY_LOSSES_EVERY_NS (300 * NS_PER_SECOND)
 
 enum { MAX_HELD_BYTES = 16 * 1024 * 1024, MAX_NOTES_BYTES = 4 * 1024 * 1024, COUNTER_COUNT = 11 };
 
@@ -33,7 +34,7 @@ struct lasting_writer {
 
     bool in_trouble;
     struct error trouble;
-    int64_t retry_ns, losses_due_ns;
+    int64_t retry_ns, losses_due_ns, losses_pause_ns;
 
     uint64_t cases_not_stored, cases_too_large, records_not_stored, outages;
     uint64_t lost_at_last_sync;
@@ -127,16 +128,21 @@ static bool rotate_if_due(struct lasting_writer *w, struct error *err)
     return series_rotate(&w->series, err);
 }
 
-/* Losses do not wait for the end of the file, which a kill would take with it. */
+/* Losses do not wait for the end of the file, which a kill would take with it. One that goes on and on
+ * is stored less often, or its accounts would outgrow the cases. */
 static bool write_losses_if_due(struct lasting_writer *w, struct error *err)
 {
     struct series *s = &w->series;
     if (!w->in_trouble && s->now_ns < w->losses_due_ns)
         return true;
-    int64_t age_ns = s->rotation.file_age_ns;
-    w->losses_due_ns = s->now_ns + (age_ns && age_ns < LOSSES_EVERY_NS ? age_ns : LOSSES_EVERY_NS);
     update_own_account(w);
-    return !periods_have_new_loss(&s->periods) || series_add_accounts(s, err);
+    bool has_loss = periods_have_new_loss(&s->periods);
+    if (has_loss && !series_add_accounts(s, err))
+        return false;
+    int64_t pause_ns = has_loss && w->losses_pause_ns ? 2 * w->losses_pause_ns : LOSSES_EVERY_NS;
+    w->losses_pause_ns = pause_ns < STEADY_LOSSES_EVERY_NS ? pause_ns : STEADY_LOSSES_EVERY_NS;
+    w->losses_due_ns = s->now_ns + w->losses_pause_ns;
+    return true;
 }
 
 static bool write_what_waits(struct lasting_writer *w, bool syncs, struct error *err)

@@ -1,6 +1,7 @@
 """Output that lasts: rotation, retention, kill -9 and a full disk. Every case ends as stored or counted."""
 import http.client
 import json
+import os
 import random
 import resource
 import shutil
@@ -163,7 +164,7 @@ class FullDisk(Storage):
         self.fill_disk()
         process = self.launch("capture", *QUICK, "--no-redact", "--rotate-size", "1M", "-o", "out/")
         self.await_words("No space left")
-        self.send(24, noise=1 << 20)
+        self.send(20, noise=1 << 20)
         harness.wait_until(lambda: "cases_not_stored" in self.log.read_text(), "a case to be dropped")
         self.make_room()
         self.await_words("again")
@@ -206,6 +207,17 @@ class FullDisk(Storage):
         self.assertEqual(report["coverage"]["cases_shed"], 2)
         self.assertEqual(self.total("capture", "cases"), self.sent)
         self.assertTrue(all(self.records(path)[1]["type"] == "provenance" for path in self.files()))
+        self.check_that_a_report_misses_a_removed_file_aloud()
+
+    def check_that_a_report_misses_a_removed_file_aloud(self):
+        os.mkfifo(self.folder / "pipe")
+        first = self.files()[0]
+        report = self.start(harness.PROGRAM, "report", "pipe", "out", stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        with open(self.folder / "pipe", "wb") as pipe:  # by now the folder has been listed
+            pipe.write(first.read_bytes())
+            first.unlink()
+        self.assertIn(f"{first.name} is gone", report.communicate(timeout=60)[0].decode())
+        self.assertEqual(report.returncode, 2)
 
     def fill_disk_again(self):
         used = shutil.disk_usage(self.out).used

@@ -127,6 +127,19 @@ TEST(accounts_of_periods_add_up_to_the_last_totals)
     assert_int_equal(stored_total("out", "gaps"), 8);
 }
 
+TEST(a_loss_is_stored_long_before_its_file_ends)
+{
+    struct store_writer *w = start("out/", (struct store_rotation){.file_age_ns = HOUR_NS});
+    AUTO_BUFFER struct buffer account = {0};
+    store_write_account(&account, "capture",
+                        (struct counters){&(struct counter){"gaps", "gaps", "mind them", 3}, 1});
+    store_update_account(w, buffer_slice(&account));
+    pass(w, 10 * NS_PER_SECOND);
+    assert_int_equal(stored_total("out", "gaps"), 3);
+    finish(w);
+    assert_int_equal(stored_total("out", "gaps"), 3);
+}
+
 TEST(a_gap_in_the_files_times_never_empties_the_folder)
 {
     put_old_fixture("out/20200101T000000.000000Z.jsonl.zst", "a", 90020);
@@ -252,6 +265,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(idle_time_makes_no_file_and_names_follow_the_last_whatever_the_clock),
         SCRATCH_TEST(accounts_of_periods_add_up_to_the_last_totals),
+        SCRATCH_TEST(a_loss_is_stored_long_before_its_file_ends),
         SCRATCH_TEST(a_gap_in_the_files_times_never_empties_the_folder),
         SCRATCH_TEST(retention_leaves_what_is_open_or_not_ours),
         SCRATCH_TEST(a_refused_write_is_told_once_and_costs_nothing_if_it_passes),

@@ -157,10 +157,12 @@ bool series_rotate(struct series *s, struct error *err)
 
 static bool have_file(struct series *s, struct error *err)
 {
+    if (!s->chain)
+        return series_rotate(s, err);
     if (!s->is_folder)
         return !is_removed(&s->chain->file) ||
                fail(err, "%s was removed while it was being written", s->path);
-    return (s->chain && !s->is_broken && !is_removed(&s->chain->file)) || series_rotate(s, err);
+    return (!s->is_broken && !is_removed(&s->chain->file)) || series_rotate(s, err);
 }
 
 bool series_add(struct series *s, struct frame *frame, struct error *err)
@@ -210,7 +212,8 @@ void series_release_room(struct series *s)
 
 bool series_finish(struct series *s, struct error *err)
 {
-    if (s->is_folder && !have_file(s, err) && !s->chain)
+    /* A broken file that no other can replace may yet take its seal. */
+    if (!have_file(s, err) && !s->chain)
         return false;
     bool sealed = end_file(s, err);
     retention_apply(&s->retention, s->now_ns);

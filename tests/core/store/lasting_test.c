@@ -17,6 +17,7 @@ static int64_t now_ns;
 static int troubles, recoveries, write_failure, sync_failure;
 
 /* The disk, as far as the writer can tell. A failed write leaves a part behind. */
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the header's are reserved */
 ssize_t write(int fd, const void *bytes, size_t len)
 {
     if (!write_failure || fd <= STDERR_FILENO)
@@ -31,6 +32,7 @@ int fdatasync(int fd UNUSED)
     errno = sync_failure;
     return sync_failure ? -1 : 0;
 }
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
 static void on_trouble(const char *path UNUSED, const struct error *trouble)
 {

@@ -60,7 +60,7 @@ target_compile_definitions(cli PRIVATE UNDERSTUDY_VERSION="${PROJECT_VERSION}")
 
 add_executable(understudy cli/main.c)
 target_link_libraries(understudy PRIVATE cli strict)
-install(TARGETS understudy)
+include(cmake/packaging.cmake)
 
 if(BUILD_TESTING)
   enable_testing()

@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 
 #include "cli/help.h"
+#include "cli/man_page.h"
 #include "cli/monitor.h"
 #include "cli/options.h"
 #include "cli/privileges.h"
@@ -11,12 +12,12 @@
 #include <poll.h>
 
 #define COMMAND_ADDRESS(name) &name##_command,
-static const struct command *const commands[] = {COMMANDS(COMMAND_ADDRESS) NULL};
+const struct command *const all_commands[] = {COMMANDS(COMMAND_ADDRESS) NULL};
 
 static const struct command *find_command(const char *name, struct error *err)
 {
     struct suggestion nearest = {.typed = slice_of(name)};
-    for (const struct command *const *command = commands; *command; command++) {
+    for (const struct command *const *command = all_commands; *command; command++) {
         if (strcmp((*command)->name, name) == 0)
             return *command;
         suggestion_consider(&nearest, (*command)->name);
@@ -56,7 +57,7 @@ static enum exit_status run_command(const struct command *command, char *const *
 static enum exit_status dispatch(char *const *words)
 {
     if (!words[0]) {
-        print_overview(stderr, commands);
+        print_overview(stderr, all_commands);
         return EXIT_BAD_INPUT;
     }
     if (slice_is_one_of(slice_of(words[0]), "--version version")) {
@@ -65,11 +66,15 @@ static enum exit_status dispatch(char *const *words)
     }
     bool help = slice_is_one_of(slice_of(words[0]), "help --help -h");
     if (help && (!words[1] || slice_is_one_of(slice_of(words[1]), "help --help -h"))) {
-        print_overview(stdout, commands);
+        print_overview(stdout, all_commands);
         return EXIT_FINE;
     }
     if (help && strcmp(words[1], "--markdown") == 0) {
-        print_reference(stdout, commands);
+        print_reference(stdout, all_commands);
+        return EXIT_FINE;
+    }
+    if (help && strcmp(words[1], "--man") == 0) {
+        print_man_page(stdout, all_commands);
         return EXIT_FINE;
     }
     struct error err;

@@ -21,11 +21,15 @@
     X(init) \
     X(drift) \
     X(verify) \
-    X(doctor)
+    X(doctor) \
+    X(completion)
 // clang-format on
 
 #define DECLARE_COMMAND(name) extern const struct command name##_command;
 COMMANDS(DECLARE_COMMAND)
+
+/* Ends in NULL. */
+extern const struct command *const all_commands[];
 
 /* Runs the command line, from the program's name on. */
 enum exit_status run_command_line(char *const *argv);

@@ -5,12 +5,12 @@
 
 enum { MAX_COLUMNS = 100, MIN_COLUMNS = 60, OPTION_COLUMNS = 28 };
 
-static const char purpose[] =
+const char help_purpose[] =
     "understudy shows what a new release of an AI agent would have done. It mirrors the agent's production "
     "traffic, redacts it, replays it into the sandboxed release, and records the actions without executing "
     "them.";
 
-static const char exit_statuses[] =
+const char help_exit_statuses[] =
     "Exit status: 0 fine; 1 a case did not pass, or a check failed; 2 wrong usage "
     "or bad input; 3 the machine cannot do it.";
 
@@ -39,20 +39,20 @@ static void print_heading(FILE *to, const char *heading)
 
 void print_overview(FILE *to, const struct command *const *commands)
 {
-    print_wrapped(to, slice_of(purpose), 0);
+    print_wrapped(to, slice_of(help_purpose), 0);
     print_heading(to, "Usage:");
     fputs("  understudy COMMAND [OPTION]...\n  understudy help COMMAND\n  understudy --version\n", to);
     print_heading(to, "Commands:");
     for (; *commands; commands++) {
-        print_styled(to, STYLE_ACCENT, "  %-10s", (*commands)->name);
-        print_wrapped(to, slice_of((*commands)->summary), 12);
+        print_styled(to, STYLE_ACCENT, "  %-12s", (*commands)->name);
+        print_wrapped(to, slice_of((*commands)->summary), 14);
     }
     print_heading(to, "Examples:");
     fputs("  understudy capture -i any --port 8080 -o today.jsonl.zst\n"
           "  understudy replay today.jsonl.zst --port 8080 -o run.jsonl.zst -- node agent.mjs\n"
           "  understudy show run.jsonl.zst --outcome changed\n\n",
           to);
-    print_wrapped(to, slice_of(exit_statuses), 0);
+    print_wrapped(to, slice_of(help_exit_statuses), 0);
 }
 
 static struct slice option_synopsis(struct arena *arena, const struct option_def *option)
@@ -62,7 +62,7 @@ static struct slice option_synopsis(struct arena *arena, const struct option_def
                         option->value ? option->value : "");
 }
 
-static struct slice option_meaning(struct arena *arena, const struct option_def *option)
+struct slice option_meaning(struct arena *arena, const struct option_def *option)
 {
     AUTO_BUFFER struct buffer text = {0};
     buffer_add(&text, slice_of(option->help));
@@ -99,8 +99,7 @@ static void print_examples(FILE *to, const char *examples, const char *margin)
     }
 }
 
-/* Takes an indented or empty line, or else the lines up to the next such, joined. */
-static struct slice take_paragraph(struct arena *arena, struct slice *rest)
+struct slice take_paragraph(struct arena *arena, struct slice *rest)
 {
     AUTO_BUFFER struct buffer text = {0};
     buffer_add(&text, slice_cut_line(rest));
@@ -173,7 +172,7 @@ void print_reference(FILE *to, const struct command *const *commands)
           "standard output; progress and errors go to standard error. Colour and progress show only on a\n"
           "terminal, and `NO_COLOR` turns colour off.\n\n",
           to);
-    print_wrapped(to, slice_of(exit_statuses), 0);
+    print_wrapped(to, slice_of(help_exit_statuses), 0);
     for (; *commands; commands++)
         print_command_reference(to, *commands);
 }

@@ -10,3 +10,10 @@ void print_overview(FILE *to, const struct command *const *commands);
 void print_command_help(FILE *to, const struct command *command);
 /* As Markdown. */
 void print_reference(FILE *to, const struct command *const *commands);
+
+/* What the man page shares. */
+extern const char help_purpose[], help_exit_statuses[];
+/* Its help, with its choices and default. */
+struct slice option_meaning(struct arena *arena, const struct option_def *option);
+/* Takes an indented or empty line, or else the lines up to the next such, joined. */
+struct slice take_paragraph(struct arena *arena, struct slice *rest);

@@ -30,6 +30,7 @@ struct capture {
     struct error refusal;
     uint64_t packets, exchanges_kept, cases_without_baseline, cases_behind_filter;
     int64_t next_tick_ns;
+    struct capture_upsets upsets;
 };
 
 /* What BPF drops leaves no trace, so the only sign is an agent that seems never to call anything. */
@@ -39,9 +40,18 @@ static bool filter_may_hide_calls(const struct capture *capture)
            !cases_counters(capture->cases).items[CASES_calls].value;
 }
 
+static const struct steady_clock *clock_of(const struct capture *capture)
+{
+    static const struct steady_clock of_a_file = {0};
+    const struct steady_clock *clock =
+        capture->intake ? intake_clock(capture->intake) : source_clock(capture->source);
+    return clock ? clock : &of_a_file;
+}
+
 static void hand_over(void *user, struct agent_case *c)
 {
     struct capture *capture = user;
+    steady_restore_times(clock_of(capture), c);
     if (capture->intake && !intake_has_baseline(capture->intake)) {
         case_add_doubt(c, S(DOUBT_NO_BASELINE));
         capture->cases_without_baseline++;
@@ -219,12 +229,37 @@ struct capture_progress capture_progress(const struct capture *capture)
     };
 }
 
+void capture_change_filters(struct capture *capture, struct capture_rules rules)
+{
+    cases_change_filters(capture->cases, rules);
+}
+
+struct capture_upsets capture_upsets(const struct capture *capture)
+{
+    struct capture_upsets upsets = capture->upsets;
+    upsets.clock_jumps = clock_of(capture)->jumps;
+    upsets.last_jump_ns = clock_of(capture)->last_jump_ns;
+    return upsets;
+}
+
+static void look_for_outage(struct capture *capture)
+{
+    struct outage outage = capture->source ? source_look_for_outage(capture->source) : (struct outage){0};
+    capture->upsets.outages += outage.is_new;
+    capture->upsets.interface_is_away = outage.goes_on;
+    if (outage.until_ns)
+        cases_note_outage(capture->cases, outage.from_ns, outage.until_ns);
+    if (outage.until_ns && !outage.goes_on)
+        add_host_addresses(capture->cases);
+}
+
 static void tick_if_due(struct capture *capture)
 {
     int64_t now_ns = clock_monotonic_ns();
     if (capture->refused || now_ns < capture->next_tick_ns)
         return;
     capture->next_tick_ns = now_ns + TICK_MS * NS_PER_MS;
+    look_for_outage(capture);
     if (capture->keylogs)
         keylogs_read(capture->keylogs);
     struct capture_progress progress = capture_progress(capture);
@@ -286,6 +321,7 @@ bool capture_run(struct capture *capture, const struct capture_events *events, v
     capture->events = events;
     capture->user = user;
     bool whole = capture->intake ? read_exchanges(capture, err) : read_packets(capture, err);
+    look_for_outage(capture);
     traffic_finish(capture->traffic);
     cases_finish(capture->cases, !whole);
     if (capture->refused)
@@ -367,6 +403,8 @@ struct counters capture_counters(struct capture *capture)
         {"case_behind_packet_filter", "cases cannot be judged, because --filter has let no call through",
          "say what to leave out, as in 'not port 5432', rather than what to keep",
          capture->cases_behind_filter},
+        {"clock_jumps", "times the wall clock jumped, which cut no conversation", NULL,
+         clock_of(capture)->jumps},
         {"packet_filters", "packet filter was in use, and any call that it hid is in no case",
          "check that --filter lets all of the agent's calls through",
          capture->options.filter && capture->options.port},

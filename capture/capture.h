@@ -62,6 +62,17 @@ const char *capture_listening_on(const struct capture *capture);
 /* Fails if there was no turn, and says what the traffic held instead. */
 MUST_CHECK bool capture_check_found_turns(const struct capture *capture, struct error *err);
 
+/* What a live capture has outlasted so far. */
+struct capture_upsets {
+    uint64_t outages, clock_jumps;
+    bool interface_is_away;
+    int64_t last_jump_ns; /* below 0 for a jump back */
+};
+
+struct capture_upsets capture_upsets(const struct capture *capture);
+/* Takes the filters and the sample, which hold for cases that are not yet whole too. Borrows their text. */
+void capture_change_filters(struct capture *capture, struct capture_rules rules);
+
 struct capture_progress capture_progress(const struct capture *capture);
 /* Those of every stage, from packets to cases. Valid until the next call. */
 struct counters capture_counters(struct capture *capture);

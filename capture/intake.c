@@ -11,6 +11,7 @@
 struct intake {
     struct cases *cases;
     atomic_bool stopping;
+    struct steady_clock clock;
     struct mirror *mirror; /* or else all the rest */
     struct infile *in;
     struct import *import;
@@ -121,6 +122,7 @@ struct intake *intake_open_mirror(const char *address, uint64_t max_held_bytes, 
     struct intake *intake = must_alloc(sizeof(*intake));
     intake->cases = cases;
     intake->mirror = mirror;
+    intake->clock.latest_ns = steady_now_ns();
     return intake;
 }
 
@@ -170,13 +172,25 @@ static enum intake_status read_some(struct intake *intake, int wait_ms, struct e
     return status == INFILE_END ? open_next(intake, err) : INTAKE_MORE;
 }
 
+static void steady_times(struct steady_clock *clock, struct message *request)
+{
+    uint64_t jumps = clock->jumps;
+    request->ended_ns = steady_time(clock, request->ended_ns);
+    request->started_ns = clock->jumps > jumps ? request->ended_ns : request->started_ns - clock->offset_ns;
+}
+
 static bool take_copy(struct intake *intake, int wait_ms)
 {
     struct exchange *exchange = mirror_next(intake->mirror, wait_ms);
-    int64_t from_ns, until_ns;
+    if (exchange)
+        steady_times(&intake->clock, exchange->request);
+    else
+        steady_note_idle(&intake->clock, steady_now_ns());
+    int64_t from_ns, until_ns, offset_ns = intake->clock.offset_ns;
     if (mirror_take_loss(intake->mirror, &from_ns, &until_ns))
-        cases_events.on_loss(intake->cases, (struct endpoint){0}, (struct endpoint){0}, from_ns, until_ns);
-    cases_tick(intake->cases, exchange ? exchange->request->ended_ns : clock_wall_ns());
+        cases_events.on_loss(intake->cases, (struct endpoint){0}, (struct endpoint){0}, from_ns - offset_ns,
+                             until_ns - offset_ns);
+    cases_tick(intake->cases, exchange ? exchange->request->ended_ns : steady_now_ns());
     if (!exchange)
         return false;
     cases_events.on_begin(intake->cases, exchange);
@@ -220,6 +234,11 @@ bool intake_has_baseline(const struct intake *intake)
 bool intake_has_port(const struct intake *intake, uint16_t port)
 {
     return intake->import && import_has_port(intake->import, port);
+}
+
+const struct steady_clock *intake_clock(const struct intake *intake)
+{
+    return intake->mirror ? &intake->clock : NULL;
 }
 
 const char *intake_address(const struct intake *intake)

@@ -4,6 +4,7 @@
 #include "capture/cases/cases.h"
 #include "capture/import/import.h"
 #include "capture/source/source.h"
+#include "capture/steady.h"
 
 struct intake;
 
@@ -33,6 +34,8 @@ bool intake_has_baseline(const struct intake *intake);
 bool intake_has_port(const struct intake *intake, uint16_t port);
 /* Where a mirror listens; NULL for a file. */
 const char *intake_address(const struct intake *intake);
+/* That by which a mirror's copies are timed; NULL for a file. */
+const struct steady_clock *intake_clock(const struct intake *intake);
 struct source_progress intake_progress(const struct intake *intake);
 /* After intake_finish(). */
 struct counters intake_counters(const struct intake *intake);

@@ -130,6 +130,7 @@ static enum exit_status capture_with_key(const struct invocation *call, const st
     if (!capturing)
         return report_error(&err);
     capturing_name_tools(capturing, &call->world);
+    capturing_reload_on_hangup(capturing, call);
     AUTO_ARENA struct arena arena = {0};
     word_list inputs = {0};
     *list_push(&arena, &inputs) = key->path;

@@ -3,7 +3,9 @@
 #include "cli/account.h"
 #include "cli/monitor.h"
 #include "cli/progress.h"
+#include "cli/reload.h"
 #include "cli/terminal.h"
+#include "cli/upsets.h"
 #include "core/base/heap.h"
 
 #include <pthread.h>
@@ -114,6 +116,11 @@ struct capturing {
     struct finishing *finishing;
     const struct world *world; /* whose tools name the calls, or NULL */
     bool is_live;
+    const char *interface;
+    struct capture_upsets upsets_told;
+    struct reloader *reloader; /* NULL unless it is live */
+    struct arena arena;
+    LIST(struct counter) account;
     uint64_t cases_published;
     double last_case_time;
 
@@ -121,6 +128,17 @@ struct capturing {
     bool is_account_wanted;        /* by the writer's thread, which may not look into the capture */
     struct buffer running_account; /* a record a line */
 };
+
+/* Valid until the next call. */
+static struct counters all_counters(struct capturing *capturing)
+{
+    struct counters parts[] = {capture_counters(capturing->capture), reloader_counters(capturing->reloader)};
+    capturing->account.count = 0;
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        EACH (counter, parts[i])
+            *list_push(&capturing->arena, &capturing->account) = *counter;
+    return (struct counters){capturing->account.items, capturing->account.count};
+}
 
 static void publish(struct capturing *capturing)
 {
@@ -136,13 +154,13 @@ static void publish(struct capturing *capturing)
     monitor_gauge("unread_servers", "Servers whose traffic with the agent could not be read",
                   (double)capture_unread(capturing->capture).count);
     monitor_count("redact", finishing_counters(capturing->finishing));
-    monitor_count("capture", capture_counters(capturing->capture));
+    monitor_count("capture", all_counters(capturing));
 }
 
 /* A record a line. */
 static void write_accounts(struct capturing *capturing, struct buffer *out)
 {
-    account_write(out, "capture", capture_counters(capturing->capture), capture_unread(capturing->capture));
+    account_write(out, "capture", all_counters(capturing), capture_unread(capturing->capture));
     buffer_add_byte(out, '\n');
     struct counters redaction = finishing_counters(capturing->finishing);
     if (redaction.count)
@@ -152,6 +170,9 @@ static void write_accounts(struct capturing *capturing, struct buffer *out)
 static void on_capture_tick(void *user)
 {
     struct capturing *capturing = user;
+    upsets_tell(&capturing->upsets_told, capture_upsets(capturing->capture), capturing->interface);
+    if (capturing->reloader)
+        reloader_poll(capturing->reloader);
     publish(capturing);
     pthread_mutex_lock(&capturing->lock);
     if (capturing->is_account_wanted)
@@ -236,6 +257,7 @@ struct capturing *capturing_open(const struct capturing_args *args, const struct
                                                                      .rules = redaction,
                                                                      .on_capture_tick = on_capture_tick,
                                                                      .user = capturing});
+    capturing->interface = args->interface;
     capturing->is_live = args->interface || args->listen;
     struct capture_options options = {
         .interface = args->interface,
@@ -267,6 +289,8 @@ void capturing_close(struct capturing *capturing)
         return;
     capture_close(capturing->capture);
     finishing_free(capturing->finishing);
+    reloader_free(capturing->reloader);
+    arena_free(&capturing->arena);
     key_wipe(&capturing->key);
     buffer_free(&capturing->running_account);
     pthread_mutex_destroy(&capturing->lock);
@@ -281,6 +305,32 @@ const char *capturing_listening_on(const struct capturing *capturing)
 void capturing_name_tools(struct capturing *capturing, const struct world *world)
 {
     capturing->world = world;
+}
+
+static bool adopt(void *user, const struct invocation *fresh, struct error *err)
+{
+    struct capturing *capturing = user;
+    const struct option_group *group = fresh->command->groups;
+    while (group->options != capturing_options)
+        group++;
+    struct capture_rules rules;
+    if (!read_rules((const void *)((const char *)fresh->args + group->offset), &rules, err))
+        return false;
+    capture_change_filters(capturing->capture, rules);
+    finishing_follow(capturing->finishing, fresh->rules);
+    return true;
+}
+
+void capturing_reload_on_hangup(struct capturing *capturing, const struct invocation *call)
+{
+    if (capturing->is_live)
+        capturing->reloader = reloader_new(call, adopt, capturing);
+    publish(capturing);
+}
+
+const struct rules *capturing_rules_of_case(const struct capturing *capturing)
+{
+    return finishing_rules_of_case(capturing->finishing);
 }
 
 bool capturing_run(struct capturing *capturing, const struct capture_events *events, void *user,

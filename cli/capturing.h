@@ -29,6 +29,10 @@ MUST_CHECK struct capturing *capturing_open(const struct capturing_args *args, c
                                             struct error *err);
 /* Has its calls labelled by the `tools:` of `world`, which it borrows. */
 void capturing_name_tools(struct capturing *capturing, const struct world *world);
+/* If the source is live, SIGHUP now reloads the rules and filters. Borrows `call`. */
+void capturing_reload_on_hangup(struct capturing *capturing, const struct invocation *call);
+/* Within on_case(): the rules that the case was redacted under. */
+const struct rules *capturing_rules_of_case(const struct capturing *capturing);
 /* Takes NULL. */
 void capturing_close(struct capturing *capturing);
 

@@ -11,6 +11,7 @@ enum { MAX_BATCH_CASES = 64, BATCH_BYTES = 256 * 1024, MAX_BYTES_IN_FLIGHT = 8 *
 struct batch {
     struct agent_case *cases[MAX_BATCH_CASES];
     size_t count, bytes;
+    struct rules *rules;
     bool ends_in_tick;
     struct capture_progress progress;
 };
@@ -18,6 +19,8 @@ struct batch {
 struct finishing {
     struct finishing_options options;
     struct redactor *redactors[MAX_THREADS]; /* NULL if cases stay raw */
+    struct rules *rules;                     /* for the batches to come */
+    const struct rules *delivered_rules;
     struct arena arena;
     LIST(struct counter) sums;
     _Atomic uint64_t *counted[MAX_THREADS]; /* each redactor's values, for another thread to read */
@@ -35,9 +38,9 @@ struct finishing *finishing_new(const struct finishing_options *options)
 {
     struct finishing *f = must_alloc(sizeof(*f));
     f->options = *options;
+    f->rules = rules_share(options->rules);
     for (size_t i = 0; options->privacy == CASES_REDACTED && i < options->threads; i++) {
         f->redactors[i] = redactor_new(options->key);
-        redactor_follow(f->redactors[i], options->rules);
         f->counted[i] = arena_array(&f->arena, _Atomic uint64_t, redactor_counters(f->redactors[i]).count);
     }
     struct counters rows = f->redactors[0] ? redactor_counters(f->redactors[0]) : (struct counters){0};
@@ -52,14 +55,28 @@ void finishing_free(struct finishing *f)
         return;
     for (size_t i = 0; i < MAX_THREADS && f->redactors[i]; i++)
         redactor_free(f->redactors[i]);
+    rules_free(f->rules);
     arena_free(&f->arena);
     free(f);
+}
+
+void finishing_follow(struct finishing *f, const struct rules *rules)
+{
+    rules_free(f->rules);
+    f->rules = rules_share(rules);
+}
+
+const struct rules *finishing_rules_of_case(const struct finishing *f)
+{
+    return f->delivered_rules;
 }
 
 static void finish_batch(void *user, size_t worker, void *item)
 {
     const struct finishing *f = user;
     const struct batch *batch = item;
+    if (f->options.privacy == CASES_REDACTED)
+        redactor_follow(f->redactors[worker], batch->rules);
     for (size_t i = 0; i < batch->count; i++) {
         struct agent_case *c = batch->cases[i];
         if (f->options.privacy == CASES_REDACTED)
@@ -79,6 +96,7 @@ static void deliver_batch(void *user, void *item)
 {
     struct finishing *f = user;
     struct batch *batch = item;
+    f->delivered_rules = batch->rules;
     for (size_t i = 0; i < batch->count; i++) {
         if (f->refused)
             case_free(batch->cases[i]);
@@ -87,6 +105,7 @@ static void deliver_batch(void *user, void *item)
     }
     if (batch->ends_in_tick && !f->refused && !f->events->on_tick(f->user, &batch->progress, &f->refusal))
         f->refused = true;
+    rules_free(batch->rules);
     free(batch);
 }
 
@@ -100,6 +119,7 @@ static bool goes_on(const struct finishing *f, struct error *err)
 
 static void send_batch(struct finishing *f)
 {
+    f->filling->rules = rules_share(f->rules);
     conveyor_put(f->conveyor, f->filling, f->filling->bytes);
     f->filling = must_alloc(sizeof(*f->filling));
 }
@@ -141,6 +161,7 @@ bool finishing_run(struct finishing *f, struct capture *capture, const struct wo
         return false;
     f->filling = must_alloc(sizeof(*f->filling));
     bool whole = capture_run(capture, &batching, f, err);
+    f->filling->rules = rules_share(f->rules);
     conveyor_put(f->conveyor, TAKE(f->filling), 0);
     conveyor_finish(TAKE(f->conveyor));
     return goes_on(f, err) && whole;

@@ -26,6 +26,11 @@ struct finishing *finishing_new(const struct finishing_options *options);
 /* Takes NULL. */
 void finishing_free(struct finishing *f);
 
+/* On the thread that captures: new rules for the cases that end from now on. Takes a share in them. */
+void finishing_follow(struct finishing *f, const struct rules *rules);
+/* Within on_case(): those that the case was redacted under. */
+const struct rules *finishing_rules_of_case(const struct finishing *f);
+
 /*
  * capture_run(), with each case finished before `events` gets it. The events come one at a time and in the
  * same order, however many threads there are, but on any of them. `world` may be NULL.

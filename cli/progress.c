@@ -1,7 +1,8 @@
 #include "cli/progress.h"
 
-#include "cli/terminal.h"
 #include "core/base/clock.h"
+
+#include <stdarg.h>
 
 #define QUIET_NS (500 * NS_PER_MS)
 #define REDRAW_NS (100 * NS_PER_MS)
@@ -66,5 +67,19 @@ void progress_clear(void)
         fflush(stderr);
     }
     showing = false;
+    funlockfile(stderr);
+}
+
+void progress_say(enum style style, const char *format, ...)
+{
+    char text[2048];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(text, sizeof(text), format, args);
+    va_end(args);
+    flockfile(stderr);
+    progress_clear();
+    print_text(stderr, style, slice_of(text));
+    fputc('\n', stderr);
     funlockfile(stderr);
 }

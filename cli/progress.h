@@ -5,6 +5,8 @@
  */
 #pragma once
 
+#include "cli/terminal.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -21,3 +23,5 @@ struct progress progress_start(const char *doing, const char *unit, uint64_t tot
 void progress_update(struct progress *p, uint64_t done);
 /* Erases the line, if one shows. Call it before other output, and at the end. */
 void progress_clear(void);
+/* Prints a whole line on standard error, from any thread. */
+PRINTF_LIKE(2) void progress_say(enum style style, const char *format, ...);

@@ -68,6 +68,7 @@ struct replay_options replaying_options_for(const struct replaying_setup *setup,
         .live = live,
         .each_turn = setup->args->live.each_turn,
         .preview = setup->preview,
+        .patience = setup->patience,
         .voice = setup->args->voice,
     };
     options.sandbox.shifts_clock = setup->args->clock == AGENT_CLOCK_RECORDED;

@@ -45,6 +45,7 @@ struct replaying_setup {
     const struct loaded_key *key;
     word_list inputs; /* files that the agent must not read, and the output must not replace */
     struct preview preview;
+    struct patience patience;
     uint16_t port;
     bool may_be_raw;
     bool is_beside_production;

@@ -2,6 +2,7 @@
 #include "cli/capturing.h"
 #include "cli/commands.h"
 #include "cli/config.h"
+#include "cli/editions.h"
 #include "cli/interrupt.h"
 #include "cli/monitor.h"
 #include "cli/privileges.h"
@@ -30,8 +31,10 @@ struct watch {
     struct capturing *capturing;
     const struct world *world;
     struct case_queue *queue;
+    struct editions *editions;
+    _Atomic unsigned agents_down;
     pthread_t thread;
-    bool stopping;
+    bool stopping, gives_up;
     uint64_t unreadable;
     int64_t publish_ns, account_ns;
     struct store_writer *writer; /* while cases are played */
@@ -41,23 +44,17 @@ struct watch {
     struct error capture_err;
 };
 
-static void warn(const char *text)
-{
-    flockfile(stderr);
-    progress_clear();
-    print_text(stderr, STYLE_WARNING, slice_of(text));
-    fputc('\n', stderr);
-    funlockfile(stderr);
-}
-
 static bool enqueue(void *user, struct agent_case *taken, struct error *err)
 {
     struct watch *w = user;
     AUTO_CASE struct agent_case *c = taken;
     tenants_notice(w->world, c);
+    editions_offer(w->editions, capturing_rules_of_case(w->capturing));
     enum queue_result result = queue_push(w->queue, c, err);
+    if (result == QUEUE_DONE)
+        editions_accept(w->editions);
     if (result == QUEUE_FULL && w->shed++ == 0)
-        warn("the queue is full: cases are shed until the agent catches up");
+        progress_say(STYLE_WARNING, "the queue is full: cases are shed until the agent catches up");
     if (result == QUEUE_FAILED && w->unwritable++ == 0)
         report_error(err);
     return true;
@@ -122,9 +119,27 @@ static bool should_abandon(void *user)
     if (interrupts_seen() && !w->stopping) {
         w->stopping = true;
         capturing_stop(w->capturing);
-        warn("finishing the cases already captured; interrupt again to stop at once");
+        progress_say(STYLE_WARNING, "finishing the cases already captured; interrupt again to stop at once");
     }
-    return interrupts_seen() > 1;
+    /* A queue cannot be finished without an agent. */
+    w->gives_up = w->gives_up || interrupts_seen() > 1 || (w->stopping && w->agents_down);
+    return w->gives_up;
+}
+
+static void tell_of_agent(void *user, const struct error *trouble)
+{
+    struct watch *w = user;
+    static pthread_mutex_t in_order = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&in_order);
+    if (trouble && w->agents_down++ == 0) {
+        monitor_trouble("agent", &(struct error){.cause = "the agent does not start"});
+        report_error(trouble);
+        progress_say(STYLE_WARNING, "cases wait in the queue until it starts");
+    } else if (!trouble && --w->agents_down == 0) {
+        monitor_trouble("agent", NULL);
+        progress_say(STYLE_PLAIN, "the agent has started again");
+    }
+    pthread_mutex_unlock(&in_order);
 }
 
 static bool was_stopped(struct watch *w, const struct replaying *r)
@@ -140,11 +155,13 @@ static bool drain(struct watch *w, struct replaying *r, struct error *err)
         bool wanted = pool_has_room(r->pool) && pool_pending(r->pool) <= 2 * r->setup.args->jobs;
         switch (wanted ? queue_pop(w->queue, 0, &c, err) : QUEUE_EMPTY) {
         case QUEUE_DONE:
+            pool_follow(r->pool, editions_take(w->editions));
             well = replaying_play(r, c, err);
             break;
         case QUEUE_CLOSED:
             return replaying_collect_all(r, err) || was_stopped(w, r);
         case QUEUE_FAILED:
+            editions_take(w->editions);
             if (w->unreadable++ == 0)
                 report_error(err);
             break;
@@ -202,6 +219,8 @@ static enum exit_status watch(const struct invocation *call, struct watch *w, co
         .should_abandon = should_abandon,
         .user = w,
     };
+    if (!args->capturing.files.count)
+        setup.patience = (struct patience){tell_of_agent, w};
     EACH (file, args->capturing.files)
         *list_push(call->arena, &setup.inputs) = *file;
     EACH (keylog, args->capturing.keylogs)
@@ -263,12 +282,16 @@ static enum exit_status run(const struct invocation *call)
     struct watch w = {.world = &call->world,
                       .capturing =
                           capturing_open(&args->capturing, &key.key, call->rules, CASES_REDACTED, &err)};
+    w.editions = editions_new(call->rules);
+    if (w.capturing)
+        capturing_reload_on_hangup(w.capturing, call);
     /* The boundary is tried again, as those who will now build it. */
     if (w.capturing && privileges_drop(&privileges, &err) &&
         (!privileges.is_to_drop || sandbox_test_quickly(&err)))
         w.queue = queue_new(queue_folder(call->arena, args->output.path), args->queue_bytes, &err);
     enum exit_status status = w.queue ? watch(call, &w, &key) : report_error(&err);
     queue_free(w.queue);
+    editions_free(w.editions);
     capturing_close(w.capturing);
     key_wipe(&key.key);
     return status;

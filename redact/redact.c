@@ -20,7 +20,7 @@ struct redactor {
     struct key key;
     struct counter counters[COUNTER_COUNT];
     const struct explainer *explainer;
-    const struct rules *rules;
+    struct rules *rules;
     struct memo memo;
 };
 
@@ -52,8 +52,10 @@ struct redactor *redactor_new(const struct key *key)
 
 void redactor_free(struct redactor *r)
 {
-    if (r)
-        key_wipe(&r->key);
+    if (!r)
+        return;
+    key_wipe(&r->key);
+    rules_free(r->rules);
     free(r);
 }
 
@@ -69,7 +71,11 @@ void redactor_explain_to(struct redactor *r, const struct explainer *explainer)
 
 void redactor_follow(struct redactor *r, const struct rules *rules)
 {
-    r->rules = rules;
+    if (rules == r->rules)
+        return;
+    rules_free(r->rules);
+    r->rules = rules_share(rules);
+    memset(&r->memo, 0, sizeof(r->memo));
 }
 
 /* A case with no id, such as a line of the filter, goes by its text. */

@@ -62,14 +62,15 @@ struct rule_text {
 };
 
 struct rules *rules_new(void);
-/* Takes NULL. */
+/* Both take NULL. The rules last until rules_free() has been called for rules_new() and for each share. */
+struct rules *rules_share(const struct rules *rules);
 void rules_free(struct rules *rules);
 MUST_CHECK bool rules_add(struct rules *rules, const struct rule_text *text, struct error *err);
 MUST_CHECK bool rules_keep(struct rules *rules, struct slice value, struct error *err);
 void rules_scope_to_case(struct rules *rules);
 /* Takes NULL. */
 bool rules_are_scoped_to_case(const struct rules *rules);
-/* Borrows `rules`; NULL leaves only the built-in ones. */
+/* Takes a share in `rules`, in place of any before. NULL leaves only the built-in ones. */
 void redactor_follow(struct redactor *r, const struct rules *rules);
 
 /* Finds the cases of people by their raw email addresses, phone numbers or names. */

@@ -7,6 +7,7 @@
  */
 #include "core/base/clock.h"
 #include "core/base/map.h"
+#include "redact/redact.h"
 #include "replay/parcel.h"
 #include "replay/replay.h"
 
@@ -27,6 +28,7 @@ struct job {
     struct parcel *parcel; /* either of them, while `c` is NULL */
     uint64_t seed;         /* for a recording in a parcel */
     uint64_t source;       /* counts the cases given, from 1: all plays of one share it */
+    struct rules *rules;
     unsigned repeat;
     size_t bytes;
     bool claimed, done;
@@ -51,6 +53,7 @@ struct pool {
     bool sweeps;
     atomic_bool stopping;
     /* The owner's. */
+    struct rules *rules;
     bool joined;
     uint64_t taken, sources, last_id_hash;
     size_t held_bytes;
@@ -152,6 +155,7 @@ static bool play_job(struct worker *w, struct job *job)
     if (has_met_it && !replayer_restart(w->replayer, &w->err))
         return report(w, job, false);
     w->last_source = job->source;
+    replayer_follow(w->replayer, job->rules);
     if (job->parcel) {
         if (!unpack(job, &w->err))
             return report(w, job, false);
@@ -232,6 +236,7 @@ struct pool *pool_new(const struct replay_options *options, size_t sandboxes, st
 {
     struct pool *p = must_alloc(sizeof(*p));
     p->options = *options;
+    p->rules = rules_share(options->rules);
     p->sweeps = options->swept_plays > 1 && !options->is_fresh && !options->each_turn;
     p->capacity = max_size(sandboxes * JOBS_PER_WORKER,
                            p->sweeps ? min_size(options->swept_plays * SWEPT_CASES, MAX_SWEPT_JOBS) : 0);
@@ -265,9 +270,17 @@ static void give(struct pool *p, struct slice id, struct job job)
     p->sources += p->given == 0 || hash_bytes(id) != p->last_id_hash;
     p->last_id_hash = hash_bytes(id);
     job.source = p->sources;
+    job.rules = rules_share(p->rules);
     pthread_mutex_lock(&p->lock);
     *job_at(p, p->given++) = job;
     pthread_mutex_unlock(&p->lock);
+}
+
+void pool_follow(struct pool *p, const struct rules *rules)
+{
+    struct rules *before = p->rules;
+    p->rules = rules_share(rules);
+    rules_free(before);
 }
 
 void pool_give(struct pool *p, struct agent_case *recorded, unsigned repeat)
@@ -335,6 +348,7 @@ bool pool_take(struct pool *p, struct agent_case **played, struct error *err)
     }
     p->taken++;
     p->held_bytes -= job->bytes;
+    rules_free(TAKE(job->rules));
     if (job->parcel && !unpack(job, err))
         return false;
     *played = TAKE(job->c);
@@ -387,7 +401,9 @@ void pool_free(struct pool *p)
     for (; p->taken < p->given; p->taken++) {
         case_free(job_at(p, p->taken)->c);
         parcel_release(job_at(p, p->taken)->parcel);
+        rules_free(job_at(p, p->taken)->rules);
     }
+    rules_free(p->rules);
     pthread_cond_destroy(&p->changed);
     pthread_mutex_destroy(&p->lock);
     arena_free(&p->arena);

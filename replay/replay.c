@@ -18,6 +18,7 @@
 
 #define COUNTERS(X) \
     X(agent_restarts, "times the agent was started again", NULL) \
+    X(agent_failed_starts, "times the agent did not start, and was tried again later", NULL) \
     X(calls_outside_cases, "calls were made while no case was playing, and got stand-in answers", NULL) \
     X(actions_outside_cases, "actions were proposed while no case was playing, and were not judged", \
       "they come from the agent's start-up, or too long after a case: raise --linger to see them in their " \
@@ -36,6 +37,9 @@
 
 enum { COUNTERS(AS_INDEX) COUNTER_COUNT };
 enum { MAX_OUTSIDE_CALLS = 10, MAX_OPERATIONS = 64 };
+
+#define FIRST_PAUSE_NS (250 * NS_PER_MS)
+#define LONGEST_PAUSE_NS (30 * NS_PER_SECOND)
 
 struct replayer {
     struct replay_options options;
@@ -179,6 +183,33 @@ bool case_is_replayable(const struct agent_case *c)
     return c->scenario.len; /* whose user has yet to speak */
 }
 
+void replayer_follow(struct replayer *r, const struct rules *rules)
+{
+    redactor_follow(r->agent.redactor, rules);
+    r->options.rules = rules;
+}
+
+static bool start_again(struct replayer *r, struct error *err)
+{
+    const struct patience *patience = &r->options.patience;
+    int64_t pause_ns = 0;
+    while (!agent_start(&r->agent, err)) {
+        error_prefix(err, "starting the agent again");
+        if (!patience->on_trouble || r->agent.abandoned)
+            return false;
+        if (pause_ns == 0)
+            patience->on_trouble(patience->user, err);
+        r->counters[COUNT_agent_failed_starts].value++;
+        pause_ns = pause_ns ? (int64_t)min_size(2 * (size_t)pause_ns, LONGEST_PAUSE_NS) : FIRST_PAUSE_NS;
+        replayer_idle(r, pause_ns);
+        if (r->agent.abandoned)
+            return false;
+    }
+    if (pause_ns)
+        patience->on_trouble(patience->user, NULL);
+    return true;
+}
+
 static bool ensure_running(struct replayer *r, struct error *err)
 {
     uv_run(&r->agent.loop, UV_RUN_NOWAIT);
@@ -187,7 +218,7 @@ static bool ensure_running(struct replayer *r, struct error *err)
         return true;
     agent_stop(&r->agent);
     r->counters[COUNT_agent_restarts].value += !is_renewed;
-    return agent_start(&r->agent, err) || fail_while(err, "starting the agent again");
+    return start_again(r, err);
 }
 
 bool replayer_restart(struct replayer *r, struct error *err)
@@ -195,7 +226,7 @@ bool replayer_restart(struct replayer *r, struct error *err)
     if (r->options.is_fresh)
         return true; /* the next case does it */
     agent_stop(&r->agent);
-    return agent_start(&r->agent, err) || fail_while(err, "starting the agent again");
+    return start_again(r, err);
 }
 
 static bool learn_operation(struct replayer *r, const struct message *request)

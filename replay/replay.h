@@ -73,6 +73,13 @@ struct person_at_keys {
     void *user;
 };
 
+/* With this, an agent that will not start again is tried for as long as it takes, while its case waits. */
+struct patience {
+    /* On the replayer's thread: at the first failure, and with NULL once the agent listens again. */
+    void (*on_trouble)(void *user, const struct error *trouble);
+    void *user;
+};
+
 struct replay_options {
     struct ledger *ledger;
     const struct world *world; /* may be NULL */
@@ -94,6 +101,7 @@ struct replay_options {
      */
     size_t swept_plays;
     struct preview preview;
+    struct patience patience; /* may be left empty */
     struct voice voice;
     const struct person_at_keys *person; /* or NULL */
     /* Called at least ten times a second during any wait. False abandons the case. */
@@ -120,6 +128,8 @@ bool case_is_replayable(const struct agent_case *c);
  * started again, or on_wait() gave up.
  */
 struct agent_case *replay_case(struct replayer *r, struct agent_case *recorded, struct error *err);
+/* Between cases: takes a share in these rules for redaction, in place of those before. */
+void replayer_follow(struct replayer *r, const struct rules *rules);
 /* Gives the next case an agent that remembers nothing. */
 MUST_CHECK bool replayer_restart(struct replayer *r, struct error *err);
 /* Serves the agent for a while, between cases. */
@@ -145,6 +155,8 @@ void pool_give(struct pool *p, struct agent_case *recorded, unsigned repeat);
  */
 void pool_give_copy(struct pool *p, const struct agent_case *recorded, struct parcel *packed,
                     unsigned repeat);
+/* The cases given from now on are redacted under these rules, in which it takes a share. */
+void pool_follow(struct pool *p, const struct rules *rules);
 /* How many were given and not yet taken. */
 size_t pool_pending(const struct pool *p);
 /*

@@ -99,6 +99,19 @@ bool cases_is_outbound(void *user, struct endpoint client, struct endpoint serve
            may_be_from_agent(&cases->blind_spots, client);
 }
 
+void cases_note_outage(struct cases *cases, int64_t from_ns, int64_t until_ns)
+{
+    spans_add(&cases->blind_spots.lost_turns, (struct span){from_ns, until_ns});
+    spans_add(&cases->blind_spots.lost_calls, (struct span){from_ns, until_ns});
+}
+
+void cases_change_filters(struct cases *cases, struct capture_rules rules)
+{
+    rules.trace_header = cases->options.rules.trace_header;
+    rules.conversation = cases->options.rules.conversation;
+    cases->options.rules = rules;
+}
+
 void cases_tick(struct cases *cases, int64_t now_ns)
 {
     /* Not the latest time so far: one packet stamped years ahead would then stop the clock. */

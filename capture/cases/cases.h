@@ -77,6 +77,10 @@ extern const struct exchange_events cases_events;
 void cases_add_agent_address(struct cases *cases, struct endpoint host);
 /* Whether the agent may have opened this connection. `user` is the `struct cases`. */
 bool cases_is_outbound(void *user, struct endpoint client, struct endpoint server);
+/* Says that no traffic at all could be seen between these times. */
+void cases_note_outage(struct cases *cases, int64_t from_ns, int64_t until_ns);
+/* Takes the filters and the sample from `rules`. How exchanges hang together stays as it was. */
+void cases_change_filters(struct cases *cases, struct capture_rules rules);
 /* Lets time pass, and hands over the cases that have settled. */
 void cases_tick(struct cases *cases, int64_t now_ns);
 /* Hands over every case. All exchanges must have ended. `damaged`: the input broke off early. */

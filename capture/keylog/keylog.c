@@ -67,7 +67,7 @@ static bool wait_for_secrets(void *user, int64_t needed_ns)
 {
     struct keylogs *logs = user;
     while (!read_all(logs)) {
-        int64_t age_ns = clock_wall_ns() - needed_ns;
+        int64_t age_ns = (logs->options.live ? steady_now_ns() : clock_wall_ns()) - needed_ns;
         if (age_ns >= KEYLOG_WAIT_NS || age_ns < -NS_PER_SECOND ||
             logs->waiting_bytes >= KEYLOG_MAX_WAITING_BYTES)
             return false;

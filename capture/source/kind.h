@@ -13,6 +13,7 @@ enum { MAX_SOURCE_COUNTERS = 2 };
 struct source {
     const struct source_ops *ops;
     int fd;
+    const struct steady_clock *clock; /* if it is live */
     atomic_bool stopping;
     void (*on_secrets)(void *user, struct slice key_log);
     void *secrets_user;
@@ -27,6 +28,7 @@ struct source_ops {
     struct source_progress (*progress)(const struct source *source);
     struct counters (*counters)(struct source *source);                                   /* may be NULL */
     bool (*set_filter)(struct source *source, const char *expression, struct error *err); /* may be NULL */
+    struct outage (*look_for_outage)(struct source *source);                              /* may be NULL */
     void (*close)(struct source *source);
 };
 

@@ -1,6 +1,6 @@
 /* A network interface. The kernel copies packets into a ring, and drops the copy if we fall behind. */
 #include "capture/source/kind.h"
-#include "core/base/clock.h"
+#include "capture/source/tether.h"
 
 #include <net/if.h>
 
@@ -10,7 +10,7 @@ enum {
     BLOCK_TIMEOUT_MS = 20, /* the kernel hands over a block that is not full after one or two of these */
 };
 
-enum { KERNEL_DROPS, INTERFACE_DROPS, DROP_KINDS };
+enum { KERNEL_DROPS, INTERFACE_DROPS, OUTAGES, DROP_KINDS };
 
 struct live_source {
     struct source source;
@@ -19,7 +19,12 @@ struct live_source {
     struct pcap_stat last_stats;
     struct counter drops[DROP_KINDS];
     uint64_t done_bytes;
-    int64_t stopped_ns, drained_by_ns; /* on the wall and the monotonic clock */
+    int64_t stopped_ns;
+    struct steady_clock clock;
+    bool is_tethered; /* "any" needs no interface to stay */
+    struct tether tether;
+    enum tether_state state;
+    int64_t looked_ns;
 };
 
 static enum source_status next_from_pcap(pcap_t *pcap, struct packet *packet)
@@ -39,30 +44,60 @@ static enum source_status next_from_pcap(pcap_t *pcap, struct packet *packet)
     return SOURCE_PACKET;
 }
 
+static enum source_status fail_to_read(const struct live_source *live, const char *reason, struct error *err)
+{
+    error_set(err, "capture on %s failed: %s", live->interface, reason);
+    error_hint(err, "start again, or capture on \"any\"");
+    err->machine = true;
+    return SOURCE_FAILED;
+}
+
 static enum source_status next(struct source *source, struct packet *packet, struct error *err)
 {
     struct live_source *live = (struct live_source *)source;
-    if (source->stopping && !live->stopped_ns) {
-        live->stopped_ns = clock_wall_ns();
-        live->drained_by_ns = clock_monotonic_ns() + SOURCE_DELAY_NS;
-    }
-    bool drained = live->stopped_ns && clock_monotonic_ns() >= live->drained_by_ns;
+    if (live->state == TETHER_MISFIT)
+        return fail_to_read(live, "the interface came back as another kind of link", err);
+    if (source->stopping && !live->stopped_ns)
+        live->stopped_ns = steady_now_ns();
+    bool drained = live->stopped_ns && steady_now_ns() >= live->stopped_ns + SOURCE_DELAY_NS;
     enum source_status status = next_from_pcap(live->pcap, packet);
-    if (status == SOURCE_FAILED) {
-        error_set(err, "capture on %s failed: %s", live->interface, pcap_geterr(live->pcap));
-        error_hint(err, "capture on \"any\" to outlast interfaces that come and go");
-        err->machine = true;
-    }
-    if (status == SOURCE_PACKET && live->stopped_ns && packet->time_ns > live->stopped_ns)
-        return SOURCE_END;
-    if (status == SOURCE_PACKET)
+    if (status == SOURCE_PACKET) {
+        packet->time_ns = steady_time(&live->clock, packet->time_ns);
+        if (live->stopped_ns && packet->time_ns > live->stopped_ns)
+            return SOURCE_END;
         live->done_bytes += packet->bytes.len;
-    return status == SOURCE_IDLE && drained ? SOURCE_END : status;
+        return SOURCE_PACKET;
+    }
+    if (status == SOURCE_FAILED && !(live->is_tethered && tether_is_loose(&live->tether)))
+        return fail_to_read(live, pcap_geterr(live->pcap), err);
+    steady_note_idle(&live->clock, steady_now_ns() - SOURCE_DELAY_NS);
+    return status == SOURCE_END || drained ? SOURCE_END : SOURCE_IDLE;
 }
 
 static int64_t seen_until_ns(const struct source *source UNUSED)
 {
-    return clock_wall_ns() - SOURCE_DELAY_NS;
+    return steady_now_ns() - SOURCE_DELAY_NS;
+}
+
+static struct outage look_for_outage(struct source *source)
+{
+    struct live_source *live = (struct live_source *)source;
+    if (!live->is_tethered)
+        return (struct outage){0};
+    bool was_away = live->state == TETHER_AWAY;
+    struct outage outage = {.from_ns = live->looked_ns};
+    live->looked_ns = steady_now_ns();
+    live->state = tether_look(&live->tether);
+    if (!was_away && live->state == TETHER_HELD)
+        return (struct outage){0};
+    outage.until_ns = steady_now_ns();
+    outage.is_new = !was_away;
+    outage.goes_on = live->state == TETHER_AWAY;
+    /* All that came before the last packet was seen. */
+    if (outage.is_new && outage.goes_on && live->clock.latest_ns >= outage.from_ns)
+        outage.from_ns = live->clock.latest_ns + 1;
+    live->drops[OUTAGES].value += outage.is_new;
+    return outage;
 }
 
 static struct source_progress progress(const struct source *source)
@@ -99,6 +134,8 @@ static bool set_filter(struct source *source, const char *expression, struct err
 static void close_live(struct source *source)
 {
     struct live_source *live = (struct live_source *)source;
+    if (live->is_tethered)
+        tether_close(&live->tether);
     if (live->pcap)
         pcap_close(live->pcap);
     free(live);
@@ -158,7 +195,9 @@ static bool activate(struct live_source *live, const char *interface, struct err
     if (status < 0)
         return fail_to_activate(live, status, err);
     live->source.fd = pcap_get_selectable_fd(live->pcap);
-    return check_link_type(pcap_datalink(live->pcap), err);
+    live->is_tethered = strcmp(interface, "any") != 0;
+    return (!live->is_tethered || tether_open(&live->tether, interface, live->source.fd, err)) &&
+           check_link_type(pcap_datalink(live->pcap), err);
 }
 
 struct source *source_open_live(const char *interface, struct error *err)
@@ -168,9 +207,15 @@ struct source *source_open_live(const char *interface, struct error *err)
                                           .progress = progress,
                                           .counters = counters,
                                           .set_filter = set_filter,
+                                          .look_for_outage = look_for_outage,
                                           .close = close_live};
     struct live_source *live = must_alloc(sizeof(*live));
     live->source.ops = &ops;
+    live->source.clock = &live->clock;
+    live->looked_ns = live->clock.latest_ns = steady_now_ns();
+    live->drops[OUTAGES] =
+        (struct counter){"interface_outages", "times the interface was down or gone, and nothing was seen",
+                         "if traffic takes another way meanwhile, capture on \"any\""};
     live->drops[KERNEL_DROPS] =
         (struct counter){"kernel_drops", "packets were dropped by the kernel because capture fell behind",
                          "give understudy more processor time, or capture on one interface"};

@@ -36,6 +36,16 @@ int64_t source_seen_until_ns(const struct source *source)
     return source->ops->seen_until_ns(source);
 }
 
+const struct steady_clock *source_clock(const struct source *source)
+{
+    return source->clock;
+}
+
+struct outage source_look_for_outage(struct source *source)
+{
+    return source->ops->look_for_outage ? source->ops->look_for_outage(source) : (struct outage){0};
+}
+
 int source_fd(const struct source *source)
 {
     return source->fd;

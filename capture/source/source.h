@@ -3,6 +3,7 @@
 
 #include "capture/packet/packet.h"
 #include "capture/source/infile.h"
+#include "capture/steady.h"
 #include "core/base/counter.h"
 #include "core/base/error.h"
 
@@ -54,6 +55,19 @@ int64_t source_seen_until_ns(const struct source *source);
 
 /* A live packet may reach source_next() this long after its time. */
 #define SOURCE_DELAY_NS INT64_C(100000000)
+
+/* That by which a live source's packets are timed; NULL for any other. */
+const struct steady_clock *source_clock(const struct source *source);
+
+/* A time in which the interface was down or gone. Zeroed, there was none. */
+struct outage {
+    int64_t from_ns, until_ns;
+    bool is_new, goes_on;
+};
+
+/* What there was of one since the last call. Call it several times a second: it also takes up a new
+ * interface. */
+struct outage source_look_for_outage(struct source *source);
 
 struct source_progress source_progress(const struct source *source);
 /* What was dropped or left out before source_next(), up to now. Valid until the next call. */

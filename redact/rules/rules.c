@@ -31,9 +31,17 @@ struct rules *rules_new(void)
     return must_alloc(sizeof(struct rules));
 }
 
+struct rules *rules_share(const struct rules *rules)
+{
+    struct rules *shared = (struct rules *)rules;
+    if (shared)
+        shared->sharers++;
+    return shared;
+}
+
 void rules_free(struct rules *rules)
 {
-    if (!rules)
+    if (!rules || rules->sharers-- > 0)
         return;
     EACH (rule, rules->patterns)
         pattern_free(rule->pattern);

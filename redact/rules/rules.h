@@ -29,6 +29,7 @@ struct rule {
 };
 
 struct rules {
+    _Atomic size_t sharers; /* beside their maker */
     struct arena arena;
     LIST(struct rule) paths, fields, patterns;
     struct trie kept;

@@ -62,9 +62,9 @@ class Process:
 
 @contextlib.contextmanager
 def started(command: Command, folder: Path, given: Optional[Path] = None,
-            output: Optional[Path] = None) -> Iterator[Process]:
+            output: Optional[Path] = None, seconds: float = MAX_SECONDS) -> Iterator[Process]:
     process = Process(command, folder, given, output)
-    watchdog = threading.Timer(MAX_SECONDS, process.popen.kill)
+    watchdog = threading.Timer(seconds, process.popen.kill)
     watchdog.start()
     try:
         yield process

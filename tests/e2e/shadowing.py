@@ -1,6 +1,8 @@
 """A production on loopback, and `capture` or `watch` left running beside it."""
+import contextlib
 import http.client
 import json
+import re
 import shutil
 import signal
 import subprocess
@@ -9,6 +11,7 @@ from pathlib import Path
 import harness
 
 AGENT = ["/usr/bin/python3", "agent.py"]
+METRICS = ["--metrics", 9100, "--skip-host", "*:9100"]
 
 
 def say(message, port=8080, **fields):
@@ -62,6 +65,16 @@ class Shadowing(harness.Scratch):
             return text.count(b'{"type":"case"')
 
         harness.wait_until(lambda: stored() >= count, f"{count} cases")
+
+    def get(self, path):
+        """From a command that was given METRICS."""
+        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", 9100, timeout=30)) as connection:
+            connection.request("GET", path)
+            response = connection.getresponse()
+            return response.status, response.read().decode()
+
+    def metric(self, name):
+        return float(re.search(rf"^understudy_{name} (.+)", self.get("/metrics")[1], re.MULTILINE)[1])
 
     def finish(self, process, status):
         process.send_signal(signal.SIGINT)

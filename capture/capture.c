@@ -5,6 +5,7 @@
 #include "capture/keylog/keylog.h"
 #include "capture/source/source.h"
 #include "capture/traffic.h"
+#include "core/base/allowance.h"
 #include "core/base/clock.h"
 
 #include <ifaddrs.h>
@@ -48,6 +49,34 @@ static const struct steady_clock *clock_of(const struct capture *capture)
     return clock ? clock : &of_a_file;
 }
 
+static size_t arriving_bytes(const struct capture *capture)
+{
+    return capture->intake ? capture->options.budget.arriving_bytes
+                           : traffic_held_bytes(capture->traffic) + keylogs_waiting_bytes(capture->keylogs);
+}
+
+static size_t less(size_t bytes, size_t taken)
+{
+    return bytes - min_size(bytes, taken);
+}
+
+size_t capture_work_bytes(const struct capture *capture)
+{
+    const struct budget *budget = &capture->options.budget;
+    return less(budget->work_bytes + budget->pool_bytes,
+                arriving_bytes(capture) + cases_held_bytes(capture->cases));
+}
+
+/* Before each packet, and before each wait. */
+static void begin_work(struct capture *capture)
+{
+    const struct budget *budget = &capture->options.budget;
+    size_t arriving = arriving_bytes(capture), left = less(budget->pool_bytes, arriving);
+    cases_fit_within(capture->cases, min_size(left, budget->cases_bytes));
+    allowance_set(budget->work_bytes + less(left, cases_held_bytes(capture->cases)),
+                  budget->thread_work_bytes);
+}
+
 static void hand_over(void *user, struct agent_case *c)
 {
     struct capture *capture = user;
@@ -61,10 +90,12 @@ static void hand_over(void *user, struct agent_case *c)
         capture->cases_behind_filter++;
     }
     capture->exchanges_kept += case_exchange_count(c);
+    struct allowance interrupted = allowance_suspend();
     if (capture->refused)
         case_free(c);
     else
         capture->refused = !capture->events->on_case(capture->user, c, &capture->refusal);
+    allowance_resume(interrupted);
 }
 
 /* An agent that listens on loopback still makes its calls from the host's other addresses. */
@@ -99,14 +130,16 @@ static bool open_file(struct capture *capture, struct error *err)
     if (format == IMPORT_NONE)
         capture->source = source_open_infile(in, err);
     else
-        capture->intake = intake_open_file(in, format, capture->options.port, capture->cases);
+        capture->intake = intake_open_file(in, format, capture->options.port,
+                                           capture->options.budget.arriving_bytes, capture->cases);
     return capture->source || capture->intake;
 }
 
 static void open_series(struct capture *capture, struct error *err)
 {
     const struct capture_options *options = &capture->options;
-    capture->intake = intake_open_series(options->files, options->file_count, options->port, capture->cases);
+    capture->intake = intake_open_series(options->files, options->file_count, options->port,
+                                         options->budget.arriving_bytes, capture->cases);
     if (!capture->intake)
         capture->source = source_open_series(options->files, options->file_count, err);
 }
@@ -115,9 +148,9 @@ static bool open_source(struct capture *capture, struct error *err)
 {
     const struct capture_options *options = &capture->options;
     if (options->listen)
-        capture->intake = intake_open_mirror(options->listen, options->max_held_bytes, capture->cases, err);
+        capture->intake = intake_open_mirror(options->listen, &options->budget, capture->cases, err);
     else if (options->interface)
-        capture->source = source_open_live(options->interface, err);
+        capture->source = source_open_live(options->interface, options->budget.ring_bytes, err);
     else if (source_is_series(options->files, options->file_count))
         open_series(capture, err);
     else
@@ -153,6 +186,7 @@ static bool open_keylogs(struct capture *capture, struct error *err)
         .paths = capture->options.keylogs,
         .count = capture->options.keylog_count,
         .live = capture->options.interface != NULL,
+        .max_waiting_bytes = min_size(capture->options.budget.waiting_bytes, KEYLOG_MAX_WAITING_BYTES),
         .tls = traffic_tls(capture->traffic),
         .source = capture->source,
         .while_waiting = tick_while_waiting,
@@ -170,13 +204,15 @@ struct capture *capture_open(const struct capture_options *options, struct error
     capture->cases = cases_new(&(struct cases_options){
         .port = options->listen ? 0 : options->port, /* all that is mirrored is a turn */
         .settle_ns = options->settle_ns,
-        .max_held_bytes = options->max_held_bytes,
+        .max_held_bytes = options->budget.cases_bytes,
+        .max_case_bytes = options->budget.conversation_bytes,
         .rules = options->rules,
         .key = options->key,
         .on_case = hand_over,
         .user = capture,
     });
     capture->traffic = traffic_new(&cases_events, capture->cases);
+    traffic_keep_within(capture->traffic, &options->budget);
     *traffic_unread(capture->traffic) =
         (struct unread){.is_agents = cases_is_outbound, .user = capture->cases};
     if (options->interface)
@@ -263,7 +299,9 @@ static void tick_if_due(struct capture *capture)
     if (capture->keylogs)
         keylogs_read(capture->keylogs);
     struct capture_progress progress = capture_progress(capture);
+    struct allowance interrupted = allowance_suspend();
     capture->refused = !capture->events->on_tick(capture->user, &progress, &capture->refusal);
+    allowance_resume(interrupted);
 }
 
 static void take_packet(struct capture *capture, const struct packet *packet)
@@ -281,6 +319,7 @@ static void wait_for_packets(struct capture *capture)
     traffic_tick(capture->traffic, seen_until_ns);
     cases_tick(capture->cases, seen_until_ns);
     tick_if_due(capture);
+    begin_work(capture);
     /* A signal ends the wait early, which does no harm. */
     (void)poll(&(struct pollfd){.fd = source_fd(capture->source), .events = POLLIN}, 1, TICK_MS);
 }
@@ -288,6 +327,7 @@ static void wait_for_packets(struct capture *capture)
 static bool read_packets(struct capture *capture, struct error *err)
 {
     while (!capture->refused) {
+        begin_work(capture);
         struct packet packet;
         switch (keylogs_next_packet(capture->keylogs, &packet, err)) {
         case SOURCE_PACKET:
@@ -309,6 +349,7 @@ static bool read_exchanges(struct capture *capture, struct error *err)
 {
     enum intake_status status = INTAKE_MORE;
     while (status == INTAKE_MORE && !capture->refused) {
+        begin_work(capture);
         status = intake_step(capture->intake, TICK_MS, err);
         tick_if_due(capture);
     }
@@ -322,8 +363,10 @@ bool capture_run(struct capture *capture, const struct capture_events *events, v
     capture->user = user;
     bool whole = capture->intake ? read_exchanges(capture, err) : read_packets(capture, err);
     look_for_outage(capture);
+    begin_work(capture);
     traffic_finish(capture->traffic);
     cases_finish(capture->cases, !whole);
+    allowance_set(SIZE_MAX, SIZE_MAX);
     if (capture->refused)
         *err = capture->refusal;
     return whole && !capture->refused;

@@ -2,6 +2,7 @@
  * to a mirror. */
 #pragma once
 
+#include "capture/budget.h"
 #include "capture/rules.h"
 #include "capture/tls/tls.h"
 #include "capture/unread.h"
@@ -14,10 +15,10 @@ struct capture_options {
     const char *interface, *listen; /* exactly one of these and the files */
     const char *const *files;
     size_t file_count;
-    const char *filter;      /* in BPF, or NULL */
-    uint16_t port;           /* the agent's; with 0, every exchange is a turn */
-    int64_t settle_ns;       /* how long a case must be quiet before it is whole */
-    uint64_t max_held_bytes; /* of unsettled cases; past it, whole cases are shed */
+    const char *filter; /* in BPF, or NULL */
+    uint16_t port;      /* the agent's; with 0, every exchange is a turn */
+    int64_t settle_ns;  /* how long a case must be quiet before it is whole */
+    struct budget budget;
     struct capture_rules rules;
     const struct key *key;      /* for case ids; borrowed until capture_close() */
     const char *const *keylogs; /* the paths of TLS key logs; borrowed likewise */
@@ -73,6 +74,8 @@ struct capture_upsets capture_upsets(const struct capture *capture);
 /* Takes the filters and the sample, which hold for cases that are not yet whole too. Borrows their text. */
 void capture_change_filters(struct capture *capture, struct capture_rules rules);
 
+/* How much one piece of work may take now: the budget's share, and what the pool has spare. */
+size_t capture_work_bytes(const struct capture *capture);
 struct capture_progress capture_progress(const struct capture *capture);
 /* Those of every stage, from packets to cases. Valid until the next call. */
 struct counters capture_counters(struct capture *capture);

@@ -18,6 +18,7 @@ struct exchange {
     struct message *response; /* the final one; NULL if none came, or none could be told to be its own */
     struct endpoint client, server;
     bool refused;     /* the server promised that it did nothing with the request */
+    bool shed;        /* its connection was given up to bound memory */
     void *owner_data; /* the receiver's, from on_begin() on */
 };
 

@@ -40,13 +40,13 @@ static void on_time(void *cases, int64_t now_ns)
 }
 
 struct intake *intake_open_file(struct infile *in, enum import_format format, uint16_t port,
-                                struct cases *cases)
+                                size_t window_bytes, struct cases *cases)
 {
     struct intake *intake = must_alloc(sizeof(*intake));
     intake->cases = cases;
     intake->in = in;
-    intake->import =
-        import_new(&(struct import_options){port, IMPORT_WINDOW_BYTES, &cases_events, on_time, cases});
+    intake->import = import_new(&(struct import_options){port, min_size(window_bytes, IMPORT_WINDOW_BYTES),
+                                                         &cases_events, on_time, cases});
     import_begin_file(intake->import, format);
     return intake;
 }
@@ -92,7 +92,8 @@ static struct infile *open_import(const char *path, enum import_format *format, 
     return NULL;
 }
 
-struct intake *intake_open_series(const char *const *paths, size_t count, uint16_t port, struct cases *cases)
+struct intake *intake_open_series(const char *const *paths, size_t count, uint16_t port, size_t window_bytes,
+                                  struct cases *cases)
 {
     AUTO_ARENA struct arena arena = {0};
     slice_list all = {0};
@@ -107,16 +108,16 @@ struct intake *intake_open_series(const char *const *paths, size_t count, uint16
     struct infile *in = is_regular(first) ? open_import(first, &format, &(struct error){0}) : NULL;
     if (!in)
         return NULL;
-    struct intake *intake = intake_open_file(in, format, port, cases);
+    struct intake *intake = intake_open_file(in, format, port, window_bytes, cases);
     intake->later_paths = all;
     arena_absorb(&intake->arena, &arena);
     return intake;
 }
 
-struct intake *intake_open_mirror(const char *address, uint64_t max_held_bytes, struct cases *cases,
+struct intake *intake_open_mirror(const char *address, const struct budget *budget, struct cases *cases,
                                   struct error *err)
 {
-    struct mirror *mirror = mirror_open(address, max_held_bytes / 4 + 1, err);
+    struct mirror *mirror = mirror_open(address, budget, err);
     if (!mirror)
         return NULL;
     struct intake *intake = must_alloc(sizeof(*intake));

@@ -1,6 +1,7 @@
 /* Where whole exchanges come from, when there are no packets: a file that another tool wrote, or a mirror. */
 #pragma once
 
+#include "capture/budget.h"
 #include "capture/cases/cases.h"
 #include "capture/import/import.h"
 #include "capture/source/source.h"
@@ -12,10 +13,11 @@ struct intake;
 MUST_CHECK bool intake_format_of(struct infile *in, enum import_format *format, struct error *err);
 /* Takes `in`. Each of these borrows `cases`. */
 struct intake *intake_open_file(struct infile *in, enum import_format format, uint16_t port,
-                                struct cases *cases);
+                                size_t window_bytes, struct cases *cases);
 /* Files and folders, read as one in the order of their names. NULL unless the first is in such a format. */
-struct intake *intake_open_series(const char *const *paths, size_t count, uint16_t port, struct cases *cases);
-MUST_CHECK struct intake *intake_open_mirror(const char *address, uint64_t max_held_bytes,
+struct intake *intake_open_series(const char *const *paths, size_t count, uint16_t port, size_t window_bytes,
+                                  struct cases *cases);
+MUST_CHECK struct intake *intake_open_mirror(const char *address, const struct budget *budget,
                                              struct cases *cases, struct error *err);
 /* Takes NULL. */
 void intake_close(struct intake *intake);

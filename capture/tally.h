@@ -27,7 +27,7 @@
     X(connections_midway, "connections were open before the capture saw them", NULL) \
     X(connections_translated, "connections were another one seen again after NAT, and were read once", NULL) \
     X(connections_idle, "connections were forgotten after a long silence", NULL) \
-    X(connections_shed, "connections were given up to bound memory", "capture less traffic on this host") \
+    X(connections_shed, "connections were given up to bound memory", "raise --max-memory, or capture less traffic on this host") \
     X(connections_http, "connections carried HTTP/1", NULL) \
     X(connections_http2, "connections carried HTTP/2", NULL) \
     X(connections_tls, "connections carried TLS", NULL) \
@@ -75,7 +75,7 @@
       "start the capture before the traffic, and look for kernel drops") \
     X(messages_unfinished, "messages were cut off, or still open at the end", NULL) \
     X(bodies_with_gap, "bodies were omitted for a gap", FIX_CAPTURE_LOSS) \
-    X(bodies_too_large, "bodies were omitted for being over 64 MiB", "keep bulk transfers out of the capture") \
+    X(bodies_too_large, "bodies were omitted for being over 64 MiB, or too large to decode within --max-memory", "keep bulk transfers out of the capture") \
     X(bodies_undecodable, "bodies were omitted for an unknown or broken coding", \
       "have the sender use gzip, deflate, br or zstd")
 // clang-format on

@@ -3,7 +3,7 @@
 #include "capture/tcp/tcp.h"
 #include "capture/tls/tls.h"
 
-enum { MAX_CONNECTIONS = 128 * 1024, MAX_HELD_BYTES = 512 * 1024 * 1024 };
+enum { MAX_CONNECTIONS = 128 * 1024 };
 
 struct traffic {
     struct tally tally;
@@ -19,7 +19,7 @@ struct traffic *traffic_new(const struct exchange_events *events, void *user)
     traffic->output = (struct stream_output){.events = events, .user = user, .tally = &traffic->tally};
     traffic->fragments = fragments_new(&traffic->tally);
     traffic->output.tls = tls_new(&traffic->tally);
-    traffic->tcp = tcp_new(&traffic->output, (struct tcp_limits){MAX_CONNECTIONS, MAX_HELD_BYTES});
+    traffic->tcp = tcp_new(&traffic->output, (struct tcp_limits){MAX_CONNECTIONS, SIZE_MAX});
     return traffic;
 }
 
@@ -32,6 +32,19 @@ void traffic_free(struct traffic *traffic)
     tls_free(traffic->output.tls);
     arena_free(&traffic->output.unread.arena);
     free(traffic);
+}
+
+void traffic_keep_within(struct traffic *traffic, const struct budget *budget)
+{
+    tcp_limit_memory(traffic->tcp, budget->arriving_bytes);
+    tls_limit_secrets(traffic->output.tls, budget->secrets_bytes);
+    fragments_limit(traffic->fragments, budget->fragments_bytes);
+}
+
+size_t traffic_held_bytes(const struct traffic *traffic)
+{
+    return tcp_held_bytes(traffic->tcp) + tls_secrets_bytes(traffic->output.tls) +
+           fragments_held_bytes(traffic->fragments);
 }
 
 /* It may hide a call, as undecrypted TLS may. */

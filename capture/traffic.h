@@ -1,6 +1,7 @@
 /* Turns packets into exchanges. It does no I/O, reads no clock, and belongs to one thread at a time. */
 #pragma once
 
+#include "capture/budget.h"
 #include "capture/exchange.h"
 #include "capture/packet/packet.h"
 #include "capture/unread.h"
@@ -12,6 +13,10 @@ struct traffic;
 struct traffic *traffic_new(const struct exchange_events *events, void *user);
 /* Call traffic_finish() first, or open exchanges are dropped with no event. */
 void traffic_free(struct traffic *traffic);
+
+/* Before the first packet. */
+void traffic_keep_within(struct traffic *traffic, const struct budget *budget);
+size_t traffic_held_bytes(const struct traffic *traffic);
 
 /* Borrows the packet for the call. Its time also serves as a tick. */
 void traffic_packet(struct traffic *traffic, const struct packet *packet);

@@ -45,7 +45,8 @@ static bool write_case(void *user, struct agent_case *taken, struct error *err)
 {
     struct recording *recording = user;
     AUTO_CASE struct agent_case *c = taken;
-    return store_append(recording->writer, c, err);
+    return store_append(recording->writer, c, err) &&
+           (c->arena.held_bytes <= LARGE_CASE_BYTES || store_flush(recording->writer, err));
 }
 
 static bool tick(void *user, const struct capture_progress *now, struct error *err)

@@ -55,8 +55,9 @@ const struct option_def capturing_options[] = {
      .value = "SIZE",
      .type = OPTION_SIZE,
      .field = offsetof(struct capturing_args, memory_bytes),
-     .preset = "1G",
-     .help = "The most to hold in conversations that are not over. Past it, whole cases are shed"},
+     .preset = "512M",
+     .help =
+         "The most memory for the whole process, which needs 128M. To stay within it, whole cases are shed"},
     {.name = "threads",
      .value = "N",
      .type = OPTION_COUNT,
@@ -132,7 +133,8 @@ struct capturing {
 /* Valid until the next call. */
 static struct counters all_counters(struct capturing *capturing)
 {
-    struct counters parts[] = {capture_counters(capturing->capture), reloader_counters(capturing->reloader)};
+    struct counters parts[] = {finishing_account(capturing->finishing, capture_counters(capturing->capture)),
+                               reloader_counters(capturing->reloader)};
     capturing->account.count = 0;
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         EACH (counter, parts[i])
@@ -250,8 +252,10 @@ struct capturing *capturing_open(const struct capturing_args *args, const struct
         return NULL;
     struct capturing *capturing = must_alloc(sizeof(*capturing));
     capturing->key = *key;
+    struct budget budget = budget_of(args->memory_bytes, args->interface || args->listen, args->threads);
     pthread_mutex_init(&capturing->lock, NULL);
     capturing->finishing = finishing_new(&(struct finishing_options){.threads = args->threads,
+                                                                     .budget = budget,
                                                                      .privacy = privacy,
                                                                      .key = &capturing->key,
                                                                      .rules = redaction,
@@ -267,13 +271,15 @@ struct capturing *capturing_open(const struct capturing_args *args, const struct
         .listen = args->listen,
         .port = args->port,
         .settle_ns = args->settle_ns,
-        .max_held_bytes = args->memory_bytes,
+        .budget = budget,
         .rules = rules,
         .key = &capturing->key,
         .keylogs = args->keylogs.items,
         .keylog_count = args->keylogs.count,
     };
     heap_expect_growth();
+    heap_expect_threads(args->threads);
+    heap_stay_under(budget.process_bytes);
     capturing->capture = capture_open(&options, err);
     monitor_gauge("max_memory_bytes", "The value of --max-memory", (double)args->memory_bytes);
     if (capturing->capture)

@@ -1,5 +1,7 @@
 #include "cli/finishing.h"
 
+#include "cli/case_weight.h"
+#include "core/base/allowance.h"
 #include "core/base/conveyor.h"
 #include "sink/tools/tools.h"
 
@@ -8,10 +10,16 @@
 /* Small cases travel together, since waking a thread costs more than redacting one. */
 enum { MAX_BATCH_CASES = 64, BATCH_BYTES = 256 * 1024, MAX_BYTES_IN_FLIGHT = 8 * 1024 * 1024 };
 
+struct haul {
+    _Atomic uint64_t cases, exchanges;
+};
+
 struct batch {
     struct agent_case *cases[MAX_BATCH_CASES];
     size_t count, bytes;
     struct rules *rules;
+    size_t work_bytes; /* the most that one of them may take, with itself */
+    bool overran[MAX_BATCH_CASES];
     bool ends_in_tick;
     struct capture_progress progress;
 };
@@ -22,9 +30,11 @@ struct finishing {
     struct rules *rules;                     /* for the batches to come */
     const struct rules *delivered_rules;
     struct arena arena;
-    LIST(struct counter) sums;
+    LIST(struct counter) sums, account;
     _Atomic uint64_t *counted[MAX_THREADS]; /* each redactor's values, for another thread to read */
+    struct haul kept, lost;
     /* Of the run. */
+    const struct capture *capture;
     const struct world *world;
     const struct capture_events *events;
     void *user;
@@ -74,19 +84,22 @@ const struct rules *finishing_rules_of_case(const struct finishing *f)
 static void finish_batch(void *user, size_t worker, void *item)
 {
     const struct finishing *f = user;
-    const struct batch *batch = item;
+    struct batch *batch = item;
     if (f->options.privacy == CASES_REDACTED)
         redactor_follow(f->redactors[worker], batch->rules);
     for (size_t i = 0; i < batch->count; i++) {
         struct agent_case *c = batch->cases[i];
+        allowance_set(batch->work_bytes, f->options.budget.thread_work_bytes);
         if (f->options.privacy == CASES_REDACTED)
             redact_case(f->redactors[worker], c);
         else
             c->key_id = arena_copy(&c->arena, slice_of(f->options.key->id));
         /* After redaction, since a call's value is copied from its request. */
-        if (f->world)
+        if (f->world && !allowance.exceeded)
             tools_label_case(f->world, c);
+        batch->overran[i] = allowance.exceeded || !case_is_writable(c, batch->work_bytes);
     }
+    allowance_set(SIZE_MAX, SIZE_MAX);
     const struct counter *own = f->sums.count ? redactor_counters(f->redactors[worker]).items : NULL;
     for (size_t i = 0; i < f->sums.count; i++)
         atomic_store_explicit(&f->counted[worker][i], own[i].value, memory_order_relaxed);
@@ -98,7 +111,10 @@ static void deliver_batch(void *user, void *item)
     struct batch *batch = item;
     f->delivered_rules = batch->rules;
     for (size_t i = 0; i < batch->count; i++) {
-        if (f->refused)
+        struct haul *haul = batch->overran[i] ? &f->lost : &f->kept;
+        haul->cases++;
+        haul->exchanges += case_exchange_count(batch->cases[i]);
+        if (f->refused || batch->overran[i])
             case_free(batch->cases[i]);
         else if (!f->events->on_case(f->user, batch->cases[i], &f->refusal))
             f->refused = true;
@@ -117,16 +133,38 @@ static bool goes_on(const struct finishing *f, struct error *err)
     return false;
 }
 
+static void begin_batch(struct finishing *f)
+{
+    f->filling = must_alloc(sizeof(*f->filling));
+    f->filling->work_bytes = f->options.budget.work_bytes;
+}
+
 static void send_batch(struct finishing *f)
 {
     f->filling->rules = rules_share(f->rules);
     conveyor_put(f->conveyor, f->filling, f->filling->bytes);
-    f->filling = must_alloc(sizeof(*f->filling));
+    begin_batch(f);
+}
+
+/* Capture stands still meanwhile, so the case can have all the memory that capture does not hold. */
+static void send_alone(struct finishing *f, struct agent_case *c)
+{
+    send_batch(f);
+    conveyor_drain(f->conveyor);
+    f->filling->cases[f->filling->count++] = c;
+    f->filling->work_bytes = capture_work_bytes(f->capture);
+    send_batch(f);
+    conveyor_drain(f->conveyor);
 }
 
 static bool on_case(void *user, struct agent_case *c, struct error *err)
 {
     struct finishing *f = user;
+    if (c->arena.held_bytes > min_size(LARGE_CASE_BYTES, f->options.budget.work_bytes / 32) ||
+        case_may_inflate(c)) {
+        send_alone(f, c);
+        return goes_on(f, err);
+    }
     f->filling->cases[f->filling->count++] = c;
     f->filling->bytes += c->arena.held_bytes;
     if (f->filling->count == MAX_BATCH_CASES || f->filling->bytes >= BATCH_BYTES)
@@ -148,23 +186,45 @@ bool finishing_run(struct finishing *f, struct capture *capture, const struct wo
                    const struct capture_events *events, void *user, struct error *err)
 {
     static const struct capture_events batching = {.on_case = on_case, .on_tick = on_tick};
-    const struct conveyor_options options = {.threads = f->options.threads,
-                                             .max_bytes = MAX_BYTES_IN_FLIGHT,
-                                             .work = finish_batch,
-                                             .deliver = deliver_batch,
-                                             .user = f};
+    const struct conveyor_options options = {
+        .threads = f->options.threads,
+        .max_bytes = min_size(MAX_BYTES_IN_FLIGHT, f->options.budget.work_bytes / 16),
+        .work = finish_batch,
+        .deliver = deliver_batch,
+        .user = f};
+    f->capture = capture;
     f->world = world;
     f->events = events;
     f->user = user;
     f->conveyor = conveyor_new(&options, err);
     if (!f->conveyor)
         return false;
-    f->filling = must_alloc(sizeof(*f->filling));
+    begin_batch(f);
     bool whole = capture_run(capture, &batching, f, err);
     f->filling->rules = rules_share(f->rules);
     conveyor_put(f->conveyor, TAKE(f->filling), 0);
     conveyor_finish(TAKE(f->conveyor));
     return goes_on(f, err) && whole;
+}
+
+struct counters finishing_account(struct finishing *f, struct counters of_capture)
+{
+    f->account.count = 0;
+    EACH (counter, of_capture) {
+        struct counter *row = list_push(&f->arena, &f->account);
+        *row = *counter;
+        if (strcmp(row->name, "cases") == 0)
+            row->value = f->kept.cases;
+        else if (strcmp(row->name, "exchanges_kept") == 0)
+            row->value = f->kept.exchanges;
+    }
+    *list_push(&f->arena, &f->account) = (struct counter){
+        "case_too_large",
+        "cases were dropped because redacting and writing them would have passed --max-memory",
+        "raise --max-memory, or keep bulk transfers out of the capture", f->lost.cases};
+    *list_push(&f->arena, &f->account) = (struct counter){
+        "case_too_large_exchanges", "turns and calls were in those cases", NULL, f->lost.exchanges};
+    return (struct counters){f->account.items, f->account.count};
 }
 
 struct counters finishing_counters(struct finishing *f)

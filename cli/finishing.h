@@ -6,12 +6,15 @@
 #include "sink/world.h"
 
 enum { MAX_THREADS = 64 };
+/* A larger case is finished alone, and its taker should not leave it in a buffer. */
+enum { LARGE_CASE_BYTES = 4 * 1024 * 1024 };
 
 enum privacy { CASES_REDACTED, CASES_RAW };
 
 /* All is borrowed. */
 struct finishing_options {
     size_t threads;
+    struct budget budget;
     enum privacy privacy;
     const struct key *key;
     const struct rules *rules;
@@ -38,6 +41,8 @@ const struct rules *finishing_rules_of_case(const struct finishing *f);
 MUST_CHECK bool finishing_run(struct finishing *f, struct capture *capture, const struct world *world,
                               const struct capture_events *events, void *user, struct error *err);
 
+/* Capture's counters, but cases that there was no room to finish have rows of their own. Valid as below. */
+struct counters finishing_account(struct finishing *f, struct counters of_capture);
 /*
  * Redaction's, summed over the threads as of their last batch; none if cases stay raw. For the thread that
  * captures, or after the run. Valid until the next call.

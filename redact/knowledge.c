@@ -57,6 +57,7 @@ static struct value *add_value(struct knowledge *k, enum kind kind, struct slice
                         .original = text,
                         .first_lesson = k->lessons};
     map_put(&k->values[kinds[kind].family], v->canonical, v);
+    k->map_bytes += 2 * (size_t)MAP_ENTRY_BYTES; /* with its surrogate's */
     k->value_lengths[byte_at(canonical, 0) & 31] |= length_bit(canonical.len);
     return v;
 }
@@ -133,7 +134,7 @@ struct value *knowledge_learn(struct knowledge *k, enum kind kind, struct slice 
         return NULL;
     enum family family = kinds[kind].family;
     struct slice canonical = canonical_of(k, family, text);
-    if (canonical.len == 0)
+    if (canonical.len == 0 || !has_room(k, 0))
         return NULL;
     k->lessons++;
     struct value *v = map_get(&k->values[family], canonical);

@@ -1,6 +1,7 @@
 /* What one case has taught: its personal values, and the surrogate of each. */
 #pragma once
 
+#include "core/base/allowance.h"
 #include "core/base/map.h"
 #include "core/case/case.h"
 #include "redact/kinds.h"
@@ -42,7 +43,24 @@ struct knowledge {
     struct map unlisted[FAMILY_COUNT]; /* canonical forms already tried */
 
     struct buffer scratch;
+    size_t map_bytes; /* about what the maps here and in the tree take */
 };
+
+enum { MAP_ENTRY_BYTES = 6 * sizeof(struct map_entry) }; /* at worst, while a map grows */
+
+/*
+ * Whether the thread's allowance covers the case, all that was made of it, and `more`. Once it has not, the
+ * case is lost: what remains of the job only has to end, in no more memory.
+ */
+static inline bool has_room(const struct knowledge *k, size_t more)
+{
+    return !allowance.exceeded &&
+           allowance_covers(k->arena->held_bytes + k->c->arena.held_bytes + k->map_bytes + more);
+}
+
+/* The same, for a push that may move a list. */
+#define has_room_to_push(k, list) \
+    ((list).count < (list).capacity || has_room(k, 2 * (list).count * sizeof(*(list).items)))
 
 /* Starts from the surrogates that the case lists. The first four members must be set. */
 void knowledge_open(struct knowledge *k);

@@ -69,6 +69,8 @@ static struct node *read_body(struct job *job, struct message *m, enum subject s
     if (m->status && message_is_bedrock_stream(m) && bedrock_streams_reply_to(job->ruling.request))
         return tree_read_bedrock_stream(&job->tree, m);
     open_container *container = binary_container(message_media_type(m));
+    if (!has_room(&job->knowledge, 0))
+        return NULL;
     if (container == open_grpc && !grpc_inflate(&job->knowledge.c->arena, m))
         return NULL;
     if (container)
@@ -106,6 +108,8 @@ static void read_socket_messages(struct job *job, struct message *m)
 {
     size_t count = m->messages.count;
     struct socket_message *messages = m->messages.items;
+    if (!has_room(&job->knowledge, count * (sizeof(struct node) + 2 * sizeof(struct place))))
+        return;
     struct slice *texts = arena_array(&job->arena, struct slice, count);
     struct node **nodes = arena_array(&job->arena, struct node *, count);
     for (size_t i = 0; i < count; i++) {
@@ -126,7 +130,7 @@ static void read_socket_messages(struct job *job, struct message *m)
 
 static void read_message(struct job *job, struct message *m, enum subject subject)
 {
-    if (!m)
+    if (!m || !has_room(&job->knowledge, 0))
         return;
     *m = *message_borrow(&job->knowledge.c->arena, m); /* its lists may be shared, as text may */
     *list_push(&job->arena, &job->messages) = m;

@@ -165,6 +165,8 @@ static void audit_places(struct job *job)
     AUTO(audit_free) struct audit audit = {0};
     brief_audit(job, &audit);
     EACH (place, job->places) {
+        if (!has_room(&job->knowledge, job->knowledge.map_bytes + place->text->len))
+            return;
         bool is_body = place->body_of && place->text == &place->body_of->body;
         if (audit_finds(&audit, *place->text) || (is_body && audit_finds_in_stream(&audit, place->body_of)))
             leave_out(job, place, S(OMITTED_RESIDUE), COUNT_RESIDUES);
@@ -203,20 +205,21 @@ static void redact(struct redactor *r, struct agent_case *c, bool with_verdict)
     struct job job;
     job_start(&job, r, c);
     job_read_case(&job, c, with_verdict);
-    if (r->rules)
+    if (r->rules && !allowance.exceeded)
         apply_rules(&job);
     EACH (place, job.places)
-        rewrite(&job, place);
-    if (job.knowledge.has_any)
+        if (!allowance.exceeded)
+            rewrite(&job, place);
+    if (job.knowledge.has_any && has_room(&job.knowledge, job.knowledge.map_bytes))
         audit_places(&job);
-    if (r->rules) {
+    if (r->rules && !allowance.exceeded) {
         remove_dropped_headers(&job);
         job_mask_sums(&job, c);
     }
     job_end(&job);
     struct slice id = rules_id(r->rules, &r->key, &c->arena);
     c->rules_id = c->redacted && !slice_equal(c->rules_id, id) ? S(RULES_MIXED) : id;
-    c->redacted = true;
+    c->redacted = !allowance.exceeded;
     c->key_id = arena_copy(&c->arena, slice_of(r->key.id));
 }
 

@@ -19,6 +19,9 @@ void redactor_free(struct redactor *r);
  *
  * Surrogates that the case already lists stay as they are, and a raw value whose tag is listed gets that
  * same surrogate. So redacting twice changes nothing, and a candidate's constants meet their surrogates.
+ *
+ * If the thread's allowance (core/base/allowance.h) runs out, `redacted` is false and the case must be
+ * dropped.
  */
 void redact_case(struct redactor *r, struct agent_case *c);
 

@@ -124,7 +124,7 @@ static unsigned signs_of(const struct scan *s, struct span word)
 
 void scan_add(struct scan *s, struct span span, struct value *value)
 {
-    if (value)
+    if (value && has_room_to_push(s->k, *s->findings))
         *list_push(s->k->arena, s->findings) = (struct finding){span, value, s->rule};
 }
 

@@ -31,6 +31,8 @@ static void share_node(struct tree *t, struct fingerprint key, struct node *node
 {
     enum { FIRST_CAPACITY = 64 };
     if (t->known.count * 2 >= t->known.capacity) {
+        if (!has_room(t->k, 2 * t->known.capacity * sizeof(struct known_text)))
+            return;
         const struct known_text *old = t->known.slots;
         size_t old_capacity = t->known.capacity;
         t->known.capacity = max_size(FIRST_CAPACITY, old_capacity * 2);
@@ -116,6 +118,8 @@ struct node *tree_read(struct tree *t, struct slice text, enum role role)
     struct node *node = known_node(t, key);
     if (node)
         return node;
+    if (!has_room(t->k, 0))
+        return tree_leave_unread(t, text);
     node = read_with_memo(t, text, role, key);
     share_node(t, key, node);
     if (role == ROLE_LABEL)
@@ -129,6 +133,8 @@ struct node *tree_read_escaped(struct tree *t, struct slice raw, enum role role)
         return tree_read(t, raw, role);
     struct fingerprint key = fingerprint_of(raw, ASK_ESCAPED_NODE + role);
     struct node *node = known_node(t, key);
+    if (!node && !has_room(t->k, raw.len))
+        return tree_leave_unread(t, raw);
     if (!node) {
         node = tree_read(t, encoding_decode(t->arena, ENCODING_JSON, raw), role);
         share_node(t, key, node);

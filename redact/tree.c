@@ -100,8 +100,17 @@ static struct scan scan_of(struct tree *t, struct node *node)
     return (struct scan){t->k, node->text, node->field.role, &node->findings};
 }
 
+struct node *tree_leave_unread(struct tree *t, struct slice text)
+{
+    t->unread.text = text;
+    t->unread.uninspectable = true;
+    return &t->unread;
+}
+
 struct node *tree_read_field(struct tree *t, struct slice text, struct field field, open_container *container)
 {
+    if (!has_room(t->k, 2 * text.len)) /* for what it decodes to */
+        return tree_leave_unread(t, text);
     struct node *node = arena_new(t->arena, struct node);
     node->text = text;
     node->field = field;
@@ -118,12 +127,15 @@ struct node *tree_read_field(struct tree *t, struct slice text, struct field fie
         struct scan scan = scan_of(t, node);
         scan_for_new_values(&scan);
     }
+    node->uninspectable |= allowance.exceeded; /* which also keeps half a reading out of the memo */
     ruling_note_node(t, node);
     return node;
 }
 
 struct node *tree_read_plain(struct tree *t, struct slice text, enum role role)
 {
+    if (!has_room(t->k, 0))
+        return tree_leave_unread(t, text);
     struct node *node = arena_new(t->arena, struct node);
     *node = (struct node){.text = text, .field = {role}};
     t->bytes_read += text.len;
@@ -142,9 +154,32 @@ void tree_free(struct tree *t)
     map_free(&t->repeats);
 }
 
+/* Doubling would leave as much again behind in the arena, so a long list is sized by how far the text is
+ * read. */
+static void expect_more_parts(struct tree *t, struct node *parent, struct slice latest)
+{
+    size_t count = parent->parts.count, read = (uintptr_t)latest.ptr - (uintptr_t)parent->text.ptr;
+    if (read == 0 || read > parent->text.len)
+        return;
+    size_t capacity = min_size(count * parent->text.len / read, MAX_PARTS + 1);
+    capacity += capacity / 32;
+    if (capacity < 2 * count || !has_room(t->k, capacity * sizeof(struct part)))
+        return;
+    parent->parts.items = memcpy(arena_bytes(t->arena, capacity * sizeof(struct part)), parent->parts.items,
+                                 count * sizeof(struct part));
+    parent->parts.capacity = capacity;
+}
+
 size_t part_reserve(struct tree *t, struct node *parent, struct slice raw, enum encoding encoding)
 {
     parent->uninspectable |= parent->parts.count == MAX_PARTS;
+    enum { MANY_PARTS = 256 * 1024 };
+    if (parent->parts.count == parent->parts.capacity && parent->parts.count >= MANY_PARTS)
+        expect_more_parts(t, parent, raw);
+    if (parent->parts.count && !has_room_to_push(t->k, parent->parts)) {
+        parent->uninspectable = true;
+        parent->parts.count--;
+    }
     *list_push(t->arena, &parent->parts) = (struct part){raw, encoding};
     return parent->parts.count - 1;
 }
@@ -224,6 +259,8 @@ static void settle_text(struct tree *t, struct node *node)
     size_t covered = 0;
     bool in_surrogate = false;
     EACH (found, node->findings) {
+        if (!has_room(t->k, 0) || !has_room_to_push(t->k, node->edits))
+            return;
         /* A piece of a surrogate may look like a value of its own, and the last pass must not look for it. */
         found->value->kept |= in_surrogate && found->span.end <= covered;
         if (found->span.start < covered && found->span.end > covered &&
@@ -251,6 +288,9 @@ void node_replace(struct tree *t, struct node *node, struct slice old, struct sl
 void node_lift_edits(struct tree *t, struct node *parent, const struct part *part)
 {
     size_t base = (size_t)(part->raw.ptr - parent->text.ptr);
+    size_t count = parent->edits.count + part->node->edits.count;
+    if (!has_room(t->k, count > parent->edits.capacity ? 2 * count * sizeof(struct edit) : 0))
+        return;
     if (part->encoding == ENCODING_NONE) {
         EACH (edit, part->node->edits)
             *list_push(t->arena, &parent->edits) =
@@ -279,7 +319,7 @@ static void settle_parts(struct tree *t, struct node *node)
 
 bool node_changes(struct tree *t, struct node *node)
 {
-    if (!node->settled) {
+    if (!node->settled && !allowance.exceeded) {
         node->settled = true;
         (node->settle ? node->settle : node->is_container ? settle_parts : settle_text)(t, node);
         ruling_settle(t, node);
@@ -300,6 +340,8 @@ struct slice tree_rewrite(struct tree *t, struct node *node, struct arena *arena
     if (!node_changes(t, node))
         return node->text;
     size_t len = node_rewritten_len(node);
+    if (!has_room(t->k, len))
+        return node->text;
     struct buffer out = {.ptr = arena_bytes(arena, len), .capacity = len};
     size_t copied = 0;
     EACH (edit, node->edits) {

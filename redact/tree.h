@@ -56,6 +56,7 @@ struct tree {
     struct repeat *latest_repeat[MAX_REPEAT_DEPTH + 1];
     struct ruling *ruling;     /* NULL without users' rules */
     LIST(struct slice) sealed; /* a model's own state, which stays as it is */
+    struct node unread;        /* stands for every text once there is no room */
     unsigned depth;
     uint64_t logprobs_dropped, opaque_replaced;
     uint64_t bytes_read; /* at all depths together: the measure of work */
@@ -64,6 +65,7 @@ struct tree {
 /* Fills a node's parts and returns true, or returns false if the text is not such a container. */
 typedef bool open_container(struct tree *t, struct node *node);
 
+struct node *tree_leave_unread(struct tree *t, struct slice text);
 /* Takes `text` apart and learns from it. `text` must outlive the tree. */
 struct node *tree_read(struct tree *t, struct slice text, enum role role);
 /* The same for the inside of a JSON string, which is decoded only once. */

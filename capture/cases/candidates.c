@@ -2,6 +2,7 @@
 #include "capture/cases/held.h"
 
 #include "capture/cases/trail.h"
+#include "core/base/allowance.h"
 #include "core/case/classify.h"
 #include "core/wire/sse.h"
 
@@ -125,6 +126,18 @@ static bool needs_reading(const struct held_call *call)
            (call->lead == LEAD_BUSY && call->candidate_count && call->candidates[0]->contested);
 }
 
+/* Each claim takes memory until its turn is gone. */
+static bool has_room_for_claims(const struct cases *cases, turn_set found)
+{
+    enum { MAX_CANDIDATES = 4096 };
+    if (found.count > MAX_CANDIDATES || is_full(cases))
+        return false;
+    EACH (turn, found)
+        if (!turn_is_overgrown(cases, *turn))
+            return true;
+    return found.count == 0;
+}
+
 struct held_call *call_begin(struct cases *cases, struct exchange *exchange)
 {
     uint8_t id[TRACE_ID_BYTES];
@@ -137,6 +150,10 @@ struct held_call *call_begin(struct cases *cases, struct exchange *exchange)
     if (!inbound && !search.trace)
         note_untraced_call(cases, exchange->request);
 
+    bool no_room = !has_room_for_claims(cases, search.found);
+    for (; no_room && search.found.count; search.found.count--)
+        search.found.items[search.found.count - 1]->has_gap = true;
+
     size_t count = search.found.count;
     struct held_call *call = must_alloc(sizeof(*call) + count * sizeof(call->candidates[0]));
     *call = (struct held_call){
@@ -144,6 +161,7 @@ struct held_call *call_begin(struct cases *cases, struct exchange *exchange)
         .serial = ++cases->serial,
         .began_ns = cases->now_ns,
         .unknown_trace = traced && !search.trace,
+        .no_room = no_room,
         .lead = lead,
         .references = count + 1,
         .candidate_count = count,
@@ -153,7 +171,7 @@ struct held_call *call_begin(struct cases *cases, struct exchange *exchange)
         *list_push(&turn->arena, &turn->claims) = call;
         turn->contested |= count > 1 && lead != LEAD_AFTERMATH &&
                            !(call->unknown_trace && turn->trace && cases->passes_traces_on);
-        turn->bytes += sizeof(*call);
+        turn_charge(turn, sizeof(*call));
     }
     cases->held_bytes += count * sizeof(*call);
     if (needs_reading(call))
@@ -166,6 +184,7 @@ struct held_call *call_begin(struct cases *cases, struct exchange *exchange)
 void call_end(struct cases *cases, struct held_call *call)
 {
     struct exchange *exchange = call->exchange;
+    allowance.exceeded = false;
     call->kind = classify_call(exchange->request);
     if (call->kind == CALL_READ)
         catalog_learn(&cases->catalog, exchange->request, exchange->response);
@@ -174,9 +193,11 @@ void call_end(struct cases *cases, struct held_call *call)
     if (needs_reading(call))
         call->reading = reading_new(
             &exchange->arena, &(struct call){exchange->request, exchange->response, .kind = call->kind});
-    call->bytes = exchange->arena.held_bytes;
+    call->is_partial = exchange->shed || allowance.exceeded;
+    call->bytes = exchange->arena.held_bytes + sizeof(*exchange) + 4 * sizeof(struct placed_call);
     cases->held_bytes += call->bytes;
-    bool fits = make_room(cases); /* while the call counts as open, so that this leaves it undecided */
+    /* While the call counts as open, so that this leaves it undecided. */
+    bool fits = !call->no_room && make_room(cases);
     call->ended = true;
     if (!fits || call->candidate_count == 0)
         waiting_remove(cases, call);

@@ -68,6 +68,8 @@ struct cases *cases_new(const struct cases_options *options)
     memcpy(cases->counters, counters, sizeof(counters));
     for (size_t phase = 0; phase < COUNT_OF(cases->turns); phase++)
         TAILQ_INIT(&cases->turns[phase]);
+    for (size_t stature = 0; stature < STATURE_COUNT; stature++)
+        TAILQ_INIT(&cases->by_stature[stature]);
     TAILQ_INIT(&cases->waiting);
     return cases;
 }

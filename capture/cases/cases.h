@@ -35,6 +35,10 @@
     X(case_shed, "cases were dropped because unsettled cases had filled the memory", \
       "raise --max-memory, or shorten --settle") \
     X(case_shed_exchanges, "turns and calls were in those cases", NULL) \
+    X(case_cut, \
+      "conversations were stored before they were quiet, for their size or age; their later turns cannot " \
+      "be judged", \
+      "raise --max-memory, or check that --conversation does not join strangers") \
     X(case_settled_early, "single turns were stored before --settle had passed, to make room", \
       "raise --max-memory if the agent goes on working after it has answered") \
     X(case_with_gap, "cases may lack an exchange or a body, and cannot be judged", \
@@ -57,6 +61,7 @@ struct cases_options {
     uint16_t port; /* the agent's; with 0, every exchange is a turn */
     int64_t settle_ns;
     uint64_t max_held_bytes;
+    size_t max_case_bytes; /* past it a conversation is cut; 0 for no limit */
     struct capture_rules rules;
     const struct key *key; /* borrowed */
     /* Takes the case. The same events always give the same cases in the same order. */
@@ -81,6 +86,8 @@ bool cases_is_outbound(void *user, struct endpoint client, struct endpoint serve
 void cases_note_outage(struct cases *cases, int64_t from_ns, int64_t until_ns);
 /* Takes the filters and the sample from `rules`. How exchanges hang together stays as it was. */
 void cases_change_filters(struct cases *cases, struct capture_rules rules);
+/* Changes `max_held_bytes`, and makes room at once. */
+void cases_fit_within(struct cases *cases, size_t bytes);
 /* Lets time pass, and hands over the cases that have settled. */
 void cases_tick(struct cases *cases, int64_t now_ns);
 /* Hands over every case. All exchanges must have ended. `damaged`: the input broke off early. */

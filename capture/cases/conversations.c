@@ -139,6 +139,7 @@ static void enter(struct cases *cases, struct held_case *held, struct held_turn 
     turn->previous = last_turn_of(held);
     *list_push(&held->c->arena, &held->turns) = turn;
     held->active_ns = cases->now_ns;
+    held->bytes += turn->bytes;
     turn->owner = held;
 }
 

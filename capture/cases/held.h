@@ -53,6 +53,8 @@ struct held_call {
     bool ended;
     enum call_kind kind; /* once ended */
     size_t bytes;
+    bool no_room;       /* it is shed as it ends, and the turns that may have made it have a gap */
+    bool is_partial;    /* its connection was shed, or it could not be read for lack of memory */
     bool unknown_trace; /* it has a trace id that no turn had */
     enum lead lead;
     struct reading *reading; /* once ended, if its content may be needed */
@@ -114,6 +116,15 @@ struct held_turn {
 
 TAILQ_HEAD(turn_list, held_turn);
 
+/* What decides which cases leave first when the memory is full. */
+enum stature {
+    STATURE_USUAL,
+    STATURE_LARGE,
+    STATURE_BARE /* one turn and no call */,
+    STATURE_ONE_TURN,
+    STATURE_COUNT
+};
+
 struct held_case {
     struct appointment appointment; /* first, so that one leads to the other */
     struct agent_case *c;           /* its arena holds this struct */
@@ -123,6 +134,9 @@ struct held_case {
     slice_list names; /* of its conversation; none for a turn on its own */
     struct conversation_mark wider_name;
     int64_t active_ns;
+    size_t bytes, filed_bytes; /* of its turns, now and when it was filed by stature */
+    enum stature stature;
+    TAILQ_ENTRY(held_case) among_alike;
     bool named_by_client; /* its first request already had the id */
     bool resumed;         /* an earlier part was handed over or shed */
 };
@@ -163,6 +177,8 @@ struct cases {
 
     struct map by_name, by_wider_name, handles;
     struct agenda agenda;
+    TAILQ_HEAD(, held_case) by_stature[STATURE_COUNT]; /* the longest unchanged first; none of the usual */
+    size_t stature_bytes[STATURE_COUNT];
 
     struct agent_case *strays; /* calls without a turn, gathered into a case */
     uint64_t strays_id;
@@ -178,6 +194,30 @@ struct cases {
 static inline void tally(struct cases *cases, enum cases_counter counter)
 {
     cases->counters[counter].value++;
+}
+
+static inline bool is_full(const struct cases *cases)
+{
+    return cases->held_bytes > cases->options.max_held_bytes;
+}
+
+static inline bool is_too_much_for_a_case(const struct cases *cases, size_t bytes)
+{
+    return cases->options.max_case_bytes && bytes > cases->options.max_case_bytes;
+}
+
+/* An open turn cannot be cut, so it takes no more calls. */
+static inline bool turn_is_overgrown(const struct cases *cases, const struct held_turn *turn)
+{
+    return !turn->owner && is_too_much_for_a_case(cases, turn->bytes);
+}
+
+/* Makes the turn answer for bytes that are held. */
+static inline void turn_charge(struct held_turn *turn, size_t bytes)
+{
+    turn->bytes += bytes;
+    if (turn->owner)
+        turn->owner->bytes += bytes;
 }
 
 /* Times come from files, and may be anything. */
@@ -312,6 +352,15 @@ void schedule_case(struct cases *cases, struct held_case *held);
 void add_stray_call(struct cases *cases, const struct held_call *call);
 void settle_due_cases(struct cases *cases);
 void settle_all_cases(struct cases *cases);
+enum fate { HAND_OVER, CUT /* handed over though it goes on */, SHED };
+void let_go(struct cases *cases, struct held_case *held, enum fate fate);
+void let_strays_go(struct cases *cases);
+
+/* room.c */
+bool case_is_overgrown(const struct cases *cases, const struct held_case *held);
+/* After it has grown. */
+void room_refile(struct cases *cases, struct held_case *held);
+void room_remove(struct cases *cases, struct held_case *held);
 /* Hands over or sheds cases until the rest fit in memory. False if open turns alone fill it. */
 bool make_room(struct cases *cases);
 

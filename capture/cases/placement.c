@@ -1,5 +1,6 @@
 /* Chooses the turn that made a call, from its candidates. */
 #include "capture/cases/held.h"
+#include "core/base/allowance.h"
 
 struct choice {
     struct held_turn *turn; /* NULL for none */
@@ -121,10 +122,12 @@ static void place(struct cases *cases, const struct held_call *call, struct choi
         .refused = exchange->refused,
     };
     arena_absorb(&turn->arena, &exchange->arena);
-    turn->bytes += call->bytes;
+    turn_charge(turn, call->bytes);
     turn->placed_ns = (exchange->response ? exchange->response : exchange->request)->ended_ns;
-    if (turn->owner)
+    if (turn->owner) {
         beginnings_read_history(&cases->beginnings, turn);
+        room_refile(cases, turn->owner);
+    }
 
     if (choice.how == PLACED_BY_TIME) {
         tally(cases, CASES_call_placed_by_time);
@@ -140,7 +143,16 @@ static void place(struct cases *cases, const struct held_call *call, struct choi
 
 void call_decide(struct cases *cases, struct held_call *call)
 {
+    allowance.exceeded = false;
     struct choice choice = choose(cases, call);
+    call->is_partial |= allowance.exceeded;
+    for (size_t i = 0; call->is_partial && i < call->candidate_count; i++)
+        call->candidates[i]->has_gap |= call->kind != CALL_TELEMETRY;
+    if (choice.turn && turn_is_overgrown(cases, choice.turn)) {
+        choice.turn->has_gap = true;
+        call_shed(cases, call);
+        return;
+    }
     if (call->kind == CALL_WRITE && !is_surely_in_its_case(call, choice.how))
         for (size_t i = 0; i < call->candidate_count; i++)
             call->candidates[i]->has_uncertain_call = true;

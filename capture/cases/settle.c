@@ -16,8 +16,10 @@ void schedule_case(struct cases *cases, struct held_case *held)
     const struct held_turn *turn = held->turns.items[0];
     bool closed = held->names.count == 0 && !held->has_handles && turn->phase == TURN_DONE &&
                   (!turn->trace || is_probe(turn));
-    agenda_set(&cases->agenda, &held->appointment,
-               time_after(held->active_ns, closed ? 0 : cases->options.settle_ns));
+    room_refile(cases, held);
+    agenda_set(
+        &cases->agenda, &held->appointment,
+        time_after(held->active_ns, closed || case_is_overgrown(cases, held) ? 0 : cases->options.settle_ns));
 }
 
 /* Not by serial alone: what waited behind a missing packet is reported after what followed it. */
@@ -108,20 +110,23 @@ static void move_turn(struct cases *cases, struct agent_case *c, struct held_tur
     }
 }
 
-enum fate { HAND_OVER, SHED };
-
-static void let_go(struct cases *cases, struct held_case *held, enum fate fate)
+void let_go(struct cases *cases, struct held_case *held, enum fate fate)
 {
     struct agent_case *c = held->c;
     qsort(held->turns.items, held->turns.count, sizeof(*held->turns.items), compare_turns);
     EACH (turn, held->turns)
         turn_close_claims(cases, *turn);
-    EACH (turn, held->turns)
+    EACH (turn, held->turns) {
+        (*turn)->has_gap |= fate == CUT && (*turn)->phase == TURN_WORKING;
         move_turn(cases, c, *turn);
+    }
     bool wanted =
         c->turns.count && passes(cases, is_in_sample(cases, held->id) ? KEPT : CASES_case_not_sampled);
-    if (wanted && fate == HAND_OVER)
+    if (wanted && fate != SHED)
         add_doubts(cases, held);
+    if (wanted && fate == CUT)
+        tally(cases, CASES_case_cut);
+    room_remove(cases, held);
     agenda_remove(&cases->agenda, &held->appointment);
     conversation_forget(cases, held);
     EACH (turn, held->turns) {
@@ -129,11 +134,11 @@ static void let_go(struct cases *cases, struct held_case *held, enum fate fate)
         arena_absorb(&c->arena, &(*turn)->arena);
     }
     if (wanted)
-        tally(cases, fate == HAND_OVER ? CASES_cases : CASES_case_shed);
+        tally(cases, fate != SHED ? CASES_cases : CASES_case_shed);
     if (!wanted || fate == SHED)
         cases->counters[wanted ? CASES_case_shed_exchanges : CASES_case_not_sampled_exchanges].value +=
             case_exchange_count(c);
-    if (wanted && fate == HAND_OVER)
+    if (wanted && fate != SHED)
         cases->options.on_case(cases->options.user, c);
     else
         case_free(c);
@@ -145,7 +150,7 @@ static bool has_seen_a_turn(const struct cases *cases)
     return cases->counters[CASES_turns].value > 0;
 }
 
-static void let_strays_go(struct cases *cases)
+void let_strays_go(struct cases *cases)
 {
     if (!cases->strays)
         return;
@@ -191,7 +196,7 @@ void add_stray_call(struct cases *cases, const struct held_call *call)
     arena_absorb(&c->arena, &exchange->arena);
     cases->stray_bytes += call->bytes;
     if ((turn->calls.count >= MAX_STRAYS_PER_CASE && has_seen_a_turn(cases)) ||
-        cases->stray_bytes >= MAX_STRAY_BYTES)
+        cases->stray_bytes >= MAX_STRAY_BYTES || is_too_much_for_a_case(cases, 2 * cases->stray_bytes))
         let_strays_go(cases);
 }
 
@@ -206,7 +211,12 @@ static bool is_still_active(struct cases *cases, const struct held_case *held)
 void settle_due_cases(struct cases *cases)
 {
     for (struct held_case *held; (held = next_case(cases)) && held->appointment.due_ns <= cases->now_ns;) {
-        if (is_still_active(cases, held))
+        if (case_is_overgrown(cases, held))
+            let_go(cases, held,
+                   held->names.count || held->has_handles || held->turns.items[0]->phase == TURN_WORKING
+                       ? CUT
+                       : HAND_OVER);
+        else if (is_still_active(cases, held))
             agenda_set(&cases->agenda, &held->appointment, time_after(cases->now_ns, RETRY_NS));
         else
             let_go(cases, held, HAND_OVER);
@@ -220,29 +230,4 @@ void settle_all_cases(struct cases *cases)
     for (struct held_case *held; (held = next_case(cases));)
         let_go(cases, held, HAND_OVER);
     let_strays_go(cases);
-}
-
-/* A lone turn that has answered is only held in case of late calls. Half a conversation is of no use. */
-static bool is_whole_already(const struct cases *cases, const struct held_case *held)
-{
-    if (held->names.count)
-        return false;
-    EACH (turn, held->turns)
-        if ((*turn)->phase == TURN_WORKING || turn_awaits_calls(cases, *turn))
-            return false;
-    return true;
-}
-
-bool make_room(struct cases *cases)
-{
-    if (cases->held_bytes > cases->options.max_held_bytes)
-        let_strays_go(cases);
-    for (struct held_case *held;
-         cases->held_bytes > cases->options.max_held_bytes && (held = next_case(cases));) {
-        bool whole = is_whole_already(cases, held);
-        if (whole && held->appointment.due_ns > cases->now_ns)
-            tally(cases, CASES_case_settled_early);
-        let_go(cases, held, whole ? HAND_OVER : SHED);
-    }
-    return cases->held_bytes <= cases->options.max_held_bytes;
 }

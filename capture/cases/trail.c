@@ -133,7 +133,7 @@ static void read_request(struct held_turn *turn)
 
 static void charge(struct cases *cases, struct held_turn *turn, size_t bytes_before)
 {
-    turn->bytes += turn->arena.held_bytes - bytes_before;
+    turn_charge(turn, turn->arena.held_bytes - bytes_before);
     cases->held_bytes += turn->arena.held_bytes - bytes_before;
 }
 

@@ -1,8 +1,11 @@
 /* The life of a turn: open, then working on or just answered, then done. */
 #include "capture/cases/held.h"
+#include "core/base/allowance.h"
 
 /* More turns than this in their aftermath would cost memory and say nothing about who made a call. */
 enum { MAX_TURNS_IN_AFTERMATH = 256 };
+/* The first blocks of a turn and of its case, and their places in the maps. */
+enum { TURN_BYTES = 2560 };
 
 static void join_trace(struct cases *cases, struct held_turn *turn)
 {
@@ -108,19 +111,26 @@ void turn_end(struct cases *cases, struct held_turn *turn, struct exchange *exch
     turn->active_ns = cases->now_ns;
     if (!is_probe(turn))
         cases->turns_changed_ns = cases->now_ns;
-    size_t bytes = exchange->arena.held_bytes + sizeof(*turn) + sizeof(struct held_case);
+    size_t bytes = exchange->arena.held_bytes + TURN_BYTES;
     turn->bytes += bytes;
     cases->held_bytes += bytes;
+    turn->has_gap |= exchange->shed;
     arena_absorb(&turn->arena, &exchange->arena);
     exchange_free(exchange);
 
     turn_set_phase(cases, turn, phase_after_answer(cases, turn));
     if (turn->is_poll)
         note_poll(cases, turn);
+    allowance.exceeded = false;
     conversation_join(cases, turn);
+    if (allowance.exceeded) { /* its conversation's id may be in what could not be parsed */
+        turn->has_gap = true;
+        spans_add(&cases->blind_spots.lost_turns, (struct span){turn->started_ns, turn->ended_ns});
+    }
     if (turn->is_poll)
         supersede_poll(turn->previous, turn);
     beginnings_read_history(&cases->beginnings, turn);
+    turn->has_gap |= allowance.exceeded;
     schedule_case(cases, turn->owner);
     make_room(cases);
 }

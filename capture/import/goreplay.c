@@ -3,6 +3,7 @@
  * separator. A request and its response share an id, and either may come first.
  */
 #include "capture/import/formats.h"
+#include "core/base/allowance.h"
 #include "core/base/clock.h"
 #include "core/wire/http1.h"
 
@@ -226,6 +227,8 @@ bool goreplay_feed(struct goreplay *g, struct timeline *timeline, struct slice b
     g->searched = rest.len - min_size(rest.len, SEPARATOR.len);
     if (rest.len < g->text.len)
         buffer_drop_front(&g->text, g->text.len - rest.len);
+    if (!allowance_covers(ENTRY_COPIES * g->text.len))
+        return fail_in_entry(g, ENTRY_PAST_BUDGET, err);
     return g->text.len <= MAX_ENTRY_BYTES || fail_in_entry(g, "it passes the limit of 256 MiB", err);
 }
 

@@ -1,5 +1,6 @@
 /* Cuts a HAR file into its entries. What lies outside them is passed over, and only its brackets count. */
 #include "capture/import/formats.h"
+#include "core/base/allowance.h"
 
 #include <inttypes.h>
 
@@ -53,6 +54,10 @@ static bool keep(struct har *har, struct slice part, struct error *err)
 {
     if (har->entry.len + part.len > MAX_ENTRY_BYTES) {
         error_set(err, "it passes the limit of 256 MiB");
+        return fail_in_entry(har, err);
+    }
+    if (!allowance_covers(ENTRY_COPIES * (har->entry.len + part.len))) {
+        error_set(err, ENTRY_PAST_BUDGET);
         return fail_in_entry(har, err);
     }
     buffer_add(&har->entry, part);

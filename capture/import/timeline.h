@@ -29,6 +29,10 @@ enum { IMPORT_COUNTERS(IMPORT_ID) IMPORT_COUNTER_COUNT };
 /* No entry may be larger: two bodies of the largest size, in base64, and their heads. */
 enum { MAX_ENTRY_BYTES = 256 * 1024 * 1024 };
 
+/* Its text, that decoded, and the copy that is kept. */
+enum { ENTRY_COPIES = 3 };
+#define ENTRY_PAST_BUDGET "it is too large for --max-memory, which can be raised"
+
 struct timeline {
     struct import_options options;
     struct counter counters[IMPORT_COUNTER_COUNT];

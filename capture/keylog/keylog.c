@@ -46,7 +46,7 @@ static bool hold_packets(struct keylogs *logs)
 {
     for (size_t taken = 0; taken < MAX_PACKETS_PER_LOOK; taken++) {
         struct packet packet;
-        if (logs->after_waiting != SOURCE_IDLE || logs->waiting_bytes >= KEYLOG_MAX_WAITING_BYTES)
+        if (logs->after_waiting != SOURCE_IDLE || logs->waiting_bytes >= logs->options.max_waiting_bytes)
             return false;
         enum source_status status = source_next(logs->options.source, &packet, &logs->failure);
         if (status != SOURCE_PACKET) {
@@ -69,7 +69,7 @@ static bool wait_for_secrets(void *user, int64_t needed_ns)
     while (!read_all(logs)) {
         int64_t age_ns = (logs->options.live ? steady_now_ns() : clock_wall_ns()) - needed_ns;
         if (age_ns >= KEYLOG_WAIT_NS || age_ns < -NS_PER_SECOND ||
-            logs->waiting_bytes >= KEYLOG_MAX_WAITING_BYTES)
+            logs->waiting_bytes >= logs->options.max_waiting_bytes)
             return false;
         logs->in_wait = true;
         logs->options.while_waiting(logs->options.user);
@@ -78,6 +78,11 @@ static bool wait_for_secrets(void *user, int64_t needed_ns)
             (void)poll(NULL, 0, LOOK_AGAIN_MS);
     }
     return true;
+}
+
+size_t keylogs_waiting_bytes(const struct keylogs *logs)
+{
+    return logs->waiting_bytes;
 }
 
 static void make_current(struct keylogs *logs, struct packet *packet)

@@ -19,7 +19,8 @@ enum { KEYLOG_MAX_WAITING_BYTES = 64 * 1024 * 1024 };
 struct keylogs_options {
     const char *const *paths;
     size_t count;
-    bool live; /* a log may not exist yet */
+    bool live;                /* a log may not exist yet */
+    size_t max_waiting_bytes; /* of packets, up to KEYLOG_MAX_WAITING_BYTES */
     struct tls *tls;
     struct source *source;
     void (*while_waiting)(void *user); /* called often; it must not feed the traffic */
@@ -35,6 +36,7 @@ void keylogs_close(struct keylogs *logs);
 
 /* Reads what has been logged since the last time. Call it often: a log may be truncated at any moment. */
 void keylogs_read(struct keylogs *logs);
+size_t keylogs_waiting_bytes(const struct keylogs *logs);
 /* source_next(), but first come the packets that arrived during a wait. */
 MUST_CHECK enum source_status keylogs_next_packet(struct keylogs *logs, struct packet *packet,
                                                   struct error *err);

@@ -1,5 +1,6 @@
 #include "capture/mirror/mirror.h"
 
+#include "core/base/allowance.h"
 #include "core/base/clock.h"
 #include "core/net/listener.h"
 #include "core/net/net.h"
@@ -14,6 +15,8 @@
     X(connections, "connections were accepted", NULL) \
     X(connections_refused, "connections were closed because they did not speak plain HTTP", \
       "have the proxy mirror over HTTP/1 or h2c, without TLS") \
+    X(connections_shed, "connections were closed because the requests still arriving had filled the memory", \
+      "raise --max-memory, or keep bulk transfers out of the mirror") \
     X(accept_pauses, "times no connection could be accepted, for lack of descriptors or memory", \
       "raise the limit on open files, or have the proxy keep its connections alive") \
     X(exchanges, "requests were mirrored", NULL) \
@@ -33,7 +36,7 @@ enum { MIRROR_COUNTERS(MIRROR_ID) MIRROR_COUNTER_COUNT };
 struct mirror {
     struct arena arena;
     struct listener *listener;
-    size_t max_waiting_bytes;
+    size_t max_waiting_bytes, max_arriving_bytes, work_bytes;
     pthread_t thread;
     bool running;
     /* The thread's, while it runs. */
@@ -81,6 +84,12 @@ static bool enqueue(struct mirror *m, struct exchange *exchange)
     return fits;
 }
 
+/* It takes no turns with other threads, since the proxy must never wait. */
+static void begin_work(const struct mirror *m)
+{
+    allowance_set(m->work_bytes, m->work_bytes);
+}
+
 static const struct message *on_request(void *user, struct message *sent, struct arena *arena UNUSED)
 {
     static const struct message no_content = {.status = 204};
@@ -100,7 +109,18 @@ static const struct message *on_request(void *user, struct message *sent, struct
         counted(m, requests_shed)++;
         exchange_free(exchange);
     }
+    begin_work(m);
     return &no_content;
+}
+
+static void on_shed(void *user)
+{
+    struct mirror *m = user;
+    counted(m, connections_shed)++;
+    pthread_mutex_lock(&m->lock);
+    m->lost_until_ns = clock_wall_ns();
+    m->lost_from_ns = m->lost_from_ns ? m->lost_from_ns : m->lost_until_ns;
+    pthread_mutex_unlock(&m->lock);
 }
 
 static void on_refused(void *user, struct slice address UNUSED, const char *what UNUSED)
@@ -131,6 +151,7 @@ static void *serve(void *user)
     sigset_t all; /* with SIGPIPE, which a proxy that hangs up would raise */
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, NULL);
+    begin_work(m);
     uv_run(&m->loop, UV_RUN_DEFAULT);
     uv_loop_close(&m->loop);
     return NULL;
@@ -140,12 +161,14 @@ bool mirror_serve(struct mirror *m, struct error *err)
 {
     if (m->running)
         return true;
-    static const struct server_events events = {.on_request = on_request, .on_refused = on_refused};
+    static const struct server_events events = {
+        .on_request = on_request, .on_refused = on_refused, .on_shed = on_shed};
     errno = -uv_loop_init(&m->loop);
     if (errno)
         return fail_errno(err, "cannot serve %s", m->listener->address);
     m->loop.data = m;
     m->server = server_new(&m->loop, &events, m);
+    server_limit_memory(m->server, m->max_arriving_bytes);
     uv_async_init(&m->loop, &m->stop, on_stop);
     listener_start(m->listener, &m->loop, on_connection, m);
     errno = pthread_create(&m->thread, NULL, serve, m);
@@ -153,10 +176,12 @@ bool mirror_serve(struct mirror *m, struct error *err)
     return m->running || fail_errno(err, "cannot start a thread to serve %s", m->listener->address);
 }
 
-struct mirror *mirror_open(const char *address, size_t max_waiting_bytes, struct error *err)
+struct mirror *mirror_open(const char *address, const struct budget *budget, struct error *err)
 {
     struct mirror *m = must_alloc(sizeof(*m));
-    *m = (struct mirror){.max_waiting_bytes = max_waiting_bytes,
+    *m = (struct mirror){.max_waiting_bytes = budget->cases_bytes / 4 + 1,
+                         .max_arriving_bytes = budget->arriving_bytes / 2,
+                         .work_bytes = budget->work_bytes,
                          .counters = {MIRROR_COUNTERS(MIRROR_ROW)},
                          .lock = PTHREAD_MUTEX_INITIALIZER,
                          .arrived = PTHREAD_COND_INITIALIZER};

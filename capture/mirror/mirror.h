@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "capture/budget.h"
 #include "capture/exchange.h"
 #include "core/base/counter.h"
 #include "core/base/error.h"
@@ -11,10 +12,10 @@
 struct mirror;
 
 /*
- * `address` is "PORT" or ":PORT" for loopback, or "HOST:PORT". Requests that come while `max_waiting_bytes`
- * wait to be taken are dropped and counted.
+ * `address` is "PORT" or ":PORT" for loopback, or "HOST:PORT". Requests that come while their share of
+ * the budget waits to be taken are dropped and counted.
  */
-MUST_CHECK struct mirror *mirror_open(const char *address, size_t max_waiting_bytes, struct error *err);
+MUST_CHECK struct mirror *mirror_open(const char *address, const struct budget *budget, struct error *err);
 /* Begins to answer, on a thread of its own, unless it does already. Until then, connections wait. */
 MUST_CHECK bool mirror_serve(struct mirror *m, struct error *err);
 /* Takes NULL. */

@@ -25,7 +25,7 @@ struct fragments {
     struct tally *tally;
     struct map datagrams;
     TAILQ_HEAD(, datagram) oldest_first;
-    size_t held_bytes;
+    size_t held_bytes, max_held_bytes;
     int64_t now_ns;
 };
 
@@ -116,7 +116,7 @@ void fragments_tick(struct fragments *all, int64_t now_ns)
 {
     all->now_ns = now_ns;
     for (struct datagram *d = TAILQ_FIRST(&all->oldest_first), *next; d; d = next) {
-        if (all->held_bytes <= FRAGMENTS_MAX_HELD_BYTES && llabs(now_ns - d->began_ns) < FRAGMENTS_WAIT_NS)
+        if (all->held_bytes <= all->max_held_bytes && llabs(now_ns - d->began_ns) < FRAGMENTS_WAIT_NS)
             break;
         next = TAILQ_NEXT(d, by_age);
         forget(all, d);
@@ -135,8 +135,19 @@ struct fragments *fragments_new(struct tally *tally)
 {
     struct fragments *all = must_alloc(sizeof(*all));
     all->tally = tally;
+    all->max_held_bytes = FRAGMENTS_MAX_HELD_BYTES;
     TAILQ_INIT(&all->oldest_first);
     return all;
+}
+
+void fragments_limit(struct fragments *all, size_t bytes)
+{
+    all->max_held_bytes = min_size(bytes, FRAGMENTS_MAX_HELD_BYTES);
+}
+
+size_t fragments_held_bytes(const struct fragments *all)
+{
+    return all->held_bytes;
 }
 
 void fragments_free(struct fragments *all)

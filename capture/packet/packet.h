@@ -26,6 +26,9 @@ struct segment {
 struct fragments;
 
 struct fragments *fragments_new(struct tally *tally);
+/* Past it, the oldest are given up. */
+void fragments_limit(struct fragments *all, size_t bytes);
+size_t fragments_held_bytes(const struct fragments *all);
 void fragments_tick(struct fragments *all, int64_t now_ns);
 void fragments_finish(struct fragments *all);
 void fragments_free(struct fragments *all);

@@ -6,8 +6,7 @@
 
 enum {
     SNAPSHOT_BYTES = 262144, /* libpcap's most: offloading makes packets far larger than the MTU */
-    RING_BYTES = 128 * 1024 * 1024,
-    BLOCK_TIMEOUT_MS = 20, /* the kernel hands over a block that is not full after one or two of these */
+    BLOCK_TIMEOUT_MS = 20,   /* the kernel hands over a block that is not full after one or two of these */
 };
 
 enum { KERNEL_DROPS, INTERFACE_DROPS, OUTAGES, DROP_KINDS };
@@ -175,7 +174,7 @@ static bool fail_to_activate(const struct live_source *live, int status, struct 
 }
 
 /* The interface is not made promiscuous: that would change production's host. */
-static bool activate(struct live_source *live, const char *interface, struct error *err)
+static bool activate(struct live_source *live, const char *interface, size_t ring_bytes, struct error *err)
 {
     char reason[PCAP_ERRBUF_SIZE];
     snprintf(live->interface, sizeof(live->interface), "%s", interface);
@@ -186,7 +185,7 @@ static bool activate(struct live_source *live, const char *interface, struct err
         return false;
     }
     pcap_set_snaplen(live->pcap, SNAPSHOT_BYTES);
-    pcap_set_buffer_size(live->pcap, RING_BYTES);
+    pcap_set_buffer_size(live->pcap, (int)ring_bytes);
     pcap_set_timeout(live->pcap, BLOCK_TIMEOUT_MS);
     pcap_set_tstamp_precision(live->pcap, PCAP_TSTAMP_PRECISION_NANO);
     int status = pcap_activate(live->pcap);
@@ -200,7 +199,7 @@ static bool activate(struct live_source *live, const char *interface, struct err
            check_link_type(pcap_datalink(live->pcap), err);
 }
 
-struct source *source_open_live(const char *interface, struct error *err)
+struct source *source_open_live(const char *interface, size_t ring_bytes, struct error *err)
 {
     static const struct source_ops ops = {.next = next,
                                           .seen_until_ns = seen_until_ns,
@@ -222,7 +221,7 @@ struct source *source_open_live(const char *interface, struct error *err)
     live->drops[INTERFACE_DROPS] =
         (struct counter){"interface_drops", "packets were dropped by the interface",
                          "look at its statistics with `ip -s link`"};
-    if (check_interface(interface, err) && activate(live, interface, err))
+    if (check_interface(interface, err) && activate(live, interface, ring_bytes, err))
         return &live->source;
     error_prefix(err, "cannot capture on %s", interface);
     close_live(&live->source);

@@ -10,7 +10,7 @@
 struct source;
 
 /* `interface` may be "any". Packets are kept for us from the moment this returns. */
-MUST_CHECK struct source *source_open_live(const char *interface, struct error *err);
+MUST_CHECK struct source *source_open_live(const char *interface, size_t ring_bytes, struct error *err);
 /* A pcap or pcapng file; "-" is standard input. */
 MUST_CHECK struct source *source_open_file(const char *path, struct error *err);
 /* The same, for a file of which nothing has been consumed. Takes `in`, even if it fails. */

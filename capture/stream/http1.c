@@ -154,6 +154,8 @@ static enum http1_sequel on_request_head(void *user, struct message *m)
     struct open_exchange *open = must_alloc(sizeof(*open));
     open->exchange = exchange_new(p->context.ends[CLIENT], p->context.ends[SERVER]);
     open->exchange->request = m;
+    open->held_bytes = OPEN_EXCHANGE_BYTES;
+    p->held_bytes += open->held_bytes;
     open->needs_trial = p->out_of_step;
     p->reading[CLIENT] = open;
     report_begin(&p->context, open->exchange);
@@ -349,9 +351,9 @@ static void wake(struct stream *stream, int64_t now_ns)
 static size_t held_bytes(const struct stream *stream)
 {
     const struct pairing *p = (const struct pairing *)stream;
-    if (p->successor)
-        return p->successor->ops->held_bytes(p->successor);
-    return p->held_bytes + http1_held_bytes(p->readers[CLIENT]) + http1_held_bytes(p->readers[SERVER]);
+    size_t own = sizeof(*p) + p->tunnel_host.capacity;
+    return own + (p->successor ? p->successor->ops->held_bytes(p->successor) : p->held_bytes) +
+           http1_held_bytes(p->readers[CLIENT]) + http1_held_bytes(p->readers[SERVER]);
 }
 
 static void discard(const struct stream_context *context UNUSED, struct exchange *exchange)

@@ -74,8 +74,8 @@ static void note_loss(struct http2 *h, enum side side)
 static void weigh(struct http2 *h, struct open_stream *s)
 {
     h->held_bytes -= s->held_bytes;
-    s->held_bytes =
-        s->exchange->arena.held_bytes + s->halves[CLIENT].body.capacity + s->halves[SERVER].body.capacity;
+    s->held_bytes = sizeof(*s) + OPEN_EXCHANGE_BYTES + s->exchange->arena.held_bytes +
+                    s->halves[CLIENT].body.capacity + s->halves[SERVER].body.capacity;
     h->held_bytes += s->held_bytes;
 }
 
@@ -395,8 +395,8 @@ static void wake(struct stream *stream, int64_t now_ns)
 static size_t held_bytes(const struct stream *stream)
 {
     const struct http2 *h = (const struct http2 *)stream;
-    return h->held_bytes + fields_held_bytes(&h->readers[CLIENT].fields) +
-           fields_held_bytes(&h->readers[SERVER].fields);
+    return sizeof(*h) + h->by_id.capacity * sizeof(struct map_entry) + h->held_bytes +
+           fields_held_bytes(&h->readers[CLIENT].fields) + fields_held_bytes(&h->readers[SERVER].fields);
 }
 
 static void release(struct stream *stream)

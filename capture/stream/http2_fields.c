@@ -1,8 +1,11 @@
 #include "capture/stream/http2_fields.h"
 
+#include "core/base/allowance.h"
+
 #include <nghttp2/nghttp2.h>
 
-enum { FIELD_OVERHEAD_BYTES = 32 }; /* RFC 7541, 4.1 */
+enum { FIELD_OVERHEAD_BYTES = 32 };               /* RFC 7541, 4.1 */
+enum { INFLATER_BYTES = 1536, TABLE_GROWTH = 6 }; /* nghttp2 takes 200 bytes for an entry that counts 33 */
 
 void fields_init(struct field_reader *reader)
 {
@@ -71,8 +74,9 @@ static bool take_pseudo_header(struct field_reader *r, struct slice name, struct
 static bool take_field(struct field_reader *r, struct slice name, struct slice value)
 {
     r->decoded_bytes += name.len + value.len + FIELD_OVERHEAD_BYTES;
-    if (r->decoded_bytes > MAX_HEAD_BYTES || !passes(nghttp2_check_header_name, name) ||
-        !passes(nghttp2_check_header_value, value))
+    /* A byte of HPACK can stand for a long field, and one packet can hold hundreds of heads. */
+    if (r->decoded_bytes > MAX_HEAD_BYTES || !allowance_covers(r->arena.held_bytes) ||
+        !passes(nghttp2_check_header_name, name) || !passes(nghttp2_check_header_value, value))
         return false;
     if (name.ptr[0] == ':')
         return take_pseudo_header(r, name, value);
@@ -116,6 +120,8 @@ bool fields_end(struct field_reader *reader)
     if (reader->cookie.len)
         message_add_header(&reader->arena, reader->message, S("cookie"),
                            buffer_move(&reader->cookie, &reader->arena));
+    if (!reader->malformed)
+        allowance_spend(reader->arena.held_bytes);
     if (reader->inflater)
         nghttp2_hd_inflate_end_headers(reader->inflater);
     return reader->inflater;
@@ -124,5 +130,5 @@ bool fields_end(struct field_reader *reader)
 size_t fields_held_bytes(const struct field_reader *reader)
 {
     size_t table = reader->inflater ? nghttp2_hd_inflate_get_dynamic_table_size(reader->inflater) : 0;
-    return table + reader->arena.held_bytes + reader->cookie.capacity;
+    return INFLATER_BYTES + TABLE_GROWTH * table + reader->arena.held_bytes + reader->cookie.capacity;
 }

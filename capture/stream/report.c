@@ -71,6 +71,7 @@ void report_end(const struct stream_context *context, struct exchange *exchange)
         }
         announce(context, exchange);
     }
+    exchange->shed = out->is_shedding;
     tally_of(out->tally, exchanges)++;
     count_flaws(out->tally, exchange->request);
     if (exchange->response)

@@ -201,7 +201,7 @@ static void wake(struct stream *stream, int64_t now_ns)
 static size_t held_bytes(const struct stream *stream)
 {
     const struct mail_stream *m = (const struct mail_stream *)stream;
-    return smtp_held_bytes(&m->session) + m->reply.capacity +
+    return sizeof(*m) + smtp_held_bytes(&m->session) + m->reply.capacity +
            (m->exchange ? m->exchange->arena.held_bytes : 0) + (m->tls ? m->tls->ops->held_bytes(m->tls) : 0);
 }
 

@@ -285,7 +285,7 @@ static void wake(struct stream *stream, int64_t now_ns)
 static size_t held_bytes(const struct stream *stream)
 {
     const struct sniffer *s = (const struct sniffer *)stream;
-    return s->chosen ? s->chosen->ops->held_bytes(s->chosen) : s->opening.capacity;
+    return sizeof(*s) + (s->chosen ? s->chosen->ops->held_bytes(s->chosen) : s->opening.capacity);
 }
 
 static void release(struct stream *stream)

@@ -12,6 +12,9 @@
 
 enum side { CLIENT, SERVER };
 
+/* What an open exchange takes beside its messages, here and where it waits to become a turn or a call. */
+enum { OPEN_EXCHANGE_BYTES = 1536 };
+
 static inline enum side other_side(enum side side)
 {
     return side == CLIENT ? SERVER : CLIENT;
@@ -57,6 +60,7 @@ struct stream_output {
     struct tally *tally;
     struct tls *tls;
     struct unread unread;
+    bool is_shedding; /* the connection that now ends is being given up */
     struct port_set http_ports, tls_ports;
 };
 

@@ -2,6 +2,7 @@
 #include "core/wire/websocket.h"
 
 #include "capture/stream/protocols.h"
+#include "core/base/allowance.h"
 #include "core/wire/cues.h"
 
 struct speaker {
@@ -31,6 +32,10 @@ static void on_message(void *user, const struct socket_message *message)
     speaker->kept_bytes += sizeof(*message) + message->body.len;
     if (speaker->kept_bytes > MAX_BODY_BYTES)
         return;
+    if (!allowance_covers(message->body.len + speaker->message->messages.count * 2 * sizeof(*message))) {
+        speaker->kept_bytes = MAX_BODY_BYTES + 1;
+        return;
+    }
     struct slice body = arena_copy(&speaker->arena, message->body);
     *list_push(&speaker->arena, &speaker->message->messages) =
         (struct socket_message){message->type, message->code, body};
@@ -102,7 +107,7 @@ static void wake(struct stream *stream UNUSED, int64_t now_ns UNUSED)
 static size_t held_bytes(const struct stream *stream)
 {
     const struct socket *s = (const struct socket *)stream;
-    size_t held = s->exchange ? s->exchange->arena.held_bytes : 0;
+    size_t held = sizeof(*s) + (s->exchange ? s->exchange->arena.held_bytes : 0);
     for (enum side side = CLIENT; side <= SERVER; side++) {
         const struct speaker *speaker = &s->speakers[side];
         held += speaker->arena.held_bytes + (speaker->reader ? websocket_held_bytes(speaker->reader) : 0);

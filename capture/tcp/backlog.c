@@ -3,6 +3,8 @@
 
 #include "core/base/arena.h"
 
+enum { PIECE_BYTES = 2 * sizeof(struct piece) + 32 }; /* the heap doubles, and malloc rounds up */
+
 static bool precedes(const struct piece *a, const struct piece *b)
 {
     if (a->position != b->position)
@@ -22,7 +24,7 @@ void backlog_add(struct backlog *backlog, const struct piece *piece)
         backlog->heap[at] = backlog->heap[(at - 1) / 2];
     backlog->heap[at] = *piece;
     backlog->heap[at].bytes.ptr = len ? memcpy(must_realloc(NULL, len), piece->bytes.ptr, len) : NULL;
-    backlog->held_bytes += sizeof(*piece) + len;
+    backlog->held_bytes += PIECE_BYTES + len;
 }
 
 const struct piece *backlog_first(const struct backlog *backlog)
@@ -33,7 +35,7 @@ const struct piece *backlog_first(const struct backlog *backlog)
 void backlog_drop_first(struct backlog *backlog)
 {
     struct piece *heap = backlog->heap;
-    backlog->held_bytes -= sizeof(*heap) + heap->bytes.len;
+    backlog->held_bytes -= PIECE_BYTES + heap->bytes.len;
     free((void *)heap->bytes.ptr);
     if (--backlog->count == 0) {
         backlog_free(backlog);

@@ -27,6 +27,8 @@ struct entry {
 
 TAILQ_HEAD(entry_list, entry);
 
+enum { ENTRY_BYTES = sizeof(struct entry) + 8 * sizeof(struct map_entry) }; /* with its place in two maps */
+
 struct tcp {
     struct stream_output *output;
     struct tcp_limits limits;
@@ -63,7 +65,7 @@ static void make_youngest(struct tcp *tcp, struct entry *e, struct entry_list *l
 static void refile(struct tcp *tcp, struct entry *e)
 {
     tcp->held_bytes -= e->held_bytes;
-    e->held_bytes = connection_held_bytes(&e->connection);
+    e->held_bytes = ENTRY_BYTES + connection_held_bytes(&e->connection);
     tcp->held_bytes += e->held_bytes;
 
     bool stalled = connection_is_stalled(&e->connection);
@@ -81,6 +83,7 @@ static void forget(struct tcp *tcp, struct entry *e)
 {
     connection_close(&e->connection);
     refile(tcp, e);
+    tcp->held_bytes -= e->held_bytes;
     TAILQ_REMOVE(&tcp->closed, e, by_age);
     if (map_get(&tcp->by_syn, seq_bytes(&e->syn_seq)) == e)
         map_remove(&tcp->by_syn, seq_bytes(&e->syn_seq));
@@ -110,28 +113,37 @@ static size_t forget_silent(struct tcp *tcp, struct entry_list *list, int64_t si
     return forgotten;
 }
 
-static void make_room(struct tcp *tcp)
+static void shed(struct tcp *tcp, struct entry *e)
 {
-    if (tcp->entries.count < tcp->limits.connections)
-        return;
-    bool all_open = TAILQ_EMPTY(&tcp->closed);
-    count(tcp, connections_shed) += all_open;
-    forget(tcp, TAILQ_FIRST(all_open ? &tcp->open : &tcp->closed));
+    count(tcp, connections_shed) += !e->connection.closed;
+    tcp->output->is_shedding = true;
+    forget(tcp, e);
+    tcp->output->is_shedding = false;
 }
 
-/* Sheds those that hold more than their share, and enough of them that this walk stays rare. */
-static void shed_memory(struct tcp *tcp)
+/* Sheds, longest silent first, those of a size within these bounds, until an eighth of each limit is free. */
+static void shed_between(struct tcp *tcp, struct entry_list *list, size_t least_bytes, size_t most_bytes)
 {
-    size_t target = tcp->limits.held_bytes / 4 * 3;
-    for (size_t share = tcp->held_bytes / 2; tcp->held_bytes > target; share /= 2) {
-        for (struct entry *e = TAILQ_FIRST(&tcp->open), *next; e && tcp->held_bytes > target; e = next) {
-            next = TAILQ_NEXT(e, by_age);
-            if (e->held_bytes > share) {
-                count(tcp, connections_shed)++;
-                forget(tcp, e);
-            }
-        }
+    size_t bytes = tcp->limits.held_bytes - tcp->limits.held_bytes / 8;
+    size_t connections = tcp->limits.connections - tcp->limits.connections / 8;
+    for (struct entry *e = TAILQ_FIRST(list), *next;
+         e && (tcp->held_bytes > bytes || tcp->entries.count > connections); e = next) {
+        next = TAILQ_NEXT(e, by_age);
+        if (e->held_bytes >= least_bytes && e->held_bytes <= most_bytes)
+            shed(tcp, e);
     }
+}
+
+/* First go those that have nothing to lose, then the largest, and only then the ordinary ones. */
+static void make_room(struct tcp *tcp)
+{
+    enum { ORDINARY_BYTES = 16 * 1024 };
+    shed_between(tcp, &tcp->closed, 0, SIZE_MAX);
+    shed_between(tcp, &tcp->open, 0, ENTRY_BYTES);
+    if (tcp->entries.count <= tcp->limits.connections)
+        for (size_t share = tcp->held_bytes / 2; share >= ORDINARY_BYTES; share /= 2)
+            shed_between(tcp, &tcp->open, share, SIZE_MAX);
+    shed_between(tcp, &tcp->open, 0, SIZE_MAX);
 }
 
 /* Without a handshake this is a guess, which the stream corrects by content. */
@@ -170,7 +182,6 @@ static void match_syn(struct tcp *tcp, struct entry *e, const struct segment *sy
 
 static struct entry *add_entry(struct tcp *tcp, const struct endpoint key[2], const struct segment *segment)
 {
-    make_room(tcp);
     struct entry *e = must_alloc(sizeof(*e));
     memcpy(e->key, key, sizeof(e->key));
     struct stream_context *context = &e->connection.context;
@@ -244,14 +255,24 @@ void tcp_segment(struct tcp *tcp, const struct segment *segment)
         return;
     if (e->is_copy) {
         take_copy(tcp, e, segment);
-        return;
+    } else {
+        if (!e->connection.closed)
+            make_youngest(tcp, e, &tcp->open);
+        connection_take(&e->connection, sender_of(e, segment), segment, tcp->now_ns);
     }
-    if (!e->connection.closed)
-        make_youngest(tcp, e, &tcp->open);
-    connection_take(&e->connection, sender_of(e, segment), segment, tcp->now_ns);
     refile(tcp, e);
-    if (tcp->held_bytes > tcp->limits.held_bytes)
-        shed_memory(tcp);
+    if (tcp->held_bytes > tcp->limits.held_bytes || tcp->entries.count > tcp->limits.connections)
+        make_room(tcp);
+}
+
+void tcp_limit_memory(struct tcp *tcp, size_t held_bytes)
+{
+    tcp->limits.held_bytes = held_bytes;
+}
+
+size_t tcp_held_bytes(const struct tcp *tcp)
+{
+    return tcp->held_bytes;
 }
 
 void tcp_tick(struct tcp *tcp, int64_t now_ns)

@@ -19,7 +19,7 @@ enum { TCP_MAX_BACKLOG_BYTES = 16 * 1024 * 1024 };
 
 struct tcp_limits {
     size_t connections;
-    size_t held_bytes; /* in backlogs and in unfinished exchanges, over all connections */
+    size_t held_bytes; /* in the connections, their backlogs and their unfinished exchanges */
 };
 
 struct tcp;
@@ -28,6 +28,10 @@ struct tcp;
 struct tcp *tcp_new(struct stream_output *output, struct tcp_limits limits);
 /* Sends no events. */
 void tcp_free(struct tcp *tcp);
+
+/* Before the first segment. */
+void tcp_limit_memory(struct tcp *tcp, size_t held_bytes);
+size_t tcp_held_bytes(const struct tcp *tcp);
 
 void tcp_segment(struct tcp *tcp, const struct segment *segment);
 void tcp_tick(struct tcp *tcp, int64_t now_ns);

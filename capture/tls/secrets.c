@@ -36,7 +36,7 @@ static struct logged_session *session_for(struct secrets *secrets, const uint8_t
     struct logged_session *session = map_get(&secrets->sessions, slice_at(random, RANDOM_BYTES));
     if (session)
         return session;
-    if (secrets->sessions.count == MAX_LOGGED_SESSIONS) {
+    if (secrets->sessions.count == (secrets->max_sessions ? secrets->max_sessions : MAX_LOGGED_SESSIONS)) {
         secrets->forgotten_unused += !secrets->oldest->used;
         forget_oldest(secrets);
     }

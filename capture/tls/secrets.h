@@ -3,7 +3,12 @@
 
 #include "core/base/map.h"
 
-enum { RANDOM_BYTES = 32, MAX_SECRET_BYTES = 48, MAX_LOGGED_SESSIONS = 256 * 1024 };
+enum {
+    RANDOM_BYTES = 32,
+    MAX_SECRET_BYTES = 48,
+    MAX_LOGGED_SESSIONS = 256 * 1024,
+    LOGGED_SESSION_BYTES = 480 /* with its place in the map */
+};
 
 enum secret_kind {
     SECRET_MASTER, /* TLS 1.2 */
@@ -23,6 +28,7 @@ struct secret {
 struct secrets {
     struct map sessions;
     struct logged_session *oldest, *newest;
+    size_t max_sessions; /* 0 for MAX_LOGGED_SESSIONS */
     uint64_t forgotten_unused;
 };
 

@@ -220,9 +220,14 @@ static void wake(struct stream *stream, int64_t now_ns)
 static size_t held_bytes(const struct stream *stream)
 {
     const struct tls_connection *c = (const struct tls_connection *)stream;
-    size_t held = c->early_records.capacity + (c->inner ? c->inner->ops->held_bytes(c->inner) : 0);
-    for (enum side side = CLIENT; side <= SERVER; side++)
-        held += c->directions[side].partial.capacity + c->directions[side].handshake.message.capacity;
+    enum { KEY_STATE_BYTES = 1536, INFLATER_BYTES = 40 * 1024 };
+    size_t held = sizeof(*c) + c->server_name.capacity + c->early_records.capacity +
+                  (c->inner ? c->inner->ops->held_bytes(c->inner) : 0);
+    for (enum side side = CLIENT; side <= SERVER; side++) {
+        const struct direction *d = &c->directions[side];
+        held += d->partial.capacity + d->handshake.message.capacity +
+                (d->channel.key.cipher ? KEY_STATE_BYTES : 0) + (d->channel.inflater ? INFLATER_BYTES : 0);
+    }
     return held;
 }
 

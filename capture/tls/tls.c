@@ -9,6 +9,16 @@ struct tls *tls_new(struct tally *tally)
     return tls;
 }
 
+void tls_limit_secrets(struct tls *tls, size_t bytes)
+{
+    tls->secrets.max_sessions = bytes / LOGGED_SESSION_BYTES;
+}
+
+size_t tls_secrets_bytes(const struct tls *tls)
+{
+    return tls->secrets.sessions.count * LOGGED_SESSION_BYTES;
+}
+
 void tls_free(struct tls *tls)
 {
     if (!tls)

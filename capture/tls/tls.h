@@ -9,6 +9,9 @@
 struct tls;
 
 struct tls *tls_new(struct tally *tally);
+/* Before the first secret. Past it, the oldest are forgotten. */
+void tls_limit_secrets(struct tls *tls, size_t bytes);
+size_t tls_secrets_bytes(const struct tls *tls);
 /* Wipes the secrets. Release its streams first. */
 void tls_free(struct tls *tls);
 

@@ -1,5 +1,6 @@
 #include "core/base/arena.h"
 
+#include "core/base/heap.h"
 #include "core/base/spares.h"
 
 #include <stdalign.h>
@@ -30,11 +31,13 @@ static void *or_abort(void *memory)
 
 void *must_alloc(size_t size)
 {
+    heap_note_taking(size);
     return or_abort(calloc(1, size ? size : 1));
 }
 
 void *must_realloc(void *old, size_t size)
 {
+    heap_note_taking(size);
     return or_abort(realloc(old, size ? size : 1));
 }
 

@@ -127,11 +127,18 @@ void conveyor_put(struct conveyor *c, void *item, size_t bytes)
     pthread_mutex_unlock(&c->lock);
 }
 
-void conveyor_finish(struct conveyor *c)
+void conveyor_drain(struct conveyor *c)
 {
     pthread_mutex_lock(&c->lock);
     while (c->delivered < c->put)
         step_or_wait(c, 0);
+    pthread_mutex_unlock(&c->lock);
+}
+
+void conveyor_finish(struct conveyor *c)
+{
+    conveyor_drain(c);
+    pthread_mutex_lock(&c->lock);
     c->is_finished = true;
     pthread_cond_broadcast(&c->changed);
     pthread_mutex_unlock(&c->lock);

@@ -23,5 +23,7 @@ struct conveyor;
 struct conveyor *conveyor_new(const struct conveyor_options *options, struct error *err);
 /* From one thread only. */
 void conveyor_put(struct conveyor *conveyor, void *item, size_t bytes);
+/* Returns once all that was put in has been delivered. From the same thread. */
+void conveyor_drain(struct conveyor *conveyor);
 /* Delivers what is still in flight, and frees the conveyor. */
 void conveyor_finish(struct conveyor *conveyor);

@@ -1,5 +1,6 @@
 #include "core/base/heap.h"
 
+#include <fcntl.h>
 #include <malloc.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -9,7 +10,13 @@
 enum {
     SET_ASIDE_BYTES = 256 * 1024 * 1024, /* of addresses: only what is used takes memory */
     OWN_MAPPING_BYTES = 32 * 1024 * 1024,
+    BYTES_BETWEEN_LOOKS = 2 * 1024 * 1024,
 };
+
+static char *huge_start, *huge_end;
+static size_t max_resident_bytes;
+static int statm_fd = -1;
+static _Atomic size_t trimmed_to_bytes;
 
 void heap_expect_growth(void)
 {
@@ -23,9 +30,53 @@ void heap_expect_growth(void)
     mallopt(M_TOP_PAD, HUGE_PAGE_BYTES);
     free(block);
     /* A small run never gets this far, and is spared the clearing of a huge page. */
-    start += HUGE_PAGE_BYTES + -(uintptr_t)start % HUGE_PAGE_BYTES;
-    char *end = sbrk(0);
-    if (start < end)
-        (void)madvise(start, (size_t)(end - start), MADV_HUGEPAGE);
+    huge_start = start + HUGE_PAGE_BYTES + -(uintptr_t)start % HUGE_PAGE_BYTES;
+    huge_end = sbrk(0);
+    if (huge_start < huge_end)
+        (void)madvise(huge_start, (size_t)(huge_end - huge_start), MADV_HUGEPAGE);
 #endif
+}
+
+void heap_stay_under(size_t resident_bytes)
+{
+    max_resident_bytes = resident_bytes;
+    if (statm_fd < 0)
+        statm_fd = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
+}
+
+static size_t resident_now(void)
+{
+    char text[64] = "", *second;
+    if (pread(statm_fd, text, sizeof(text) - 1, 0) <= 0)
+        return 0;
+    (void)strtoul(text, &second, 10);
+    return strtoul(second, NULL, 10) * (size_t)getpagesize();
+}
+
+/* A trim walks the heap, so one that gave nothing back is not tried again until the process has grown. */
+static void trim_if_near_limit(size_t coming_bytes)
+{
+#ifdef __GLIBC__
+    size_t resident = resident_now(), next = resident + coming_bytes;
+    if (resident < trimmed_to_bytes)
+        trimmed_to_bytes = resident;
+    if (next < max_resident_bytes / 4 * 3 || next < trimmed_to_bytes + max_resident_bytes / 32)
+        return;
+    /* Or the kernel would fill the holes again, to make huge pages. */
+    if (huge_start < huge_end)
+        (void)madvise(huge_start, (size_t)(huge_end - huge_start), MADV_NOHUGEPAGE);
+    malloc_trim(0);
+    trimmed_to_bytes = resident_now();
+#endif
+}
+
+void heap_note_taking(size_t bytes)
+{
+    static _Thread_local size_t taken;
+    taken += bytes;
+    if (taken < BYTES_BETWEEN_LOOKS)
+        return;
+    taken = 0;
+    if (statm_fd >= 0)
+        trim_if_near_limit(bytes);
 }

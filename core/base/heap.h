@@ -1,5 +1,7 @@
 #pragma once
 
+#include <stddef.h>
+
 enum { HUGE_PAGE_BYTES = 2 * 1024 * 1024 };
 
 /*
@@ -7,3 +9,11 @@ enum { HUGE_PAGE_BYTES = 2 * 1024 * 1024 };
  * huge pages. A page fault costs more than all that capture does with the page. Call it once, before threads.
  */
 void heap_expect_growth(void);
+
+/* From now on, freed memory goes back to the system as the process nears this size. Likewise before threads.
+ */
+void heap_stay_under(size_t resident_bytes);
+/* How many threads share the spare blocks of core/base/spares.h. Likewise before they start. */
+void heap_expect_threads(size_t threads);
+/* For the allocators, before they take this much. */
+void heap_note_taking(size_t bytes);

@@ -1,12 +1,13 @@
 #include "core/base/json.h"
 
+#include "core/base/allowance.h"
 #include "core/base/json_lanes.h"
 #include "core/base/utf8.h"
 
 struct parser {
     struct arena *arena;
     const char *at, *end;
-    size_t values;
+    size_t values, next_check;
     const char *problem;
 };
 
@@ -174,6 +175,16 @@ static bool take_key(struct parser *p, struct json *member)
 
 static inline bool take_value(struct parser *p, struct json *value, unsigned depth);
 
+/* Asked for every so many values. */
+static bool may_grow(struct parser *p)
+{
+    enum { STEP = 1000 };
+    p->next_check += STEP;
+    if (p->values > JSON_MAX_VALUES)
+        return refuse(p, "more than 4 million values");
+    return allowance_covers(p->arena->held_bytes) || refuse(p, "more values than --max-memory has room for");
+}
+
 static bool take_children(struct parser *p, struct json *parent, unsigned depth)
 {
     char closer = parent->type == JSON_OBJECT ? '}' : ']';
@@ -185,8 +196,8 @@ static bool take_children(struct parser *p, struct json *parent, unsigned depth)
         return true;
     struct json **link = &parent->first;
     do {
-        if (++p->values > JSON_MAX_VALUES)
-            return refuse(p, "more than 4 million values");
+        if (++p->values > p->next_check && !may_grow(p))
+            return false;
         struct json *child = *link = arena_new(p->arena, struct json);
         link = &child->next;
         parent->count++;

@@ -1,6 +1,7 @@
 #include "core/base/spares.h"
 
 #include "core/base/arena.h"
+#include "core/base/heap.h"
 
 #include <pthread.h>
 
@@ -19,6 +20,12 @@ struct shelf {
 static _Thread_local struct shelf shelves[SIZE_COUNT];
 static _Thread_local bool clears_at_exit;
 static pthread_key_t thread_exit;
+static size_t shelf_bytes = SPARE_BYTES_OF_A_SIZE;
+
+void heap_expect_threads(size_t threads)
+{
+    shelf_bytes = SPARE_BYTES_OF_A_SIZE / threads;
+}
 
 static void clear_shelves(void *unused UNUSED)
 {
@@ -61,7 +68,7 @@ void spares_keep_or_free(void *block, size_t size)
     struct shelf *shelf = shelf_for(size);
     if (shelf && !clears_at_exit)
         clears_at_exit = pthread_setspecific(thread_exit, shelves) == 0;
-    if (!shelf || !clears_at_exit || shelf->bytes >= SPARE_BYTES_OF_A_SIZE) {
+    if (!shelf || !clears_at_exit || shelf->bytes >= shelf_bytes) {
         free(block);
         return;
     }

@@ -19,6 +19,7 @@ struct connection {
     struct arena arena;
     struct slice host, address; /* "shop.test" and "shop.test:80" */
     uint16_t port;
+    size_t held_bytes; /* under a limit on memory */
     bool heard, refused, tunnelled;
 };
 
@@ -28,7 +29,8 @@ struct server {
     void *user;
     struct authority *authority;
     bool keeps_timing;
-    int64_t released_ns; /* monotonic: when a mishap last stopped keeping a client waiting */
+    size_t held_bytes, max_held_bytes; /* the limit is 0 if there is none */
+    int64_t released_ns;               /* monotonic: when a mishap last stopped keeping a client waiting */
     TAILQ_HEAD(, connection) connections;
     uint8_t http_ports[(UINT16_MAX + 1) / 8]; /* a bit for each port on which HTTP has been spoken */
     struct map trusted; /* the addresses at which a client has accepted our certificate */
@@ -36,6 +38,8 @@ struct server {
 };
 
 void connection_refuse(struct connection *c, const char *what);
+/* After it has changed. Closes the largest connections if the server is past its limit. */
+void connection_weigh(struct connection *c);
 void connection_start_tls(struct connection *c, struct slice first);
 const struct mishap *server_mishap_for(const struct server *server, const struct message *request);
 

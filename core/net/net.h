@@ -61,6 +61,8 @@ struct server_events {
      * and lasts until server_cut_streams().
      */
     const struct mishap *(*mishap)(void *user, const struct message *request);
+    /* With server_limit_memory(). A connection is being closed to stay within it. */
+    void (*on_shed)(void *user);
 };
 
 struct server;
@@ -68,6 +70,8 @@ struct server;
 struct server *server_new(uv_loop_t *loop, const struct server_events *events, void *user);
 /* Without an authority, TLS is refused. Borrows it. */
 void server_use_authority(struct server *server, struct authority *authority);
+/* Past this much in connections and in requests that are arriving, the largest connection is closed. */
+void server_limit_memory(struct server *server, size_t bytes);
 /* Sends each part of a stream after its recorded delay, rather than at once. */
 void server_keep_timing(struct server *server);
 /* Takes `fd`. The client meant to reach `host` and `port`. On the ports of mail it is greeted in SMTP. */

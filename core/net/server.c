@@ -194,6 +194,7 @@ static void on_bytes(void *user, struct slice bytes)
     }
     if (!c->session && !c->mail && c->opening.len >= OPENING_BYTES)
         open_session(c);
+    connection_weigh(c);
 }
 
 static void on_end(void *user, bool orderly)
@@ -217,6 +218,7 @@ static void on_closed(void *user)
             session_end(c->session, false);
         if (c->mail_held_until_ns)
             c->server->released_ns = clock_monotonic_ns();
+        c->server->held_bytes -= c->held_bytes;
         TAILQ_REMOVE(&c->server->connections, c, entry);
     }
     hold_free(&c->replies);
@@ -236,6 +238,7 @@ static struct connection *accept_connection(struct server *server, int fd, const
     set_destination(c, slice_of(host), port);
     c->link = link_open(server->loop, fd, &events, c);
     TAILQ_INSERT_TAIL(&server->connections, c, entry);
+    connection_weigh(c);
     return c;
 }
 

@@ -71,6 +71,8 @@ struct session_ops {
     /* Writes what the calls above have put out. */
     void (*flush)(struct session *s);
     void (*release)(struct session *s);
+    /* Beside its dialogues. */
+    size_t (*held_bytes)(const struct session *s);
 };
 
 struct session_setup {

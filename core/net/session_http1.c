@@ -227,10 +227,16 @@ static void release(struct session *s)
     buffer_free(&h->tunnel);
 }
 
+static size_t held_bytes(const struct session *s)
+{
+    const struct http1_session *h = (const struct http1_session *)s;
+    return http1_held_bytes(h->reader) + (h->socket ? websocket_held_bytes(h->socket) : 0);
+}
+
 struct session *session_http1(const struct session_setup *setup)
 {
     static const struct session_ops ops = {feed,           end,   say_head, say_bytes, say_message, say_end,
-                                           abort_dialogue, flush, release};
+                                           abort_dialogue, flush, release,  held_bytes};
     static const struct http1_events events = {on_head, on_message, on_skipped, on_piece};
     struct http1_session *h = must_alloc(sizeof(*h));
     session_init(&h->session, &ops, setup);

@@ -247,10 +247,16 @@ static void release(struct session *s)
     buffer_free(&h->out);
 }
 
+static size_t held_bytes(const struct session *s UNUSED)
+{
+    enum { NGHTTP2_SESSION_BYTES = 32 * 1024 };
+    return NGHTTP2_SESSION_BYTES;
+}
+
 struct session *session_http2(const struct session_setup *setup)
 {
     static const struct session_ops ops = {feed,           end,   say_head, say_bytes, say_message, say_end,
-                                           abort_dialogue, flush, release};
+                                           abort_dialogue, flush, release,  held_bytes};
     static const nghttp2_settings_entry settings[] = {{NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS, MAX_STREAMS},
                                                       {NGHTTP2_SETTINGS_INITIAL_WINDOW_SIZE, WINDOW_BYTES},
                                                       {NGHTTP2_SETTINGS_ENABLE_PUSH, 0}};

@@ -1,5 +1,7 @@
 #include "core/wire/coding.h"
 
+#include "core/base/allowance.h"
+
 #define ZLIB_CONST
 #include <brotli/decode.h>
 #include <zlib.h>
@@ -12,10 +14,21 @@ enum {
     RAW_WINDOW = -MAX_WBITS,
 };
 
+static bool may_grow(const struct buffer *out)
+{
+    return decoded_size_is_allowed(out->len);
+}
+
+bool decoded_size_is_allowed(size_t len)
+{
+    /* Beside the output there is the decoder's window, or the copy that is kept, and the layer before. */
+    return len <= MAX_BODY_BYTES && allowance_covers(3 * len);
+}
+
 /* Makes room for more output, up to one byte past the limit: writing that byte proves the excess. */
 static size_t make_room(struct buffer *out)
 {
-    size_t allowed = (size_t)MAX_BODY_BYTES + 1 - out->len;
+    size_t allowed = min_size((size_t)MAX_BODY_BYTES + 1 - out->len, DECODING_STEP_BYTES);
     buffer_reserve(out, min_size(MIN_ROOM_BYTES, allowed));
     return min_size(out->capacity - out->len, allowed);
 }
@@ -30,7 +43,7 @@ static enum coding_result inflate_stream(struct slice *coded, int window, struct
 {
     z_stream z = {.next_in = (const Bytef *)coded->ptr, .avail_in = (uInt)coded->len};
     int status = inflateInit2(&z, window);
-    while (status == Z_OK && out->len <= MAX_BODY_BYTES) {
+    while (status == Z_OK && may_grow(out)) {
         size_t room = make_room(out);
         z.next_out = end_of(out);
         z.avail_out = (uInt)room;
@@ -39,7 +52,7 @@ static enum coding_result inflate_stream(struct slice *coded, int window, struct
     }
     *coded = slice_from(*coded, coded->len - z.avail_in);
     inflateEnd(&z);
-    if (out->len > MAX_BODY_BYTES)
+    if (!may_grow(out))
         return CODING_TOO_LARGE;
     return status == Z_STREAM_END ? CODING_OK : status == Z_BUF_ERROR ? CODING_CUT_SHORT : CODING_BROKEN;
 }
@@ -88,10 +101,10 @@ static enum coding_result decode_brotli(struct slice coded, struct buffer *out)
         uint8_t *next = end_of(out);
         status = BrotliDecoderDecompressStream(decoder, &in_left, &in, &room_left, &next, NULL);
         out->len += room - room_left;
-    } while (out->len <= MAX_BODY_BYTES &&
+    } while (may_grow(out) &&
              (status == BROTLI_DECODER_RESULT_NEEDS_MORE_OUTPUT || BrotliDecoderHasMoreOutput(decoder)));
     BrotliDecoderDestroyInstance(decoder);
-    if (out->len > MAX_BODY_BYTES)
+    if (!may_grow(out))
         return CODING_TOO_LARGE;
     if (status == BROTLI_DECODER_RESULT_NEEDS_MORE_INPUT)
         return CODING_CUT_SHORT;
@@ -112,9 +125,9 @@ static enum coding_result decode_zstd(struct slice coded, struct buffer *out)
         wanted = ZSTD_decompressStream(decoder, &room, &in);
         out->len += room.pos;
         more = in.pos < in.size || (wanted && room.pos == room.size);
-    } while (more && !ZSTD_isError(wanted) && out->len <= MAX_BODY_BYTES);
+    } while (more && !ZSTD_isError(wanted) && may_grow(out));
     ZSTD_freeDCtx(decoder);
-    if (out->len > MAX_BODY_BYTES)
+    if (!may_grow(out))
         return CODING_TOO_LARGE;
     return ZSTD_isError(wanted) ? CODING_BROKEN : wanted ? CODING_CUT_SHORT : CODING_OK;
 }
@@ -182,6 +195,8 @@ static enum coding_result decode_in_place(const struct message *m, struct buffer
         *body = decoded;
         if (result != CODING_OK && !(result == CODING_CUT_SHORT && m->unfinished))
             return result;
+        if (!stack.count)
+            allowance_spend(body->len); /* one packet may end many bodies */
     }
     return CODING_OK;
 }

@@ -162,7 +162,8 @@ void http1_end(struct http1_reader *reader, bool orderly, int64_t now_ns)
 
 size_t http1_held_bytes(const struct http1_reader *reader)
 {
-    return reader->arena.held_bytes + reader->line.capacity + reader->field.capacity + reader->body.capacity;
+    return sizeof(*reader) + reader->arena.held_bytes + reader->line.capacity + reader->field.capacity +
+           reader->body.capacity;
 }
 
 struct http1_reader *http1_reader_new(enum http1_direction direction, const struct http1_events *events,

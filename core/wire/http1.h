@@ -50,5 +50,5 @@ bool http1_gap(struct http1_reader *reader, uint64_t lost, int64_t now_ns);
  */
 void http1_end(struct http1_reader *reader, bool orderly, int64_t now_ns);
 
-/* The memory taken by the message in progress. */
+/* The memory taken by the reader and the message in progress. */
 size_t http1_held_bytes(const struct http1_reader *reader);

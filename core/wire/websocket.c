@@ -1,8 +1,10 @@
 #include "core/wire/websocket.h"
 
+#include "core/base/allowance.h"
 #include "core/base/codec.h"
 #include "core/base/reader.h"
 #include "core/base/utf8.h"
+#include "core/wire/coding.h"
 
 #define ZLIB_CONST
 #include <openssl/rand.h>
@@ -74,11 +76,11 @@ static enum state inflate_message(z_stream *z, struct buffer *coded, struct buff
     z->avail_in = (uInt)coded->len;
     do {
         z->next_out = (Bytef *)buffer_reserve(out, MIN_ROOM_BYTES);
-        size_t room = min_size(out->capacity, (size_t)MAX_BODY_BYTES + 1) - out->len;
+        size_t room = min_size(out->capacity - out->len, DECODING_STEP_BYTES);
         z->avail_out = (uInt)room;
         int status = inflate(z, Z_SYNC_FLUSH);
         out->len += room - z->avail_out;
-        if (out->len > MAX_BODY_BYTES)
+        if (!decoded_size_is_allowed(out->len))
             return TOO_LARGE;
         if (status == Z_STREAM_END) { /* a final block may end a message (7.2.3.4) */
             inflateResetKeep(z);
@@ -100,6 +102,7 @@ static void end_message(struct websocket_reader *r)
     if (r->message_start & COMPRESSED) {
         r->state = inflate_message(&r->inflater, &r->data, &inflated);
         message.body = buffer_slice(&inflated);
+        allowance_spend(inflated.len);
     }
     if (r->state == READING)
         r->events->on_message(r->user, &message);
@@ -197,7 +200,8 @@ bool websocket_in_message(const struct websocket_reader *reader)
 
 size_t websocket_held_bytes(const struct websocket_reader *reader)
 {
-    return reader->data.capacity + reader->control.capacity + (reader->inflater.state ? INFLATER_BYTES : 0);
+    return sizeof(*reader) + reader->data.capacity + reader->control.capacity +
+           (reader->inflater.state ? INFLATER_BYTES : 0);
 }
 
 struct websocket_reader *websocket_reader_new(bool deflate, const struct websocket_events *events, void *user)

@@ -25,7 +25,7 @@ static bool add_inflated(struct buffer *out, struct slice frame, struct slice co
     buffer_add_byte(out, (char)(flags & ~FLAG_COMPRESSED));
     write_length(out, payload.len);
     buffer_add(out, payload);
-    return out->len <= MAX_BODY_BYTES;
+    return decoded_size_is_allowed(out->len);
 }
 
 bool grpc_inflate(struct arena *arena, struct message *m)

@@ -2,6 +2,8 @@
 
 /* Where a bracket ends is not known before it is read, so it is looked up by its head. */
 enum { HEAD_BYTES = 48 };
+/* More brackets than any history has are a table, whose rows do not come again. */
+enum { MAX_REPEATS = 32 * 1024 };
 
 struct repeat {
     struct slice text;
@@ -50,11 +52,12 @@ struct node *repeat_find(struct tree *t, struct slice rest, const struct bracket
 void repeat_note(struct tree *t, struct slice bracket, const struct bracket_setting *setting,
                  const struct node *parent, size_t first_part)
 {
-    if (bracket.len < HEAD_BYTES || first_part == parent->parts.count)
+    if (bracket.len < HEAD_BYTES || first_part == parent->parts.count || t->repeats.count == MAX_REPEATS)
         return;
     struct repeat *r = arena_new(t->arena, struct repeat);
     *r = (struct repeat){bracket, *setting, parent->parts.items + first_part,
                          parent->parts.count - first_part};
     follow_with(t, r);
+    t->k->map_bytes += MAP_ENTRY_BYTES;
     map_put(&t->repeats, slice_head(bracket, HEAD_BYTES), r);
 }

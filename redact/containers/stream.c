@@ -313,6 +313,10 @@ static void read_series(struct stream_reader r, const struct slice *texts, struc
 {
     struct tree *t = r.t;
     for (size_t i = 0; i < count; i++) {
+        if (!has_room(t->k, 0)) {
+            nodes[i] = tree_leave_unread(t, texts[i]);
+            continue;
+        }
         r.holder = nodes[i] = arena_new(t->arena, struct node);
         *nodes[i] = (struct node){.text = texts[i], .is_container = true};
         if (texts[i].len && echoes_fit(&r.echoes, texts[i]) == texts[i].len)

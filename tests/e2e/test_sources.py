@@ -269,6 +269,14 @@ class Mirror(Sources):
         self.assertGreater(counters["requests_shed"], 0)
         self.assertEqual(counters["requests_shed"] + counters["exchanges_kept"], 21)
 
+    def test_copies_that_never_end_are_closed_to_bound_memory(self):
+        process, _ = self.listen("capture", "--listen", 9000, "--max-memory", "128M", "-o", "out")
+        with socket.create_connection(("127.0.0.1", 9000)) as hog, self.assertRaises(ConnectionError):
+            hog.sendall(b"POST / HTTP/1.1\r\ncontent-length: 60000000\r\n\r\n" + bytes(59_000_000))
+        self.assertEqual(post(9000, {"message": "hello"})[0], 204)
+        self.finish(process)
+        self.assert_counts(connections_shed=1, messages_unfinished=1, exchanges=2)
+
     def test_watch_gives_a_copy_no_verdict(self):
         shutil.copy(Path(__file__).with_name("scripted_agent.py"), self.folder / "agent.py")
         process, said = self.listen("watch", "--listen", 9000, "--agent-port", 8080, "--quiet-time", "50ms",

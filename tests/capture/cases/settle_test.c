@@ -128,6 +128,17 @@ TEST(memory_is_bounded_by_shedding_the_quietest_conversation)
     assert_int_equal(counted(CASES_case_settled_early), 1);
 }
 
+TEST(a_conversation_is_cut_after_a_day)
+{
+    for (int64_t ms = 0; ms < INT64_C(25) * 60 * 60 * 1000; ms += SETTLE_MS - 1) {
+        make_turn("t", "c", NULL);
+        wait_ms(SETTLE_MS - 1);
+    }
+    assert_int_equal(counted(CASES_case_cut), 1);
+    cases_at_finish();
+    assert_int_equal(counted(CASES_case_without_beginning), 1);
+}
+
 TEST(an_open_turn_cannot_take_unbounded_memory)
 {
     scene_restart(AGENT_PORT, 100 * 1024);
@@ -206,6 +217,7 @@ int main(void)
         SCENE_TEST(a_write_that_never_ends_leaves_a_gap),
         SCENE_TEST(lone_turns_do_not_pile_up),
         SCENE_TEST(memory_is_bounded_by_shedding_the_quietest_conversation),
+        SCENE_TEST(a_conversation_is_cut_after_a_day),
         SCENE_TEST(an_open_turn_cannot_take_unbounded_memory),
         SCENE_TEST(any_order_of_events_gives_each_exchange_once_and_the_same_cases_again),
     };

@@ -11,6 +11,8 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
+enum { RING_BYTES = 64 * 1024 * 1024 };
+
 #define FILE_HEADER(link_type) "\xd4\xc3\xb2\xa1\2\0\4\0\0\0\0\0\0\0\0\0\0\0\4\0" link_type "\0\0\0"
 /* At 1.000002 s: two bytes of nine. */
 #define RECORD "\1\0\0\0\2\0\0\0\2\0\0\0\x09\0\0\0hi"
@@ -186,7 +188,7 @@ static void check_live(const char *interface)
     for (size_t i = 0; i < BODY_BYTES; i++)
         body[i] = (char)test_random(&seed, 256);
     struct error err;
-    struct source *source = source_open_live(interface, &err);
+    struct source *source = source_open_live(interface, RING_BYTES, &err);
     if (!source)
         fail_msg("%s", err.cause);
     exchange_on_loopback(slice_at(body, BODY_BYTES));
@@ -220,7 +222,7 @@ TEST(what_overflows_the_ring_is_counted)
     if (!isolated)
         skip();
     struct error err;
-    struct source *source = source_open_live("lo", &err);
+    struct source *source = source_open_live("lo", RING_BYTES, &err);
     assert_non_null(source);
     AUTO_FREE char *flood = must_alloc(FLOOD_BYTES);
     exchange_on_loopback(slice_at(flood, FLOOD_BYTES));
@@ -233,7 +235,7 @@ TEST(what_overflows_the_ring_is_counted)
 TEST(a_missing_interface_lists_those_that_exist)
 {
     struct error err;
-    assert_null(source_open_live("absent0", &err));
+    assert_null(source_open_live("absent0", RING_BYTES, &err));
     assert_error(&err, "cannot capture on absent0: there is no such interface", false);
     assert_non_null(strstr(err.hint, "any, lo"));
 }
@@ -245,7 +247,7 @@ TEST(a_missing_privilege_is_put_down_to_the_machine)
     struct __user_cap_data_struct none[2] = {0};
     assert_int_equal(syscall(SYS_capset, &header, none), 0);
     struct error err;
-    assert_null(source_open_live("lo", &err));
+    assert_null(source_open_live("lo", RING_BYTES, &err));
     assert_error(&err, "cannot capture on lo: permission denied", true);
     assert_non_null(strstr(err.hint, "CAP_NET_RAW"));
 }

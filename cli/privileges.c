@@ -85,7 +85,7 @@ static bool restrict_launcher(void *user)
     powers.bounding = powers.kept;
     if (program_has_capabilities())
         powers.bounding = UINT64_MAX;
-    return powers_limit(&powers);
+    return powers_limit(&powers) && prctl(PR_SET_DUMPABLE, 0) == 0; /* its environment may hold the key */
 }
 
 bool privileges_start_launcher(struct privileges *p, struct error *err)

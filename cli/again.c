@@ -1,6 +1,7 @@
 #include "cli/again.h"
 
 #include "cli/commands.h"
+#include "cli/feeding.h"
 #include "cli/monitor.h"
 #include "cli/options.h"
 #include "cli/preview.h"
@@ -68,7 +69,8 @@ static bool replay_takes(const struct option_def *wanted)
     EACH_OPTION (group, option, &replay_command)
         if (option == wanted)
             return group->options != live_model_options && group->options != output_options &&
-                   group->options != monitor_options && group->options != notify_options;
+                   group->options != feeding_options && group->options != monitor_options &&
+                   group->options != notify_options;
     return strcmp(wanted->name, "allow-raw") == 0;
 }
 
@@ -134,7 +136,7 @@ static bool inputs_suffice(const struct replaying *r, const struct agent_case *p
 /* A folder takes a new file each time, so the command can be run any number of times. */
 static struct slice output_beside(struct arena *arena, struct slice run)
 {
-    size_t slash = slice_find_last_byte(run, '/');
+    size_t slash = is_stream_url(run.ptr) ? NOT_FOUND : slice_find_last_byte(run, '/');
     struct slice folder = slice_head(run, slash == NOT_FOUND ? 0 : slash + 1);
     return slice_ends_with(folder, S(OUTPUT_FOLDER)) ? folder
                                                      : arena_printf(arena, "%.*s" OUTPUT_FOLDER, FMT(folder));

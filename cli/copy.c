@@ -1,34 +1,26 @@
 /* understudy copy: every case is redacted and set aside, and then each conversation is written whole. */
 #include "cli/commands.h"
 #include "cli/config.h"
+#include "cli/copy_follow.h"
+#include "cli/copy_parts.h"
 #include "cli/inputs.h"
 #include "cli/monitor.h"
+
 #include "cli/output.h"
 #include "cli/person.h"
 #include "cli/progress.h"
 #include "cli/terminal.h"
 #include "core/case/join.h"
-#include "core/store/spool.h"
 
 #include <sys/prctl.h>
 
-/* Joining stops here, and the remaining parts make another case. */
-#define MAX_JOINED_BYTES (MAX_RECORD_BYTES / 4)
-
 struct copy_args {
     struct config_args config;
-    struct monitor_args monitor;
     struct key_args key;
     struct output_args output;
     word_list ids, without;
-};
-
-/* What becomes one case of the output. */
-struct group {
-    struct slice conversation; /* empty if its id may be anyone's */
-    LIST(struct spool_ticket) parts;
-    size_t json_bytes;
-    bool erased;
+    struct follow_args following;
+    struct monitor_args monitor;
 };
 
 struct copy {
@@ -39,8 +31,7 @@ struct copy {
     struct finder *finder; /* NULL without --without */
     struct spool *spool;
     struct store_writer *writer;
-    LIST(struct group *) groups;
-    struct map joinable, erased_conversations;
+    struct parts parts;
     uint64_t joined, repeated, erased, unchecked, foreign, unscoped, oversized;
     int64_t publish_ns;
 };
@@ -51,54 +42,21 @@ static void copy_free(struct copy *copy)
     spool_close(copy->spool);
     finder_free(copy->finder);
     redactor_free(copy->redactor);
-    map_free(&copy->joinable);
-    map_free(&copy->erased_conversations);
-}
-
-static struct group *new_group(struct copy *copy, struct slice conversation)
-{
-    struct group *group = arena_new(copy->arena, struct group);
-    group->conversation = conversation;
-    *list_push(copy->arena, &copy->groups) = group;
-    return group;
-}
-
-/* Surrogates agree only under one key and scope. */
-static struct group *group_to_join(struct copy *copy, struct slice conversation, const struct agent_case *c)
-{
-    struct slice name =
-        arena_printf(copy->arena, "%.*s %.*s %.*s", FMT(c->key_id), FMT(c->scope), FMT(conversation));
-    struct group *group = map_get(&copy->joinable, name);
-    if (!group || group->json_bytes > MAX_JOINED_BYTES) {
-        copy->oversized += group != NULL;
-        group = new_group(copy, conversation);
-        map_put(&copy->joinable, name, group);
-    }
-    return group;
+    parts_free(&copy->parts);
 }
 
 static bool set_aside(struct copy *copy, struct agent_case *c, struct error *err)
 {
-    struct slice conversation = c->key_id.len && c->id.len
-                                    ? arena_printf(copy->arena, "%.*s %.*s", FMT(c->key_id), FMT(c->id))
-                                    : S("");
-    bool may_be_part = case_may_be_part(c);
+    struct part *part = parts_add(&copy->parts, part_name_of(c), err);
+    if (!part)
+        return false;
     enum aboutness about = copy->finder ? finder_check(copy->finder, c) : ABOUT_OTHERS;
     redact_stored_case(copy->redactor, c);
     copy->unchecked += about == ABOUT_UNKNOWN;
     copy->foreign += !slice_equal(c->key_id, copy->key_id);
     copy->unscoped += rules_are_scoped_to_case(copy->rules) && !c->scope.len;
-    struct group *group = may_be_part ? group_to_join(copy, conversation, c) : new_group(copy, conversation);
-    if (about == ABOUT_THEM) {
-        group->erased = true;
-        if (conversation.len)
-            map_put(&copy->erased_conversations, conversation, group);
-        return true;
-    }
-    struct spool_ticket *ticket = list_push(copy->arena, &group->parts);
-    bool stored = spool_put(copy->spool, c, ticket, err);
-    group->json_bytes += ticket->json_bytes;
-    return stored;
+    part->erased = about == ABOUT_THEM;
+    return part->erased || spool_put(copy->spool, c, &part->ticket, err);
 }
 
 static void publish(struct copy *copy)
@@ -134,37 +92,37 @@ static bool read_all(struct copy *copy, struct inputs *inputs, struct error *err
     return fail_while(err, "nothing was written");
 }
 
-static struct agent_case *take_whole(struct copy *copy, const struct group *group, struct error *err)
+static struct agent_case *take_whole(struct copy *copy, const struct part *part, struct error *err)
 {
-    size_t count = group->parts.count;
-    if (count == 1)
-        return spool_get(copy->spool, group->parts.items[0], err);
-    struct agent_case **parts = arena_array(copy->arena, struct agent_case *, count);
-    for (size_t i = 0; i < count; i++) {
-        parts[i] = spool_get(copy->spool, group->parts.items[i], err);
-        if (!parts[i]) {
-            while (i)
-                case_free(parts[--i]);
+    if (!part->next)
+        return spool_get(copy->spool, part->ticket, err);
+    AUTO_ARENA struct arena scratch = {0};
+    LIST(struct agent_case *) cases = {0};
+    for (; part; part = part->next ? &copy->parts.items[part->next] : NULL) {
+        struct agent_case *c = *list_push(&scratch, &cases) = spool_get(copy->spool, part->ticket, err);
+        if (!c) {
+            EACH (earlier, cases)
+                case_free(*earlier);
             return NULL;
         }
     }
-    struct agent_case *whole = case_join(parts, count, &copy->repeated);
+    struct agent_case *whole = case_join(cases.items, cases.count, &copy->repeated);
     redact_stored_case(copy->redactor, whole); /* each part now meets what the others learned */
-    copy->joined += count;
+    copy->joined += cases.count;
     return whole;
 }
 
-static bool write_group(struct copy *copy, const struct group *group, struct error *err)
+static bool write_case(struct copy *copy, const struct part *first, struct error *err)
 {
-    if (group->erased || map_get(&copy->erased_conversations, group->conversation)) {
+    if (first->erased) {
         copy->erased++;
         return true;
     }
-    AUTO_CASE struct agent_case *c = take_whole(copy, group, err);
+    AUTO_CASE struct agent_case *c = take_whole(copy, first, err);
     if (!c)
         return false;
     /* One part may hold a first name, and another the last. */
-    if (copy->finder && group->parts.count > 1 && finder_check(copy->finder, c) == ABOUT_THEM) {
+    if (copy->finder && first->next && finder_check(copy->finder, c) == ABOUT_THEM) {
         copy->erased++;
         return true;
     }
@@ -173,10 +131,11 @@ static bool write_group(struct copy *copy, const struct group *group, struct err
 
 static bool write_all(struct copy *copy, const struct inputs *inputs, bool by_id, struct error *err)
 {
-    struct progress progress = progress_start("writing", "cases", copy->groups.count);
+    copy->oversized = parts_chain(&copy->parts);
+    struct progress progress = progress_start("writing", "cases", copy->parts.count);
     uint64_t done = 0;
-    EACH (group, copy->groups) {
-        if (!write_group(copy, *group, err))
+    EACH (part, copy->parts) {
+        if (!part->follows && !write_case(copy, part, err))
             return false;
         progress_update(&progress, ++done);
         publish(copy);
@@ -230,6 +189,12 @@ static bool open_output(struct copy *copy, const struct copy_args *args, const s
     return copy->writer;
 }
 
+static const char *temporary_folder(void)
+{
+    const char *folder = getenv("TMPDIR");
+    return folder && folder[0] ? folder : "/tmp";
+}
+
 static bool copy_cases(const struct invocation *call, const struct loaded_key *key, struct error *err)
 {
     const struct copy_args *args = call->args;
@@ -241,8 +206,7 @@ static bool copy_cases(const struct invocation *call, const struct loaded_key *k
         if (!copy.finder)
             return false;
     }
-    const char *folder = getenv("TMPDIR");
-    copy.spool = spool_open(folder && folder[0] ? folder : "/tmp", err);
+    copy.spool = spool_open(temporary_folder(), err);
     AUTO_INPUTS struct inputs inputs = {0};
     bool written = copy.spool && inputs_open(&inputs, call->arena, call->operands, args->ids, err) &&
                    open_output(&copy, args, &inputs, key->path, err) && read_all(&copy, &inputs, err) &&
@@ -263,15 +227,50 @@ static bool copy_cases(const struct invocation *call, const struct loaded_key *k
     return fail_while(err, "the copy lacks what could not be read");
 }
 
+static bool follow_stream(const struct invocation *call, const struct loaded_key *key, struct error *err)
+{
+    const struct copy_args *args = call->args;
+    const char *precious[] = {key->path, args->config.file};
+    struct follow_setup setup = {
+        .call = call,
+        .args = &args->following,
+        .output = &args->output,
+        .target = {.inputs = precious,
+                   .input_count = COUNT_OF(precious),
+                   .redacted = true,
+                   .key_id = slice_of(key->key.id),
+                   .rotation = args->output.rotation},
+        .redactor = redactor_new(&key->key),
+        .temporary_folder = temporary_folder(),
+    };
+    redactor_follow(setup.redactor, call->rules);
+    bool followed = copy_follow(&setup, err);
+    redactor_free(setup.redactor);
+    return followed;
+}
+
+static bool check_options(const struct invocation *call, struct error *err)
+{
+    const struct copy_args *args = call->args;
+    if (!args->following.follow)
+        return feeding_refuse_options(call, feeding_options, "add --follow", err) &&
+               feeding_refuse_options(call, follow_options, "add --follow", err);
+    if (args->ids.count == 0 && args->without.count == 0)
+        return true;
+    error_set(err, "--follow copies every case, so it takes neither --case nor --without");
+    return fail_hint(err, "leave out --follow to copy what the stream holds now");
+}
+
 static enum exit_status run_copy(const struct invocation *call)
 {
     const struct copy_args *args = call->args;
     struct error err;
     struct loaded_key key;
-    if (!output_is_named(&args->output, &err) || !key_load(call->arena, &args->key, &key, &err))
+    if (!check_options(call, &err) || !output_is_named(&args->output, &err) ||
+        !key_load(call->arena, &args->key, &key, &err))
         return report_error(&err);
     prctl(PR_SET_DUMPABLE, 0); /* a core dump could hold raw cases */
-    bool copied = copy_cases(call, &key, &err);
+    bool copied = (args->following.follow ? follow_stream : copy_cases)(call, &key, &err);
     key_wipe(&key.key);
     return copied ? EXIT_FINE : report_error(&err);
 }
@@ -295,13 +294,18 @@ const struct command copy_command = {
     .name = "copy",
     .summary = "Copy cases, joining conversations and applying today's redaction rules",
     .usage = "INPUT... -o OUT [OPTION]...",
-    .description = "Writes the cases of fixtures, runs and folders to one redacted file. The parts of a "
-                   "conversation become one case. The inputs are never changed.",
+    .description =
+        "Writes the cases of fixtures, runs, folders and streams to one redacted output. The parts of a "
+        "conversation become one case. The inputs are never changed.",
     .examples = "understudy copy monday.jsonl.zst tuesday.jsonl.zst -o week.jsonl.zst\n"
                 "understudy copy fixtures/ -c stricter.yaml -o shareable/\n"
+                "understudy copy nats://queue:4222/parts --follow -o nats://queue:4222/cases\n"
                 "understudy copy week.jsonl.zst --without - -o erased.jsonl.zst < people.txt",
     .groups = (const struct option_group[]){{copy_options, 0},
+                                            {follow_options, offsetof(struct copy_args, following)},
+                                            {feeding_options, offsetof(struct copy_args, following.feeding)},
                                             {output_options, offsetof(struct copy_args, output)},
+                                            {output_rotation_options, offsetof(struct copy_args, output)},
                                             {output_signing_options, offsetof(struct copy_args, output)},
                                             {key_options, offsetof(struct copy_args, key)},
                                             {monitor_options, offsetof(struct copy_args, monitor)},

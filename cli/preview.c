@@ -1,5 +1,7 @@
 #include "cli/preview.h"
 
+#include "core/store/stream.h"
+
 #include <sys/stat.h>
 
 /* The agent waits meanwhile. */
@@ -20,7 +22,7 @@ void preview_fixtures(const void *source, void (*visit)(void *user, struct agent
     word_list paths = {0};
     struct error err;
     EACH (path, previewed->paths)
-        if (can_be_read_twice(*path))
+        if (can_be_read_twice(*path) || is_stream_url(*path))
             *list_push(&arena, &paths) = *path;
     if (paths.count == 0 || !inputs_open(&inputs, &arena, paths, (word_list){0}, &err))
         return;

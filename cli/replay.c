@@ -5,6 +5,7 @@
 #include "cli/interrupt.h"
 #include "cli/monitor.h"
 #include "cli/preview.h"
+#include "cli/replay_worker.h"
 #include "cli/replaying.h"
 #include "core/base/json.h"
 
@@ -69,6 +70,27 @@ static bool is_interrupted(void *user UNUSED)
     return interrupts_seen() > 0;
 }
 
+static struct replaying_setup setup_of(const struct invocation *call, const struct loaded_key *key)
+{
+    const struct replay_args *args = call->args;
+    struct previewed *previewed = arena_new(call->arena, struct previewed);
+    *previewed = (struct previewed){call->operands, args->allow_raw};
+    return (struct replaying_setup){
+        .call = call,
+        .command = &replay_command,
+        .args = &args->replaying,
+        .output = &args->output,
+        .key = key,
+        .inputs = call->operands,
+        .preview = {preview_fixtures, previewed},
+        .port = args->port,
+        .may_be_raw = args->allow_raw,
+        .is_batch = true,
+        .rewinds_all = args->again,
+        .should_abandon = is_interrupted,
+    };
+}
+
 static enum exit_status replay_with_key(const struct invocation *call, struct inputs *inputs,
                                         const struct loaded_key *key)
 {
@@ -82,20 +104,8 @@ static enum exit_status replay_with_key(const struct invocation *call, struct in
         error_hint(&err, "record some with `understudy capture`");
         return report_error(&err);
     }
-    struct replaying_setup setup = {
-        .call = call,
-        .command = &replay_command,
-        .args = &args->replaying,
-        .output = &args->output,
-        .key = key,
-        .inputs = inputs->files,
-        .preview = {preview_fixtures, &(struct previewed){call->operands, args->allow_raw}},
-        .port = args->port,
-        .may_be_raw = args->allow_raw,
-        .is_batch = true,
-        .rewinds_all = args->again,
-        .should_abandon = is_interrupted,
-    };
+    struct replaying_setup setup = setup_of(call, key);
+    setup.inputs = inputs->files;
     struct replaying r;
     interrupts_catch(NULL);
     if (!replaying_start(&r, &setup, &err))
@@ -115,6 +125,24 @@ static enum exit_status replay_with_key(const struct invocation *call, struct in
     return repeats_all_passed(&r.repeats) ? EXIT_FINE : EXIT_NOT_PASSED;
 }
 
+/* With --case, a stream is read like a file, and nothing is taken from it. */
+static bool is_worker(const struct invocation *call)
+{
+    const struct replay_args *args = call->args;
+    EACH (path, call->operands)
+        if (is_stream_url(*path))
+            return args->ids.count == 0;
+    return false;
+}
+
+static bool open_inputs(const struct invocation *call, struct inputs *inputs, struct error *err)
+{
+    const struct replay_args *args = call->args;
+    return feeding_refuse_options(call, feeding_options, "name one nats://HOST:PORT/NAME, and no --case",
+                                  err) &&
+           inputs_open(inputs, call->arena, call->operands, args->ids, err);
+}
+
 static enum exit_status run(const struct invocation *call)
 {
     const struct replay_args *args = call->args;
@@ -122,11 +150,12 @@ static enum exit_status run(const struct invocation *call)
     struct loaded_key key;
     AUTO_INPUTS struct inputs inputs = {
         .scenarios = {true, &call->world, .refuses_raw = !args->allow_raw, .tells_of_others = true}};
-    if (!inputs_open(&inputs, call->arena, call->operands, args->ids, &err) ||
+    if ((!is_worker(call) && !open_inputs(call, &inputs, &err)) ||
         !replaying_check(call, &args->replaying, args->port, &err) || !output_is_named(&args->output, &err) ||
         !key_load(call->arena, &args->key, &key, &err))
         return report_error(&err);
-    enum exit_status status = replay_with_key(call, &inputs, &key);
+    enum exit_status status = is_worker(call) ? replay_as_worker(setup_of(call, &key), &args->feeding)
+                                              : replay_with_key(call, &inputs, &key);
     key_wipe(&key.key);
     return status;
 }
@@ -160,6 +189,7 @@ static const struct option_def own_options[] = {
 static const struct option_group groups[] = {
     {own_options, 0},
     {output_options, offsetof(struct replay_args, output)},
+    {output_rotation_options, offsetof(struct replay_args, output)},
     {feeding_options, offsetof(struct replay_args, feeding)},
     {replaying_options, offsetof(struct replay_args, replaying)},
     {trial_options, offsetof(struct replay_args, replaying.trial)},
@@ -180,9 +210,12 @@ const struct command replay_command = {
         "Starts COMMAND in a sandbox with no way out and sends it each recorded turn. Its calls are "
         "answered from the recording, and its actions are written down; only a test tenant that you name "
         "executes any. Prints a line "
-        "for each case that is not the same as in production, and exits with 1 unless every case passed.",
+        "for each case that is not the same as in production, and exits with 1 unless every case passed.\n\n"
+        "Given a nats:// URL it is a worker: any number share the stream's cases, each acknowledged once its "
+        "verdict is stored.",
     .examples = "understudy replay cases.jsonl.zst --port 8080 -o run.jsonl.zst -- node agent.mjs\n"
-                "understudy replay fixtures/ --port 8000 --case 3f9a -o runs/ -- python3 agent.py\n",
+                "understudy replay fixtures/ --port 8000 --case 3f9a -o runs/ -- python3 agent.py\n"
+                "understudy replay nats://queue:4222/cases --drain --port 8080 -o runs/ -- node agent.mjs\n",
     .groups = groups,
     .args_size = sizeof(struct replay_args),
     .takes_operands = true,

@@ -10,6 +10,8 @@
 #include "core/base/clock.h"
 #include "replay/webhooks/webhooks.h"
 
+#include <inttypes.h>
+
 enum { MAX_PRINTED_COMMANDS = 20 };
 
 uint64_t replaying_cases_done(const struct replaying *r)
@@ -30,7 +32,8 @@ static bool on_wait(void *user)
     struct replaying *r = user;
     progress_update(&r->progress, replaying_cases_done(r) + r->without_turns);
     replaying_monitor_tick(r);
-    r->write_failed = r->write_failed || !store_tick(r->writer, clock_monotonic_ns(), &r->write_err);
+    if (!r->write_failed && !r->setup.is_worker)
+        r->write_failed = !store_tick(r->writer, clock_monotonic_ns(), &r->write_err);
     return !r->write_failed && !r->setup.should_abandon(r->setup.user);
 }
 
@@ -94,7 +97,10 @@ static bool start_agents(struct replaying *r, const struct replaying_setup *setu
         .provenance = provenance_record(setup->call, setup->command->name, r->world, setup->inputs,
                                         setup->args->labels),
     };
-    if (setup->is_beside_production)
+    if (setup->is_worker)
+        target.rotation =
+            output.rotation; /* with no `on_trouble`: it would rather wait than drop a verdict */
+    else if (setup->is_beside_production)
         output_make_lasting(&output, &target);
     word_list env = setup->args->env;
     r->world->prices = budgets_prices(setup->call, setup->args->live.price);
@@ -207,7 +213,11 @@ bool replaying_keep(struct replaying *r, struct agent_case *played, struct error
 {
     outdated_flag(&r->outdated, r->setup.call->arena, r->setup.args->labels, played);
     played->verdict->command = played->verdict->passed ? S("") : again_command(r, played, true);
-    if (!store_append(r->writer, played, err))
+    struct slice identity = played->receipt.len
+                                ? arena_printf(&played->arena, "%.*s %" PRIu64 " %u", FMT(played->receipt),
+                                               played->trial.seed, played->repeat)
+                                : S("");
+    if (!store_append_once(r->writer, played, identity, err))
         return false;
     tally(r, played);
     return true;
@@ -268,7 +278,8 @@ bool replaying_finish(struct replaying *r, struct error *err)
         print_styled(stderr, STYLE_WARNING, "  outside any case: %.*s", FMT(*call));
         fputc('\n', stderr);
     }
-    bool stored = r->judged && store_append_counters(r->writer, "replay", pool_counters(r->pool), err) &&
+    bool is_a_run = r->judged || r->setup.is_worker;
+    bool stored = is_a_run && store_append_counters(r->writer, "replay", pool_counters(r->pool), err) &&
                   store_append_counters(r->writer, "input", (struct counters){&skipped, 1}, err);
     stored = stored && output_conclude(r->writer, &r->lost_output, err);
     pool_free(TAKE(r->pool));
@@ -280,7 +291,7 @@ bool replaying_finish(struct replaying *r, struct error *err)
     live_free(TAKE(r->live));
     if (!stored)
         store_discard(TAKE(r->writer));
-    if (r->judged == 0) {
+    if (!is_a_run) {
         error_set(err, "no case was replayed, so nothing is known about this agent");
         return fail_hint(
             err, "a case needs a turn: check that --port was the agent's when its traffic was captured");
@@ -290,8 +301,11 @@ bool replaying_finish(struct replaying *r, struct error *err)
     const char *path = arena_copy(r->setup.call->arena, slice_of(store_writer_path(r->writer))).ptr;
     if (!store_close(TAKE(r->writer), err))
         return false;
-    print_summary(r, path);
-    if (r->setup.args->proposes_ignores)
+    if (r->judged)
+        print_summary(r, path);
+    else
+        fputs("no case came to this worker\n", stderr);
+    if (r->judged && r->setup.args->proposes_ignores)
         noise_print_proposal(replaying_results(r), &r->noise, &r->setup.call->world);
     return true;
 }

@@ -49,6 +49,7 @@ struct replaying_setup {
     uint16_t port;
     bool may_be_raw;
     bool is_beside_production;
+    bool is_worker;         /* it syncs the output itself, and may well get no case */
     bool rewinds_all;       /* the cases of a run, and not only those played under faults or a scenario */
     bool is_batch;          /* no result is needed before the next case can be given */
     bool prints_every_case; /* otherwise only those that are not `same` */

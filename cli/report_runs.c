@@ -2,8 +2,10 @@
 
 #include "cli/fingerprint.h"
 #include "cli/progress.h"
+#include "cli/report_receipts.h"
 #include "cli/run_facts.h"
 #include "core/base/clock.h"
+#include "core/base/display.h"
 #include "core/base/json.h"
 #include "core/base/map.h"
 #include "core/store/store.h"
@@ -127,8 +129,9 @@ struct reading {
     struct arena *arena;
     struct scoring *scoring;
     struct map *parts; /* of every file so far: how many plays of each were scored */
+    struct met_plays *met;
     const char *path;
-    uint64_t plays, raw, copied;
+    uint64_t plays, raw, copied, with_receipt, played_again, played_otherwise;
     uint64_t *scored_of_part, read_of_part; /* the first is NULL for a part that cannot be recognised */
 };
 
@@ -163,6 +166,20 @@ static void warn_of_file(struct reading *r, const struct store_reader *reader, c
     if (!facts->is_intact)
         *list_push(arena, warnings) =
             arena_printf(arena, "%.*s is %.*s", FMT(facts->name), FMT(facts->problem));
+    if (r->with_receipt && store_tally(reader)->cut_tails)
+        *list_push(arena, warnings) = arena_printf(arena,
+                                                   "%.*s may be a killed worker's. Its plays are counted, "
+                                                   "and what it had not stored went back to the stream",
+                                                   FMT(facts->name));
+    if (r->played_again)
+        *list_push(arena, warnings) = arena_printf(
+            arena, "%.*s repeats %s of workers' plays that were read before, which are counted once",
+            FMT(facts->name), count_text(r->played_again).text);
+    if (r->played_otherwise)
+        *list_push(arena, warnings) = arena_printf(arena,
+                                                   "%s of those passed one time and failed the other, so the "
+                                                   "candidate is flaky. The first that was read counts",
+                                                   count_text(r->played_otherwise).text);
     if (r->copied)
         *list_push(arena, warnings) =
             arena_printf(arena, "%.*s holds a copy of plays that were read before, which are counted once",
@@ -189,6 +206,8 @@ static void begin_part(struct reading *r, struct run_facts *facts, struct slice 
         facts->written_ns = 0;
         return;
     }
+    if (first->receipt.len)
+        return;
     struct slice key =
         arena_printf(r->arena, "%d %ju %jd %.*s", facts->is_baseline, (uintmax_t)hash_bytes(provenance),
                      (intmax_t)case_started_ns(first), FMT(first->id));
@@ -221,10 +240,23 @@ static void note_gone(struct reading *r, const struct named_run *file)
         arena_printf(r->arena, "%.*s is %.*s", FMT(facts->name), FMT(facts->problem));
 }
 
+/* Workers' plays come mixed in a stream, so it is not by its place that one of theirs is known again. */
+static bool was_counted(struct reading *r, const struct agent_case *c, bool is_baseline)
+{
+    if (!c->receipt.len || !c->verdict)
+        return is_copied_play(r);
+    enum meeting meeting = meet_play(r->met, c, is_baseline);
+    r->with_receipt++;
+    r->played_again += meeting != MET_FIRST;
+    r->played_otherwise += meeting == MET_AGAIN_OTHERWISE;
+    return meeting != MET_FIRST;
+}
+
 static bool read_file(struct reading *r, const struct named_run *file, struct error *err)
 {
     AUTO_STORE_READER struct store_reader *reader = store_open(r->path, err);
-    if (!reader && strcmp(r->path, "-") != 0 && access(r->path, F_OK) != 0 && errno == ENOENT) {
+    if (!reader && strcmp(r->path, "-") != 0 && !is_stream_url(r->path) && access(r->path, F_OK) != 0 &&
+        errno == ENOENT) {
         note_gone(r, file);
         return true;
     }
@@ -245,7 +277,7 @@ static bool read_file(struct reading *r, const struct named_run *file, struct er
             buffer_add(&provenance, store_provenance(reader));
             begin_part(r, facts, buffer_slice(&provenance), c);
         }
-        scored = is_copied_play(r) || score_case(r, c, err);
+        scored = was_counted(r, c, file->is_baseline) || score_case(r, c, err);
         progress_update(&progress, r->plays);
     }
     progress_clear();
@@ -274,8 +306,9 @@ bool report_runs_read(struct report_runs *runs, struct arena *arena, struct scor
 {
     uint64_t plays = 0, baseline_plays = 0;
     AUTO_MAP struct map parts = {0};
+    AUTO(met_plays_free) struct met_plays met = {0};
     EACH (file, runs->files) {
-        struct reading reading = {runs, arena, scoring, &parts, file->path};
+        struct reading reading = {runs, arena, scoring, &parts, &met, file->path};
         if (!read_file(&reading, file, err))
             return false;
         *(file->is_baseline ? &baseline_plays : &plays) += reading.plays;

@@ -2,12 +2,13 @@
 
 #include "cli/preview.h"
 #include "cli/terminal.h"
+#include "core/store/stream.h"
 
 /* Cases that --case leaves out count too. */
 static bool notice_fixtures(const struct invocation *call, struct error *err)
 {
     EACH (path, call->operands) {
-        if (!can_be_read_twice(*path)) {
+        if (!can_be_read_twice(*path) && !is_stream_url(*path)) {
             error_set(
                 err,
                 "%s can be read only once, so nothing shows beforehand that a tenant is not production's",
@@ -33,7 +34,8 @@ bool tenants_prepare(const struct invocation *call, struct tenant_use use, struc
                 host->tenant->key_env = entry->key_env;
     if (!tenants_open(world, use, err))
         return false;
-    if (use.is_beside_production || !tenants_depend_on_production(world))
+    /* Nothing is known before `watch` starts. A worker learns from what its stream holds so far. */
+    if ((use.is_beside_production && call->operands.count == 0) || !tenants_depend_on_production(world))
         return true;
     return notice_fixtures(call, err) && tenants_check(world, err);
 }

@@ -14,6 +14,7 @@ enum { FEED_MAX_DELIVERIES = 5 };
 
 enum feed_result {
     FEED_CASE,
+    FEED_ACCOUNT, /* no case, but a receipt all the same: see feed_account() */
     FEED_IDLE,    /* none came in time, or the server is away; others may still hold some */
     FEED_DRAINED, /* every case has been acknowledged, by us or by another */
     FEED_SKIPPED, /* one message is unreadable or was given up, and counted; `err` says why. The feed goes on
@@ -24,8 +25,16 @@ enum feed_result {
 struct feed;
 struct receipt;
 
-/* `group` names those who share the cases. Every group gets them all. Makes the stream if it is missing. */
-struct feed *feed_open(const char *url, const char *group, struct error *err);
+struct feed_terms {
+    const char *group;   /* names those who share the cases. Every group gets them all */
+    int64_t ack_wait_ns; /* how long a silent taker keeps a case, if the group is new; 0 for the usual */
+    bool gives_up;       /* after FEED_MAX_DELIVERIES */
+};
+
+/* Makes the stream if it is missing. */
+struct feed *feed_open(const char *url, struct feed_terms terms, struct error *err);
+/* The group's, whatever the terms said. */
+int64_t feed_ack_wait_ns(const struct feed *feed);
 /* With FEED_CASE, the caller frees the case, and gives the receipt back through one of the two below. */
 MUST_CHECK enum feed_result feed_next(struct feed *feed, int64_t timeout_ns, struct agent_case **c,
                                       struct receipt **receipt, struct error *err);
@@ -35,6 +44,17 @@ void feed_acknowledge(struct feed *feed, struct receipt *receipt);
 void feed_release(struct feed *feed, struct receipt *receipt);
 /* The same for each delivery of one message, and different for any other message, stream or group. */
 struct slice receipt_id(const struct receipt *receipt);
+
+/* After FEED_ACCOUNT, its JSON; valid until the next. Its receipt_id() is the same in every group. */
+struct slice feed_account(const struct feed *feed);
+
+struct feed_backlog {
+    uint64_t waiting;        /* cases that nobody has taken yet */
+    uint64_t held_by_others; /* taken, and not acknowledged, by one who may be dead */
+};
+
+/* False if the server is away. First give back the receipt of any account. */
+MUST_CHECK bool feed_backlog(struct feed *feed, struct feed_backlog *backlog);
 
 /* Why the last feed_next() could not reach the server, or NULL if it could. */
 const struct error *feed_trouble(const struct feed *feed);

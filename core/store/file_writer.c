@@ -35,7 +35,11 @@ static bool flush(struct store_writer *base, struct error *err)
 
 static bool sync_file(struct store_writer *base, struct error *err)
 {
-    return output_file_commit(&((struct file_writer *)base)->chain->file, err);
+    struct output_file *file = &((struct file_writer *)base)->chain->file;
+    /* The kernel reports lost pages only once, so a second sync would succeed. */
+    if (file->sync_failed)
+        return fail(err, "%s may lack some of what was written to it", file->path);
+    return output_file_commit(file, err);
 }
 
 /* Done before a record is added, so that a failure never leaves it unclear whether the record was taken. */

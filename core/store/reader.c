@@ -100,6 +100,14 @@ struct store_reader *store_open(const char *path, struct error *err)
     return r->file ? TAKE(r) : NULL;
 }
 
+struct store_reader *store_open_tail(const char *url, uint64_t messages, struct error *err)
+{
+    struct store_reader *r = store_open(url, err);
+    if (r && r->stream)
+        snapshot_keep_last(r->stream, messages);
+    return r;
+}
+
 /* In a folder, a file that is refused is damage: the others are still read. */
 static void open_file(struct store_reader *r, const char *path, extent_list wanted)
 {

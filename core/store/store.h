@@ -109,6 +109,8 @@ struct store_reader;
  * is missing, or plainly no fixture, is refused here.
  */
 struct store_reader *store_open(const char *path, struct error *err);
+/* The same for the last so many messages of a stream. */
+struct store_reader *store_open_tail(const char *url, uint64_t messages, struct error *err);
 /* The next case, which the caller frees, or NULL at the end. It reads on past damage: ask store_intact(). */
 struct agent_case *store_next(struct store_reader *r);
 /* False if anything read so far was damaged. The error describes the first place, and counts the others. */

@@ -1,6 +1,7 @@
 #include "core/base/clock.h"
 #include "report/scoring/caveats.h"
 #include "report/scoring/coverage.h"
+#include "report/scoring/drains.h"
 #include "report/scoring/group.h"
 #include "report/scoring/score.h"
 
@@ -24,6 +25,7 @@ struct scoring {
     group_list groups; /* by number */
     struct map named[GROUPED_BY_COUNT];
     struct coverage_sums coverage;
+    drain_list drains;
     struct score_sums score;
     struct grouping *grouping;
     struct pairing *pairing;
@@ -223,8 +225,10 @@ void scoring_add(struct scoring *s, const struct agent_case *c)
 
 void scoring_add_account(struct scoring *s, struct slice record)
 {
-    if (!present_run(s)->is_baseline)
-        coverage_add_account(&s->arena, &s->coverage, record);
+    if (present_run(s)->is_baseline)
+        return;
+    coverage_add_account(&s->arena, &s->coverage, record);
+    drains_add_account(&s->arena, &s->drains, record, s->card.runs.count - 1);
 }
 
 static void count_case(struct scoring *s, const struct roster_case *c)
@@ -303,6 +307,7 @@ static void list_unused_tools(struct scoring *s)
 const struct scorecard *scoring_finish(struct scoring *s)
 {
     struct scorecard *card = &s->card;
+    drains_mark_unfinished(s->drains, &s->card);
     end_run(s);
     for (size_t i = 0; i < s->roster.count; i++)
         count_case(s, roster_at(&s->roster, i));

@@ -222,6 +222,11 @@ static struct answer answer_of(natsMsg *message)
     return answer;
 }
 
+void client_tell(struct client *c, const char *subject, struct slice data)
+{
+    natsConnection_Publish(c->session->nats, subject, data.ptr, (int)data.len);
+}
+
 bool client_ask(struct client *c, struct request request, struct answer *answer, struct error *err)
 {
     if (!client_open(c, err))

@@ -48,6 +48,9 @@ size_t client_max_payload(const struct client *c);
 MUST_CHECK bool client_ask(struct client *c, struct request request, struct answer *answer,
                            struct error *err);
 
+/* On an open connection, sends what needs no answer. A failure shows when it is next asked something. */
+void client_tell(struct client *c, const char *subject, struct slice data);
+
 /* Makes `err` one that may pass, and returns false. */
 static inline bool fail_for_now(struct error *err)
 {

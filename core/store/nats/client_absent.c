@@ -35,4 +35,8 @@ bool client_ask(struct client *c, UNUSED struct request request, UNUSED struct a
     return client_open(c, err);
 }
 
+void client_tell(UNUSED struct client *c, UNUSED const char *subject, UNUSED struct slice data)
+{
+}
+
 #endif

@@ -13,6 +13,7 @@
 #define SHORTEST_ACK_WAIT_NS (500 * NS_PER_MS)
 #define LONGEST_PULL_NS (30 * NS_PER_SECOND)
 #define RETRY_NS (200 * NS_PER_MS)
+#define ACCOUNTS_EVERY_NS NS_PER_SECOND
 
 enum { MAX_ACK_PENDING = 65536 };
 enum { TAKEN, REDELIVERED, UNREADABLE, GIVEN_UP, OUTAGES, COUNTER_COUNT };
@@ -26,14 +27,23 @@ static const struct counter counter_rows[COUNTER_COUNT] = {
     [OUTAGES] = {"feed_outages", "times the server went away"},
 };
 
+/* A consumer follows one subject, so a group has two. */
+struct consumer {
+    const char *name;
+    struct slice subject;
+    struct slice scope; /* of its receipts' ids */
+    int64_t ack_wait_ns;
+};
+
 struct feed {
     struct arena arena;
     struct stream_address address;
-    const char *group;
+    struct consumer cases, accounts;
     struct client client;
     struct keeper *keeper;
-    int64_t ack_wait_ns;
-    bool was_drained, is_away;
+    int64_t accounts_due_ns;
+    struct buffer account;
+    bool gives_up, was_drained, is_away;
     struct error why_away;
     struct counter counters[COUNTER_COUNT];
 };
@@ -41,50 +51,70 @@ struct feed {
 static bool read_ack_wait(int64_t *ack_wait_ns, struct error *err)
 {
     struct slice text = slice_of(getenv("UNDERSTUDY_ACK_WAIT"));
+    if (*ack_wait_ns)
+        return true;
     *ack_wait_ns = DEFAULT_ACK_WAIT_NS;
     return text.len == 0 || (duration_parse(text, ack_wait_ns) && *ack_wait_ns >= SHORTEST_ACK_WAIT_NS) ||
            fail(err, "UNDERSTUDY_ACK_WAIT must be a time of at least 500ms, such as 30s");
 }
 
 /* The server's own limit on deliveries drops a message without a word, so the count is kept here instead. */
-static bool make_consumer(struct feed *feed, struct arena *arena, struct slice subject,
+static bool make_consumer(struct feed *feed, struct arena *arena, const struct consumer *consumer,
                           struct api_result *info, struct error *err)
 {
-    struct slice config =
-        arena_printf(arena,
-                     "{\"stream_name\":\"%s\",\"config\":{\"durable_name\":\"%s\",\"deliver_policy\":\"all\","
-                     "\"ack_policy\":\"explicit\",\"filter_subject\":\"%s\",\"max_deliver\":-1,"
-                     "\"ack_wait\":%" PRId64 ",\"max_ack_pending\":%d}}",
-                     feed->address.name, feed->group, subject.ptr, feed->ack_wait_ns, MAX_ACK_PENDING);
-    return jetstream_call(&feed->client, arena, "CONSUMER.DURABLE.CREATE", feed->group, config, info, err);
+    struct slice config = arena_printf(
+        arena,
+        "{\"stream_name\":\"%s\",\"config\":{\"durable_name\":\"%s\",\"deliver_policy\":\"all\","
+        "\"ack_policy\":\"explicit\",\"filter_subject\":\"%s\",\"max_deliver\":-1,"
+        "\"ack_wait\":%" PRId64 ",\"max_ack_pending\":%d}}",
+        feed->address.name, consumer->name, consumer->subject.ptr, consumer->ack_wait_ns, MAX_ACK_PENDING);
+    return jetstream_call(&feed->client, arena, "CONSUMER.DURABLE.CREATE", consumer->name, config, info, err);
+}
+
+static bool find_consumer(struct feed *feed, struct consumer *consumer, struct error *err)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct api_result info;
+    if (!jetstream_call(&feed->client, &scratch, "CONSUMER.INFO", consumer->name, S(""), &info, err) &&
+        (info.code != API_NO_CONSUMER || !make_consumer(feed, &scratch, consumer, &info, err)))
+        return false;
+    const struct json *config = json_get(info.json, "config");
+    uint64_t max_deliveries = api_number(info, "config.max_deliver");
+    consumer->ack_wait_ns = (int64_t)api_number(info, "config.ack_wait");
+    if (slice_equal(json_text(&scratch, json_get(config, "ack_policy")), S("explicit")) &&
+        slice_equal(json_text(&scratch, json_get(config, "filter_subject")), consumer->subject) &&
+        !json_get(config, "deliver_subject") &&
+        (max_deliveries == 0 || max_deliveries > FEED_MAX_DELIVERIES) &&
+        consumer->ack_wait_ns >= SHORTEST_ACK_WAIT_NS)
+        return true;
+    error_set(err, "the consumer %s of %s has settings under which cases could be lost", consumer->name,
+              feed->address.url);
+    return fail_hint(
+        err, "it must pull %s, acknowledge explicitly within 500ms or more, and allow over %d deliveries",
+        consumer->subject.ptr, FEED_MAX_DELIVERIES);
 }
 
 /* Makes what is missing, so that takers may start before the first writer. */
 static bool join_group(struct feed *feed, struct error *err)
 {
-    AUTO_ARENA struct arena scratch = {0};
-    struct slice subject = arena_printf(&scratch, SUBJECT_PREFIX "%s.case", feed->address.name);
     struct stream_state stream;
-    struct api_result info;
-    if (!jetstream_find(&feed->client, MISSING_IS_MADE, &stream, err))
+    if (!jetstream_find(&feed->client, MISSING_IS_MADE, &stream, err) ||
+        !find_consumer(feed, &feed->cases, err))
         return false;
-    if (!jetstream_call(&feed->client, &scratch, "CONSUMER.INFO", feed->group, S(""), &info, err) &&
-        (info.code != API_NO_CONSUMER || !make_consumer(feed, &scratch, subject, &info, err)))
-        return false;
-    const struct json *config = json_get(info.json, "config");
-    uint64_t max_deliveries = api_number(info, "config.max_deliver");
-    feed->ack_wait_ns = (int64_t)api_number(info, "config.ack_wait");
-    if (slice_equal(json_text(&scratch, json_get(config, "ack_policy")), S("explicit")) &&
-        slice_equal(json_text(&scratch, json_get(config, "filter_subject")), subject) &&
-        !json_get(config, "deliver_subject") &&
-        (max_deliveries == 0 || max_deliveries > FEED_MAX_DELIVERIES) &&
-        feed->ack_wait_ns >= SHORTEST_ACK_WAIT_NS)
-        return true;
-    error_set(err, "the consumer %s of %s has settings under which cases could be lost", feed->group,
-              feed->address.url);
-    return fail_hint(
-        err, "it must pull %s, acknowledge explicitly within 500ms or more, and allow over %d deliveries",
-        subject.ptr, FEED_MAX_DELIVERIES);
+    feed->accounts.ack_wait_ns = feed->cases.ack_wait_ns;
+    return find_consumer(feed, &feed->accounts, err);
+}
+
+static void name_consumers(struct feed *feed, const char *group)
+{
+    struct arena *arena = &feed->arena;
+    const char *stream = feed->address.name;
+    feed->cases = (struct consumer){arena_copy(arena, slice_of(group)).ptr,
+                                    arena_printf(arena, SUBJECT_PREFIX "%s.case", stream),
+                                    arena_printf(arena, "%s %s", stream, group), feed->cases.ack_wait_ns};
+    feed->accounts =
+        (struct consumer){arena_printf(arena, "%s~accounts", group).ptr,
+                          arena_printf(arena, SUBJECT_PREFIX "%s.record", stream), slice_of(stream)};
 }
 
 static bool check_group(const char *group, struct error *err)
@@ -96,18 +126,26 @@ static bool check_group(const char *group, struct error *err)
            fail(err, "a group's name is up to %d letters, digits, - and _", MAX_STREAM_NAME_BYTES);
 }
 
-struct feed *feed_open(const char *url, const char *group, struct error *err)
+static bool start(struct feed *feed, const char *url, const char *group, struct error *err)
+{
+    if (!stream_address_parse(&feed->address, &feed->arena, url, err) || !check_group(group, err) ||
+        !read_ack_wait(&feed->cases.ack_wait_ns, err))
+        return false;
+    name_consumers(feed, group);
+    return join_group(feed, err) &&
+           (feed->keeper = keeper_open(&feed->address, feed->cases.ack_wait_ns, err));
+}
+
+struct feed *feed_open(const char *url, struct feed_terms terms, struct error *err)
 {
     struct feed *feed = must_alloc(sizeof(*feed));
-    feed->group = arena_copy(&feed->arena, slice_of(group)).ptr;
     feed->client.address = &feed->address;
+    feed->cases.ack_wait_ns = terms.ack_wait_ns;
+    feed->gives_up = terms.gives_up;
     memcpy(feed->counters, counter_rows, sizeof(counter_rows));
-    if (stream_address_parse(&feed->address, &feed->arena, url, err) && check_group(group, err) &&
-        read_ack_wait(&feed->ack_wait_ns, err) && join_group(feed, err) &&
-        (feed->keeper = keeper_start(&feed->address, feed->ack_wait_ns, err)))
-        return feed;
-    feed_close(feed);
-    return NULL;
+    if (!start(feed, url, terms.group, err))
+        feed_close(TAKE(feed));
+    return feed;
 }
 
 struct delivery_facts {
@@ -132,7 +170,7 @@ static bool read_reply_subject(struct slice subject, struct delivery_facts *fact
 static bool is_playable(struct feed *feed, struct delivery_facts facts, const struct agent_case *c,
                         struct error *err)
 {
-    if (c && facts.count <= FEED_MAX_DELIVERIES)
+    if (c && (!feed->gives_up || facts.count <= FEED_MAX_DELIVERIES))
         return true;
     if (c)
         error_set(err, "case %.*s is given up: it was handed out %d times and never finished", FMT(c->id),
@@ -143,8 +181,8 @@ static bool is_playable(struct feed *feed, struct delivery_facts facts, const st
 }
 
 /* FEED_IDLE if we hold that message already. */
-static enum feed_result take(struct feed *feed, struct answer answer, struct agent_case **c,
-                             struct receipt **receipt, struct error *err)
+static enum feed_result take(struct feed *feed, const struct consumer *from, struct answer answer,
+                             struct agent_case **c, struct receipt **receipt, struct error *err)
 {
     AUTO_ARENA struct arena scratch = {0};
     struct delivery_facts facts;
@@ -156,12 +194,12 @@ static enum feed_result take(struct feed *feed, struct answer answer, struct age
     }
     struct stored message = {facts.sequence, .data = arena_copy(&scratch, answer.data),
                              .previous = arena_copy(&scratch, answer.previous)};
-    struct slice scope = arena_printf(&scratch, "%s %s", feed->address.name, feed->group);
+
     struct slice name =
         answer.id.len ? answer.id
                       : arena_printf(&scratch, "%" PRIu64 " %.*s", facts.sequence, FMT(facts.stored_at));
     struct receipt *taken =
-        keeper_take(feed->keeper, parcel_id_text(&scratch, parcel_id_of(scope, name)), answer.reply_to);
+        keeper_take(feed->keeper, parcel_id_text(&scratch, parcel_id_of(from->scope, name)), answer.reply_to);
     if (!taken)
         return FEED_IDLE;
     struct parcel_content content = {0};
@@ -169,6 +207,12 @@ static enum feed_result take(struct feed *feed, struct answer answer, struct age
     if (unpacking == UNPACK_INTERRUPTED) {
         keeper_settle(feed->keeper, taken, FATE_RELEASED);
         return FEED_FAILED;
+    }
+    if (unpacking == UNPACKED && from == &feed->accounts && !content.c) {
+        feed->account.len = 0;
+        buffer_add(&feed->account, content.account);
+        *receipt = taken;
+        return FEED_ACCOUNT;
     }
     if (unpacking == UNPACK_DAMAGED || !is_playable(feed, facts, content.c, err)) {
         feed->counters[content.c ? GIVEN_UP : UNREADABLE].value++;
@@ -184,13 +228,13 @@ static enum feed_result take(struct feed *feed, struct answer answer, struct age
 }
 
 /* The server ends the wait, and not we: a message sent as we stopped listening would count as handed out. */
-static enum feed_result pull(struct feed *feed, int64_t wait_ns, struct agent_case **c,
-                             struct receipt **receipt, struct error *err)
+static enum feed_result pull(struct feed *feed, const struct consumer *from, int64_t wait_ns,
+                             struct agent_case **c, struct receipt **receipt, struct error *err)
 {
     AUTO_ARENA struct arena scratch = {0};
     struct request request = {
         .subject =
-            arena_printf(&scratch, "$JS.API.CONSUMER.MSG.NEXT.%s.%s", feed->address.name, feed->group).ptr,
+            arena_printf(&scratch, "$JS.API.CONSUMER.MSG.NEXT.%s.%s", feed->address.name, from->name).ptr,
         .data = wait_ns >= NS_PER_MS
                     ? arena_printf(&scratch, "{\"batch\":1,\"expires\":%" PRId64 "}", wait_ns)
                     : S("{\"batch\":1,\"no_wait\":true}"),
@@ -200,19 +244,48 @@ static enum feed_result pull(struct feed *feed, int64_t wait_ns, struct agent_ca
         return FEED_FAILED;
     if (answer.status == STATUS_NO_MESSAGES || answer.status == STATUS_EXPIRED)
         return FEED_IDLE;
-    return take(feed, answer, c, receipt, err);
+    return take(feed, from, answer, c, receipt, err);
+}
+
+/* Here `held_by_others` counts ours too. */
+static bool ask_backlog(struct feed *feed, const struct consumer *of, struct feed_backlog *backlog,
+                        struct error *err)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct api_result info;
+    if (!jetstream_call(&feed->client, &scratch, "CONSUMER.INFO", of->name, S(""), &info, err)) {
+        err->machine |=
+            info.code == API_NO_CONSUMER || info.code == API_NO_STREAM; /* we will make them again */
+        return false;
+    }
+    *backlog = (struct feed_backlog){api_number(info, "num_pending"), api_number(info, "num_ack_pending")};
+    return true;
 }
 
 static enum feed_result look_whether_drained(struct feed *feed, struct error *err)
 {
-    AUTO_ARENA struct arena scratch = {0};
-    struct api_result info;
+    struct feed_backlog left;
     keeper_catch_up(feed->keeper);
-    if (jetstream_call(&feed->client, &scratch, "CONSUMER.INFO", feed->group, S(""), &info, err))
-        return api_number(info, "num_pending") || api_number(info, "num_ack_pending") ? FEED_IDLE
-                                                                                      : FEED_DRAINED;
-    err->machine |= info.code == API_NO_CONSUMER || info.code == API_NO_STREAM; /* we will make them again */
-    return FEED_FAILED;
+    if (!ask_backlog(feed, &feed->cases, &left, err))
+        return FEED_FAILED;
+    if (left.waiting || left.held_by_others)
+        return FEED_IDLE;
+    if (!ask_backlog(feed, &feed->accounts, &left, err))
+        return FEED_FAILED;
+    if (left.waiting || left.held_by_others)
+        feed->accounts_due_ns = 0;
+    return left.waiting || left.held_by_others ? FEED_IDLE : FEED_DRAINED;
+}
+
+bool feed_backlog(struct feed *feed, struct feed_backlog *backlog)
+{
+    struct error left_for_feed_next;
+    keeper_catch_up(feed->keeper);
+    uint64_t ours = keeper_count(feed->keeper);
+    if (!client_is_open(&feed->client) || !ask_backlog(feed, &feed->cases, backlog, &left_for_feed_next))
+        return false;
+    backlog->held_by_others -= min_size(backlog->held_by_others, ours);
+    return true;
 }
 
 /* That it is drained is said at once the first time, and after the whole wait from then on. */
@@ -222,10 +295,15 @@ static enum feed_result try_next(struct feed *feed, int64_t wait_ns, struct agen
     if (!client_is_open(&feed->client) && !join_group(feed, err))
         return FEED_FAILED;
     enum feed_result result = FEED_IDLE;
-    if (!feed->was_drained && (result = pull(feed, 0, c, receipt, err)) == FEED_IDLE)
+    if (clock_monotonic_ns() >= feed->accounts_due_ns) {
+        if ((result = pull(feed, &feed->accounts, 0, c, receipt, err)) != FEED_IDLE)
+            return result;
+        feed->accounts_due_ns = clock_monotonic_ns() + ACCOUNTS_EVERY_NS;
+    }
+    if (!feed->was_drained && (result = pull(feed, &feed->cases, 0, c, receipt, err)) == FEED_IDLE)
         result = look_whether_drained(feed, err);
     if (result == FEED_IDLE && (wait_ns > 0 || feed->was_drained) &&
-        (result = pull(feed, wait_ns, c, receipt, err)) == FEED_IDLE)
+        (result = pull(feed, &feed->cases, wait_ns, c, receipt, err)) == FEED_IDLE)
         result = look_whether_drained(feed, err);
     return result;
 }
@@ -245,6 +323,16 @@ enum feed_result feed_next(struct feed *feed, int64_t timeout_ns, struct agent_c
     client_close(&feed->client);
     poll(NULL, 0, (int)((wait_ns < RETRY_NS ? wait_ns : RETRY_NS) / NS_PER_MS));
     return FEED_IDLE;
+}
+
+struct slice feed_account(const struct feed *feed)
+{
+    return buffer_slice(&feed->account);
+}
+
+int64_t feed_ack_wait_ns(const struct feed *feed)
+{
+    return feed->cases.ack_wait_ns;
 }
 
 const struct error *feed_trouble(const struct feed *feed)
@@ -273,6 +361,7 @@ void feed_close(struct feed *feed)
         return;
     keeper_stop(feed->keeper);
     client_close(&feed->client);
+    buffer_free(&feed->account);
     arena_free(&feed->arena);
     free(feed);
 }

@@ -1,28 +1,37 @@
 #include "core/store/nats/keeper.h"
 
 #include "core/base/clock.h"
+#include "core/base/map.h"
 #include "core/store/nats/background.h"
+
+#include <sys/queue.h>
 
 /* A restarted server waits half a second before it offers overdue messages again: we must be back by then. */
 #define ROUND_NS (100 * NS_PER_MS)
 
-enum { REMINDERS_PER_WAIT = 4 };
+enum { REMINDERS_PER_WAIT = 4, REMINDERS_AT_ONCE = 256 };
 
+/* A taker may hold tens of thousands, so each is small, and nothing here searches a list. */
 struct receipt {
-    struct receipt *next;
-    struct arena arena;
-    struct slice id, reply_to;
+    TAILQ_ENTRY(receipt) link;
+    struct receipt *twin; /* another delivery under the same id, which shares its fate */
+    struct slice id;
+    const char *reply_to;
     enum fate fate;
-    int64_t due_ns;
-    struct receipt *original; /* if this is a twin of one that is out */
+    int64_t told_ns; /* when the server last knew that we had it */
+    char text[];
 };
+
+TAILQ_HEAD(receipt_queue, receipt);
 
 struct keeper {
     struct client client; /* the thread's own */
     int64_t reminder_ns;
-    struct background background; /* its lock guards the rest */
-    struct receipt *receipts;
-    size_t untold; /* those that are settled */
+    int64_t out_of_touch_ns; /* the thread's own: what the server was told before this, it may not know */
+    struct background background;     /* its lock guards the rest */
+    struct receipt_queue out, untold; /* in progress, by `told_ns`; and settled */
+    struct map by_id;                 /* but for twins, and those that were released */
+    size_t count;
     uint64_t failures;
 };
 
@@ -32,44 +41,60 @@ static const struct slice fate_words[] = {[FATE_IN_PROGRESS] = S_INIT("+WPI"),
 
 static void forget(struct keeper *k, struct receipt *receipt)
 {
-    struct receipt **link = &k->receipts;
-    while (*link != receipt)
-        link = &(*link)->next;
-    *link = receipt->next;
-    k->untold--;
-    arena_free(&receipt->arena);
+    TAILQ_REMOVE(&k->untold, receipt, link);
+    if (map_get(&k->by_id, receipt->id) == receipt)
+        map_remove(&k->by_id, receipt->id);
+    k->count--;
     free(receipt);
 }
 
 /* Called with the lock, which it gives up meanwhile. Only this thread frees receipts. */
-static bool tell(struct keeper *k, struct receipt *receipt)
+static bool tell(struct keeper *k, struct receipt *const *receipts, size_t count, enum fate fate)
 {
-    enum fate fate = receipt->fate;
-    struct request request = {receipt->reply_to.ptr, fate_words[fate]};
     struct answer answer;
     struct error ignored;
     background_unlock(&k->background);
-    bool is_heard = client_ask(&k->client, request, &answer, &ignored) && answer.status == 0;
+    /* One answer shows that the server is there for all of them. */
+    bool is_heard = client_ask(&k->client, (struct request){receipts[0]->reply_to, fate_words[fate]}, &answer,
+                               &ignored) &&
+                    answer.status == 0;
+    for (size_t i = 1; is_heard && i < count; i++)
+        client_tell(&k->client, receipts[i]->reply_to, fate_words[fate]);
     background_lock(&k->background);
-    if (is_heard && fate != FATE_IN_PROGRESS)
-        forget(k, receipt);
-    else if (is_heard && receipt->fate == fate)
-        receipt->due_ns = clock_monotonic_ns() + k->reminder_ns;
     return is_heard;
+}
+
+static bool remind(struct keeper *k)
+{
+    int64_t now_ns = clock_monotonic_ns(), due_ns = now_ns - k->reminder_ns;
+    due_ns = k->out_of_touch_ns > due_ns ? k->out_of_touch_ns : due_ns;
+    for (;;) {
+        struct receipt *due[REMINDERS_AT_ONCE], *receipt;
+        size_t count = 0;
+        while (count < COUNT_OF(due) && (receipt = TAILQ_FIRST(&k->out)) && receipt->told_ns < due_ns) {
+            TAILQ_REMOVE(&k->out, receipt, link);
+            TAILQ_INSERT_TAIL(&k->out, receipt, link);
+            receipt->told_ns = now_ns;
+            due[count++] = receipt;
+        }
+        if (count == 0 || !tell(k, due, count, FATE_IN_PROGRESS))
+            return count == 0;
+    }
 }
 
 static bool tell_what_is_due(struct keeper *k)
 {
-    bool is_afresh = !client_is_open(&k->client), are_heard = true;
-    for (struct receipt *receipt = k->receipts, *next; receipt; receipt = next) {
-        next = receipt->next;
-        if ((is_afresh || receipt->due_ns <= clock_monotonic_ns()) && !tell(k, receipt)) {
-            are_heard = false;
-            receipt->due_ns = 0;
-            if (!client_is_open(&k->client))
-                break;
-        }
+    if (!client_is_open(&k->client))
+        k->out_of_touch_ns = clock_monotonic_ns();
+    bool are_heard = remind(k);
+    for (struct receipt *receipt; are_heard && (receipt = TAILQ_FIRST(&k->untold));) {
+        are_heard = tell(k, &receipt, 1, receipt->fate);
+        if (are_heard)
+            forget(k, receipt);
+        are_heard = are_heard && remind(k);
     }
+    if (!are_heard)
+        k->out_of_touch_ns = clock_monotonic_ns();
     return are_heard;
 }
 
@@ -83,17 +108,19 @@ static void *run(void *user)
         k->failures += !are_heard;
         background_announce(b);
         int64_t due_ns = clock_monotonic_ns() + ROUND_NS;
-        while (!b->is_stopping && (!are_heard || k->untold == 0) && background_wait(b, due_ns)) {
+        while (!b->is_stopping && (!are_heard || TAILQ_EMPTY(&k->untold)) && background_wait(b, due_ns)) {
         }
     }
     background_unlock(b);
     return NULL;
 }
 
-struct keeper *keeper_start(const struct stream_address *address, int64_t ack_wait_ns, struct error *err)
+struct keeper *keeper_open(const struct stream_address *address, int64_t ack_wait_ns, struct error *err)
 {
     struct keeper *k = must_alloc(sizeof(*k));
     background_init(&k->background);
+    TAILQ_INIT(&k->out);
+    TAILQ_INIT(&k->untold);
     k->client = (struct client){address, &k->background.is_stopping};
     k->reminder_ns = ack_wait_ns / REMINDERS_PER_WAIT;
     if (background_start(&k->background, run, k, err))
@@ -104,29 +131,34 @@ struct keeper *keeper_start(const struct stream_address *address, int64_t ack_wa
 
 static void settle(struct keeper *k, struct receipt *receipt, enum fate fate)
 {
-    receipt->fate = fate;
-    receipt->due_ns = 0;
-    receipt->original = NULL;
-    k->untold++;
+    if (fate == FATE_RELEASED)
+        map_remove(&k->by_id, receipt->id);
+    for (; receipt; receipt = TAKE(receipt->twin)) {
+        receipt->fate = fate;
+        TAILQ_REMOVE(&k->out, receipt, link);
+        TAILQ_INSERT_TAIL(&k->untold, receipt, link);
+    }
     background_announce(&k->background);
 }
 
 struct receipt *keeper_take(struct keeper *k, struct slice id, struct slice reply_to)
 {
-    struct receipt *receipt = must_alloc(sizeof(*receipt));
-    receipt->id = arena_copy(&receipt->arena, id);
-    receipt->reply_to = arena_copy(&receipt->arena, reply_to);
-    receipt->due_ns = clock_monotonic_ns() + k->reminder_ns;
+    struct receipt *receipt = must_alloc(sizeof(*receipt) + id.len + reply_to.len + 1);
+    receipt->id = slice_at(memcpy(receipt->text, id.ptr, id.len), id.len);
+    receipt->reply_to = memcpy(receipt->text + id.len, reply_to.ptr, reply_to.len);
     background_lock(&k->background);
-    struct receipt *original = k->receipts;
-    while (original &&
-           (original->original || original->fate == FATE_RELEASED || !slice_equal(original->id, id)))
-        original = original->next;
-    receipt->original = original;
-    receipt->next = k->receipts;
-    k->receipts = receipt;
-    if (original && original->fate == FATE_ACKNOWLEDGED)
+    receipt->told_ns = clock_monotonic_ns();
+    TAILQ_INSERT_TAIL(&k->out, receipt, link);
+    k->count++;
+    struct receipt *original = map_get(&k->by_id, id);
+    if (!original) {
+        map_put(&k->by_id, receipt->id, receipt);
+    } else if (original->fate == FATE_ACKNOWLEDGED) {
         settle(k, receipt, FATE_ACKNOWLEDGED);
+    } else {
+        receipt->twin = original->twin;
+        original->twin = receipt;
+    }
     background_unlock(&k->background);
     return original ? NULL : receipt;
 }
@@ -134,17 +166,22 @@ struct receipt *keeper_take(struct keeper *k, struct slice id, struct slice repl
 void keeper_settle(struct keeper *k, struct receipt *receipt, enum fate fate)
 {
     background_lock(&k->background);
-    for (struct receipt *twin = k->receipts; twin; twin = twin->next)
-        if (twin->original == receipt)
-            settle(k, twin, fate);
     settle(k, receipt, fate);
     background_unlock(&k->background);
+}
+
+size_t keeper_count(struct keeper *k)
+{
+    background_lock(&k->background);
+    size_t count = k->count;
+    background_unlock(&k->background);
+    return count;
 }
 
 void keeper_catch_up(struct keeper *k)
 {
     background_lock(&k->background);
-    for (uint64_t failures = k->failures; k->untold && k->failures == failures;)
+    for (uint64_t failures = k->failures; !TAILQ_EMPTY(&k->untold) && k->failures == failures;)
         background_wait(&k->background, INT64_MAX);
     background_unlock(&k->background);
 }
@@ -159,14 +196,16 @@ void keeper_stop(struct keeper *k)
     if (!k)
         return;
     background_lock(&k->background);
-    for (struct receipt *receipt = k->receipts; receipt; receipt = receipt->next)
-        if (receipt->fate == FATE_IN_PROGRESS)
-            settle(k, receipt, FATE_RELEASED);
+    for (struct receipt *receipt; (receipt = TAILQ_FIRST(&k->out));)
+        settle(k, map_get(&k->by_id, receipt->id), FATE_RELEASED);
     background_unlock(&k->background);
     keeper_catch_up(k);
     background_stop(&k->background);
-    while (k->receipts)
-        forget(k, k->receipts);
+    for (struct receipt *receipt = TAILQ_FIRST(&k->untold), *next; receipt; receipt = next) {
+        next = TAILQ_NEXT(receipt, link);
+        free(receipt);
+    }
+    map_free(&k->by_id);
     client_close(&k->client);
     free(k);
 }

@@ -37,6 +37,12 @@ struct snapshot *snapshot_open(const char *url, struct findings *findings, struc
     return s;
 }
 
+void snapshot_keep_last(struct snapshot *s, uint64_t messages)
+{
+    if (s->last > messages && s->last - messages >= s->next)
+        s->next = s->last - messages + 1;
+}
+
 const char *snapshot_url(const struct snapshot *s)
 {
     return s->address.url;

@@ -215,8 +215,10 @@ struct capture *capture_open(const struct capture_options *options, struct error
     traffic_keep_within(capture->traffic, &options->budget);
     *traffic_unread(capture->traffic) =
         (struct unread){.is_agents = cases_is_outbound, .user = capture->cases};
-    if (options->interface)
+    if (options->interface) {
         add_host_addresses(capture->cases);
+        traffic_skip_own(capture->traffic);
+    }
     if (!open_source(capture, err) || !set_filter(capture, err) ||
         (capture->source && !open_keylogs(capture, err)))
         capture_close(TAKE(capture));

@@ -25,6 +25,7 @@
     X(packets_malformed, "packets had impossible headers", "check the tool that made the capture") \
     X(connections, "TCP connections were seen", NULL) \
     X(connections_midway, "connections were open before the capture saw them", NULL) \
+    X(connections_own, "connections were understudy's own, such as scrapes and notices, and were not read", NULL) \
     X(connections_translated, "connections were another one seen again after NAT, and were read once", NULL) \
     X(connections_idle, "connections were forgotten after a long silence", NULL) \
     X(connections_shed, "connections were given up to bound memory", "raise --max-memory, or capture less traffic on this host") \

@@ -23,6 +23,11 @@ struct traffic *traffic_new(const struct exchange_events *events, void *user)
     return traffic;
 }
 
+void traffic_skip_own(struct traffic *traffic)
+{
+    tcp_skip_own(traffic->tcp);
+}
+
 void traffic_free(struct traffic *traffic)
 {
     if (!traffic)

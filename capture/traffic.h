@@ -19,6 +19,8 @@ void traffic_keep_within(struct traffic *traffic, const struct budget *budget);
 size_t traffic_held_bytes(const struct traffic *traffic);
 
 /* Borrows the packet for the call. Its time also serves as a tick. */
+/* For a live capture, which sees this process's own connections too. */
+void traffic_skip_own(struct traffic *traffic);
 void traffic_packet(struct traffic *traffic, const struct packet *packet);
 /* Lets time pass while no packet comes: gives up on missing bytes and on idle connections. */
 void traffic_tick(struct traffic *traffic, int64_t now_ns);

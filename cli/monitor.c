@@ -8,6 +8,7 @@
 #include "cli/options.h"
 #include "cli/terminal.h"
 #include "core/base/clock.h"
+#include "core/net/own.h"
 #include "core/net/pages.h"
 
 #define PUBLISH_NS (100 * NS_PER_MS)
@@ -54,6 +55,7 @@ bool monitor_open(const struct command *command, const struct invocation *call, 
     listener = listener_open(call->arena, args->metrics, err);
     if (!listener)
         return fail_while(err, "--metrics");
+    own_note_listener(listener->fd);
     metrics_set((struct metric){METRIC_GAUGE,
                                 "understudy_build_info",
                                 "Always 1: the labels say what is running",

@@ -3,6 +3,7 @@
 
 #include "capture/tcp/connection.h"
 #include "core/base/map.h"
+#include "core/net/own.h"
 
 #include <assert.h>
 #include <sys/queue.h>
@@ -19,6 +20,7 @@ struct entry {
     struct entry_list *list; /* `open` or `closed` */
     bool stalled;
     bool is_copy; /* of another connection, after NAT */
+    bool is_own;  /* this process is one end of it. It is passed over, as a copy is */
     uint8_t syn_hops_left;
     uint32_t syn_seq;
     int64_t touched_ns;
@@ -38,6 +40,7 @@ struct tcp {
     struct entry_list stalled;
     size_t held_bytes;
     int64_t now_ns, swept_ns;
+    bool skips_own;
 };
 
 #define count(tcp, name) tally_of((tcp)->output->tally, name)
@@ -180,6 +183,13 @@ static void match_syn(struct tcp *tcp, struct entry *e, const struct segment *sy
         map_put(&tcp->by_syn, seq_bytes(&e->syn_seq), e);
 }
 
+static struct own_end as_own_end(struct endpoint endpoint)
+{
+    struct own_end end = {.port = endpoint.port};
+    memcpy(end.address, endpoint.address, sizeof(end.address));
+    return end;
+}
+
 static struct entry *add_entry(struct tcp *tcp, const struct endpoint key[2], const struct segment *segment)
 {
     struct entry *e = must_alloc(sizeof(*e));
@@ -192,7 +202,10 @@ static struct entry *add_entry(struct tcp *tcp, const struct endpoint key[2], co
     map_put(&tcp->entries, key_bytes(e->key), e);
     if (segment->flags & SEGMENT_SYN && sender == CLIENT)
         match_syn(tcp, e, segment);
-    count(tcp, connections) += !e->is_copy;
+    e->is_own = tcp->skips_own && own_claim(as_own_end(context->ends[CLIENT]),
+                                            as_own_end(context->ends[SERVER]), segment->time_ns);
+    count(tcp, connections_own) += e->is_own;
+    count(tcp, connections) += !e->is_copy && !e->is_own;
     count(tcp, connections_midway) += !(segment->flags & SEGMENT_SYN);
     return e;
 }
@@ -205,7 +218,7 @@ static enum side sender_of(const struct entry *e, const struct segment *segment)
 
 static bool owns(const struct entry *e, const struct segment *segment)
 {
-    if (e->is_copy)
+    if (e->is_copy || e->is_own)
         return (segment->flags & (SEGMENT_SYN | SEGMENT_ACK)) != SEGMENT_SYN || segment->seq == e->syn_seq;
     return connection_owns(&e->connection, sender_of(e, segment), segment);
 }
@@ -238,7 +251,7 @@ static struct entry *entry_for(struct tcp *tcp, const struct segment *segment)
 /* A copy is remembered for as long as its original may be, so that no part of it is read as new. */
 static void take_copy(struct tcp *tcp, struct entry *e, const struct segment *segment)
 {
-    count(tcp, tcp_repeated) += segment->payload.len;
+    count(tcp, tcp_repeated) += e->is_copy ? segment->payload.len : 0;
     if (segment->flags & SEGMENT_FIN)
         e->connection.flows[sender_of(e, segment)].ended = true;
     const struct flow *flows = e->connection.flows;
@@ -253,7 +266,7 @@ void tcp_segment(struct tcp *tcp, const struct segment *segment)
     struct entry *e = entry_for(tcp, segment);
     if (!e)
         return;
-    if (e->is_copy) {
+    if (e->is_copy || e->is_own) {
         take_copy(tcp, e, segment);
     } else {
         if (!e->connection.closed)
@@ -307,6 +320,11 @@ struct tcp *tcp_new(struct stream_output *output, struct tcp_limits limits)
     TAILQ_INIT(&tcp->closed);
     TAILQ_INIT(&tcp->stalled);
     return tcp;
+}
+
+void tcp_skip_own(struct tcp *tcp)
+{
+    tcp->skips_own = true;
 }
 
 void tcp_free(struct tcp *tcp)

@@ -1,6 +1,7 @@
 #include "core/net/relay.h"
 
 #include "core/base/clock.h"
+#include "core/net/own.h"
 
 #include <errno.h>
 #include <netdb.h>
@@ -24,7 +25,7 @@ struct relay {
 static int connect_to(const struct addrinfo *address)
 {
     AUTO_CLOSE int fd = socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (fd < 0 || (connect(fd, address->ai_addr, address->ai_addrlen) != 0 && errno != EINPROGRESS))
+    if (fd < 0 || (own_connect(fd, address->ai_addr, address->ai_addrlen) != 0 && errno != EINPROGRESS))
         return -1;
     int code = 0;
     socklen_t len = sizeof(code);

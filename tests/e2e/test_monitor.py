@@ -29,9 +29,9 @@ class Monitor(harness.Scratch):
         super().setUp()
         shutil.copy(Path(__file__).with_name("scripted_agent.py"), self.folder / "agent.py")
 
-    def launch(self, command, *args, **options):
-        process = self.start(harness.PROGRAM, command, "--metrics", METRICS, "--log-format", "json", "-o", "out.zst",
-                             *args, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, **options)
+    def launch(self, command, *args, output="out.zst"):
+        process = self.start(harness.PROGRAM, command, "--metrics", METRICS, "--log-format", "json", "-o", output,
+                             *args, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
         log = Log(process)
         log.wait_for(f"http://127.0.0.1:{METRICS}/metrics")
         return process, log
@@ -52,8 +52,7 @@ class Monitor(harness.Scratch):
         process, log = self.launch("watch", "--listen", MIRROR, "--agent-port", 8081, "--settle", "50ms",
                                    "--threads", 2, "--quiet-time", "20ms", "--", *AGENT, "database")
         first = scrape(METRICS)
-        self.assertEqual({value for name, value in first.items() if name.startswith("understudy_") and "_total" in name},
-                         {0})
+        self.assertEqual({first[name] for name in first if name.startswith("understudy_") and "_total" in name}, {0})
         log.wait_for("watching")
         mirror("I am ana.rossi@rossiworks.test")
         mirror("risky")
@@ -85,8 +84,8 @@ class Monitor(harness.Scratch):
             with socket.create_connection(("127.0.0.1", METRICS)) as client:
                 client.sendall(request)
                 self.assertEqual(client.recv(100).split()[1], status)
-        self.assertEqual([get(METRICS, "/")[0], get(METRICS, "/metrics", "DELETE")[0], get(METRICS, "/healthz?x", "HEAD")],
-                         [404, 405, (200, "")])
+        self.assertEqual([get(METRICS, "/")[0], get(METRICS, "/metrics", "DELETE")[0]], [404, 405])
+        self.assertEqual(get(METRICS, "/healthz?x", "HEAD"), (200, ""))
         for count in (1, 2, 3):
             mirror(f"hello {count}")
             wait_for_metric(METRICS, "understudy_capture_case_without_baseline_total", count)
@@ -115,6 +114,22 @@ class Monitor(harness.Scratch):
         wait_for_metric(METRICS, "understudy_replay_agent_restarts_total", 5)
         self.finish(process, 1)
         self.assertNotIn("4f9c2b7e", json.dumps(log.whole()))
+
+    def test_health_fails_while_the_disk_is_full(self):
+        disk = self.folder / "disk"
+        disk.mkdir()
+        subprocess.run(["mount", "-t", "tmpfs", "-o", "size=64k", "none", disk], check=True)
+        self.addCleanup(subprocess.run, ["umount", "--lazy", disk])
+        process, log = self.launch("capture", "--listen", MIRROR, "--settle", "50ms", output="disk/")
+        (disk / "ballast").write_bytes(bytes(shutil.disk_usage(disk).free))
+        mirror(" ".join(random.Random(1).choices("abcdefghij", k=30_000)))
+        wait_for_metric(METRICS, "understudy_healthy", 0)
+        status, reason = get(METRICS, "/healthz")
+        self.assertEqual(status, 503)
+        self.assertRegex(reason, "^output: .*space")
+        log.wait_for('"level":"error"')
+        (disk / "ballast").unlink()
+        wait_for_metric(METRICS, "understudy_healthy", 1)
 
     def test_sink(self):
         process, log = self.launch("sink", "--listen", 9001, "--settle", "20ms")

@@ -2,14 +2,17 @@
 import base64
 import json
 import shutil
+import signal
 import ssl
 import subprocess
 import threading
+import urllib.request
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import harness
 import recordings
+from monitoring import wait_for_metric
 
 SECRET = "T0QX7/B0ZK2/xq81LmWv"
 AGENT = ["/usr/bin/python3", "agent.py", 8081]
@@ -17,7 +20,8 @@ AGENT = ["/usr/bin/python3", "agent.py", 8081]
 
 class Webhook(BaseHTTPRequestHandler):
     def do_POST(self):
-        self.server.posts.append((self.path, self.headers, json.loads(self.rfile.read(int(self.headers["content-length"])))))
+        notice = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        self.server.posts.append((self.path, self.headers, notice))
         self.server.may_answer.wait()
         self.send_response(self.server.statuses.pop(0) if self.server.statuses else 200)
         self.send_header("location", "/elsewhere")
@@ -39,7 +43,8 @@ class Notify(harness.Scratch):
         server.may_answer.set()
         if tls:
             subprocess.run("openssl req -x509 -newkey ed25519 -nodes -keyout hook.key -out hook.pem -subj /CN=hook "
-                           "-addext subjectAltName=IP:127.0.0.1".split(), cwd=self.folder, check=True, capture_output=True)
+                           "-addext subjectAltName=IP:127.0.0.1".split(),
+                           cwd=self.folder, check=True, capture_output=True)
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             context.load_cert_chain(self.folder / "hook.pem", self.folder / "hook.key")
             server.socket = context.wrap_socket(server.socket, server_side=True)
@@ -97,6 +102,24 @@ class Notify(harness.Scratch):
         self.assertIn("watching", watch.stderr.readline())
         self.assertIn("--notify\0****", Path(f"/proc/{watch.pid}/cmdline").read_text())
 
+    def test_watch_does_not_capture_its_own_notices_and_scrapes(self):
+        hook = self.webhook()
+        self.start(*AGENT[:2], 8080)
+        harness.wait_for_port(8080)
+        watch = self.start(harness.PROGRAM, "watch", "-i", "lo", "--port", 8080, "--agent-port", 8081,
+                           "--settle", "100ms", "--quiet-time", "20ms", "--metrics", "0.0.0.0:9464",
+                           "--notify", hook.url, "-o", "run.zst", "--", *AGENT, "database",
+                           stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+        self.assertIn("for anyone who can reach", watch.stderr.readline())
+        for sent in (1, 2):
+            urllib.request.urlopen("http://127.0.0.1:8080/chat", b'{"message": "risky"}', timeout=20).close()
+            wait_for_metric(9464, "understudy_notify_sent_total", sent)
+        watch.send_signal(signal.SIGINT)
+        self.assertEqual(watch.wait(60), 1)
+        [account] = [r for r in harness.read_records(self.folder / "run.zst") if r.get("stage") == "capture"]
+        self.assertEqual((account["counters"]["exchanges"], account["losses"]), (2, []))
+        self.assertGreaterEqual(account["counters"]["connections_own"], 4)
+
     def test_a_raw_case_is_only_named_and_a_redirect_is_not_followed(self):
         hook = self.webhook(307)
         self.write_cases({"odd": ["hello", {"to": "ana.rossi@mail.test"}]}, redacted=False)
@@ -129,7 +152,8 @@ class Notify(harness.Scratch):
 
     def test_a_bad_url_is_refused_and_not_quoted(self):
         for url, cause in ((f"hooks.test/{SECRET}", "does not start with https://"), (f"https:///{SECRET}", "no host"),
-                           (f"https://hooks.test:0/{SECRET}", "port"), (f"https://hooks.test/{SECRET}\r\nx: y", "percent")):
+                           (f"https://hooks.test:0/{SECRET}", "port"),
+                           (f"https://hooks.test/{SECRET}\r\nx: y", "percent")):
             done = self.understudy("watch", "--notify", url, status=2)
             self.assertIn(cause, done.stderr)
             self.assertNotIn(SECRET, done.stderr)

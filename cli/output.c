@@ -169,8 +169,14 @@ void output_publish(struct store_writer *writer)
 {
     const struct counter written = {"cases_written", "cases were given to the output", NULL,
                                     store_cases_written(writer)};
-    monitor_count("output", (struct counters){&written, 1});
-    monitor_count("output", store_writer_counters(writer));
+    monitor_count("store", (struct counters){&written, 1});
+    struct counters counters = store_writer_counters(writer);
+    EACH (counter, counters) {
+        if (strcmp(counter->name, "spool_waiting") == 0) /* the one that falls again */
+            monitor_gauge("spool_cases", "Cases that wait in the spool", (double)counter->value);
+        else
+            monitor_count("store", (struct counters){counter, 1});
+    }
 }
 
 bool output_note_if_partial(struct store_writer *writer, bool is_finished, size_t cases_named,

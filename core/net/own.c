@@ -38,7 +38,9 @@ static struct own_end end_of(const void *address)
 static struct own_end local_end(int fd)
 {
     struct sockaddr_storage address = {0};
-    return getsockname(fd, (struct sockaddr *)&address, &(socklen_t){sizeof(address)}) == 0 ? end_of(&address) : (struct own_end){0};
+    return getsockname(fd, (struct sockaddr *)&address, &(socklen_t){sizeof(address)}) == 0
+               ? end_of(&address)
+               : (struct own_end){0};
 }
 
 static bool ends_equal(const struct own_end *a, const struct own_end *b)

@@ -56,7 +56,7 @@ class Monitor(harness.Scratch):
         log.wait_for("watching")
         mirror("I am ana.rossi@rossiworks.test")
         mirror("risky")
-        wait_for_metric(METRICS, "understudy_output_cases_written_total", 2)
+        wait_for_metric(METRICS, "understudy_store_cases_written_total", 2)
         wait_for_metric(METRICS, "understudy_capture_case_without_baseline_total", 2)
         wait_for_metric(METRICS, "understudy_redact_redacted_email_domain_total", 1)
         last = scrape(METRICS)
@@ -68,7 +68,7 @@ class Monitor(harness.Scratch):
                       "understudy_last_verdict_timestamp_seconds", "understudy_healthy"):
             self.assertGreater(last[gauge], 0, gauge)
         self.finish(process, 1)
-        self.assert_accounts_were_scraped(first, last, {"capture", "redact", "watch", "replay", "input"})
+        self.assert_accounts_were_scraped(first, last, {"capture", "redact", "watch", "replay", "input", "store"})
         outcomes = [case["verdict"]["outcome"] for case in harness.read_cases(self.folder / "out.zst")]
         for outcome in ("same", "reworded", "changed", "inconclusive", "error"):
             self.assertEqual(last[f"understudy_verdicts_total {outcome}"], outcomes.count(outcome))

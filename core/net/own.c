@@ -26,21 +26,25 @@ static struct own_end end_of(const void *address)
     struct own_end end = {.address = {[10] = 0xFF, 0xFF}};
     const struct sockaddr_in *v4 = address;
     const struct sockaddr_in6 *v6 = address;
-    bool is_v6 = ((const struct sockaddr *)address)->sa_family == AF_INET6;
-    if (is_v6)
+    if (v4->sin_family == AF_INET6)
         memcpy(end.address, &v6->sin6_addr, 16);
     else
         memcpy(end.address + 12, &v4->sin_addr, 4);
-    end.port = ntohs(is_v6 ? v6->sin6_port : v4->sin_port);
+    end.port = ntohs(v4->sin_port); /* both families have it there */
     return end;
 }
 
 static struct own_end local_end(int fd)
 {
-    struct sockaddr_storage address = {0};
-    return getsockname(fd, (struct sockaddr *)&address, &(socklen_t){sizeof(address)}) == 0
-               ? end_of(&address)
-               : (struct own_end){0};
+    union {
+        struct sockaddr_in6 v6;
+        struct sockaddr_in v4;
+        struct sockaddr any;
+    } address;
+    memset(&address, 0, sizeof(address));
+    if (getsockname(fd, &address.any, &(socklen_t){sizeof(address)}) != 0)
+        return (struct own_end){0};
+    return end_of(&address);
 }
 
 static bool ends_equal(const struct own_end *a, const struct own_end *b)

@@ -3,7 +3,7 @@
 
 #include "capture/capture.h"
 #include "redact/redact.h"
-#include "sink/world.h"
+#include "sink/sink.h"
 
 enum { MAX_THREADS = 64 };
 /* A larger case is finished alone, and its taker should not leave it in a buffer. */

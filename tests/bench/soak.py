@@ -30,8 +30,10 @@ HERE = Path(__file__).resolve().parent
 METRICS_PORT = 9100
 RELOAD_SECONDS = 5
 CHANGED_EVERY, FATAL_EVERY = 20, 101
-# What the last quarter may hold beyond the second. Descriptors come and go with the sockets of the case in play.
-MEMORY_SLACK_KIB, DESCRIPTOR_SLACK = 1024, 3
+# Closed connections are remembered for a minute, so a shorter time shows only the warming up.
+WARM_UP_SECONDS = 60
+# Memory rises in steps, as a table doubles or a huge page is taken. Descriptors come and go with the case in play.
+MEMORY_SLACK_KIB, DESCRIPTOR_SLACK = 3072, 3
 
 
 @dataclass(frozen=True)
@@ -113,14 +115,15 @@ def drive(watch: Process, config: Path, seconds: int, rate: float) -> tuple[Coun
 
 
 def check_flat(samples: list[Sample]) -> None:
-    """The first quarter is for warming up. Medians leave out the moments in which a sandbox is rebuilt."""
+    """Medians leave out the moments in which a sandbox is rebuilt."""
     quarters = [samples[len(samples) * n // 4:len(samples) * (n + 1) // 4] for n in range(4)]
+    warm = 1 if len(quarters[0]) >= WARM_UP_SECONDS else 2
     grown = []
     print("| median | first quarter | second | third | last |\n| --- | --- | --- | --- | --- |")
     for name, slack in [("resident_kib", MEMORY_SLACK_KIB), ("descriptors", DESCRIPTOR_SLACK), ("processes", 0)]:
         medians = [statistics.median_low(getattr(one, name) for one in quarter) for quarter in quarters]
         print(f"| {name} | {' | '.join(f'{median:,}' for median in medians)} |")
-        if medians[3] > medians[1] + slack:
+        if medians[3] > medians[warm] + slack:
             grown.append(name)
     if grown:
         raise Failure(f"not flat after warming up: {', '.join(grown)}")

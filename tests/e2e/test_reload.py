@@ -8,7 +8,7 @@ import subprocess
 import harness
 from shadowing import METRICS, Shadowing, say
 
-MASK = "redact: {paths: {$.note: mask}}\n"
+MASK = "redact: {paths: {$.note: mask, $.reply: mask}}\n"
 OTHER = "redact: {paths: {$.remark: mask}, patterns: {'zebra\\d': drop}}\n"
 
 
@@ -75,6 +75,8 @@ class Reload(Shadowing):
         cases = self.finish(process, 1)[1:]
         self.assertEqual([case["verdict"]["outcome"] for case in cases], ["same"] * 13)
         self.assertEqual(self.notes(cases), [True] * 3 + [False] * 3 + [True] * 6 + [False])
+        # The replies are the candidate's own, so replay has redacted them.
+        self.assertEqual(["Hello." in json.dumps(case["turns"]) for case in cases], self.notes(cases))
 
     def test_a_terminal_that_closes_ends_the_capture_in_good_order(self):
         ours, theirs = pty.openpty()

@@ -41,7 +41,7 @@ struct notifier {
     struct buffer ring[MAX_WAITING];
     uint64_t queued, settled;
     struct counter counters[COUNTER_COUNT];
-    _Atomic bool given_up;
+    _Atomic bool given_up, is_dialing;
 };
 
 /* `--notify "$HOOK"` leaves the URL under a name that the candidate may inherit. */
@@ -130,8 +130,13 @@ static bool deliver(struct notifier *n, struct slice json)
     int64_t delay_ns = 0;
     for (unsigned attempt = 1; await_turn(n, delay_ns); attempt++) {
         n->counters[COUNT_retries].value += attempt > 1;
+        n->is_dialing = true;
         pthread_mutex_unlock(&n->lock);
-        struct post_result result = post_json(&n->target, json, ANSWER_NS, &n->given_up);
+        struct post_result result = {0};
+        int fd = post_dial(&n->target, &result.problem);
+        n->is_dialing = false;
+        if (fd >= 0)
+            result = post_json(&n->target, fd, json, ANSWER_NS, &n->given_up);
         bool sent = result.status / 100 == 2,
              is_last = sent || attempt == MAX_ATTEMPTS || !may_pass(result.status);
         if (is_last && !sent)
@@ -210,11 +215,15 @@ void notifier_free(struct notifier *n)
     if (!n)
         return;
     notifier_finish(n);
-    /* A look-up of the name cannot be interrupted. The process is ending, and need not wait for it. */
+    /* A look-up of the name cannot be interrupted. The process is ending, and need not wait for it;
+     * but it must not end under a thread that is within OpenSSL. */
     struct timespec until = timespec_of(clock_wall_ns() + JOIN_NS);
     if (n->has_thread && pthread_timedjoin_np(n->thread, NULL, &until) != 0) {
-        pthread_detach(n->thread);
-        return;
+        if (n->is_dialing) {
+            pthread_detach(n->thread);
+            return;
+        }
+        pthread_join(n->thread, NULL);
     }
     for (size_t i = 0; i < MAX_WAITING; i++)
         buffer_free(&n->ring[i]);

@@ -29,7 +29,7 @@
 
 #define MIRROR_ID(name, meaning, fix) MIRROR_##name,
 #define MIRROR_ROW(name, meaning, fix) {#name, meaning, fix, 0},
-#define counted(mirror, name) ((mirror)->counters[MIRROR_##name].value)
+#define counted(mirror, name) ((mirror)->values[MIRROR_##name])
 
 enum { MIRROR_COUNTERS(MIRROR_ID) MIRROR_COUNTER_COUNT };
 
@@ -39,11 +39,12 @@ struct mirror {
     size_t max_waiting_bytes, max_arriving_bytes, work_bytes;
     pthread_t thread;
     bool running;
+    struct counter counters[MIRROR_COUNTER_COUNT];
     /* The thread's, while it runs. */
     uv_loop_t loop;
     uv_async_t stop;
     struct server *server;
-    struct counter counters[MIRROR_COUNTER_COUNT];
+    _Atomic uint64_t values[MIRROR_COUNTER_COUNT]; /* which the owner reads meanwhile */
     /* Shared, under the lock. Waiting exchanges are linked by their `owner_data`. */
     pthread_mutex_t lock;
     pthread_cond_t arrived;
@@ -133,6 +134,7 @@ static void on_connection(void *user, const struct listener *listener, int fd)
 {
     struct mirror *m = user;
     counted(m, connections)++;
+    counted(m, accept_pauses) = listener->pauses;
     server_accept(m->server, fd, listener->host, listener->port);
 }
 
@@ -245,7 +247,9 @@ const char *mirror_address(const struct mirror *m)
     return m->listener->address;
 }
 
-struct counters mirror_counters(const struct mirror *m)
+struct counters mirror_counters(struct mirror *m)
 {
+    for (size_t i = 0; i < MIRROR_COUNTER_COUNT; i++)
+        m->counters[i].value = m->values[i];
     return (struct counters){m->counters, MIRROR_COUNTER_COUNT};
 }

@@ -29,5 +29,5 @@ struct exchange *mirror_next(struct mirror *mirror, int wait_ms);
 bool mirror_take_loss(struct mirror *mirror, int64_t *from_ns, int64_t *until_ns);
 /* Stops listening. What has been answered can still be taken. */
 void mirror_stop(struct mirror *mirror);
-/* After mirror_stop(). */
-struct counters mirror_counters(const struct mirror *mirror);
+/* As they are now. Valid until the next call. */
+struct counters mirror_counters(struct mirror *mirror);

@@ -67,14 +67,18 @@ static struct post_result conclude(struct fetch *fetch, struct arena *arena)
                                                                                                 : 0};
 }
 
-struct post_result post_json(const struct post_target *to, struct slice json, int64_t timeout_ns,
+int post_dial(const struct post_target *to, const char **problem)
+{
+    return relay_dial(&(struct relay_plan){.host = to->host, .port = to->port}, problem);
+}
+
+struct post_result post_json(const struct post_target *to, int socket, struct slice json, int64_t timeout_ns,
                              const _Atomic bool *given_up)
 {
-    const char *problem = NULL;
-    AUTO_CLOSE int fd = relay_dial(&(struct relay_plan){.host = to->host, .port = to->port}, &problem);
+    AUTO_CLOSE int fd = socket;
     uv_loop_t loop;
-    if (fd < 0 || *given_up || uv_loop_init(&loop) != 0)
-        return (struct post_result){.problem = problem ? problem : "no request could be begun"};
+    if (*given_up || uv_loop_init(&loop) != 0)
+        return (struct post_result){.problem = "no request could be begun"};
     AUTO_ARENA struct arena arena = {0};
     struct message request = {.method = S("POST"), .host = to->authority, .target = to->target, .body = json};
     message_add_header(&arena, &request, S("content-type"), S("application/json"));

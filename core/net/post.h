@@ -20,9 +20,9 @@ struct post_result {
     uint64_t retry_after_seconds;
 };
 
-/*
- * Blocks. Verifies TLS, and follows no redirect. Once it is connected, it returns soon after `*given_up` is
- * set.
- */
-struct post_result post_json(const struct post_target *to, struct slice json, int64_t timeout_ns,
+/* Blocks, and cannot be interrupted. A socket, or -1 with `*problem` set. */
+int post_dial(const struct post_target *to, const char **problem);
+/* Takes that socket, and blocks until the answer, the timeout or `*given_up`. Verifies TLS; follows no
+ * redirect. */
+struct post_result post_json(const struct post_target *to, int socket, struct slice json, int64_t timeout_ns,
                              const _Atomic bool *given_up);

@@ -134,6 +134,7 @@ class Notify(harness.Scratch):
     def test_tls_is_verified(self):
         hook = self.webhook(tls=True)
         self.write_cases({"odd": ["hello", {}]})
+        self.env["SSL_CERT_FILE"] = "/dev/null"
         log, account = self.replay("--notify", hook.url)
         self.assertEqual((account, hook.posts), ({"failed": 1, "retries": 2}, []))
         self.assertIn("TLS failed", log)

@@ -151,10 +151,14 @@ static void send_alone(struct finishing *f, struct agent_case *c)
 {
     send_batch(f);
     conveyor_drain(f->conveyor);
-    f->filling->cases[f->filling->count++] = c;
-    f->filling->work_bytes = capture_work_bytes(f->capture);
-    send_batch(f);
-    conveyor_drain(f->conveyor);
+    struct batch *batch = must_alloc(sizeof(*batch));
+    *batch = (struct batch){.cases = {c},
+                            .count = 1,
+                            .rules = rules_share(f->rules),
+                            .work_bytes = capture_work_bytes(f->capture)};
+    /* On this thread, since what another's heap has freed is of no use to capture. */
+    finish_batch(f, 0, batch);
+    deliver_batch(f, batch);
 }
 
 static bool on_case(void *user, struct agent_case *c, struct error *err)

@@ -254,6 +254,8 @@ static void settle_text(struct tree *t, struct node *node)
     struct scan scan = scan_of(t, node);
     if (t->k->has_any)
         scan_for_mentions(&scan);
+    if (!has_room(t->k, node->findings.count * sizeof(struct finding))) /* which sorting takes */
+        return;
     if (node->findings.count > 1)
         qsort(node->findings.items, node->findings.count, sizeof(struct finding), compare_findings);
     size_t covered = 0;

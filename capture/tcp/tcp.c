@@ -132,7 +132,8 @@ static void shed_between(struct tcp *tcp, struct entry_list *list, size_t least_
     for (struct entry *e = TAILQ_FIRST(list), *next;
          e && (tcp->held_bytes > bytes || tcp->entries.count > connections); e = next) {
         next = TAILQ_NEXT(e, by_age);
-        if (e->held_bytes >= least_bytes && e->held_bytes <= most_bytes)
+        bool has_just_opened = most_bytes == ENTRY_BYTES && !next;
+        if (e->held_bytes >= least_bytes && e->held_bytes <= most_bytes && !has_just_opened)
             shed(tcp, e);
     }
 }

@@ -65,6 +65,7 @@ static void trim_if_near_limit(size_t coming_bytes)
     /* Or the kernel would fill the holes again, to make huge pages. */
     if (huge_start < huge_end)
         (void)madvise(huge_start, (size_t)(huge_end - huge_start), MADV_NOHUGEPAGE);
+    mallopt(M_TRIM_THRESHOLD, HUGE_PAGE_BYTES); /* a trim leaves the end of each other thread's heap */
     malloc_trim(0);
     trimmed_to_bytes = resident_now();
 #endif

@@ -130,9 +130,9 @@ TEST(memory_is_bounded_by_shedding_the_quietest_conversation)
 
 TEST(a_conversation_is_cut_after_a_day)
 {
-    for (int64_t ms = 0; ms < INT64_C(25) * 60 * 60 * 1000; ms += SETTLE_MS - 1) {
+    for (int64_t ms = 0; ms < INT64_C(25) * 60 * 60 * 1000; ms += SETTLE_MS / 2) {
         make_turn("t", "c", NULL);
-        wait_ms(SETTLE_MS - 1);
+        wait_ms(SETTLE_MS / 2);
     }
     assert_int_equal(counted(CASES_case_cut), 1);
     cases_at_finish();

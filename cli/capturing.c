@@ -252,7 +252,8 @@ struct capturing *capturing_open(const struct capturing_args *args, const struct
         return NULL;
     struct capturing *capturing = must_alloc(sizeof(*capturing));
     capturing->key = *key;
-    struct budget budget = budget_of(args->memory_bytes, args->interface || args->listen, args->threads);
+    struct budget budget =
+        budget_of(args->memory_bytes - args->spared_bytes, args->interface || args->listen, args->threads);
     pthread_mutex_init(&capturing->lock, NULL);
     capturing->finishing = finishing_new(&(struct finishing_options){.threads = args->threads,
                                                                      .budget = budget,

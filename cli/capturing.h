@@ -13,6 +13,7 @@ struct capturing_args {
     word_list keylogs;
     int64_t settle_ns;
     uint64_t memory_bytes, threads;
+    uint64_t spared_bytes; /* of the memory, for the command's other work */
     word_list hosts, skipped_hosts, paths, skipped_paths;
     bool keep_health_checks;
     const char *sample, *trace_header, *conversation, *user;

@@ -279,9 +279,10 @@ static enum exit_status run(const struct invocation *call)
         !privileges_start_launcher(&privileges, &err) ||
         !privileges_load_key(&privileges, &args->key, &key, &err))
         return report_error(&err);
+    struct capturing_args capturing = args->capturing;
+    capturing.spared_bytes = capturing.memory_bytes / 8; /* for the cases in play */
     struct watch w = {.world = &call->world,
-                      .capturing =
-                          capturing_open(&args->capturing, &key.key, call->rules, CASES_REDACTED, &err)};
+                      .capturing = capturing_open(&capturing, &key.key, call->rules, CASES_REDACTED, &err)};
     w.editions = editions_new(call->rules);
     if (w.capturing)
         capturing_reload_on_hangup(w.capturing, call);

@@ -9,7 +9,8 @@
 #include "cli/terminal.h"
 #include "core/base/clock.h"
 
-enum { MAX_UNSYNCED_PARTS = 1000 };
+/* So many cases may be unsynced, and as many more synced before the server has heard so. */
+enum { BATCH_CASES = RECALLED_MESSAGES / 4 };
 
 #define LOOK_EVERY_NS (100 * NS_PER_MS)
 
@@ -57,6 +58,7 @@ struct follower {
     int64_t goal_ns, look_due_ns; /* it becomes `goal_ns`... */
     uint64_t goal_taken;          /* ...once so many have been taken in all */
     int64_t others_since_ns;      /* or 0 if no one else holds any */
+    size_t written_since_look;
     bool has_all, has_warned_of_others;
 };
 
@@ -69,16 +71,20 @@ static bool write_case(struct follower *f, struct agent_case *c, const struct he
                        struct error *err)
 {
     c->part_receipts = (slice_list){0};
-    for (size_t i = 0; i < count; i++)
+    AUTO_BUFFER struct buffer identity = {0};
+    for (size_t i = 0; i < count; i++) {
         *list_push(&c->arena, &c->part_receipts) = receipt_id(parts[i].receipt);
+        buffer_add(&identity, receipt_id(parts[i].receipt));
+    }
     f->counters[FOLLOW_cases_late].value += written_mark_if_late(f->written, c);
-    while (!store_append(f->feeding.writer, c, err))
+    while (!store_append_once(f->feeding.writer, c, buffer_slice(&identity), err))
         if (!feeding_outlasts(&f->feeding, err))
             return false;
     written_note(f->written, c);
+    f->written_since_look++;
     for (size_t i = 0; i < count; i++)
         feeding_done(&f->feeding, parts[i].receipt);
-    return feeding_commit(&f->feeding, f->feeding.unsynced.count >= MAX_UNSYNCED_PARTS, err);
+    return feeding_commit(&f->feeding, f->feeding.unsynced.count >= BATCH_CASES, err);
 }
 
 static bool write_conversation(struct follower *f, struct held_conversation *held, struct error *err)
@@ -139,7 +145,7 @@ static void look_at_backlog(struct follower *f)
     f->has_all = false;
     if (f->feeding.taken >= f->goal_taken)
         f->caught_up_ns = f->goal_ns;
-    if (now_ns < f->look_due_ns)
+    if (now_ns < f->look_due_ns && f->written_since_look < BATCH_CASES)
         return;
     f->look_due_ns = now_ns + LOOK_EVERY_NS;
     monitor_count("follow", counters_of(f));
@@ -147,7 +153,10 @@ static void look_at_backlog(struct follower *f)
                   (double)f->hold.parts);
     monitor_gauge("follow_held_bytes", "The disk that they take", (double)f->hold.bytes);
     struct feed_backlog backlog;
-    if (!feed_backlog(f->feeding.feed, &backlog) || awaits_others(f, backlog.held_by_others, now_ns))
+    if (!feed_backlog(f->feeding.feed, &backlog))
+        return;
+    f->written_since_look = 0;
+    if (awaits_others(f, backlog.held_by_others, now_ns))
         return;
     f->has_all = backlog.waiting == 0;
     if (f->has_all || f->caught_up_ns == f->goal_ns) {
@@ -160,7 +169,8 @@ static bool write_the_quiet(struct follower *f, struct error *err)
 {
     bool is_ending = f->setup->args->feeding.drain && f->has_all;
     for (struct held_conversation *held; !interrupts_seen() && (held = TAILQ_FIRST(&f->hold.by_last));) {
-        if (!is_ending && f->caught_up_ns - held->last_ns < f->setup->args->settle_ns)
+        bool is_quiet = is_ending || f->caught_up_ns - held->last_ns >= f->setup->args->settle_ns;
+        if (!is_quiet || f->written_since_look >= BATCH_CASES)
             break;
         if (!write_conversation(f, held, err))
             return false;
@@ -237,7 +247,7 @@ bool copy_follow(const struct follow_setup *setup, struct error *err)
     monitor_log_losses();
     monitor_serve();
     print_styled(stderr, STYLE_PLAIN,
-                 "following %.*s; a conversation is written once it has been quiet for %s",
+                 "following the stream '%.*s'; a conversation is written once it has been quiet for %s",
                  FMT(path_last_part(f.feeding.url)), duration_text(setup->args->settle_ns).text);
     fputc('\n', stderr);
     return follow(&f, err) && finish(&f, err);

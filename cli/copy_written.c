@@ -7,11 +7,8 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-/*
- * A generation holds more parts than can be in hand at once. Far fewer cases than are recalled can be stored
- * and not yet acknowledged.
- */
-enum { SLOTS = 256 * 1024, GENERATION = SLOTS / 4 * 3, RECALLED_CASES = 20 * 1000 };
+/* A generation holds more parts than can be in hand at once. */
+enum { SLOTS = 256 * 1024, GENERATION = SLOTS / 4 * 3 };
 
 /* A receipt; or a conversation, with the start of its first turn. */
 struct mark {
@@ -96,7 +93,7 @@ static void recall_folder(struct written *w, const char *folder)
     size_t files = 0;
     while (listing && store_file(listing, files))
         files++;
-    for (uint64_t count = 0; files && count < RECALLED_CASES;) {
+    for (uint64_t count = 0; files && count < RECALLED_MESSAGES;) {
         AUTO_STORE_READER struct store_reader *reader =
             store_open(store_file(listing, --files), &holds_nothing);
         count += recall_cases(w, reader);
@@ -105,7 +102,7 @@ static void recall_folder(struct written *w, const char *folder)
 
 static bool recall_stream(struct written *w, const char *url, struct error *err)
 {
-    AUTO_STORE_READER struct store_reader *reader = store_open_tail(url, RECALLED_CASES, err);
+    AUTO_STORE_READER struct store_reader *reader = store_open_tail(url, RECALLED_MESSAGES, err);
     recall_cases(w, reader);
     return reader;
 }

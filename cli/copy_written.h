@@ -6,6 +6,9 @@
 
 #include "cli/copy_parts.h"
 
+/* More than can be stored and not yet acknowledged. */
+enum { RECALLED_MESSAGES = 2000 };
+
 struct written;
 
 /* An output that does not exist yet has taught nothing. */

@@ -146,7 +146,7 @@ static enum exit_status run_worker(struct worker *w, const struct replaying_setu
     f->writer = r->writer;
     w->has_started = true;
     monitor_log_losses();
-    print_styled(stderr, STYLE_PLAIN, "replaying the cases of %.*s in the group '%s'; %s",
+    print_styled(stderr, STYLE_PLAIN, "replaying the stream '%.*s' in the group '%s'; %s",
                  FMT(path_last_part(f->url)), f->group,
                  f->args->drain ? "stopping when none is left" : "press Ctrl-C to finish");
     fputc('\n', stderr);

@@ -132,6 +132,7 @@ void run_facts_fill(struct arena *arena, struct run_facts *facts, const struct s
 
     struct audit audit = audit_file(arena, reader, trusted);
     facts->is_intact = audit.passes;
+    facts->is_stream = store_tally(reader)->streams;
     facts->problem = audit.passes ? S("") : arena_printf(arena, "%s: %s", audit.state, audit.reason);
     facts->signer = audit.signer;
     facts->is_signer_trusted = audit.passes && trusted.count;

@@ -77,6 +77,7 @@ struct run_facts {
     bool mixes_releases;     /* it joins runs whose commits, commands, labels or agent files differ */
     bool is_unfinished;      /* what wrote it stopped early, or could not read all of its input */
     bool is_narrowed;        /* its cases were chosen, with --case or by `shrink` */
+    bool is_stream;          /* which has no seal */
     bool is_redacted, is_baseline;
     bool is_shadow; /* `watch` wrote it, beside production */
     bool is_copy;   /* it has the digest of an earlier one; scoring_finish() sets this */

@@ -212,7 +212,10 @@ static void add_run(struct arena *arena, fact_list *facts, const struct run_fact
 {
     struct slice text = run->name;
     add_clause(arena, &text, ": ", count_words(arena, run->plays, "play"));
-    add_clause(arena, &text, ", ", run->is_intact ? S("intact and sealed") : S("not verified"));
+    add_clause(arena, &text, ", ",
+               !run->is_intact  ? S("not verified")
+               : run->is_stream ? S("readable, but a stream has no seal")
+                                : S("intact and sealed"));
     add_clause(arena, &text, ", signed by ", run->signer);
     add_clause(arena, &text, " ",
                run->signer.len && !run->is_signer_trusted ? S("(not checked against a --key)") : S(""));

@@ -53,7 +53,7 @@ struct feed_backlog {
     uint64_t held_by_others; /* taken, and not acknowledged, by one who may be dead */
 };
 
-/* False if the server is away. First give back the receipt of any account. */
+/* First has the server hear of what was acknowledged. False if it is away. No account may be in hand. */
 MUST_CHECK bool feed_backlog(struct feed *feed, struct feed_backlog *backlog);
 
 /* Why the last feed_next() could not reach the server, or NULL if it could. */

@@ -84,7 +84,7 @@ class Fleet(harness.Scratch):
                 "-o", output, "--", PYTHON, agent, 8081, flaw]
 
     def worker(self, *options, **more):
-        return self.launch("replaying the cases", *self.replaying(*options, **more))
+        return self.launch("replaying the stream", *self.replaying(*options, **more))
 
     def joiner(self, *options, output=None):
         return self.launch("following", "copy", self.url("parts"), "--follow", *REDELIVER, *options,

@@ -16,7 +16,7 @@ ACCOUNT = {"type": "account", "stage": "capture", "counters": {}, "losses": [{"n
 class Workers(fleets.Fleet):
     def test_workers_share_the_cases_and_another_group_gets_them_all(self):
         workers = [self.worker("--repeat", 2) for _ in range(2)]
-        self.publish("cases", case("slow", turn("risky"), turn("risky", 1)), case("bare", {"request": None, "calls": []}),
+        self.publish("cases", case("slow", turn("risky")), case("bare", {"request": None, "calls": []}),
                      *(case(f"c{n}") for n in range(3)), ACCOUNT)
         self.publish("cases", case("c0", turn("hello", 30)))  # another part, and no second delivery
         self.understudy(*self.replaying("--drain", "--group", "next", output="next/", flaw="none"))
@@ -29,7 +29,10 @@ class Workers(fleets.Fleet):
         self.assertEqual({loss["name"]: loss["count"] for loss in report["coverage"]["losses"]},
                          {"tcp_gap": 7, "cases_without_turns": 1})
         self.assert_counted("next/", 4, 5)
-        self.assertEqual(self.report("runs/", "next/")[0]["plays"], 15)
+        both = self.report("runs/", "next/")[0]
+        self.assertEqual((both["plays"], both["coverage"]["losses"][0]["count"]), (15, 7))
+        criteria = self.report("runs/", "--gate", "offline", status=1)[0]["gate"]["criteria"]
+        self.assertLessEqual({"intact", "finished", "one_release"}, {one["name"] for one in criteria if one["met"]})
 
     def test_plays_that_a_killed_worker_stored_count_once_and_its_file_is_not_trusted(self):
         self.publish("cases", case("first"), case("second"))

@@ -75,7 +75,8 @@ def converse(random: Random, number: int) -> str:
     """Returns the verdict that it should get."""
     outcome = "error" if number % FATAL_EVERY == 0 else "changed" if number % CHANGED_EVERY == 0 else "same"
     order = {"error": FATAL, "changed": OVERPAID}.get(outcome) or f"W1{random.getrandbits(20):05X}"
-    customer, talk = shop.customer(random), shop.Json()
+    customer = shop.customer(random)
+    talk: shop.Json = {}
     for _ in range(random.randint(1, 3)):
         asked = {"message": f"Please refund {order}, and write to {customer['email']}.", "order": order, **talk}
         trace = f"00-{random.getrandbits(128):032x}-{random.getrandbits(64):016x}-01"

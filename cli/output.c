@@ -151,6 +151,14 @@ enum exit_status output_report_loss(void)
     return report_error(&err);
 }
 
+void output_add_stream_secrets(const struct output_args *args, struct arena *arena, word_list *hidden)
+{
+    for (const char *const *name = stream_secret_file_variables; *name; name++)
+        *list_push(arena, hidden) = getenv(*name);
+    if (args && args->path && is_stream_url(args->path))
+        *list_push(arena, hidden) = stream_spool_folder(arena, args->spool);
+}
+
 void output_tell_trouble(const char *path, const struct error *trouble)
 {
     monitor_trouble("output", trouble);

@@ -39,6 +39,9 @@ void output_update_account(struct store_writer *writer, const char *stage, struc
 MUST_CHECK bool output_conclude(struct store_writer *writer, bool *lost, struct error *err);
 /* Says that the output lacks what output_conclude() counted, and returns the status for that. */
 enum exit_status output_report_loss(void);
+/* Adds what the candidate must not read of streams: files with credentials, and the spool. `args` may be
+ * NULL. */
+void output_add_stream_secrets(const struct output_args *args, struct arena *arena, word_list *hidden);
 /* A store_target's `on_trouble`, which tells the operator. */
 void output_tell_trouble(const char *path, const struct error *trouble);
 /* Gives the monitor the writer's counters, from the thread that has it. */

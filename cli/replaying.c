@@ -54,6 +54,7 @@ struct replay_options replaying_options_for(const struct replaying_setup *setup,
     struct arena *arena = setup->call->arena;
     give_dummy(arena, &env, setup->args->voice.key_env);
     *list_push(arena, &hidden) = signing_key_file(arena, signing_key_among(setup->args->signs));
+    output_add_stream_secrets(setup->output, arena, &hidden);
     struct replay_options options = {
         .world = world,
         .sandbox = {.command = setup->call->agent_command,

@@ -90,7 +90,9 @@ static void write_part(struct sink_cases *s, bool is_last)
         monitor_add_violations(part->verdict);
     if (part && !s->write_failed)
         s->write_failed =
-            !store_append(s->writer, part, &s->write_err) || !store_flush(s->writer, &s->write_err);
+            !store_append(s->writer, part, &s->write_err) || /* A stream has it on disk by now, and its server
+                                                                must not hold up the answers. */
+            (!is_stream_url(store_writer_path(s->writer)) && !store_flush(s->writer, &s->write_err));
     s->first_news_ns = s->latest_news_ns = 0;
 }
 

@@ -6,7 +6,11 @@
 /* Whether it is a nats:// or tls:// URL. Even a build without NATS knows one, and then refuses it by name. */
 bool is_stream_url(const char *path);
 /*
- * Returns a stream's URL without its credential, and any other word as it is. The process remembers the
- * credential, and uses it whenever that URL is opened. Call it before there are threads.
+ * Takes the credential out of a stream's URL, in place, and leaves any other word alone. The process
+ * remembers it, and uses it whenever what is left is opened. Call it before there are threads.
  */
-const char *stream_url_conceal(const char *word);
+void stream_url_conceal(char *word);
+/* The variables that name files which the candidate must not read. Ends in NULL. */
+extern const char *const stream_secret_file_variables[];
+/* The folder that was `named`, or the default if that is NULL. NULL if there is no default. */
+const char *stream_spool_folder(struct arena *arena, const char *named);

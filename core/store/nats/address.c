@@ -11,7 +11,7 @@ struct concealed {
     const char *shown, *whole;
 };
 
-/* Filled while the command line and the configuration are read, which is before there are threads. */
+/* Filled from the command line, before there are threads. */
 static struct {
     struct arena arena;
     LIST(struct concealed) urls;
@@ -41,19 +41,19 @@ static struct slice cut_scheme(struct slice *rest)
     return scheme;
 }
 
-const char *stream_url_conceal(const char *word)
+void stream_url_conceal(char *word)
 {
     if (!is_stream_url(word) || !strchr(word, '@'))
-        return word;
-    struct slice rest = slice_of(word), scheme = cut_scheme(&rest);
+        return;
+    struct slice whole = arena_copy(&concealed.arena, slice_of(word)), rest = whole,
+                 scheme = cut_scheme(&rest);
     cut_credential(&rest);
-    struct concealed url = {arena_printf(&concealed.arena, "%.*s://%.*s", FMT(scheme), FMT(rest)).ptr,
-                            arena_copy(&concealed.arena, slice_of(word)).ptr};
-    *list_push(&concealed.arena, &concealed.urls) = url;
-    return url.shown;
+    struct slice shown = arena_printf(&concealed.arena, "%.*s://%.*s", FMT(scheme), FMT(rest));
+    *list_push(&concealed.arena, &concealed.urls) = (struct concealed){shown.ptr, whole.ptr};
+    memset(word, 0, whole.len);
+    memcpy(word, shown.ptr, shown.len);
 }
 
-/* The first that was given wins, since the command line is read before the configuration. */
 static const char *with_credential(const char *url)
 {
     EACH (known, concealed.urls)

@@ -17,6 +17,6 @@ struct stream_address {
     bool wants_tls;
 };
 
-/* An error never quotes the URL. One that stream_url_conceal() returned gets its credential back here. */
+/* An error never quotes the URL. One that stream_url_conceal() changed gets its credential back here. */
 MUST_CHECK bool stream_address_parse(struct stream_address *address, struct arena *arena, const char *url,
                                      struct error *err);

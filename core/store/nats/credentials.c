@@ -1,10 +1,14 @@
 #include "core/store/nats/credentials.h"
 
+#include "core/store/stream.h"
+
 #include <fcntl.h>
 #include <openssl/evp.h>
 
 /* An nkey is base32 of a prefix that tells its role, an Ed25519 key, and a CRC-16 of both. */
 enum { NKEY_BYTES = 32, CRC_BYTES = 2, SEED_CHARS = 58, USER_PREFIX = 20 << 3, MAX_FILE_BYTES = 64 * 1024 };
+
+const char *const stream_secret_file_variables[] = {"NATS_CREDS", "NATS_NKEY", "NATS_KEY", "NATS_CERT", NULL};
 
 static const struct slice base32_digits = S_INIT("ABCDEFGHIJKLMNOPQRSTUVWXYZ234567");
 

@@ -2,6 +2,7 @@
 
 #include "core/base/clock.h"
 #include "core/store/io.h"
+#include "core/store/stream.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -11,7 +12,7 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
-enum { MAX_SEGMENT_BYTES = 1024 * 1024, MIN_SEGMENTS = 8, MAX_WRITERS = 1024 };
+enum { MAX_SEGMENT_BYTES = 1024 * 1024, MIN_SEGMENTS = 8, MAX_KEPT_BYTES = 1024 * 1024, MAX_WRITERS = 1024 };
 
 #define SEGMENT_ENDING ".spool"
 
@@ -39,8 +40,10 @@ struct outbox {
     struct entry peeked;
 };
 
-static const char *default_folder(struct arena *arena, struct error *err)
+const char *stream_spool_folder(struct arena *arena, const char *named)
 {
+    if (named && *named)
+        return named;
     const char *service = getenv("STATE_DIRECTORY"), *state = getenv("XDG_STATE_HOME"),
                *home = getenv("HOME");
     if (service && service[0] == '/')
@@ -49,7 +52,6 @@ static const char *default_folder(struct arena *arena, struct error *err)
         return arena_printf(arena, "%s/understudy/spool", state).ptr;
     if (home && home[0] == '/')
         return arena_printf(arena, "%s/.local/state/understudy/spool", home).ptr;
-    error_set(err, "no folder to spool cases in: neither XDG_STATE_HOME nor HOME is set");
     return NULL;
 }
 
@@ -170,8 +172,10 @@ struct outbox *outbox_open(const char *folder, const struct stream_address *addr
 {
     struct outbox *o = must_alloc(sizeof(*o));
     *o = (struct outbox){.folder = -1, .writing = -1, .reading = -1, .max_bytes = max_bytes};
-    folder = folder && *folder ? folder : default_folder(&o->arena, err);
-    if (folder)
+    folder = stream_spool_folder(&o->arena, folder);
+    if (!folder)
+        error_set(err, "no folder to spool cases in: neither XDG_STATE_HOME nor HOME is set");
+    else
         o->path = arena_printf(&o->arena, "%s%s%s+%u+%s", folder,
                                slice_ends_with(slice_of(folder), S("/")) ? "" : "/", address->host,
                                address->port, address->name)
@@ -201,7 +205,10 @@ bool outbox_is_empty(const struct outbox *o)
 /* An empty one gives its file up when that is in the way. */
 bool outbox_has_room(const struct outbox *o, struct outgoing message)
 {
-    return (outbox_is_empty(o) ? 0 : o->tally.bytes) + ENTRY_HEAD_BYTES + message.frame.len <= o->max_bytes;
+    /* Cases leave some over, for the account that tells of those that found none. */
+    uint64_t kept_bytes = message.is_case ? min_size(MAX_KEPT_BYTES, o->max_bytes / MIN_SEGMENTS) : 0;
+    return (outbox_is_empty(o) ? 0 : o->tally.bytes) + ENTRY_HEAD_BYTES + message.frame.len + kept_bytes <=
+           o->max_bytes;
 }
 
 static void remove_first(struct outbox *o)
@@ -238,7 +245,7 @@ bool outbox_put(struct outbox *o, struct outgoing message, struct error *err)
 {
     buffer_recycle(&o->written);
     entry_write(&o->written, message);
-    bool fits = o->writing >= 0 &&
+    bool fits = o->writing >= 0 && o->tally.bytes + o->written.len <= o->max_bytes &&
                 o->last->bytes + o->written.len <= min_size(MAX_SEGMENT_BYTES, o->max_bytes / MIN_SEGMENTS);
     if (!fits && !begin_segment(o))
         return fail_errno(err, "cannot spool to %s", o->path);

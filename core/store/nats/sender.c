@@ -6,6 +6,7 @@
 
 #define FIRST_PAUSE_NS (100 * NS_PER_MS)
 #define LONGEST_PAUSE_NS (2 * NS_PER_SECOND)
+#define LONGEST_START_NS (500 * NS_PER_MS)
 #define DEFAULT_SPOOL_BYTES (UINT64_C(1) << 30)
 
 struct sender {
@@ -19,7 +20,7 @@ struct sender {
     uint64_t max_spool_bytes;
     struct sender_status status;
     struct error why;
-    uint64_t failures;
+    uint64_t attempts, failures;
     bool is_hurried; /* someone waits, so the next attempt is due at once */
 };
 
@@ -31,6 +32,7 @@ static bool reach_stream(struct sender *s, struct error *err)
 
 static void note_attempt(struct sender *s, bool succeeded, const struct error *why)
 {
+    s->attempts++;
     s->status.is_stuck = !succeeded;
     s->status.is_refused = !succeeded && !why->machine && !s->was_let_in;
     if (!succeeded) {
@@ -68,7 +70,7 @@ static void *run(void *user)
     for (int64_t pause_ns = FIRST_PAUSE_NS; !b->is_stopping;) {
         struct outgoing message;
         bool has_message = outbox_peek(s->outbox, &message);
-        if (!has_message && !s->status.is_stuck) {
+        if (!has_message && s->attempts && !s->status.is_stuck) {
             background_announce(b);
             background_wait(b, clock_monotonic_ns() + LONGEST_PAUSE_NS);
             continue;
@@ -84,6 +86,14 @@ static void *run(void *user)
     return NULL;
 }
 
+static void await_first_attempt(struct sender *s, int64_t deadline_ns)
+{
+    background_lock(&s->background);
+    while (s->attempts == 0 && background_wait(&s->background, deadline_ns)) {
+    }
+    background_unlock(&s->background);
+}
+
 struct sender *sender_start(const struct stream_address *address, const struct store_target *target,
                             struct error *err)
 {
@@ -91,15 +101,13 @@ struct sender *sender_start(const struct stream_address *address, const struct s
     background_init(&s->background);
     s->client = (struct client){address, &s->background.is_stopping};
     s->max_spool_bytes = target->spool_bytes ? target->spool_bytes : DEFAULT_SPOOL_BYTES;
-    if ((s->outbox = outbox_open(target->spool, address, s->max_spool_bytes, err))) {
-        background_lock(&s->background);
-        attempt(s, NULL);
-        background_unlock(&s->background);
-        if (background_start(&s->background, run, s, err))
-            return s;
+    s->outbox = outbox_open(target->spool, address, s->max_spool_bytes, err);
+    if (!s->outbox || !background_start(&s->background, run, s, err)) {
+        sender_stop(s);
+        return NULL;
     }
-    sender_stop(s);
-    return NULL;
+    await_first_attempt(s, target->on_trouble ? clock_monotonic_ns() + LONGEST_START_NS : INT64_MAX);
+    return s;
 }
 
 struct sender_status sender_status(struct sender *s, struct error *why)

@@ -14,7 +14,7 @@ struct sender_status {
     bool is_refused; /* and this server has never let us in, so that waiting is of no use */
 };
 
-/* Tries the server once, which sender_status() reflects. Borrows the address. */
+/* Waits for a first try of the server, though only briefly with `on_trouble`. Borrows the address. */
 struct sender *sender_start(const struct stream_address *address, const struct store_target *target,
                             struct error *err);
 /* Fills `why` if it is stuck. */

@@ -4,6 +4,7 @@
 #include "core/store/compressor.h"
 #include "core/store/io.h"
 #include "core/store/nats/sender.h"
+#include "core/store/periods.h"
 #include "core/store/record.h"
 #include "core/store/writer_kind.h"
 
@@ -12,18 +13,10 @@
 /* A service that is told to stop has only so long, and its next start sends the rest. */
 #define CLOSING_NS (20 * NS_PER_SECOND)
 
-enum { SENT, DUPLICATE, WAITING, RECOVERED, OVERFLOW, DAMAGED, COUNTER_COUNT };
+#define LOSSES_EVERY_NS (10 * NS_PER_SECOND)
+#define ACCOUNTS_EVERY_NS (NS_PER_SECOND * 3600)
 
-static const struct counter counter_rows[COUNTER_COUNT] = {
-    [SENT] = {"stream_sent", "cases were acknowledged by the server"},
-    [DUPLICATE] = {"stream_duplicate", "cases were in the stream already"},
-    [WAITING] = {"spool_waiting", "cases wait in the spool"},
-    [RECOVERED] = {"spool_recovered", "cases were left in the spool by an earlier start"},
-    [OVERFLOW] = {"spool_overflow", "cases were lost for lack of room in the spool",
-                  "bring the server back, raise --spool-size, or free the disk"},
-    [DAMAGED] = {"spool_damaged", "entries of the spool could not be read",
-                 "check the disk that holds --spool"},
-};
+enum { COUNTER_COUNT = 8 };
 
 struct stream_writer {
     struct store_writer base;
@@ -36,6 +29,9 @@ struct stream_writer {
     size_t opening_bytes; /* of the text, which stay */
     void (*on_trouble)(const char *path, const struct error *trouble);
     bool is_stuck, is_overflowing; /* as the operator was last told */
+    struct periods periods;
+    int64_t losses_due_ns, accounts_due_ns, closing_ns;
+    uint64_t overflowed_cases, oversized_cases, lost_records, lost_at_last_sync;
     struct counter counters[COUNTER_COUNT];
 };
 
@@ -45,6 +41,7 @@ static void writer_free(struct stream_writer *w)
     compressor_free(w->compressor);
     buffer_free(&w->text);
     buffer_free(&w->frame);
+    periods_free(&w->periods);
     arena_free(&w->arena);
     free(w);
 }
@@ -76,72 +73,168 @@ static struct parcel_id new_id(struct slice identity)
     return id;
 }
 
-/*
- * Spools the text. A case with an identity has an origin that waits to hear of it, so it is never shed: that
- * would let the origin be acknowledged.
- */
-static bool spool_text(struct stream_writer *w, bool is_case, struct error *err)
+/* The last is no running total, so it stays out of accounts. */
+static struct counters counters(struct store_writer *base)
+{
+    struct stream_writer *w = (struct stream_writer *)base;
+    struct sender_status status = sender_status(w->sender, &(struct error){0});
+    const struct counter all[COUNTER_COUNT] = {
+        {"spool_overflow", "cases were dropped, because the spool had no room",
+         "bring the server back, raise --spool-size, or free the disk", w->overflowed_cases},
+        {"spool_damaged", "entries of the spool were cut short or damaged",
+         "unless a crash left them, check the disk", status.spool.damaged_places},
+        {"cases_too_large", "cases were dropped, because each passed the limit of one record",
+         "a shorter --settle ends conversations sooner", w->oversized_cases},
+        {"records_not_stored", "records other than cases were dropped, because the spool had no room",
+         "raise --spool-size, or free the disk", w->lost_records},
+        {"stream_sent", "cases were acknowledged by the server", NULL, status.sent_cases},
+        {"stream_duplicate", "cases were in the stream already", NULL, status.duplicate_cases},
+        {"spool_recovered", "cases were left in the spool by an earlier start", NULL,
+         status.spool.recovered_cases},
+        {"spool_waiting", "cases wait in the spool", NULL, status.spool.waiting_cases},
+    };
+    memcpy(w->counters, all, sizeof(all));
+    return (struct counters){w->counters, COUNTER_COUNT};
+}
+
+static bool spool_text(struct stream_writer *w, bool is_case, bool may_wait, struct error *err)
 {
     buffer_recycle(&w->frame);
     compress_frame(w->compressor, &w->frame, buffer_slice(&w->text));
     w->text.len = w->opening_bytes;
-    struct outgoing message = {new_id(w->base.identity), is_case, buffer_slice(&w->frame)};
-    bool may_shed = w->on_trouble && w->base.identity.len == 0;
+    return sender_put(w->sender,
+                      (struct outgoing){new_id(w->base.identity), is_case, buffer_slice(&w->frame)}, may_wait,
+                      err);
+}
+
+static bool spool_record(struct stream_writer *w, struct slice json, struct error *err)
+{
+    buffer_add(&w->text, json);
+    buffer_add_byte(&w->text, '\n');
+    return spool_text(w, false, !w->on_trouble, err);
+}
+
+/* A case with an identity has an origin that waits to hear of it, and can offer it again: it is never shed.
+ */
+static bool append(struct store_writer *base, const struct agent_case *c, struct error *err)
+{
+    struct stream_writer *w = (struct stream_writer *)base;
+    bool may_shed = w->on_trouble && base->identity.len == 0;
     if (!look_at_sender(w, err))
         return false;
-    if (sender_put(w->sender, message, !may_shed, err))
+    if (!record_write_case(&w->text, c, w->key_id, err)) {
+        w->oversized_cases += may_shed;
+        return may_shed || fail_while(err, "cannot write to %s", w->address.url);
+    }
+    if (spool_text(w, true, !may_shed, err))
         return true;
     if (!may_shed)
         return false;
-    w->counters[OVERFLOW].value += is_case;
+    w->overflowed_cases++;
     if (!w->is_overflowing)
         w->on_trouble(w->address.url, err);
     w->is_overflowing = true;
     return true;
 }
 
-static bool append(struct store_writer *base, const struct agent_case *c, struct error *err)
-{
-    struct stream_writer *w = (struct stream_writer *)base;
-    if (!record_write_case(&w->text, c, w->key_id, err))
-        return fail_while(err, "cannot write to %s", w->address.url);
-    return spool_text(w, true, err);
-}
-
 static bool append_record(struct store_writer *base, struct slice json, struct error *err)
 {
     struct stream_writer *w = (struct stream_writer *)base;
-    buffer_add(&w->text, json);
-    buffer_add_byte(&w->text, '\n');
-    return spool_text(w, false, err);
+    if (periods_update(&w->periods, json, false) || spool_record(w, json, err))
+        return true;
+    w->lost_records++;
+    return w->on_trouble;
 }
 
-static bool tick(struct store_writer *base, UNUSED int64_t now_ns, struct error *err)
+static void update_account(struct store_writer *base, struct slice account)
 {
-    return look_at_sender((struct stream_writer *)base, err);
+    periods_update(&((struct stream_writer *)base)->periods, account, true);
+}
+
+static void update_own_account(struct stream_writer *w)
+{
+    AUTO_BUFFER struct buffer account = {0};
+    store_write_account(&account, "store", (struct counters){counters(&w->base).items, COUNTER_COUNT - 1});
+    update_account(&w->base, buffer_slice(&account));
+}
+
+/* If the spool is too full for the first, all wait for the next time. */
+static void spool_accounts(struct stream_writer *w)
+{
+    AUTO_BUFFER struct buffer accounts = {0};
+    periods_write(&w->periods, &accounts);
+    struct slice rest = buffer_slice(&accounts);
+    if (rest.len == 0 || !spool_record(w, slice_cut_line(&rest), &(struct error){0}))
+        return;
+    while (rest.len)
+        w->lost_records += !spool_record(w, slice_cut_line(&rest), &(struct error){0});
+    periods_advance(&w->periods);
+}
+
+/* Losses do not wait for the end, which a kill would take with it. */
+static bool tick(struct store_writer *base, int64_t now_ns, struct error *err)
+{
+    struct stream_writer *w = (struct stream_writer *)base;
+    if (w->accounts_due_ns == 0)
+        w->accounts_due_ns = now_ns + ACCOUNTS_EVERY_NS;
+    if (w->on_trouble && now_ns >= w->losses_due_ns) {
+        w->losses_due_ns = now_ns + LOSSES_EVERY_NS;
+        update_own_account(w);
+        if (now_ns >= w->accounts_due_ns || periods_have_new_loss(&w->periods)) {
+            w->accounts_due_ns = now_ns + ACCOUNTS_EVERY_NS;
+            spool_accounts(w);
+        }
+    }
+    return look_at_sender(w, err);
 }
 
 static bool flush(struct store_writer *base, struct error *err)
 {
     struct stream_writer *w = (struct stream_writer *)base;
-    struct error refusal;
     bool is_sent = sender_drain(w->sender, INT64_MAX, err);
-    look_at_sender(w, &refusal);
+    look_at_sender(w, &(struct error){0});
     return is_sent;
+}
+
+static bool sync_all(struct store_writer *base, struct error *err)
+{
+    struct stream_writer *w = (struct stream_writer *)base;
+    uint64_t lost = w->overflowed_cases + w->oversized_cases;
+    bool is_whole = lost == w->lost_at_last_sync;
+    w->lost_at_last_sync = lost;
+    return is_whole || fail(err, "%s lacks some of what was written to it", w->address.url);
+}
+
+static bool drain_to_close(struct stream_writer *w, struct error *err)
+{
+    if (w->closing_ns == 0)
+        w->closing_ns = w->on_trouble ? clock_monotonic_ns() + CLOSING_NS : INT64_MAX;
+    return sender_drain(w->sender, w->closing_ns, err);
+}
+
+static void give_up_waiting(struct store_writer *base)
+{
+    drain_to_close((struct stream_writer *)base, &(struct error){0});
+    update_own_account((struct stream_writer *)base);
 }
 
 static bool finish(struct stream_writer *w, struct error *err)
 {
-    if (sender_drain(w->sender, w->on_trouble ? clock_monotonic_ns() + CLOSING_NS : INT64_MAX, err))
+    struct sender_status status = sender_status(w->sender, err);
+    if (w->periods.stages.count || status.spool.recovered_cases || status.spool.damaged_places ||
+        w->overflowed_cases)
+        give_up_waiting(&w->base);
+    spool_accounts(w);
+    if (drain_to_close(w, err))
         return true;
-    struct error ignored;
-    struct sender_status status = sender_status(w->sender, &ignored);
+    status = sender_status(w->sender, &(struct error){0});
     uint64_t waiting = status.spool.waiting_cases;
     error_prefix(err, "%s case%s in %s", count_text(waiting).text, waiting == 1 ? " waits" : "s wait",
                  sender_spool_path(w->sender));
     if (status.is_refused)
         return false;
-    error_hint(err, "the next command that writes to this URL with the same --spool sends them first");
+    error_hint(err, "do not write them again: the next command that writes to this URL with the same --spool "
+                    "sends them first");
     if (w->on_trouble)
         w->on_trouble(w->address.url, err);
     return w->on_trouble || fail_for_now(err);
@@ -157,28 +250,14 @@ static bool close_writer(struct store_writer *base, struct error *err)
 static void discard(struct store_writer *base)
 {
     struct stream_writer *w = (struct stream_writer *)base;
-    struct error ignored;
     if (base->cases)
-        (void)!sender_drain(w->sender, clock_monotonic_ns() + CLOSING_NS, &ignored);
+        finish(w, &(struct error){0});
     writer_free(w);
 }
 
 static const char *path(const struct store_writer *base)
 {
     return ((const struct stream_writer *)base)->address.url;
-}
-
-static struct counters counters(struct store_writer *base)
-{
-    struct stream_writer *w = (struct stream_writer *)base;
-    struct error ignored;
-    struct sender_status status = sender_status(w->sender, &ignored);
-    w->counters[SENT].value = status.sent_cases;
-    w->counters[DUPLICATE].value = status.duplicate_cases;
-    w->counters[WAITING].value = status.spool.waiting_cases;
-    w->counters[RECOVERED].value = status.spool.recovered_cases;
-    w->counters[DAMAGED].value = status.spool.damaged_places;
-    return (struct counters){w->counters, COUNTER_COUNT};
 }
 
 static bool check_target(const struct stream_writer *w, const struct store_target *target, struct error *err)
@@ -194,14 +273,13 @@ static bool check_target(const struct stream_writer *w, const struct store_targe
     return true;
 }
 
-/* Only a command that runs for months starts without its server. */
 static bool start(struct stream_writer *w, const struct store_target *target, struct error *err)
 {
     if (!stream_address_parse(&w->address, &w->arena, target->path, err) ||
         !client_is_possible(&w->address, err) || !check_target(w, target, err) ||
         !(w->sender = sender_start(&w->address, target, err)))
         return false;
-    return w->on_trouble ? look_at_sender(w, err) : !sender_status(w->sender, err).is_stuck;
+    return look_at_sender(w, err);
 }
 
 struct store_writer *stream_writer_new(const struct store_target *target, struct error *err)
@@ -210,16 +288,19 @@ struct store_writer *stream_writer_new(const struct store_target *target, struct
                                             .append_record = append_record,
                                             .tick = tick,
                                             .flush = flush,
+                                            .sync = sync_all,
                                             .close = close_writer,
                                             .discard = discard,
                                             .path = path,
-                                            .counters = counters};
+                                            .counters = counters,
+                                            .update_account = update_account,
+                                            .give_up_waiting = give_up_waiting};
     struct stream_writer *w = must_alloc(sizeof(*w));
     w->base = (struct store_writer){&kind, .redacted = true};
     w->key_id = arena_copy(&w->arena, target->key_id);
     w->on_trouble = target->on_trouble;
     w->compressor = compressor_new();
-    memcpy(w->counters, counter_rows, sizeof(counter_rows));
+
     parcel_write_opening(&w->text, target);
     w->opening_bytes = w->text.len;
     if (start(w, target, err))

@@ -20,6 +20,9 @@ static const char *describe_damage(const struct store_tally *tally)
 
 static struct audit audit_chain(const struct store_tally *tally)
 {
+    if (tally->streams)
+        return tally->damaged_places ? failed("damaged", "some of its messages cannot be read")
+                                     : (struct audit){.passes = true, .state = "readable"};
     if (tally->damaged_places)
         return failed("damaged", describe_damage(tally));
     if (tally->live_fixtures)

@@ -66,7 +66,9 @@ static enum exit_status print_findings(const char *path, const struct store_read
                 : is_damaged || trusted.count ? STYLE_BAD
                                               : STYLE_WARNING,
                 audit.state, tally);
-    if (audit.passes)
+    if (audit.passes && tally->streams)
+        puts("; a stream has no seal, so it cannot show that none was removed");
+    else if (audit.passes)
         print_seal(tally);
     else if (is_damaged)
         printf(" readable, %s fault%s: %s\n", count_text(tally->damaged_places).text,

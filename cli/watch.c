@@ -259,8 +259,14 @@ static enum exit_status watch(const struct invocation *call, struct watch *w, co
 }
 
 /* Beside the output, since /tmp is often memory. */
-static const char *queue_folder(struct arena *arena, const char *output)
+static const char *queue_folder(struct arena *arena, const struct output_args *args)
 {
+    const char *output = args->path,
+               *spool = is_stream_url(output) ? stream_spool_folder(arena, args->spool) : NULL;
+    if (spool) {
+        stream_spool_make(spool);
+        return spool;
+    }
     char *path = (char *)arena_copy(arena, slice_of(output)).ptr;
     return access(arena_printf(arena, "%s/.", output).ptr, F_OK) == 0 ? output : dirname(path);
 }
@@ -289,7 +295,7 @@ static enum exit_status run(const struct invocation *call)
     /* The boundary is tried again, as those who will now build it. */
     if (w.capturing && privileges_drop(&privileges, &err) &&
         (!privileges.is_to_drop || sandbox_test_quickly(&err)))
-        w.queue = queue_new(queue_folder(call->arena, args->output.path), args->queue_bytes, &err);
+        w.queue = queue_new(queue_folder(call->arena, &args->output), args->queue_bytes, &err);
     enum exit_status status = w.queue ? watch(call, &w, &key) : report_error(&err);
     queue_free(w.queue);
     editions_free(w.editions);

@@ -14,3 +14,5 @@ void stream_url_conceal(char *word);
 extern const char *const stream_secret_file_variables[];
 /* The folder that was `named`, or the default if that is NULL. NULL if there is no default. */
 const char *stream_spool_folder(struct arena *arena, const char *named);
+/* Makes it and those above it, as far as it can: a failure shows when it is used. */
+void stream_spool_make(const char *folder);

@@ -55,12 +55,17 @@ const char *stream_spool_folder(struct arena *arena, const char *named)
     return NULL;
 }
 
+void stream_spool_make(const char *folder)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    for (const char *slash = folder; (slash = strchr(slash + 1, '/'));)
+        mkdir(arena_copy(&scratch, slice_at(folder, (size_t)(slash - folder))).ptr, S_IRWXU);
+    mkdir(folder, S_IRWXU);
+}
+
 /* Whatever is found there gets published, so nobody else may be able to put anything in. */
 static int open_private_folder(const char *path, struct error *err)
 {
-    AUTO_ARENA struct arena scratch = {0};
-    for (const char *slash = path; (slash = strchr(slash + 1, '/'));)
-        mkdir(arena_copy(&scratch, slice_at(path, (size_t)(slash - path))).ptr, S_IRWXU);
     bool exists = mkdir(path, S_IRWXU) == 0 || errno == EEXIST;
     AUTO_CLOSE int fd = exists ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC | O_NOFOLLOW) : -1;
     struct stat info;
@@ -180,6 +185,8 @@ struct outbox *outbox_open(const char *folder, const struct stream_address *addr
                                slice_ends_with(slice_of(folder), S("/")) ? "" : "/", address->host,
                                address->port, address->name)
                       .ptr;
+    if (folder)
+        stream_spool_make(folder);
     if (folder && claim_folder(o, err))
         return o;
     error_hint(err, "name a folder of this user's own with --spool");

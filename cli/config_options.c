@@ -5,7 +5,6 @@
 #include "cli/options.h"
 #include "cli/replaying.h"
 #include "cli/signing.h"
-#include "core/store/stream.h"
 #include "replay/scenario/scenario.h"
 
 #include <unistd.h>
@@ -72,11 +71,6 @@ static bool set_scalar(const struct config *config, const struct option_def *row
     }
     bool is_path = slice_is_one_of(slice_of(row->value), "FILE PATH DIR FOLDER") ||
                    (strcmp(row->name, "sign") == 0 && names_signing_key(value->text.ptr));
-    /* The candidate may be able to read this file. */
-    if (is_path && is_stream_url(value->text.ptr) && slice_contains(value->text, S("@")))
-        return refuse_value(config, row, value, "a URL without a credential: set NATS_PASSWORD or the like",
-                            err);
-    is_path = is_path && !is_stream_url(value->text.ptr);
     const char *wanted = option_set(config->call->arena, row, field,
                                     is_path ? config_path(config, value->text.ptr) : value->text.ptr);
     return !wanted || refuse_value(config, row, value, wanted, err);

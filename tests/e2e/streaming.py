@@ -29,10 +29,12 @@ class Server:
     def start(self):
         """Starts it, with what it had stored, and waits until it is ready."""
         config, log = self.folder / "server.conf", self.folder / "server.log"
-        config.write_text(f'listen: "127.0.0.1:{self.port}"\njetstream {{ store_dir: "{self.folder}" }}\n{self.config}\n')
+        config.write_text(f'listen: "127.0.0.1:{self.port}"\njetstream {{ store_dir: "{self.folder}" }}\n'
+                          + self.config)
         with log.open("w") as output:
             self.process = self.test.start("nats-server", "-c", config, stdout=output, stderr=subprocess.STDOUT)
-        harness.wait_until(lambda: "Server is ready" in log.read_text() or self.process.poll() is not None, "the server")
+        harness.wait_until(lambda: "Server is ready" in log.read_text() or self.process.poll() is not None,
+                           "the server")
         assert self.process.poll() is None, log.read_text()
 
     def stop(self, how=signal.SIGINT):
@@ -50,10 +52,22 @@ class Server:
         publish = f"HPUB {subject} answer {len(head)} {len(head) + len(body)}\r\n{head}"
         with socket.create_connection(("127.0.0.1", self.port), 30) as peer, peer.makefile("rb") as lines:
             lines.readline()
-            peer.sendall(b'CONNECT {"verbose":false,"headers":true}\r\nSUB answer 1\r\n' + publish.encode() + body + b"\r\n")
+            peer.sendall(b'CONNECT {"verbose":false,"headers":true}\r\nSUB answer 1\r\n')
+            peer.sendall(publish.encode() + body + b"\r\n")
             while not (line := lines.readline()).startswith(b"MSG"):
                 assert line and not line.startswith(b"-ERR"), line
             return json.loads(lines.read(int(line.split()[-1])))
+
+    def hand_out_and_release(self, name, group, times):
+        """Does to the group's next case what takers do that never finish it."""
+        with socket.create_connection(("127.0.0.1", self.port), 30) as peer, peer.makefile("rb") as lines:
+            peer.sendall(b'CONNECT {"verbose":false}\r\nSUB taken 1\r\nSUB heard 2\r\n')
+            for _ in range(times):
+                peer.sendall(f"PUB $JS.API.CONSUMER.MSG.NEXT.{name}.{group} taken 1\r\n1\r\n".encode())
+                *_, reply_to, size = next(line for line in lines if line.startswith(b"MSG")).split()
+                lines.read(int(size))
+                peer.sendall(b"PUB " + reply_to + b" heard 4\r\n-NAK\r\n")
+                next(line for line in lines if line.startswith(b"MSG"))
 
     def api(self, path, body=b""):
         """For example api("STREAM.INFO.cases") or api("CONSUMER.INFO.cases.GROUP")."""
@@ -63,7 +77,8 @@ class Server:
         """Its subject, headers and data."""
         message = self.api(f"STREAM.MSG.GET.{name}", {"seq": sequence})["message"]
         lines = base64.b64decode(message.get("hdrs", "")).decode().split("\r\n")[1:]
-        return message["subject"], dict(line.split(": ", 1) for line in lines if line), base64.b64decode(message["data"])
+        headers = dict(line.split(": ", 1) for line in lines if line)
+        return message["subject"], headers, base64.b64decode(message["data"])
 
     def case_count(self, name):
         """How many messages hold a case, twins included; 0 if there is no such stream."""

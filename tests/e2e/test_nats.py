@@ -100,17 +100,33 @@ class Messages(Streams):
         server = streaming.Server(self)
         server.api("STREAM.CREATE.orders", {"name": "orders", "subjects": ["orders.>"]})
         cases = self.fixture("a.jsonl", ["a1"])
-        (self.folder / "understudy-url.yaml").write_text(f"copy:\n  output: nats://u:pw@127.0.0.1:{server.port}/x\n")
         for words, cause in [
             (["capture", "--listen", 9000, "--no-redact", "-o", server.url("raw")], "unredacted"),
             (["copy", cases, "-o", server.url("orders")], "other subjects"),
             (["copy", cases, "-o", server.url("a.b")], "letters, digits"),
             (["copy", cases, "-o", server.url("x"), "--spool", cases], "as a spool"),
-            (["copy", cases, "--config", "understudy-url.yaml"], "without a credential"),
         ]:
             self.assertIn(cause, self.understudy(*words, status=2).stderr)
         self.assertEqual(server.api("STREAM.NAMES")["streams"], ["orders"])
         self.assertEqual(self.spooled(), [])
+
+
+class Groups(Streams, recordings.Replaying):
+    def test_a_poisonous_case_and_a_damaged_one_are_counted_and_the_rest_is_played(self):
+        server = streaming.Server(self, "max_payload: 4096")
+        url = server.url("cases")
+        self.understudy("copy", self.fixture("a.jsonl", ["poison", "sound"], 9000), "-o", url)
+        server.request("understudy.cases.case", b"junk")
+        config = {"durable_name": "ours", "ack_policy": "explicit", "filter_subject": "understudy.cases.case"}
+        server.api("CONSUMER.DURABLE.CREATE.cases.ours", {"stream_name": "cases", "config": config})
+        server.hand_out_and_release("cases", "ours", 5)
+        done = self.understudy("replay", url, "--group", "ours", "--drain", "--port", 8080, "--quiet-time", "20ms",
+                               "-o", "run.zst", "--", recordings.PYTHON, "caller.py", status=1)
+        self.assertIn("case poison is given up", done.stderr)
+        self.assertIn("not one intact zstd frame", done.stderr)
+        self.assertEqual([case["id"] for case in harness.read_cases(self.folder / "run.zst")], ["sound"])
+        state = server.api("CONSUMER.INFO.cases.ours")
+        self.assertEqual((state["num_pending"], state["num_ack_pending"]), (0, 0))
 
 
 class Outages(Streams):
@@ -181,10 +197,10 @@ class Outages(Streams):
         self.server.start()
         process = self.launch(9000, "--spool", "spool", "--spool-size", "32K")
         self.send(process, "first")
-        self.await_metric(process, "output_stream_sent_total 1")
+        self.await_metric(process, "store_stream_sent_total 1")
         self.server.process.send_signal(signal.SIGSTOP)
         self.send(process, *"abcde", size=8000)
-        self.await_metric(process, "output_spool_overflow_total 2")
+        self.await_metric(process, "store_spool_overflow_total 2")
         self.assertLessEqual(sum(path.stat().st_size for path in self.spooled()), 32 * 1024)
         self.server.restart(signal.SIGKILL)
         self.await_metric(process, "spool_cases 0")
@@ -205,7 +221,7 @@ class Outages(Streams):
         for process in watch, sink:
             process.send_signal(signal.SIGTERM)
             self.assertIn(process.wait(60), (0, 1), process.log.read_text())
-        self.assertIn("agent.py", self.understudy("report", self.url, "--json", status=0).stdout)
+        self.assertIn("agent.py", self.understudy("report", self.url, "--format", "json").stdout)
 
 
 if __name__ == "__main__":

@@ -45,11 +45,11 @@ class Nkey:
 class Access(recordings.Replaying):
     def setUp(self):
         super().setUp()
-        recordings.write_cases(self.folder / "cases.jsonl", {"a1": []})
+        recordings.write_cases(self.folder / "cases.jsonl", {"a1": [recordings.get("http://shop.test/a")]})
 
     def write(self, url, status=0, **variables):
         done = self.understudy("copy", "cases.jsonl", "-o", url, status=status, env={**self.env, **variables})
-        self.assertNotIn("rse", done.stderr.replace("conversation", ""))
+        self.assertNotRegex(done.stderr, "c0rrect|wrong-horse")
         return done.stderr
 
     def assert_refused(self, url, cause="refuses the credentials", **variables):
@@ -93,7 +93,8 @@ class Access(recordings.Replaying):
                                         f"resolver: MEMORY\nresolver_preload: {json.dumps(accounts)}")
         for name, issuer in [("good", account), ("bad", Nkey(self.folder, "stranger", ACCOUNT))]:
             (self.folder / f"{name}.creds").write_text(
-                f"-----BEGIN NATS USER JWT-----\n{issuer.vouch(user, 'user', **free)}\n------END NATS USER JWT------\n\n"
+                f"-----BEGIN NATS USER JWT-----\n{issuer.vouch(user, 'user', **free)}\n"
+                "------END NATS USER JWT------\n\n"
                 f"-----BEGIN USER NKEY SEED-----\n{user.seed}\n------END USER NKEY SEED------\n")
         self.write(server.url("cases"), NATS_CREDS="good.creds")
         self.assert_refused(server.url("cases"), NATS_CREDS="bad.creds")
@@ -125,17 +126,19 @@ class Access(recordings.Replaying):
         self.assert_refused(url.replace("nats:", "tls:"), "does not offer TLS", NATS_TOKEN=PASSWORD)
 
         (self.folder / "identity").write_text(PASSWORD)
-        peek = "{ env; cat identity /proc/*/cmdline; ls -R waiting; } 2>&1 | grep -a 'h@r[s]e\\|+runs' && exit"
+        peek = "{ env; cat identity /proc/*/cmdline; ls -R waiting; } 2>&1 | grep -a 'h@r[s]e\\|[+]runs' && exit"
         (self.folder / "start.sh").write_text(f"{peek}\nexec {recordings.PYTHON} caller.py\n")
         variables = {**self.env, "NATS_TOKEN": PASSWORD, "NATS_CREDS": "identity"}
         done = self.understudy("replay", "cases.jsonl", "--port", 8080, "--quiet-time", "20ms", "--spool", "waiting",
                                "--output=" + url.replace("//", f"//{PASSWORD}@"), "--", "sh", "start.sh",
                                env=variables, status=1)
         self.env["NATS_TOKEN"] = PASSWORD
-        stored = self.understudy("show", url, "a1", "--json").stdout
-        self.assertIn(f"replay {url} ", stored.replace("cases.jsonl", url))
-        self.assertNotIn("agent_output", stored)
-        self.assertNotIn("h@rse", done.stdout + done.stderr + stored + self.understudy("verify", url, "--provenance").stdout)
+        self.understudy("copy", url, "-o", "run.zst")
+        provenance = self.understudy("verify", url, "--provenance").stdout
+        self.assertIn("start.sh", provenance)
+        self.assertIn("replay it with", done.stdout)
+        stored = harness.fixture_text(self.folder / "run.zst")
+        self.assertNotIn("h@rse", done.stdout + done.stderr + provenance + stored)
 
 
 if __name__ == "__main__":

@@ -10,13 +10,14 @@
 #include <signal.h>
 #include <stdio.h>
 
-enum { CONNECT_MS = 2000, ANSWER_MS = 5000, GLANCE_MS = 50, SLOWEST_BYTES_PER_MS = 64 };
+enum { CONNECT_MS = 2000, ANSWER_MS = 5000, GLANCE_MS = 50, MAX_DROPS = 3, SLOWEST_BYTES_PER_MS = 64 };
 
 struct session {
     natsConnection *nats;
     natsInbox *inbox;
     natsSubscription *answers;
     natsMsg *last_answer;
+    bool was_dropped; /* by the server, just after a handshake of TLS */
 };
 
 bool client_is_possible(UNUSED const struct stream_address *address, UNUSED struct error *err)
@@ -30,12 +31,26 @@ static void ignore_error(UNUSED natsConnection *nats, UNUSED natsSubscription *s
 {
 }
 
-static natsStatus set_identity(natsOptions *options, const struct credentials *with)
+static natsStatus give_jwt(char **jwt, UNUSED char **complaint, void *identity)
 {
-    if (with->creds_file)
-        return natsOptions_SetUserCredentialsFromFiles(options, with->creds_file, NULL);
-    if (with->seed_file)
-        return natsOptions_SetNKeyFromSeed(options, with->public_nkey, with->seed_file);
+    *jwt = strdup(((const struct identity_file *)identity)->jwt);
+    return *jwt ? NATS_OK : NATS_NO_MEMORY;
+}
+
+static natsStatus sign(UNUSED char **complaint, unsigned char **signature, int *len, const char *nonce,
+                       void *identity)
+{
+    return nats_Sign(((const struct identity_file *)identity)->seed, nonce, signature, len);
+}
+
+/* The library calls back only while it connects, which is as long as `with` lasts. */
+static natsStatus set_identity(natsOptions *options, struct credentials *with)
+{
+    struct identity_file *identity = &with->identity;
+    if (identity->jwt[0])
+        return natsOptions_SetUserCredentialsCallbacks(options, give_jwt, identity, sign, identity);
+    if (identity->seed[0])
+        return natsOptions_SetNKey(options, identity->public_nkey, sign, identity);
     if (with->password)
         return natsOptions_SetUserInfo(options, with->user, with->password);
     return with->token ? natsOptions_SetToken(options, with->token) : NATS_OK;
@@ -57,21 +72,21 @@ static bool set_tls(natsOptions *options, const struct stream_address *address,
     return true;
 }
 
-static bool set_options(natsOptions *options, const struct stream_address *address, struct error *err)
+static bool set_options(natsOptions *options, const struct stream_address *address, struct credentials *with,
+                        struct error *err)
 {
-    struct credentials with;
-    if (!credentials_find(&with, address, err) || !set_tls(options, address, &with, err))
+    if (!credentials_find(with, address, err) || !set_tls(options, address, with, err))
         return false;
     bool is_refused =
         natsOptions_SetURL(options, address->server) || natsOptions_SetName(options, "understudy") ||
         natsOptions_SetAllowReconnect(options, false) || natsOptions_SetTimeout(options, CONNECT_MS) ||
         natsOptions_SetWriteDeadline(options, ANSWER_MS) || natsOptions_SetSendAsap(options, true) ||
         natsOptions_SetIgnoreDiscoveredServers(options, true) ||
-        natsOptions_SetErrorHandler(options, ignore_error, NULL) || set_identity(options, &with);
+        natsOptions_SetErrorHandler(options, ignore_error, NULL) || set_identity(options, with);
     return !is_refused || fail(err, "the NATS library refuses the settings for %s", address->url);
 }
 
-/* The library's text for this thread's last error, without its place in the source. It may quote a file. */
+/* The library's text for this thread's last error, without its place in the source.  */
 static struct slice last_error(void)
 {
     struct slice text = slice_of(nats_GetLastError(NULL));
@@ -89,7 +104,7 @@ static bool explain_failure_to_connect(const struct stream_address *address, nat
 {
     struct slice detail = last_error();
     if (status == NATS_CONNECTION_AUTH_FAILED || mentions(detail, "authorization violation") ||
-        mentions(detail, "expired") || mentions(detail, "revoked")) {
+        mentions(detail, "authentication expired") || mentions(detail, "authentication revoked")) {
         error_set(err, "the server of %s refuses the credentials, or needs some", address->url);
         return fail_hint(err, "check NATS_USER and NATS_PASSWORD, NATS_TOKEN, NATS_NKEY or NATS_CREDS");
     }
@@ -99,12 +114,13 @@ static bool explain_failure_to_connect(const struct stream_address *address, nat
         return fail_hint(err, is_wanted ? "turn it on there, or use nats:// without NATS_CA and NATS_CERT"
                                         : "start the URL with tls://");
     }
-    if (mentions(detail, "certificate") || mentions(detail, "unknown ca")) {
+    if (mentions(detail, "certificate") || mentions(detail, "unknown ca") || mentions(detail, "mismatch")) {
         error_set(err, "TLS to %s fails: %.*s", address->url, FMT(detail));
         return fail_hint(
             err, "NATS_CA names the server's authority, and NATS_CERT and NATS_KEY our own certificate");
     }
-    error_set(err, "cannot reach %s: %s", address->url, natsStatus_GetText(status));
+    error_set(err, "cannot reach %s: %.*s", address->url,
+              FMT(status == NATS_SSL_ERROR ? detail : slice_of(natsStatus_GetText(status))));
     error_hint(err, "check that nats-server runs there, with JetStream (-js)");
     return fail_for_now(err);
 }
@@ -115,14 +131,19 @@ static bool begin_session(struct client *c, struct error *err)
     if (natsOptions_Create(&options) != NATS_OK)
         return fail(err, "the NATS library cannot start") || fail_for_now(err);
     struct session *s = c->session;
-    bool is_set = set_options(options, c->address, err);
+    AUTO(credentials_wipe) struct credentials with = {0};
+    bool is_set = set_options(options, c->address, &with, err);
     natsStatus status = is_set ? natsConnection_Connect(&s->nats, options) : NATS_ERR;
     if (status == NATS_OK)
         status = natsInbox_Create(&s->inbox);
     if (status == NATS_OK)
         status = natsConnection_SubscribeSync(&s->answers, s->nats, s->inbox);
-    if (is_set && status != NATS_OK)
+    if (is_set && status != NATS_OK) {
         explain_failure_to_connect(c->address, status, err);
+        s->was_dropped = err->machine && (c->address->wants_tls || with.ca_file) &&
+                         (status == NATS_PROTOCOL_ERROR || mentions(last_error(), "SSL_read") ||
+                          mentions(last_error(), "SSL_write"));
+    }
     natsOptions_Destroy(options);
     return status == NATS_OK;
 }
@@ -132,10 +153,8 @@ bool client_is_open(const struct client *c)
     return c->session && !natsConnection_IsClosed(c->session->nats);
 }
 
-bool client_open(struct client *c, struct error *err)
+static bool try_to_open(struct client *c, bool *was_dropped, struct error *err)
 {
-    if (client_is_open(c))
-        return true;
     client_close(c);
     c->session = must_alloc(sizeof(*c->session));
     /* The library starts threads, which must take no signals. */
@@ -144,9 +163,26 @@ bool client_open(struct client *c, struct error *err)
     pthread_sigmask(SIG_SETMASK, &all, &before);
     bool has_begun = begin_session(c, err);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+    *was_dropped = c->session->was_dropped;
     if (!has_begun)
         client_close(c);
     return has_begun;
+}
+
+/*
+ * Under TLS 1.3 a server refuses our certificate only after the handshake, and the library loses the reason.
+ * Unlike a server that is just stopping, it does so every time.
+ */
+bool client_open(struct client *c, struct error *err)
+{
+    bool was_dropped = true;
+    for (int tries = 0; was_dropped && tries < MAX_DROPS; tries++)
+        if (client_is_open(c) || try_to_open(c, &was_dropped, err))
+            return true;
+    if (!was_dropped)
+        return false;
+    error_set(err, "TLS to %s fails: the server hangs up after the handshake", c->address->url);
+    return fail_hint(err, "it may want a certificate that it trusts, in NATS_CERT and NATS_KEY");
 }
 
 void client_close(struct client *c)

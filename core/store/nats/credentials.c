@@ -6,7 +6,7 @@
 #include <openssl/evp.h>
 
 /* An nkey is base32 of a prefix that tells its role, an Ed25519 key, and a CRC-16 of both. */
-enum { NKEY_BYTES = 32, CRC_BYTES = 2, SEED_CHARS = 58, USER_PREFIX = 20 << 3, MAX_FILE_BYTES = 64 * 1024 };
+enum { NKEY_BYTES = 32, CRC_BYTES = 2, USER_PREFIX = 20 << 3 };
 
 const char *const stream_secret_file_variables[] = {"NATS_CREDS", "NATS_NKEY", "NATS_KEY", "NATS_CERT", NULL};
 
@@ -64,20 +64,28 @@ static bool derive_public_key(struct slice seed_text, uint8_t key[NKEY_BYTES])
     return is_derived;
 }
 
-bool nkey_public_of(struct slice text, char public_nkey[PUBLIC_NKEY_CHARS + 1])
+static void read_seed(struct identity_file *identity, struct slice line)
 {
+    uint8_t key[1 + NKEY_BYTES + CRC_BYTES] = {USER_PREFIX};
+    if (!derive_public_key(line, key + 1))
+        return;
+    uint16_t crc = crc16_xmodem(key, 1 + NKEY_BYTES);
+    key[1 + NKEY_BYTES] = (uint8_t)crc;
+    key[2 + NKEY_BYTES] = (uint8_t)(crc >> 8);
+    base32_encode(key, sizeof(key), identity->public_nkey);
+    memcpy(identity->seed, line.ptr, SEED_CHARS);
+}
+
+void identity_file_read(struct identity_file *identity, struct slice text)
+{
+    memset(identity, 0, sizeof(*identity));
     for (text = slice_without_bom(text); text.len;) {
         struct slice line = slice_trim(slice_cut_line(&text));
-        uint8_t key[1 + NKEY_BYTES + CRC_BYTES] = {USER_PREFIX};
-        if (line.len != SEED_CHARS || !slice_starts_with(line, S("SU")) || !derive_public_key(line, key + 1))
-            continue;
-        uint16_t crc = crc16_xmodem(key, 1 + NKEY_BYTES);
-        key[1 + NKEY_BYTES] = (uint8_t)crc;
-        key[2 + NKEY_BYTES] = (uint8_t)(crc >> 8);
-        base32_encode(key, sizeof(key), public_nkey);
-        return true;
+        if (line.len == SEED_CHARS && slice_starts_with(line, S("SU")))
+            read_seed(identity, line);
+        else if (slice_starts_with(line, S("eyJ")) && line.len < sizeof(identity->jwt) && !identity->jwt[0])
+            memcpy(identity->jwt, line.ptr, line.len);
     }
-    return false;
 }
 
 static const char *variable(const char *name)
@@ -87,18 +95,19 @@ static const char *variable(const char *name)
 }
 
 /* The value is never quoted: it may be the secret itself, in place of its file. */
-static bool find_file(const char *name, const char **path, char *public_nkey, struct error *err)
+static bool read_file(const char *name, struct identity_file *identity, struct error *err)
 {
-    if (!(*path = variable(name)))
+    if (!variable(name))
         return true;
-    char text[MAX_FILE_BYTES];
-    AUTO_CLOSE int fd = open(*path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
-    ssize_t len = fd < 0 ? -1 : read(fd, text, public_nkey ? sizeof(text) : 1);
+    char text[MAX_IDENTITY_FILE_BYTES];
+    AUTO_CLOSE int fd = open(variable(name), O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+    ssize_t len = fd < 0 ? -1 : read(fd, text, sizeof(text));
     if (len < 0)
         return fail_errno(err, "cannot read the file that %s names", name);
-    bool is_usable = !public_nkey || nkey_public_of(slice_at(text, (size_t)len), public_nkey);
+    if (identity)
+        identity_file_read(identity, slice_at(text, (size_t)len));
     explicit_bzero(text, (size_t)len);
-    if (is_usable)
+    if (!identity || identity->seed[0])
         return true;
     error_set(err, "the file that %s names holds no intact seed of a user", name);
     return fail_hint(err, "a seed is a line of 58 characters that starts with SU");
@@ -109,28 +118,36 @@ static bool find_identity(struct credentials *found, struct error *err)
     found->user = variable("NATS_USER");
     found->password = variable("NATS_PASSWORD");
     found->token = variable("NATS_TOKEN");
-    if (!find_file("NATS_CREDS", &found->creds_file, found->public_nkey, err) ||
-        !find_file("NATS_NKEY", &found->seed_file, found->public_nkey, err))
-        return false;
     if (found->password && !found->user)
         return fail(err, "NATS_PASSWORD is set without NATS_USER");
-    if (!!found->user + !!found->token + !!found->creds_file + !!found->seed_file <= 1)
+    if (!!found->user + !!found->token + !!variable("NATS_CREDS") + !!variable("NATS_NKEY") > 1) {
+        error_set(err, "more than one of NATS_USER, NATS_TOKEN, NATS_NKEY and NATS_CREDS is set");
+        return fail_hint(err, "keep the one that the server expects");
+    }
+    if (!read_file("NATS_CREDS", &found->identity, err) || !read_file("NATS_NKEY", &found->identity, err))
+        return false;
+    if (!variable("NATS_CREDS") || found->identity.jwt[0])
         return true;
-    error_set(err, "more than one of NATS_USER, NATS_TOKEN, NATS_NKEY and NATS_CREDS is set");
-    return fail_hint(err, "keep the one that the server expects");
+    error_set(err, "the file that NATS_CREDS names holds no JWT");
+    return fail_hint(err, "name a file that holds only a seed in NATS_NKEY");
 }
 
 bool credentials_find(struct credentials *found, const struct stream_address *address, struct error *err)
 {
-    *found = (struct credentials){address->user, address->password};
+    *found =
+        (struct credentials){address->user, address->password, .ca_file = variable("NATS_CA"),
+                             .certificate_file = variable("NATS_CERT"), .key_file = variable("NATS_KEY")};
     if (!address->user && !find_identity(found, err))
         return false;
     if (found->user && !found->password)
         found->token = found->user;
-    if (!find_file("NATS_CA", &found->ca_file, NULL, err) ||
-        !find_file("NATS_CERT", &found->certificate_file, NULL, err) ||
-        !find_file("NATS_KEY", &found->key_file, NULL, err))
-        return false;
-    return !found->certificate_file == !found->key_file ||
-           fail(err, "NATS_CERT and NATS_KEY must be set together");
+    if (!found->certificate_file != !found->key_file)
+        return fail(err, "NATS_CERT and NATS_KEY must be set together");
+    return read_file("NATS_CA", NULL, err) && read_file("NATS_CERT", NULL, err) &&
+           read_file("NATS_KEY", NULL, err);
+}
+
+void credentials_wipe(struct credentials *found)
+{
+    explicit_bzero(found, sizeof(*found));
 }

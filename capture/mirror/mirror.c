@@ -182,7 +182,7 @@ struct mirror *mirror_open(const char *address, const struct budget *budget, str
 {
     struct mirror *m = must_alloc(sizeof(*m));
     *m = (struct mirror){.max_waiting_bytes = budget->cases_bytes / 4 + 1,
-                         .max_arriving_bytes = budget->arriving_bytes / 2,
+                         .max_arriving_bytes = (budget->arriving_bytes + budget->ring_bytes) / 2,
                          .work_bytes = budget->work_bytes,
                          .counters = {MIRROR_COUNTERS(MIRROR_ROW)},
                          .lock = PTHREAD_MUTEX_INITIALIZER,

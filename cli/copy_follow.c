@@ -57,7 +57,8 @@ struct follower {
     int64_t caught_up_ns;         /* we have every part that was sent before this */
     int64_t goal_ns, look_due_ns; /* it becomes `goal_ns`... */
     uint64_t goal_taken;          /* ...once so many have been taken in all */
-    int64_t others_since_ns;      /* or 0 if no one else holds any */
+    uint64_t fewest_with_others;  /* since they last held none */
+    int64_t others_since_ns;      /* when that last fell */
     size_t written_since_look;
     bool has_all, has_warned_of_others;
 };
@@ -127,8 +128,10 @@ static bool take_part(struct follower *f, struct agent_case *c, struct receipt *
 /* What a killed forerunner held comes back in time. What does not is with a rival, and is not waited for. */
 static bool awaits_others(struct follower *f, uint64_t held_by_others, int64_t now_ns)
 {
-    if (held_by_others == 0 || f->others_since_ns == 0)
-        f->others_since_ns = held_by_others ? now_ns : 0;
+    if (f->fewest_with_others == 0 || held_by_others < f->fewest_with_others) {
+        f->fewest_with_others = held_by_others;
+        f->others_since_ns = now_ns;
+    }
     if (!held_by_others || (now_ns - f->others_since_ns) / 4 < feed_ack_wait_ns(f->feeding.feed))
         return held_by_others;
     if (!f->has_warned_of_others)

@@ -56,8 +56,8 @@ class Bench:
             cost, last_lines = process.wait(statuses=(0, 1)), process.printed().splitlines()[-2:]
         size = self.ask(f"STREAM.INFO.{stream}")["state"]["bytes"]
         print(f"{title}: a case takes {1000 * own / cases:.2f} ms of ours, "
-              f"{1000 * (cpu_so_far(self.server.pid) - before) / cases:.2f} ms of the server's, and {size / cases:,.0f} "
-              f"bytes of {stream}; {cost.wall:.1f} s in all; peak {peak:.0f} MB, "
+              f"{1000 * (cpu_so_far(self.server.pid) - before) / cases:.2f} ms of the server's, "
+              f"and {size / cases:,.0f} bytes of {stream}; {cost.wall:.1f} s in all; peak {peak:.0f} MB, "
               f"the server's {peak_megabytes(self.server.pid):.0f} MB\n  {last_lines}", flush=True)
 
     def publish(self, title, stream, records, cases):
@@ -70,8 +70,10 @@ class Bench:
 
 def flow(bench, cases, agent):
     count = ROUNDS * len(cases)
-    bench.publish("publishing whole", "whole", [{**case, "id": f"{case['id']}-{n}"} for n in range(ROUNDS) for case in cases], count)
-    bench.measure("joining whole", count, "w2", "copy", bench.url("whole"), "--follow", "--drain", "-o", bench.url("w2"))
+    copies = [{**case, "id": f"{case['id']}-{n}"} for n in range(ROUNDS) for case in cases]
+    bench.publish("publishing whole", "whole", copies, count)
+    bench.measure("joining whole", count, "w2", "copy", bench.url("whole"), "--follow", "--drain",
+                  "-o", bench.url("w2"))
     before = cpu_so_far(bench.server.pid)
     # One `copy` would join the parts on their way in.
     with open(os.devnull, "w") as quiet, contextlib.redirect_stdout(quiet):
@@ -80,8 +82,8 @@ def flow(bench, cases, agent):
                                         for case in cases if index < len(case["turns"])], len(cases))
     state = bench.ask("STREAM.INFO.parts")["state"]
     print(f"publishing a part a turn: {sum(len(case['turns']) for case in cases) / len(cases):.1f} parts, "
-          f"{state['bytes'] / len(cases):,.0f} bytes, {1000 * (cpu_so_far(bench.server.pid) - before) / len(cases):.2f} ms "
-          "of the server's")
+          f"{state['bytes'] / len(cases):,.0f} bytes, "
+          f"{1000 * (cpu_so_far(bench.server.pid) - before) / len(cases):.2f} ms of the server's")
     bench.measure("joining those", len(cases), "cases", "copy", bench.url("parts"), "--follow", "--drain",
                   "-o", bench.url("cases"))
     bench.measure("a worker", len(cases), "runs", "replay", bench.url("cases"), "--drain", "--port", "8080",
@@ -107,9 +109,10 @@ def connections(bench):
 def holding(bench):
     turn = {"request": {"method": "GET", "scheme": "http", "host": "agent.test", "target": "/", "headers": [],
                         "started": "2026-03-01T09:00:00Z"}, "response": None, "calls": []}
-    bench.publish("publishing tiny parts", "held",
-                  ({"type": "case", "id": str(n), "key_id": "k", "turns": [turn]} for n in range(HELD_PARTS)), HELD_PARTS)
-    with started([bench.program, "copy", bench.url("held"), "--follow", "-o", bench.url("out")], bench.folder) as joiner:
+    parts = ({"type": "case", "id": str(n), "key_id": "k", "turns": [turn]} for n in range(HELD_PARTS))
+    bench.publish("publishing tiny parts", "held", parts, HELD_PARTS)
+    command = [bench.program, "copy", bench.url("held"), "--follow", "-o", bench.url("out")]
+    with started(command, bench.folder) as joiner:
         while bench.ask("CONSUMER.INFO.held.copy").get("num_pending", 1):
             time.sleep(0.5)
         print(f"the joiner and the server, holding {HELD_PARTS:,} parts:",

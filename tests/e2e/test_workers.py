@@ -67,7 +67,8 @@ class Workers(fleets.Fleet):
         failed = self.understudy(*self.replaying("--drain", flaw="fail", output=self.url("runs")), status=1)
         self.assertFalse(self.assert_counted(self.url("runs"), 5, 5)["runs"][0]["is_unfinished"])
         again = shlex.split(next(line for line in failed.stdout.splitlines() if " --case " in line))
-        self.assertIn("0 of 1 case passed", self.understudy(*again[again.index("replay", again.index(harness.PROGRAM)):], status=1).stdout)
+        played = self.understudy(*again[again.index(harness.PROGRAM) + 1:], status=1)
+        self.assertIn("0 of 1 case passed", played.stdout)
 
     def test_nothing_is_acknowledged_while_the_disk_is_full(self):
         disk = self.folder / "disk"

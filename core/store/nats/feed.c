@@ -199,7 +199,8 @@ static enum feed_result take(struct feed *feed, const struct consumer *from, str
         answer.id.len ? answer.id
                       : arena_printf(&scratch, "%" PRIu64 " %.*s", facts.sequence, FMT(facts.stored_at));
     struct receipt *taken =
-        keeper_take(feed->keeper, parcel_id_text(&scratch, parcel_id_of(from->scope, name)), answer.reply_to);
+        keeper_take(feed->keeper, parcel_id_text(&scratch, parcel_id_of(from->scope, name)), facts.sequence,
+                    answer.reply_to);
     if (!taken)
         return FEED_IDLE;
     struct parcel_content content = {0};

@@ -9,12 +9,13 @@
 /* A restarted server waits half a second before it offers overdue messages again: we must be back by then. */
 #define ROUND_NS (100 * NS_PER_MS)
 
-enum { REMINDERS_PER_WAIT = 4, REMINDERS_AT_ONCE = 256 };
+enum { REMINDERS_PER_WAIT = 4, TOLD_AT_ONCE = 256 };
 
 /* A taker may hold tens of thousands, so each is small, and nothing here searches a list. */
 struct receipt {
     TAILQ_ENTRY(receipt) link;
-    struct receipt *twin; /* another delivery under the same id, which shares its fate */
+    struct receipt *twin; /* another message with the same id, which shares its fate */
+    uint64_t sequence;
     struct slice id;
     const char *reply_to;
     enum fate fate;
@@ -54,12 +55,12 @@ static bool tell(struct keeper *k, struct receipt *const *receipts, size_t count
     struct answer answer;
     struct error ignored;
     background_unlock(&k->background);
-    /* One answer shows that the server is there for all of them. */
-    bool is_heard = client_ask(&k->client, (struct request){receipts[0]->reply_to, fate_words[fate]}, &answer,
-                               &ignored) &&
-                    answer.status == 0;
-    for (size_t i = 1; is_heard && i < count; i++)
+    bool is_heard = client_open(&k->client, &ignored);
+    for (size_t i = 0; is_heard && i + 1 < count; i++)
         client_tell(&k->client, receipts[i]->reply_to, fate_words[fate]);
+    /* The server takes them in order, so its answer to the last is for all. */
+    struct request last = {receipts[count - 1]->reply_to, fate_words[fate]};
+    is_heard = is_heard && client_ask(&k->client, last, &answer, &ignored) && answer.status == 0;
     background_lock(&k->background);
     return is_heard;
 }
@@ -69,7 +70,7 @@ static bool remind(struct keeper *k)
     int64_t now_ns = clock_monotonic_ns(), due_ns = now_ns - k->reminder_ns;
     due_ns = k->out_of_touch_ns > due_ns ? k->out_of_touch_ns : due_ns;
     for (;;) {
-        struct receipt *due[REMINDERS_AT_ONCE], *receipt;
+        struct receipt *due[TOLD_AT_ONCE], *receipt;
         size_t count = 0;
         while (count < COUNT_OF(due) && (receipt = TAILQ_FIRST(&k->out)) && receipt->told_ns < due_ns) {
             TAILQ_REMOVE(&k->out, receipt, link);
@@ -82,17 +83,27 @@ static bool remind(struct keeper *k)
     }
 }
 
+static bool tell_oldest_fates(struct keeper *k)
+{
+    struct receipt *alike[TOLD_AT_ONCE] = {0}, *receipt = TAILQ_FIRST(&k->untold);
+    enum fate fate = receipt->fate;
+    size_t count = 0;
+    for (; receipt && receipt->fate == fate && count < COUNT_OF(alike); receipt = TAILQ_NEXT(receipt, link))
+        alike[count++] = receipt;
+    if (!tell(k, alike, count, fate))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        forget(k, alike[i]);
+    return true;
+}
+
 static bool tell_what_is_due(struct keeper *k)
 {
     if (!client_is_open(&k->client))
         k->out_of_touch_ns = clock_monotonic_ns();
     bool are_heard = remind(k);
-    for (struct receipt *receipt; are_heard && (receipt = TAILQ_FIRST(&k->untold));) {
-        are_heard = tell(k, &receipt, 1, receipt->fate);
-        if (are_heard)
-            forget(k, receipt);
-        are_heard = are_heard && remind(k);
-    }
+    while (are_heard && !TAILQ_EMPTY(&k->untold))
+        are_heard = tell_oldest_fates(k) && remind(k);
     if (!are_heard)
         k->out_of_touch_ns = clock_monotonic_ns();
     return are_heard;
@@ -141,9 +152,23 @@ static void settle(struct keeper *k, struct receipt *receipt, enum fate fate)
     background_announce(&k->background);
 }
 
-struct receipt *keeper_take(struct keeper *k, struct slice id, struct slice reply_to)
+/* Any delivery's subject serves for a message, so one that comes again needs no second receipt. */
+static bool is_in_progress(struct keeper *k, struct slice id, uint64_t sequence)
 {
+    background_lock(&k->background);
+    const struct receipt *receipt = map_get(&k->by_id, id);
+    while (receipt && (receipt->sequence != sequence || receipt->fate != FATE_IN_PROGRESS))
+        receipt = receipt->twin;
+    background_unlock(&k->background);
+    return receipt;
+}
+
+struct receipt *keeper_take(struct keeper *k, struct slice id, uint64_t sequence, struct slice reply_to)
+{
+    if (is_in_progress(k, id, sequence))
+        return NULL;
     struct receipt *receipt = must_alloc(sizeof(*receipt) + id.len + reply_to.len + 1);
+    receipt->sequence = sequence;
     receipt->id = slice_at(memcpy(receipt->text, id.ptr, id.len), id.len);
     receipt->reply_to = memcpy(receipt->text + id.len, reply_to.ptr, reply_to.len);
     background_lock(&k->background);

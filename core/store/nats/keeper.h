@@ -14,7 +14,7 @@ struct keeper;
 /* Borrows the address. */
 struct keeper *keeper_open(const struct stream_address *address, int64_t ack_wait_ns, struct error *err);
 /* Copies both. NULL if a message with that `id` is in our hands already: this one then shares its fate. */
-struct receipt *keeper_take(struct keeper *k, struct slice id, struct slice reply_to);
+struct receipt *keeper_take(struct keeper *k, struct slice id, uint64_t sequence, struct slice reply_to);
 /* The keeper frees the receipt. */
 void keeper_settle(struct keeper *k, struct receipt *receipt, enum fate fate);
 /* Waits until the server has heard of all that is settled, or an attempt fails. */

@@ -90,12 +90,12 @@ bool feeding_outlasts(struct feeding *f, const struct error *err)
 static void publish(struct feeding *f)
 {
     const struct counter counters[] = {
-        {"cases_taken", "cases were taken from the stream", NULL, f->taken},
+
         {"messages_acknowledged", "cases and accounts were stored, and then acknowledged", NULL,
          f->acknowledged},
     };
     monitor_count("taker", (struct counters){counters, COUNT_OF(counters)});
-    monitor_count("feed", feed_counters(f->feed));
+    monitor_count("taker", feed_counters(f->feed));
     output_publish(f->writer);
     monitor_beat("feed");
     struct feed_backlog backlog;

@@ -132,7 +132,7 @@ static bool store_milestone(struct feeding *f, const char *name, struct error *e
 static bool store_ending(struct feeding *f, struct error *err)
 {
     return (!f->is_drained || store_milestone(f, "drained", err)) &&
-           store_append_counters(f->writer, "feed", feed_counters(f->feed), err);
+           store_append_counters(f->writer, "taker", feed_counters(f->feed), err);
 }
 
 static enum exit_status run_worker(struct worker *w, const struct replaying_setup *setup)

@@ -27,23 +27,44 @@ struct pages {
     size_t arrivals;
 };
 
-static void answer(struct client *c)
+bool pages_gather(struct buffer *request, struct slice bytes)
 {
-    struct slice rest = buffer_slice(&c->request);
+    size_t searched = request->len;
+    buffer_add(request, slice_head(bytes, PAGES_MAX_REQUEST_BYTES + 1 - request->len));
+    /* What follows the head is cut off, or the answer would depend on whether it had arrived yet. */
+    struct slice head = buffer_slice(request);
+    for (size_t i = searched; i < head.len; i++) {
+        struct slice so_far = slice_head(head, i + 1);
+        if (slice_ends_with(so_far, S("\n\r\n")) || slice_ends_with(so_far, S("\n\n"))) {
+            request->len = so_far.len;
+            return true;
+        }
+    }
+    return head.len > PAGES_MAX_REQUEST_BYTES;
+}
+
+void pages_answer(struct slice request, page_writer *write_page, struct buffer *response)
+{
+    struct slice lines = request, rest = slice_cut_line(&lines);
     struct slice method = slice_cut(&rest, ' '), target = slice_cut(&rest, ' ');
     bool is_head = slice_equal(method, S("HEAD"));
-    AUTO_BUFFER struct buffer body = {0}, response = {0};
-    int status = c->request.len > PAGES_MAX_REQUEST_BYTES ? 431
-                 : !slice_starts_with(rest, S("HTTP/1.")) ? 400
-                 : !is_head && !slice_equal(method, S("GET"))
-                     ? 405
-                     : c->pages->write_page(target_path(target), &body);
-    buffer_printf(&response,
+    AUTO_BUFFER struct buffer body = {0};
+    int status = request.len > PAGES_MAX_REQUEST_BYTES        ? 431
+                 : !slice_starts_with(rest, S("HTTP/1."))     ? 400
+                 : !is_head && !slice_equal(method, S("GET")) ? 405
+                                                              : write_page(target_path(target), &body);
+    buffer_printf(response,
                   "HTTP/1.1 %d %s\r\ncontent-type: text/plain; version=0.0.4; charset=utf-8\r\n"
                   "content-length: %zu\r\nallow: GET, HEAD\r\nx-content-type-options: nosniff\r\n"
                   "connection: close\r\n\r\n",
                   status, status == 200 ? "OK" : "Not OK", body.len);
-    buffer_add(&response, is_head ? S("") : buffer_slice(&body));
+    buffer_add(response, is_head ? S("") : buffer_slice(&body));
+}
+
+static void answer(struct client *c)
+{
+    AUTO_BUFFER struct buffer response = {0};
+    pages_answer(buffer_slice(&c->request), c->pages->write_page, &response);
     c->answered = true;
     link_write(c->link, buffer_slice(&response));
     link_finish(c->link);
@@ -53,14 +74,9 @@ static void answer(struct client *c)
 static void on_bytes(void *user, struct slice bytes)
 {
     struct client *c = user;
-    if (c->answered) {
+    if (c->answered)
         link_close(c->link);
-        return;
-    }
-    buffer_add(&c->request, slice_head(bytes, PAGES_MAX_REQUEST_BYTES + 1 - c->request.len));
-    struct slice request = buffer_slice(&c->request);
-    if (request.len > PAGES_MAX_REQUEST_BYTES || slice_contains(request, S("\n\r\n")) ||
-        slice_contains(request, S("\n\n")))
+    else if (pages_gather(&c->request, bytes))
         answer(c);
 }
 

@@ -18,3 +18,8 @@ struct pages;
 struct pages *pages_start(struct listener *listener, page_writer *write_page, struct error *err);
 /* Takes NULL. */
 void pages_stop(struct pages *pages);
+
+/* The protocol, without a socket. Adds to `request` up to its limit, and says whether it is time to answer.
+ */
+bool pages_gather(struct buffer *request, struct slice bytes);
+void pages_answer(struct slice request, page_writer *write_page, struct buffer *response);

@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(understudy VERSION 0.1.0 LANGUAGES C)
 
 option(UNDERSTUDY_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(UNDERSTUDY_RACES "Build with ThreadSanitizer" OFF)
 option(UNDERSTUDY_FUZZ "Link the fuzz targets with libFuzzer (needs clang)" OFF)
 option(UNDERSTUDY_WERROR "Treat warnings as errors" OFF)
 option(UNDERSTUDY_NATS "Support NATS streams, if the client library is found" ON)

@@ -1,4 +1,8 @@
 add_compile_definitions(_GNU_SOURCE)
+if(UNDERSTUDY_RACES)
+  add_compile_options(-fsanitize=thread -g1)
+  add_link_options(-fsanitize=thread)
+endif()
 add_compile_options(-fstack-protector-strong)
 add_link_options(-Wl,-z,relro,-z,now -Wl,--as-needed)
 

@@ -65,3 +65,5 @@ target_link_libraries(cli_audit_test PRIVATE core_store_helpers)
 
 # Its test compiles it, to suit whichever build is tested. This gives clang-tidy its flags.
 add_library(set_clock OBJECT EXCLUDE_FROM_ALL e2e/programs/set_clock.c)
+
+add_subdirectory(races)

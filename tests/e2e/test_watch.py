@@ -108,7 +108,7 @@ class Watch(harness.Scratch):
             say("risky")
         self.assertIn("shed", process.stderr.readline())
         process.send_signal(signal.SIGTERM)
-        self.assertIn("interrupt again", process.stderr.readline())
+        self.assertIn("interrupt again", next(line for line in process.stderr if "shed" not in line))
         time.sleep(0.1)  # or the second signal is taken for an echo of the first
         self.finish(process, 1)
         account = self.account()

@@ -136,7 +136,9 @@ static bool is_about_redacted(struct finder *f, const struct agent_case *c)
             (c->surrogates.count && lists_clue(f, c, buffer_slice(&record), clue)))
             return true;
     bool found = audit_finds(&f->raw, buffer_slice(&record));
-    memset(f->raw.recent, 0, sizeof(f->raw.recent)); /* it would borrow the record */
+    /* Both would borrow the record. */
+    memset(f->raw.recent, 0, sizeof(f->raw.recent));
+    map_free(&f->raw.clean);
     return found;
 }
 

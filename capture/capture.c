@@ -275,6 +275,7 @@ void capture_change_filters(struct capture *capture, struct capture_rules rules)
 struct capture_upsets capture_upsets(const struct capture *capture)
 {
     struct capture_upsets upsets = capture->upsets;
+    upsets.denied_keylog = capture->keylogs ? keylogs_denied(capture->keylogs) : NULL;
     upsets.clock_jumps = clock_of(capture)->jumps;
     upsets.last_jump_ns = clock_of(capture)->last_jump_ns;
     return upsets;

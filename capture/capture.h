@@ -67,7 +67,8 @@ MUST_CHECK bool capture_check_found_turns(const struct capture *capture, struct 
 struct capture_upsets {
     uint64_t outages, clock_jumps;
     bool interface_is_away;
-    int64_t last_jump_ns; /* below 0 for a jump back */
+    const char *denied_keylog; /* or NULL */
+    int64_t last_jump_ns;      /* below 0 for a jump back */
 };
 
 struct capture_upsets capture_upsets(const struct capture *capture);

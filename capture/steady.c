@@ -12,11 +12,21 @@ static void set_origin(void)
     origin_ns = clock_wall_ns() - clock_monotonic_ns();
 }
 
-int64_t steady_now_ns(void)
+static int64_t origin(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, set_origin);
-    return origin_ns + clock_monotonic_ns();
+    return origin_ns;
+}
+
+int64_t steady_now_ns(void)
+{
+    return origin() + clock_monotonic_ns();
+}
+
+int64_t steady_as_monotonic(int64_t steady_ns)
+{
+    return steady_ns - origin();
 }
 
 /* How far a time lies outside the span in which the next stamp can have been made. */

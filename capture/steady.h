@@ -20,6 +20,7 @@ struct steady_clock {
 };
 
 int64_t steady_now_ns(void);
+int64_t steady_as_monotonic(int64_t steady_ns);
 
 /* For a stamp that is not near the last one: time has passed, or the clock has jumped. */
 void steady_reconsider(struct steady_clock *clock, int64_t stamp_ns, int64_t now_ns, int64_t wall_ns);

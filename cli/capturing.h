@@ -1,26 +1,10 @@
-/* What `capture` and `watch` share: the options, the way from traffic to redacted cases, and the summary. */
+/* What `capture` and `watch` share: the way from traffic to redacted cases, and the summary. */
 #pragma once
 
 #include "capture/capture.h"
-#include "cli/command.h"
+#include "cli/capturing_options.h"
 #include "cli/finishing.h"
 #include "core/store/store.h"
-
-struct capturing_args {
-    const char *interface, *listen, *filter;
-    word_list files;
-    uint16_t port;
-    word_list keylogs;
-    int64_t settle_ns;
-    uint64_t memory_bytes, threads;
-    uint64_t spared_bytes; /* of the memory, for the command's other work */
-    word_list hosts, skipped_hosts, paths, skipped_paths;
-    bool keep_health_checks;
-    const char *sample, *trace_header, *conversation, *user;
-};
-
-/* Fills a `struct capturing_args`. */
-extern const struct option_def capturing_options[];
 
 struct capturing;
 

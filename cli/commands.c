@@ -1,11 +1,13 @@
 #include "cli/commands.h"
 
+#include "cli/capturing_options.h"
 #include "cli/help.h"
 #include "cli/man_page.h"
 #include "cli/monitor.h"
 #include "cli/options.h"
 #include "cli/privileges.h"
 #include "cli/progress.h"
+#include "cli/reload.h"
 #include "redact/redact.h"
 
 #include <errno.h>
@@ -46,7 +48,10 @@ static enum exit_status run_command(const struct command *command, char *const *
     }
     if (!forbid_core_dumps(&err))
         return report_error(&err);
+    hangups_hold(true);
     bool ready = parse_options(command, words, &call, &err);
+    const struct capturing_args *capturing = options_struct(command, &call, capturing_options);
+    hangups_hold(capturing && !capturing->files.count);
     monitor_choose_log(command, &call, words);
     ready = ready && monitor_open(command, &call, &err);
     enum exit_status status = ready ? command->run(&call) : report_error(&err);

@@ -31,6 +31,9 @@ void interrupts_catch(void (*on_interrupt)(void))
     struct sigaction count = {.sa_handler = on_signal, .sa_flags = on_interrupt ? 0 : SA_RESTART};
     sigaction(SIGINT, &count, NULL);
     sigaction(SIGTERM, &count, NULL);
+    struct sigaction hangup;
+    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler == SIG_DFL)
+        sigaction(SIGHUP, &count, NULL);
 }
 
 int interrupts_seen(void)

@@ -1,4 +1,4 @@
-/* SIGINT and SIGTERM. */
+/* SIGINT and SIGTERM; and SIGHUP, unless it reloads or `nohup` has it ignored. */
 #pragma once
 
 /*

@@ -8,7 +8,7 @@
 #include "cli/options.h"
 #include "cli/terminal.h"
 #include "core/base/clock.h"
-#include "core/net/own.h"
+#include "core/base/own.h"
 #include "core/net/pages.h"
 
 #define PUBLISH_NS (100 * NS_PER_MS)
@@ -17,16 +17,6 @@ static struct listener *listener; /* NULL without --metrics */
 static struct pages *pages;
 static struct notifier *notifier;
 static _Atomic bool logs_losses;
-
-/* NULL unless the command has these options. */
-static struct monitor_args *args_of(const struct command *command, const struct invocation *call,
-                                    const struct option_def *options)
-{
-    for (const struct option_group *group = command->groups; group && group->options; group++)
-        if (group->options == options)
-            return (void *)((char *)call->args + group->offset);
-    return NULL;
-}
 
 static bool asks_for_json(char *const *words)
 {
@@ -39,17 +29,17 @@ static bool asks_for_json(char *const *words)
 
 void monitor_choose_log(const struct command *command, const struct invocation *call, char *const *words)
 {
-    const struct monitor_args *args = args_of(command, call, monitor_options);
+    const struct monitor_args *args = options_struct(command, call, monitor_options);
     if (args && (args->log_format == LOG_JSON || asks_for_json(words)))
         log_start_json();
 }
 
 bool monitor_open(const struct command *command, const struct invocation *call, struct error *err)
 {
-    const struct monitor_args *args = args_of(command, call, notify_options);
+    const struct monitor_args *args = options_struct(command, call, notify_options);
     if (args && !notifier_open((char *)args->notify, &notifier, err))
         return false;
-    args = args_of(command, call, monitor_options);
+    args = options_struct(command, call, monitor_options);
     if (!args || !args->metrics)
         return true;
     listener = listener_open(call->arena, args->metrics, err);

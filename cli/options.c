@@ -66,6 +66,15 @@ void *option_field(const struct invocation *call, const struct option_group *gro
     return (char *)call->args + group->offset + option->field;
 }
 
+void *options_struct(const struct command *command, const struct invocation *call,
+                     const struct option_def *options)
+{
+    for (const struct option_group *group = command->groups; group && group->options; group++)
+        if (group->options == options)
+            return (char *)call->args + group->offset;
+    return NULL;
+}
+
 /* `value` is what was attached to the option's own word, or NULL. */
 static bool take_value(struct parser *p, const struct option_def *option, void *field, const char *value,
                        struct error *err)

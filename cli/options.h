@@ -14,6 +14,9 @@ bool option_was_typed(const struct invocation *call, const char *name);
 
 void *option_field(const struct invocation *call, const struct option_group *group,
                    const struct option_def *option);
+/* The struct that this table of options fills, or NULL unless the command has them. */
+void *options_struct(const struct command *command, const struct invocation *call,
+                     const struct option_def *options);
 /* Borrows `value`. Returns NULL, or what the value should have been. */
 const char *option_set(struct arena *arena, const struct option_def *option, void *field, const char *value);
 

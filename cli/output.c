@@ -7,6 +7,7 @@
 #include "core/store/output_file.h"
 
 #include <openssl/evp.h>
+#include <sys/stat.h>
 
 const struct option_def output_options[] = {
     {.name = "output",
@@ -76,7 +77,6 @@ bool output_is_named(const struct output_args *args, struct error *err)
     return fail_hint(err, "add -o FILE, such as -o cases.jsonl.zst, or -o FOLDER/");
 }
 
-/* No error, since one configuration file serves many commands. */
 static void warn_of_idle_retention(const struct output_args *args, const struct store_target *target)
 {
     bool is_asked = args->rotation.retain_bytes || args->rotation.retain_age_ns;
@@ -118,15 +118,23 @@ void output_make_lasting(const struct output_args *args, struct store_target *ta
     target->rotation = args->rotation;
 }
 
-const char *output_to_hide(const struct store_writer *writer)
+static bool holds(const char *folder, const char *path)
+{
+    AUTO_FREE char *real = realpath(path, NULL);
+    struct slice rest = slice_of(real);
+    return slice_skip(&rest, slice_of(folder)) && (!rest.len || rest.ptr[0] == '/' || !folder[1]);
+}
+
+const char *output_to_hide(const struct store_writer *writer, char *const *command)
 {
     const char *path = store_writer_path(writer);
     AUTO_FREE char *real = realpath(path, NULL);
-    AUTO_FREE char *here = realpath(".", NULL);
-    struct slice rest = slice_of(here);
-    bool holds_here =
-        real && slice_skip(&rest, slice_of(real)) && (!rest.len || rest.ptr[0] == '/' || !real[1]);
-    return holds_here ? NULL : path;
+    if (!real || output_place(path) != PLACE_FOLDER)
+        return path;
+    for (struct stat status; *command; command++)
+        if (stat(*command, &status) == 0 && S_ISREG(status.st_mode) && holds(real, *command))
+            return NULL;
+    return holds(real, ".") ? NULL : path;
 }
 
 void output_update_account(struct store_writer *writer, const char *stage, struct counters counters)

@@ -31,8 +31,8 @@ struct store_writer *output_open(const struct output_args *args, struct store_ta
  * must call store_tick(), and output_conclude() after its last case.
  */
 void output_make_lasting(const struct output_args *args, struct store_target *target);
-/* Its file or folder; or NULL for a folder that holds the working directory, which the agent needs. */
-const char *output_to_hide(const struct store_writer *writer);
+/* Its file or folder; or NULL for a folder that the agent needs: it holds "." or a file of `command`. */
+const char *output_to_hide(const struct store_writer *writer, char *const *command);
 /* Gives store_update_account() these totals. */
 void output_update_account(struct store_writer *writer, const char *stage, struct counters counters);
 /* store_conclude(), and then prints what the output lost or removed. Sets `lost` if it lost anything. */

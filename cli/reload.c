@@ -29,6 +29,14 @@ static void on_hangup(int number UNUSED)
     hung_up = true;
 }
 
+void hangups_hold(bool held)
+{
+    sigset_t hangup;
+    sigemptyset(&hangup);
+    sigaddset(&hangup, SIGHUP);
+    pthread_sigmask(held ? SIG_BLOCK : SIG_UNBLOCK, &hangup, NULL);
+}
+
 struct reloader *reloader_new(const struct invocation *call, adopt_fn *adopt, void *user)
 {
     struct reloader *r = must_alloc(sizeof(*r));
@@ -39,6 +47,7 @@ struct reloader *reloader_new(const struct invocation *call, adopt_fn *adopt, vo
     struct sigaction before;
     sigaction(SIGHUP, &(struct sigaction){.sa_handler = on_hangup, .sa_flags = SA_RESTART}, &before);
     r->had_terminal = before.sa_handler != SIG_IGN && isatty(STDERR_FILENO);
+    hangups_hold(false);
     return r;
 }
 

@@ -9,7 +9,10 @@ typedef bool adopt_fn(void *user, const struct invocation *fresh, struct error *
 
 struct reloader;
 
-/* Catches SIGHUP. Borrows `call`. */
+/* While a command starts, a SIGHUP must wait for its reloader, and not end it. */
+void hangups_hold(bool held);
+
+/* Catches SIGHUP, and one that was held. Borrows `call`. */
 struct reloader *reloader_new(const struct invocation *call, adopt_fn *adopt, void *user);
 /* Takes NULL. */
 void reloader_free(struct reloader *r);

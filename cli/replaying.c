@@ -114,7 +114,7 @@ static bool start_agents(struct replaying *r, const struct replaying_setup *setu
         return false;
     }
     word_list hidden = r->setup.inputs;
-    *list_push(arena, &hidden) = output_to_hide(r->writer);
+    *list_push(arena, &hidden) = output_to_hide(r->writer, setup->call->agent_command);
     struct replay_options options = replaying_options_for(setup, r->world, r->live, env, hidden);
     options.on_wait = on_wait;
     options.user = r;

@@ -13,6 +13,16 @@ static void tell_away(const char *interface)
                  trouble.cause);
 }
 
+static void tell_denied(const char *keylog)
+{
+    struct error trouble = {0};
+    error_set(&trouble, "this user may not open the key log %s", keylog);
+    error_hint(&trouble, "have each new one made readable, as with a group or a default ACL; "
+                         "until then, its sessions are not decrypted");
+    monitor_trouble("keylog", &trouble);
+    report_error(&trouble);
+}
+
 void upsets_tell(struct capture_upsets *told, struct capture_upsets now, const char *interface)
 {
     bool went_away = now.outages > told->outages;
@@ -21,6 +31,12 @@ void upsets_tell(struct capture_upsets *told, struct capture_upsets now, const c
     if ((went_away || told->interface_is_away) && !now.interface_is_away) {
         monitor_trouble("interface", NULL);
         progress_say(STYLE_PLAIN, "the interface %s is back", interface);
+    }
+    if (now.denied_keylog && now.denied_keylog != told->denied_keylog)
+        tell_denied(now.denied_keylog);
+    if (!now.denied_keylog && told->denied_keylog) {
+        monitor_trouble("keylog", NULL);
+        progress_say(STYLE_PLAIN, "the key log %s is no longer refused", told->denied_keylog);
     }
     if (now.clock_jumps > told->clock_jumps) {
         int64_t seconds = (llabs(now.last_jump_ns) + NS_PER_SECOND / 2) / NS_PER_SECOND;

@@ -41,6 +41,14 @@ void keylogs_read(struct keylogs *logs)
         read_all(logs);
 }
 
+const char *keylogs_denied(const struct keylogs *logs)
+{
+    EACH (tail, logs->tails)
+        if (tail_denied(*tail))
+            return tail_denied(*tail);
+    return NULL;
+}
+
 /* Keeps the kernel's buffer empty. Returns whether there may be more to take at once. */
 static bool hold_packets(struct keylogs *logs)
 {

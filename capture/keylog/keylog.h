@@ -36,6 +36,8 @@ void keylogs_close(struct keylogs *logs);
 
 /* Reads what has been logged since the last time. Call it often: a log may be truncated at any moment. */
 void keylogs_read(struct keylogs *logs);
+/* The path of a log that this user may not open, or NULL. */
+const char *keylogs_denied(const struct keylogs *logs);
 size_t keylogs_waiting_bytes(const struct keylogs *logs);
 /* source_next(), but first come the packets that arrived during a wait. */
 MUST_CHECK enum source_status keylogs_next_packet(struct keylogs *logs, struct packet *packet,

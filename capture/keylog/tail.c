@@ -27,6 +27,7 @@ struct tail {
     struct tls *tls;
     struct generation generations[MAX_GENERATIONS];
     uint64_t changes;
+    bool is_denied;
     bool has_text, has_secrets; /* the text is more than comments and half a line */
 };
 
@@ -126,12 +127,17 @@ static bool open_newest(struct tail *tail, int flags)
 
 size_t tail_read(struct tail *tail)
 {
-    open_newest(tail, O_NONBLOCK);
+    tail->is_denied = !open_newest(tail, O_NONBLOCK) && errno == EACCES;
     size_t added = 0;
     for (struct generation *g = tail->generations; g < tail->generations + MAX_GENERATIONS; g++)
         if (g->fd >= 0)
             added += read_generation(tail, g);
     return added;
+}
+
+const char *tail_denied(const struct tail *tail)
+{
+    return tail->is_denied ? tail->path : NULL;
 }
 
 static bool start(struct tail *tail, bool live, struct error *err)

@@ -11,3 +11,5 @@ MUST_CHECK struct tail *tail_open(const char *path, bool live, struct tls *tls, 
 void tail_close(struct tail *tail);
 /* Returns how many secrets were new. */
 size_t tail_read(struct tail *tail);
+/* Its path, if the last read was not allowed to open the file that it names now. */
+const char *tail_denied(const struct tail *tail);

@@ -1,9 +1,10 @@
 /* The table of connections: finds the one a segment belongs to, and bounds their number, age and memory. */
 #include "capture/tcp/tcp.h"
 
+#include "capture/steady.h"
 #include "capture/tcp/connection.h"
 #include "core/base/map.h"
-#include "core/net/own.h"
+#include "core/base/own.h"
 
 #include <assert.h>
 #include <sys/queue.h>
@@ -203,8 +204,9 @@ static struct entry *add_entry(struct tcp *tcp, const struct endpoint key[2], co
     map_put(&tcp->entries, key_bytes(e->key), e);
     if (segment->flags & SEGMENT_SYN && sender == CLIENT)
         match_syn(tcp, e, segment);
-    e->is_own = tcp->skips_own && own_claim(as_own_end(context->ends[CLIENT]),
-                                            as_own_end(context->ends[SERVER]), segment->time_ns);
+    e->is_own =
+        tcp->skips_own && own_claim(as_own_end(context->ends[CLIENT]), as_own_end(context->ends[SERVER]),
+                                    steady_as_monotonic(segment->time_ns));
     count(tcp, connections_own) += e->is_own;
     count(tcp, connections) += !e->is_copy && !e->is_own;
     count(tcp, connections_midway) += !(segment->flags & SEGMENT_SYN);

@@ -26,7 +26,7 @@ struct tcp;
 
 /* Borrows `output`. */
 struct tcp *tcp_new(struct stream_output *output, struct tcp_limits limits);
-/* For a live capture: see core/net/own.h. */
+/* For a live capture: see core/base/own.h. */
 void tcp_skip_own(struct tcp *tcp);
 /* Sends no events. */
 void tcp_free(struct tcp *tcp);

@@ -1,7 +1,7 @@
 #include "core/net/relay.h"
 
 #include "core/base/clock.h"
-#include "core/net/own.h"
+#include "core/base/own.h"
 
 #include <errno.h>
 #include <netdb.h>

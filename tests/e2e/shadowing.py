@@ -1,17 +1,16 @@
 """A production on loopback, and `capture` or `watch` left running beside it."""
-import contextlib
 import http.client
 import json
-import re
 import shutil
 import signal
 import subprocess
 from pathlib import Path
 
 import harness
+import monitoring
 
 AGENT = ["/usr/bin/python3", "agent.py"]
-METRICS = ["--metrics", 9100, "--skip-host", "*:9100"]
+METRICS = ["--metrics", 9100]
 
 
 def say(message, port=8080, **fields):
@@ -40,9 +39,9 @@ class Shadowing(harness.Scratch):
         return self.launch("capture", "-i", interface, "--port", 8080, "--settle", settle, *args, "-o", "out.zst",
                            ready="capturing on", **options)
 
-    def watch(self, flaw, *args, agent=AGENT, **options):
+    def watch(self, flaw, *args, agent=AGENT, output="out.zst", **options):
         return self.launch("watch", "-i", "lo", "--port", 8080, "--settle", "50ms", "--quiet-time", "20ms", *args,
-                           "-o", "out.zst", "--", *agent, 8080, flaw, ready="watching", **options)
+                           "-o", output, "--", *agent, 8080, flaw, ready="watching", **options)
 
     def printed(self):
         return (self.folder / "log").read_text()
@@ -66,15 +65,22 @@ class Shadowing(harness.Scratch):
 
         harness.wait_until(lambda: stored() >= count, f"{count} cases")
 
-    def get(self, path):
-        """From a command that was given METRICS."""
-        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", 9100, timeout=30)) as connection:
-            connection.request("GET", path)
-            response = connection.getresponse()
-            return response.status, response.read().decode()
+    def health(self):
+        """Of a command that was given METRICS."""
+        return monitoring.get(9100, "/healthz")
 
     def metric(self, name):
-        return float(re.search(rf"^understudy_{name} (.+)", self.get("/metrics")[1], re.MULTILINE)[1])
+        return monitoring.scrape(9100)[f"understudy_{name}"]
+
+    def break_candidate(self):
+        """Watches one that has crashed, and will not start again until switch/off is removed."""
+        (self.folder / "switch").mkdir()
+        process = self.watch("crash", *METRICS, agent=[
+            "sh", "-c", 'test -e switch/off && exit 9; exec /usr/bin/python3 agent.py "$@"', "sh"])
+        (self.folder / "switch/off").touch()
+        say("risky")
+        self.await_line("exited with status 3")
+        return process
 
     def finish(self, process, status):
         process.send_signal(signal.SIGINT)

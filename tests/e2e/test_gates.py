@@ -152,6 +152,17 @@ class Gates(harness.Scratch):
         self.understudy("replay", "cut.zst", "-o", "unfinished.zst", status=2)
         self.assertEqual(self.missed("unfinished.zst"), ["finished"])
 
+    def test_one_cut_file_fails_a_folder_even_if_it_never_got_its_name(self):
+        whole = (self.folder / self.seal("whole")).read_bytes()
+        (self.folder / "runs").mkdir()
+        (self.folder / "runs/20260101T000000.000000Z.jsonl.zst").write_bytes(whole)
+        self.understudy("report", "runs", "--gate", "offline")
+        idle = self.start(harness.PROGRAM, "capture", "--listen", 9000, "-o", "runs/", stderr=subprocess.PIPE)
+        self.assertIn(b"capturing on", idle.stderr.readline())
+        idle.kill()
+        idle.wait()
+        self.assertEqual(self.missed("runs"), ["intact"])
+
     def test_the_gravest_reason_comes_first(self):
         changed = {"kind": "changed", "turn": 1}
         for n, (verdict, leads) in enumerate([

@@ -6,6 +6,7 @@ import signal
 import ssl
 import subprocess
 import threading
+import time
 import urllib.request
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -22,9 +23,12 @@ class Webhook(BaseHTTPRequestHandler):
     def do_POST(self):
         notice = json.loads(self.rfile.read(int(self.headers["content-length"])))
         self.server.posts.append((self.path, self.headers, notice))
+        self.server.times.append(time.monotonic())
         self.server.may_answer.wait()
         self.send_response(self.server.statuses.pop(0) if self.server.statuses else 200)
         self.send_header("location", "/elsewhere")
+        for name, value in self.server.headers.items():
+            self.send_header(name, value)
         self.end_headers()
 
     def log_message(self, *_):
@@ -39,6 +43,7 @@ class Notify(harness.Scratch):
     def webhook(self, *statuses, tls=False):
         server = self.enterContext(ThreadingHTTPServer(("127.0.0.1", 0), Webhook))
         server.posts, server.statuses, server.may_answer = [], list(statuses), threading.Event()
+        server.headers, server.times = {}, []
         server.handle_error = lambda *_: None
         server.may_answer.set()
         if tls:
@@ -130,6 +135,17 @@ class Notify(harness.Scratch):
         [(_, _, notice)] = hook.posts
         self.assertEqual(notice["text"], "understudy: case `odd` changed")
         self.assertNotIn("rossi", json.dumps(notice))
+
+    def test_retry_after_is_obeyed_and_a_burst_is_paced(self):
+        hook = self.webhook(429)
+        hook.headers["retry-after"] = "1"
+        self.write_cases({"odd": ["hello", {}]})
+        self.assertEqual(self.replay("--notify", hook.url)[1], {"sent": 1, "retries": 1})
+        self.assertGreaterEqual(hook.times[1] - hook.times[0], 1)
+        self.write_cases({f"odd{number}": ["hello", {}] for number in range(11)})
+        began = time.monotonic()
+        self.assertEqual(self.replay("--notify", hook.url)[1], {"sent": 11})
+        self.assertGreaterEqual(hook.times[-1] - began, 1)
 
     def test_tls_is_verified(self):
         hook = self.webhook(tls=True)

@@ -9,7 +9,7 @@ from datetime import datetime
 from pathlib import Path
 
 import harness
-from shadowing import METRICS, Shadowing, say
+from shadowing import AGENT, METRICS, Shadowing, say
 
 HOUR = 3600
 
@@ -48,15 +48,17 @@ class Interface(Shadowing):
                 return conversation
 
     def outlast(self, take_away, bring_back):
-        process = self.capture(interface="tap0", settle="1h")
+        process = self.capture(*METRICS, interface="tap0", settle="1h")
         self.say()
         cut = self.say()
         time.sleep(0.1)
         take_away()
         self.await_line("tap0 is down or gone")
+        self.assertEqual(self.health(), (503, "interface: the interface tap0 is down or gone\n"))
         self.say(is_seen=False, conversation_id=cut)
         bring_back()
         self.await_line("tap0 is back")
+        self.assertEqual(self.health()[0], 200)
         self.say(conversation_id=cut)
         self.say(conversation_id=self.say())
         cases = shapes(self.finish(process, 0))
@@ -112,6 +114,16 @@ class Clock(Shadowing):
             self.assertAlmostEqual(started.timestamp(), time.time() - 3 * HOUR, delta=600)
         self.assertEqual(self.account("capture")["clock_jumps"], 2)
 
+    def test_a_notice_is_still_known_for_understudys_own(self):
+        self.start(*AGENT, 8090, stderr=subprocess.DEVNULL)
+        harness.wait_for_port(8090)
+        process = self.watch("database", "--notify", "http://127.0.0.1:8090/hook", "--env", "LD_PRELOAD=", *METRICS)
+        self.jump(HOUR)
+        say("risky")
+        harness.wait_until(lambda: self.metric("notify_failed_total"), "the notice")
+        self.assertEqual(len(self.finish(process, 1)), 1)
+        self.assertEqual(self.account("capture")["exchanges"], 1)
+
     def test_a_jump_back_holds_no_case(self):
         self.capture(settle="300ms")
         say("before")
@@ -155,12 +167,7 @@ class Candidate(Shadowing):
         self.assertIn("Not ready", self.understudy("report", "out.zst").stdout)
 
     def break_candidate(self):
-        (self.folder / "switch").mkdir()
-        process = self.watch("crash", *METRICS, agent=[
-            "sh", "-c", 'test -e switch/off && exit 9; exec /usr/bin/python3 agent.py "$@"', "sh"])
-        (self.folder / "switch/off").touch()
-        say("risky")
-        self.await_line("exited with status 3")
+        process = super().break_candidate()
         say("hello")
         self.await_line("exited with status 9")
         return process
@@ -168,10 +175,10 @@ class Candidate(Shadowing):
     def test_cases_wait_for_a_candidate_that_will_not_start_for_a_while(self):
         process = self.break_candidate()
         say("hello")
-        self.assertEqual(self.get("/healthz")[0], 503)
+        self.assertEqual(self.health(), (503, "agent: the agent does not start\n"))
         (self.folder / "switch/off").unlink()
         self.await_line("the agent has started again")
-        self.assertEqual(self.get("/healthz")[0], 200)
+        self.assertEqual(self.health()[0], 200)
         self.assertEqual(self.outcomes(process, 1), ["error", "same", "same"])
         self.assertEqual(self.printed().count("exited with status 9"), 1)
 

@@ -9,7 +9,7 @@ import unittest
 from pathlib import Path
 
 import harness
-from shadowing import Shadowing, say
+from shadowing import METRICS, Shadowing, say
 
 NOBODY = pwd.getpwnam("nobody")
 SETS = ["CapInh", "CapPrm", "CapEff", "CapBnd", "CapAmb"]
@@ -116,6 +116,21 @@ class Privileges(Shadowing):
             self.assertEqual(statuses(pid)[0]["Uid"].split(), [str(NOBODY.pw_uid)] * 4)
         self.assert_powerless(process, NOBODY.pw_uid)
         self.finish(process, 1)
+
+    @needs_users
+    def test_a_key_log_that_rotates_out_of_the_users_reach_is_told_of(self):
+        self.give_folder_to_nobody()
+        log = self.folder / "keys.log"
+        log.touch(0o600)
+        self.capture("--user", "nobody", "--keylog", log, *METRICS)
+        self.assertEqual(self.health()[0], 200)
+        log.unlink()
+        log.touch(0o600)
+        self.await_line("may not open the key log")
+        self.assertRegex(self.health()[1], "^keylog: ")
+        log.chmod(0o644)
+        self.await_line("no longer refused")
+        self.assertEqual(self.health()[0], 200)
 
     @needs_users
     def test_under_sudo_root_keeps_only_what_another_users_folder_needs(self):

@@ -6,10 +6,11 @@ import signal
 import subprocess
 
 import harness
-from shadowing import METRICS, Shadowing, say
+from shadowing import Shadowing, say
 
 MASK = "redact: {paths: {$.note: mask, $.reply: mask}}\n"
 OTHER = "redact: {paths: {$.remark: mask}, patterns: {'zebra\\d': drop}}\n"
+HEARING = ["env", "--default-signal=HUP", harness.PROGRAM]  # even if the tests run under nohup
 
 
 class Reload(Shadowing):
@@ -58,19 +59,14 @@ class Reload(Shadowing):
         self.assertEqual(self.account("capture")["turn_filtered_by_path"], 1)
 
     def test_a_queued_case_is_judged_under_the_rules_that_it_was_captured_under(self):
-        (self.folder / "gate").mkdir()
-        process = self.watch("crash", *METRICS, agent=[
-            "sh", "-c", 'test -e gate/shut && exit 9; exec /usr/bin/python3 agent.py "$@"', "sh"])
-        (self.folder / "gate/shut").touch()
-        say("risky")
-        self.await_line("exited with status 3")
+        process = self.break_candidate()
         for number, rules in enumerate([MASK, OTHER, "{}", MASK], 1):
             for _ in range(3):
                 say("hello", note="crumpled")
             harness.wait_until(lambda: self.metric("capture_cases_total") == 1 + 3 * number, "the cases")
             self.reload(rules)
         say("hello", note="crumpled")
-        (self.folder / "gate/shut").unlink()
+        (self.folder / "switch/off").unlink()
         self.await_line("started again")
         cases = self.finish(process, 1)[1:]
         self.assertEqual([case["verdict"]["outcome"] for case in cases], ["same"] * 13)
@@ -78,10 +74,25 @@ class Reload(Shadowing):
         # The replies are the candidate's own, so replay has redacted them.
         self.assertEqual(["Hello." in json.dumps(case["turns"]) for case in cases], self.notes(cases))
 
+    def test_a_signal_during_the_start_waits_for_it(self):
+        os.mkfifo(self.folder / "key")
+        with (self.folder / "log").open("w") as log:
+            self.running = self.start(*HEARING, "capture", "--listen", 9000, "--key-file", "key", "-o", "out.zst",
+                                      stderr=log)
+        with open(self.folder / "key", "w") as key:
+            self.running.send_signal(signal.SIGHUP)
+            key.write("a key that is slow to come")
+        self.await_line("reloaded understudy.yaml")
+
+    def test_a_command_with_nothing_to_reload_ends_in_good_order(self):
+        process = self.launch("sink", "--listen", 9000, "-o", "out.zst", ready="Ctrl-C", program=HEARING)
+        process.send_signal(signal.SIGHUP)
+        self.assertEqual(process.wait(60), 0)
+
     def test_a_terminal_that_closes_ends_the_capture_in_good_order(self):
         ours, theirs = pty.openpty()
-        process = self.start("setsid", "--ctty", "env", "--default-signal=HUP", harness.PROGRAM, "capture", "-i", "lo",
-                             "--port", 8080, "-o", "out.zst", stdin=theirs, stderr=theirs, stdout=subprocess.DEVNULL)
+        process = self.start("setsid", "--ctty", *HEARING, "capture", "-i", "lo", "--port", 8080, "-o", "out.zst",
+                             stdin=theirs, stderr=theirs, stdout=subprocess.DEVNULL)
         os.close(theirs)
         self.assertIn(b"capturing on", os.read(ours, 4096))
         say("hello")

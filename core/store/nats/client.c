@@ -3,6 +3,7 @@
 #ifdef UNDERSTUDY_NATS
 
 #include "core/base/clock.h"
+#include "core/base/own.h"
 #include "core/store/nats/credentials.h"
 
 #include <inttypes.h>
@@ -133,7 +134,10 @@ static bool begin_session(struct client *c, struct error *err)
     struct session *s = c->session;
     AUTO(credentials_wipe) struct credentials with = {0};
     bool is_set = set_options(options, c->address, &with, err);
+    struct own_dialing dialing;
+    own_dialing_begin(&dialing, (uint16_t)c->address->port);
     natsStatus status = is_set ? natsConnection_Connect(&s->nats, options) : NATS_ERR;
+    own_dialing_end(&dialing);
     if (status == NATS_OK)
         status = natsInbox_Create(&s->inbox);
     if (status == NATS_OK)

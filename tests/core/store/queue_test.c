@@ -6,6 +6,8 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 enum { MANY = 500 };
 
@@ -42,6 +44,29 @@ TEST(a_full_queue_refuses_until_cases_are_taken)
     for (int i = 0; i < pushed / 4; i++)
         assert_pops(q, i);
     assert_int_equal(push(q, pushed), QUEUE_DONE);
+    queue_free(q);
+}
+
+TEST(memory_stands_in_for_a_disk_that_refuses_up_to_its_limit)
+{
+    struct error err;
+    assert_int_equal(mkdir("gone", 0700), 0);
+    struct case_queue *q = queue_new("gone", UINT64_MAX, &err);
+    assert_int_equal(rmdir("gone"), 0);
+    static char noise[256 * 1024];
+    uint64_t seed = 1;
+    for (size_t i = 0; i < sizeof(noise); i++)
+        noise[i] = (char)('A' + ((seed = seed * 6364136223846793005U + 1) >> 33) % 26);
+    AUTO_CASE struct agent_case *c = redacted_case("noisy");
+    struct agent_case *taken;
+    c->key_id = slice_at(noise, sizeof(noise));
+    while (queue_length(q) < MANY && queue_push(q, c, &err) == QUEUE_DONE)
+        continue;
+    assert_mentions(err.cause, "No such file");
+    assert_in_range(queue_bytes(q), 15 << 20, 16 << 20);
+    for (uint64_t left = queue_length(q) / 2; queue_length(q) > left; case_free(TAKE(taken)))
+        assert_int_equal(queue_pop(q, 0, &taken, &err), QUEUE_DONE);
+    assert_int_equal(queue_push(q, c, &err), QUEUE_DONE);
     queue_free(q);
 }
 
@@ -86,6 +111,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(a_full_queue_refuses_until_cases_are_taken),
+        SCRATCH_TEST(memory_stands_in_for_a_disk_that_refuses_up_to_its_limit),
         SCRATCH_TEST(cases_cross_threads_in_order_until_it_is_closed),
         SCRATCH_TEST(it_takes_no_raw_case_and_leaves_no_name),
     };

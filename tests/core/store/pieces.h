@@ -19,14 +19,15 @@ static inline slice_list pieces_of(struct arena *arena, struct slice file)
 /* The same frames under a new chain, which ends in a seal. */
 static inline struct slice sealed_again(struct arena *arena, slice_list pieces)
 {
-    enum { CASES_AT = 32 };
+    enum { FLAGS_AT = 12, REDACTED_FLAG = 2, CASES_AT = 32 };
     AUTO_BUFFER struct buffer file = {0};
     struct link last = {0};
     EACH (piece, pieces) {
         AUTO_BUFFER struct buffer frame = {0};
         buffer_add(&frame, slice_head(*piece, piece->len - LINK_BYTES));
         struct reader cases = reader_of(slice_from(*piece, frame.len + CASES_AT));
-        if (frame.len)
+        last.redacted = piece->ptr[frame.len + FLAGS_AT] & REDACTED_FLAG;
+if (frame.len)
             last = link_append(&frame, &last, read_le(&cases, 8), piece == &pieces.items[pieces.count - 1]);
         buffer_add(&file, buffer_slice(&frame));
     }

@@ -3,7 +3,6 @@
 #include "cli/log.h"
 #include "cli/terminal.h"
 #include "core/base/json.h"
-#include "core/store/store.h"
 
 #include <inttypes.h>
 
@@ -133,4 +132,18 @@ void account_print(FILE *to, struct slice record)
         print_losses(to, (struct counters){&counter, 1});
     }
     print_unread(to, &arena, json_get(account, "unread"));
+}
+
+void account_print_stream_lacks(FILE *to, const struct store_reader *reader)
+{
+    slice_list accounts = store_accounts(reader);
+    if (!store_tally(reader)->streams || accounts.count == 0)
+        return;
+    AUTO_ARENA struct arena scratch = {0};
+    struct slice last = accounts.items[accounts.count - 1];
+    if (!slice_equal(json_text(&scratch, json_get(json_parse(&scratch, last, NULL), "stage")), S("stream")))
+        return;
+    print_styled(to, STYLE_WARNING, "%s is incomplete:", store_file(reader, 0));
+    fputc('\n', to);
+    account_print(to, last);
 }

@@ -4,6 +4,7 @@
 #include "capture/capture.h"
 #include "core/base/buffer.h"
 #include "core/base/counter.h"
+#include "core/store/store.h"
 
 #include <stdio.h>
 
@@ -11,3 +12,5 @@
 void account_write(struct buffer *out, const char *stage, struct counters counters, unread_list unread);
 /* Prints such a record: the totals, each loss with its fix, and the servers that were not read. */
 void account_print(FILE *to, struct slice record);
+/* Of a stream that was read to its end: says what it no longer holds, or does not yet. */
+void account_print_stream_lacks(FILE *to, const struct store_reader *reader);

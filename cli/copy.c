@@ -218,11 +218,13 @@ static bool copy_cases(const struct invocation *call, const struct loaded_key *k
     const char *path = arena_copy(call->arena, slice_of(store_writer_path(copy.writer))).ptr;
     struct error damage;
     bool is_whole = inputs_intact(&inputs, &damage);
-    if (!output_note_if_partial(copy.writer, is_whole, 0, err) || !store_close(TAKE(copy.writer), err))
+    bool is_lacking;
+    if (!output_note_if_partial(copy.writer, is_whole, 0, err) ||
+        !output_conclude(copy.writer, &is_lacking, err) || !store_close(TAKE(copy.writer), err))
         return false;
     print_summary(&copy, count, path);
     if (is_whole)
-        return true;
+        return !is_lacking || fail(err, "the output lacks what the lines above count");
     *err = damage;
     return fail_while(err, "the copy lacks what could not be read");
 }

@@ -193,7 +193,10 @@ static bool follow(struct follower *f, struct error *err)
         if (!write_the_quiet(f, err))
             return false;
     }
-    return feeding_commit(&f->feeding, true, err);
+    if (!feeding_commit(&f->feeding, true, err))
+        return false;
+    feed_is_drained(f->feeding.feed); /* so that what we have read may be purged */
+    return true;
 }
 
 static bool finish(struct follower *f, struct error *err)
@@ -216,8 +219,8 @@ static bool finish(struct follower *f, struct error *err)
     print_counters(stderr, (struct counters){&left, 1});
     print_counters(stderr, feed_counters(f->feeding.feed));
     print_counters(stderr, redactor_counters(f->setup->redactor));
-    if (f->feeding.skipped)
-        return fail(err, "the copy lacks the messages that could not be read");
+    if (feed_has_missed_any(f->feeding.feed))
+        return fail(err, "the copy lacks the messages that were removed or could not be read");
     return true;
 }
 
@@ -236,10 +239,7 @@ static void follower_free(struct follower *f)
 bool copy_follow(const struct follow_setup *setup, struct error *err)
 {
     AUTO(follower_free) struct follower f = {setup, .counters = {FOLLOW_COUNTERS(AS_ROW)}};
-    EACH (input, setup->call->operands)
-        if (strcmp(*input, setup->output->path) == 0)
-            return fail(err, "a stream cannot be followed into itself");
-    if (!feeding_open(&f.feeding, setup->call, &setup->args->feeding, "copy", false, err) ||
+    if (!feeding_open(&f.feeding, setup->call, &setup->args->feeding, setup->output->path, "copy", false, err) ||
         !hold_open(&f.hold, setup->temporary_folder, setup->args->hold_bytes, err) ||
         !(f.feeding.writer = output_open(setup->output, setup->target, err)) ||
         !store_sync(f.feeding.writer, err) || /* what a forerunner left in the spool is written too */

@@ -50,7 +50,7 @@ bool feeding_refuse_options(const struct invocation *call, const struct option_d
 }
 
 bool feeding_open(struct feeding *f, const struct invocation *call, const struct feeding_args *args,
-                  const char *usual_group, bool gives_up, struct error *err)
+                  const char *output, const char *usual_group, bool gives_up, struct error *err)
 {
     *f = (struct feeding){.args = args, .group = args->group ? args->group : usual_group};
     if (call->operands.count != 1 || !is_stream_url(call->operands.items[0])) {
@@ -61,6 +61,10 @@ bool feeding_open(struct feeding *f, const struct invocation *call, const struct
         return fail(err, "--redeliver-after must be 1s or more");
     f->url = call->operands.items[0];
     f->feed = feed_open(f->url, (struct feed_terms){f->group, args->redeliver_ns, gives_up}, err);
+    if (f->feed && output && feed_comes_from(f->feed, output)) {
+        error_set(err, "a stream cannot be followed into itself: what is written would be taken again");
+        return fail_hint(err, "give -o a stream of another name");
+    }
     if (f->feed && args->redeliver_ns && args->redeliver_ns != feed_ack_wait_ns(f->feed))
         fprintf(stderr, "warning: the group '%s' exists, and keeps its --redeliver-after of %s\n", f->group,
                 duration_text(feed_ack_wait_ns(f->feed)).text);
@@ -187,6 +191,12 @@ static bool note_skip(struct feeding *f, struct error *err)
     return output_note_if_partial(f->writer, false, 0, err) && sync_output(f, err);
 }
 
+static bool note_loss(struct feeding *f, struct error *err)
+{
+    report_error(err);
+    return feeding_store_record(f, feed_account(f->feed), err);
+}
+
 static void tell_of_server(struct feeding *f)
 {
     const struct error *trouble = feed_trouble(f->feed);
@@ -211,6 +221,8 @@ bool feeding_take(struct feeding *f, int64_t timeout_ns, struct agent_case **c, 
     tell_of_server(f);
     if (result == FEED_ACCOUNT)
         return pass_account(f, *receipt, err);
+    if (result == FEED_LOSS)
+        return note_loss(f, err);
     return result == FEED_SKIPPED ? note_skip(f, err) : result != FEED_FAILED;
 }
 

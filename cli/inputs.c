@@ -1,5 +1,6 @@
 #include "cli/inputs.h"
 
+#include "cli/account.h"
 #include "cli/scenario_set.h"
 #include "cli/terminal.h"
 
@@ -112,6 +113,8 @@ void inputs_close(struct inputs *inputs)
                          input->path);
             fputc('\n', stderr);
         }
+        if (input->reader)
+            account_print_stream_lacks(stderr, input->reader);
         store_reader_free(input->reader);
         case_free(input->scenario);
     }

@@ -4,6 +4,7 @@
 #include "cli/terminal.h"
 #include "cli/world_contracts.h"
 #include "core/base/clock.h"
+#include "core/store/stream.h"
 
 #include <sys/stat.h>
 
@@ -30,7 +31,7 @@ static bool check_places(word_list operands, const char *folder, struct error *e
         error_set(err, "pick cannot read a pipe: a scenario names the file that it came from");
         return fail_hint(err, "save the cases in a file first");
     }
-    if (!folder || !folder[0] || strcmp(folder, "-") == 0 ||
+    if (!folder || !folder[0] || strcmp(folder, "-") == 0 || is_stream_url(folder) ||
         (stat(folder, &info) == 0 && !S_ISDIR(info.st_mode))) {
         error_set(err, "-o must name a folder");
         return fail_hint(err, "give the folder of the regression set, such as -o regressions/");

@@ -14,6 +14,7 @@
 enum { PLAYS_PER_SANDBOX = 2 };
 
 #define IDLE_WAIT_NS (200 * NS_PER_MS)
+#define MILESTONE_EVERY_NS (NS_PER_SECOND * 3600)
 #define STILL_GIVING UINT64_MAX
 
 struct held_case {
@@ -26,6 +27,7 @@ struct worker {
     struct feeding feeding;
     struct replaying replaying;
     STAILQ_HEAD(, held_case) held;
+    int64_t milestone_due_ns;
     bool has_started, is_capped, has_failed;
     struct error failure;
 };
@@ -79,6 +81,29 @@ static bool play(struct worker *w, struct agent_case *c, struct receipt *receipt
     return true;
 }
 
+/* From these times a report tells whether the workers, between them, came to the end of the stream. */
+static bool store_milestone(struct feeding *f, const char *name, int64_t at_ns, struct error *err)
+{
+    AUTO_BUFFER struct buffer record = {0};
+    buffer_add(&record, S("{\"type\":\"account\",\"stage\":\"worker\""));
+    json_write_member(&record, "stream", path_last_part(f->url));
+    json_write_member(&record, "group", slice_of(f->group));
+    buffer_printf(&record, ",\"counters\":{},\"%s\":\"", name);
+    time_format(&record, at_ns);
+    buffer_add(&record, S("\"}"));
+    return feeding_store_record(f, buffer_slice(&record), err);
+}
+
+/* Others may have seen the stream drained before this case came. */
+static bool note_work(struct worker *w, struct error *err)
+{
+    int64_t now_ns = clock_monotonic_ns();
+    if (now_ns < w->milestone_due_ns)
+        return true;
+    w->milestone_due_ns = now_ns + MILESTONE_EVERY_NS;
+    return store_milestone(&w->feeding, "draining", clock_wall_ns(), err);
+}
+
 static bool take_a_step(struct worker *w, struct error *err)
 {
     struct replaying *r = &w->replaying;
@@ -89,6 +114,10 @@ static bool take_a_step(struct worker *w, struct error *err)
         !feeding_take(&w->feeding, pending || w->feeding.unsynced.count ? 0 : IDLE_WAIT_NS, &c, &receipt,
                       err))
         return false;
+    if (c && !note_work(w, err)) {
+        case_free(c);
+        return false;
+    }
     if (c)
         return play(w, c, receipt, err);
     return replaying_collect(r, err) && feeding_commit(&w->feeding, pending == 0, err);
@@ -116,22 +145,23 @@ static bool work(struct worker *w, struct error *err)
     return fail_hint(err, "raise --max-tokens or --max-cost; the other cases wait in the stream");
 }
 
-/* From these times a report tells whether the workers that set out to drain a stream did so, between them. */
-static bool store_milestone(struct feeding *f, const char *name, struct error *err)
+static bool has_lost_verdicts(struct feeding *f)
 {
-    AUTO_BUFFER struct buffer record = {0};
-    buffer_add(&record, S("{\"type\":\"account\",\"stage\":\"worker\""));
-    json_write_member(&record, "stream", path_last_part(f->url));
-    json_write_member(&record, "group", slice_of(f->group));
-    buffer_printf(&record, ",\"counters\":{},\"%s\":\"", name);
-    time_format(&record, clock_wall_ns());
-    buffer_add(&record, S("\"}"));
-    return feeding_store_record(f, buffer_slice(&record), err);
+    struct counters counters = store_writer_counters(f->writer);
+    EACH (counter, counters)
+        if (strcmp(counter->name, "stream_replaced") == 0)
+            return counter->value;
+    return false;
 }
 
+/* Of workers that stop together, the one that saw it drained has the later time. */
 static bool store_ending(struct feeding *f, struct error *err)
 {
-    return (!f->is_drained || store_milestone(f, "drained", err)) &&
+    int64_t asked_ns = clock_wall_ns();
+    f->is_drained = (f->args->drain && f->is_drained) || feed_is_drained(f->feed);
+    return store_milestone(f, f->is_drained ? "drained" : "draining",
+                           f->is_drained ? clock_wall_ns() : asked_ns, err) &&
+           output_note_if_partial(f->writer, !has_lost_verdicts(f), 0, err) &&
            store_append_counters(f->writer, "taker", feed_counters(f->feed), err);
 }
 
@@ -155,9 +185,10 @@ static enum exit_status run_worker(struct worker *w, const struct replaying_setu
               "worker alone\n",
               stderr);
     r->progress = progress_start("replaying", "cases", 0);
-    bool whole = (!f->args->drain || store_milestone(f, "draining", &err)) && work(w, &err);
-    bool is_short = f->skipped || (f->args->drain && !f->is_drained);
+    bool whole = (!f->args->drain || store_milestone(f, "draining", clock_wall_ns(), &err)) && work(w, &err);
     whole = store_ending(f, whole ? &err : &later_err) && whole;
+    bool is_short =
+        feed_has_missed_any(f->feed) || has_lost_verdicts(f) || (f->args->drain && !f->is_drained);
     progress_clear();
     print_counters(stderr, feed_counters(f->feed));
     feeding_close(f);
@@ -178,7 +209,7 @@ enum exit_status replay_as_worker(struct replaying_setup setup, const struct fee
     setup.on_played = keep_play;
     setup.user = &w;
     struct error err;
-    bool is_open = feeding_open(&w.feeding, setup.call, args, "replay", true, &err);
+    bool is_open = feeding_open(&w.feeding, setup.call, args, setup.output->path, "replay", true, &err);
     interrupts_catch(NULL);
     enum exit_status status = is_open ? run_worker(&w, &setup) : report_error(&err);
     feeding_close(&w.feeding);

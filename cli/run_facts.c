@@ -114,6 +114,8 @@ static void read_accounts(struct run_facts *facts, const struct store_reader *re
         /* A copy has no provenance, and always ends in an account of its own. */
         if (slice_equal(stage, S("copy")))
             facts->written_by = S("copy");
+        if (slice_equal(stage, S("stream"))) /* a reader leaves one only if the stream lacks something */
+            facts->is_unfinished = true;
         if (slice_equal(stage, S("partial"))) {
             facts->is_unfinished |= has_count(account, "counters.unfinished");
             facts->is_narrowed |= has_count(account, "counters.cases_named");

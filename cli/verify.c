@@ -67,7 +67,7 @@ static enum exit_status print_findings(const char *path, const struct store_read
                                               : STYLE_WARNING,
                 audit.state, tally);
     if (audit.passes && tally->streams)
-        puts("; a stream has no seal, so it cannot show that none was removed");
+        puts("; a stream has no seal, so it cannot show that none was changed");
     else if (audit.passes)
         print_seal(tally);
     else if (is_damaged)
@@ -78,6 +78,7 @@ static enum exit_status print_findings(const char *path, const struct store_read
     if (audit.passes && audit.signer.len)
         printf("  signed by %.*s, %s\n", FMT(audit.signer),
                trusted.count ? "a trusted key" : "which was not checked against a trusted key: add --key");
+    account_print_stream_lacks(stdout, reader);
     fflush(stdout);
     for (size_t i = 0; store_damage(reader, i); i++)
         report_error(store_damage(reader, i));

@@ -38,6 +38,10 @@ static void judge_integrity(struct judging *j)
     }
     c->met = j->card->runs.count > 0;
     c->found = count_words(j->arena, j->card->runs.count, "intact run");
+    EACH (run, j->card->runs)
+        if (run->is_stream)
+            c->found = arena_printf(j->arena, "%.*s; a stream has no seal, so a change would not show",
+                                    FMT(count_words(j->arena, j->card->runs.count, "readable run")));
 }
 
 static void judge_finish(struct judging *j)
@@ -45,7 +49,7 @@ static void judge_finish(struct judging *j)
     struct criterion *c = add_criterion(j, STAGE_OFFLINE, "finished", S("no run was left unfinished"));
     c->met = true;
     c->found = S("none was");
-    c->remedy = S("play it again to its end, and give that run instead");
+    c->remedy = S("play it again to its end, and give that run instead; workers end with --drain");
     EACH (run, j->card->runs) {
         if (run->is_unfinished && !run->is_baseline && c->met) {
             c->met = false;

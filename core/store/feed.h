@@ -19,6 +19,8 @@ enum feed_result {
     FEED_DRAINED, /* every case has been acknowledged, by us or by another */
     FEED_SKIPPED, /* one message is unreadable or was given up, and counted; `err` says why. The feed goes on
                    */
+    FEED_LOSS, /* messages were removed unread; `err` says so. Store feed_account() durably, or take no more
+                */
     FEED_FAILED,
 };
 
@@ -33,6 +35,8 @@ struct feed_terms {
 
 /* Makes the stream if it is missing. */
 struct feed *feed_open(const char *url, struct feed_terms terms, struct error *err);
+/* Whether `path` leads to the same stream, under whatever name for its server. */
+bool feed_comes_from(const struct feed *feed, const char *path);
 /* The group's, whatever the terms said. */
 int64_t feed_ack_wait_ns(const struct feed *feed);
 /* With FEED_CASE, the caller frees the case, and gives the receipt back through one of the two below. */
@@ -45,7 +49,8 @@ void feed_release(struct feed *feed, struct receipt *receipt);
 /* The same for each delivery of one message, and different for any other message, stream or group. */
 struct slice receipt_id(const struct receipt *receipt);
 
-/* After FEED_ACCOUNT, its JSON; valid until the next. Its receipt_id() is the same in every group. */
+/* After FEED_ACCOUNT or FEED_LOSS, its JSON; valid until the next. Its receipt_id() is the same in every
+ * group. */
 struct slice feed_account(const struct feed *feed);
 
 struct feed_backlog {
@@ -56,8 +61,13 @@ struct feed_backlog {
 /* First has the server hear of what was acknowledged. False if it is away. No account may be in hand. */
 MUST_CHECK bool feed_backlog(struct feed *feed, struct feed_backlog *backlog);
 
+/* A last look, which takes nothing. False too if the server is away, or has lost what no one has told of. */
+bool feed_is_drained(struct feed *feed);
+
 /* Why the last feed_next() could not reach the server, or NULL if it could. */
 const struct error *feed_trouble(const struct feed *feed);
+/* Whether a message was skipped or removed, which the group should have had. */
+bool feed_has_missed_any(const struct feed *feed);
 struct counters feed_counters(struct feed *feed);
 /* Releases the receipts still out. Takes NULL. */
 void feed_close(struct feed *feed);

@@ -128,6 +128,10 @@ bool output_file_open(struct output_file *file, const struct store_target *targe
 {
     file->fd = -1;
     file->path = arena_copy(&file->arena, slice_of(target->path)).ptr;
+    if (is_stream_url(file->path)) {
+        error_set(err, "this command writes a file, and a stream takes only cases");
+        return fail_hint(err, "name a file with -o");
+    }
     if (!open_target(file, target, err))
         return false;
     /* By this lock a reader tells a file that is still being written from one that was cut. */

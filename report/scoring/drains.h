@@ -1,5 +1,4 @@
-/* Workers that set out to drain a stream make one run, which is unfinished until one of them has seen it
- * done. */
+/* A group's workers make one run, which is unfinished until one of them has seen the stream drained. */
 #pragma once
 
 #include "report/scorecard.h"

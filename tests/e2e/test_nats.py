@@ -209,6 +209,24 @@ class Outages(Streams):
         self.assertEqual(self.names(), ["first", "a", "b", "c", "last"])
         self.assertRegex(self.understudy("verify", self.url, "--account").stdout, "2 +cases were dropped")
 
+    def test_a_disk_with_room_for_one_case_carries_them_all_and_a_full_one_is_told_of_once(self):
+        self.server.start()
+        disk = self.folder / "disk"
+        disk.mkdir()
+        subprocess.run(["mount", "-t", "tmpfs", "-o", "size=32k,mode=700", "none", disk], check=True)
+        self.addCleanup(subprocess.run, ["umount", "-l", disk])
+        process = self.launch(9000, "--spool", disk)
+        for count, name in enumerate("ab", 1):
+            self.send(process, name, size=20000)
+            self.await_metric(process, f"store_stream_sent_total {count}")
+        self.send(process, "c", "d", size=40000)
+        self.await_metric(process, "store_spool_overflow_total 2")
+        self.server.api("STREAM.DELETE.cases")  # so that the first try at the end fails
+        self.send(process, "e")
+        self.stop(process, status=3)
+        said = process.log.read_text()
+        self.assertEqual((said.count("No space left"), said.count("wait in"), self.names()), (1, 0, ["e"]))
+
     def test_watch_and_sink_write_runs_that_report_reads(self):
         self.server.start()
         shutil.copy(Path(__file__).with_name("scripted_agent.py"), self.folder / "agent.py")

@@ -45,9 +45,11 @@ class Nkey:
 class Access(recordings.Replaying):
     def setUp(self):
         super().setUp()
-        recordings.write_cases(self.folder / "cases.jsonl", {"a1": [recordings.get("http://shop.test/a")]})
+        self.writes = 0
 
     def write(self, url, status=0, **variables):
+        self.writes += 1
+        recordings.write_cases(self.folder / "cases.jsonl", {f"a{self.writes}": [recordings.get("http://shop.test/a")]})
         done = self.understudy("copy", "cases.jsonl", "-o", url, status=status, env={**self.env, **variables})
         self.assertNotRegex(done.stderr, "c0rrect|wrong-horse")
         return done.stderr
@@ -62,7 +64,10 @@ class Access(recordings.Replaying):
         (self.folder / "saved.nk").write_text(f"\ufeff{known.seed}\r\n\r\n")
         (self.folder / "unknown.nk").write_text(unknown.seed)
         least = ["$JS.API.STREAM.INFO.cases", "$JS.API.STREAM.CREATE.cases", "understudy.cases.>"]
+        worker = ["$JS.ACK.cases.>", "$JS.API.STREAM.INFO.cases", "$JS.API.STREAM.MSG.GET.cases",
+                  *(f"$JS.API.CONSUMER.{verb}.cases.*" for verb in ["INFO", "DURABLE.CREATE", "MSG.NEXT"])]
         users = [{"user": "ann", "password": PASSWORD, "permissions": {"publish": least, "subscribe": "_INBOX.>"}},
+                 {"user": "bob", "password": PASSWORD, "permissions": {"publish": worker, "subscribe": "_INBOX.>"}},
                  {"nkey": known.public}]
         server = streaming.Server(self, f"authorization {{ users: {json.dumps(users)} }}")
         url = server.url("cases")
@@ -71,6 +76,9 @@ class Access(recordings.Replaying):
         self.write(url, NATS_NKEY="known.nk")
         self.write(url, NATS_NKEY="saved.nk")
         self.assertIn("4 cases", self.understudy("verify", url, env={**self.env, "NATS_NKEY": "known.nk"}).stdout)
+        taken = self.understudy("copy", url, "--follow", "--drain", "-o", "out/",
+                                env={**self.env, "NATS_USER": "bob", "NATS_PASSWORD": PASSWORD})
+        self.assertIn("copied 4 cases", taken.stderr)
         self.assert_refused(url)
         self.assert_refused(url.replace("//", "//ann:wrong-horse@"))
         self.assert_refused(url, NATS_NKEY="unknown.nk")

@@ -3,20 +3,28 @@
 #include "core/store/feed.h"
 
 #include "core/base/clock.h"
-#include "core/store/nats/jetstream.h"
+#include "core/store/nats/group.h"
 #include "core/store/nats/keeper.h"
 
 #include <inttypes.h>
 #include <poll.h>
 
-#define DEFAULT_ACK_WAIT_NS (30 * NS_PER_SECOND)
-#define SHORTEST_ACK_WAIT_NS (500 * NS_PER_MS)
 #define LONGEST_PULL_NS (30 * NS_PER_SECOND)
 #define RETRY_NS (200 * NS_PER_MS)
 #define ACCOUNTS_EVERY_NS NS_PER_SECOND
+#define AUDIT_EVERY_NS (2 * NS_PER_SECOND)
 
-enum { MAX_ACK_PENDING = 65536 };
-enum { TAKEN, REDELIVERED, UNREADABLE, GIVEN_UP, OUTAGES, COUNTER_COUNT };
+enum {
+    TAKEN,
+    REDELIVERED,
+    UNREADABLE,
+    GIVEN_UP,
+    OUTAGES,
+    REMOVED_UNREAD,
+    REMOVED_EARLIER,
+    REPLACED,
+    COUNTER_COUNT
+};
 
 static const struct counter counter_rows[COUNTER_COUNT] = {
     [TAKEN] = {"feed_taken", "cases were taken from the stream"},
@@ -25,125 +33,44 @@ static const struct counter counter_rows[COUNTER_COUNT] = {
     [GIVEN_UP] = {"feed_given_up", "cases were given up, since no taker ever finished them",
                   "they are still in the stream: replay each alone, with --case"},
     [OUTAGES] = {"feed_outages", "times the server went away"},
-};
-
-/* A consumer follows one subject, so a group has two. */
-struct consumer {
-    const char *name;
-    struct slice subject;
-    struct slice scope; /* of its receipts' ids */
-    int64_t ack_wait_ns;
+    [REMOVED_UNREAD] = {"feed_removed_unread",
+                        "messages left the stream before this group was known to have read them",
+                        "add workers, raise the stream's limits, and purge only what has been read"},
+    [REMOVED_EARLIER] = {"feed_removed_earlier", "messages had left the stream before this group was made",
+                         "start the workers sooner, or raise the stream's limits"},
+    [REPLACED] = {"feed_stream_replaced", "times the stream was deleted, with all that waited in it",
+                  "drain a stream before deleting it"},
 };
 
 struct feed {
     struct arena arena;
     struct stream_address address;
-    struct consumer cases, accounts;
     struct client client;
+    struct group group;
+    struct group_audit audit; /* the last */
     struct keeper *keeper;
-    int64_t accounts_due_ns;
+    int64_t accounts_due_ns, audit_due_ns;
     struct buffer account;
-    bool gives_up, was_drained, is_away;
+    bool gives_up, has_told_loss, was_drained, is_away;
     struct error why_away;
     struct counter counters[COUNTER_COUNT];
 };
 
-static bool read_ack_wait(int64_t *ack_wait_ns, struct error *err)
+static bool start(struct feed *feed, const char *url, struct feed_terms terms, struct error *err)
 {
-    struct slice text = slice_of(getenv("UNDERSTUDY_ACK_WAIT"));
-    if (*ack_wait_ns)
-        return true;
-    *ack_wait_ns = DEFAULT_ACK_WAIT_NS;
-    return text.len == 0 || (duration_parse(text, ack_wait_ns) && *ack_wait_ns >= SHORTEST_ACK_WAIT_NS) ||
-           fail(err, "UNDERSTUDY_ACK_WAIT must be a time of at least 500ms, such as 30s");
-}
-
-/* The server's own limit on deliveries drops a message without a word, so the count is kept here instead. */
-static bool make_consumer(struct feed *feed, struct arena *arena, const struct consumer *consumer,
-                          struct api_result *info, struct error *err)
-{
-    struct slice config = arena_printf(
-        arena,
-        "{\"stream_name\":\"%s\",\"config\":{\"durable_name\":\"%s\",\"deliver_policy\":\"all\","
-        "\"ack_policy\":\"explicit\",\"filter_subject\":\"%s\",\"max_deliver\":-1,"
-        "\"ack_wait\":%" PRId64 ",\"max_ack_pending\":%d}}",
-        feed->address.name, consumer->name, consumer->subject.ptr, consumer->ack_wait_ns, MAX_ACK_PENDING);
-    return jetstream_call(&feed->client, arena, "CONSUMER.DURABLE.CREATE", consumer->name, config, info, err);
-}
-
-static bool find_consumer(struct feed *feed, struct consumer *consumer, struct error *err)
-{
-    AUTO_ARENA struct arena scratch = {0};
-    struct api_result info;
-    if (!jetstream_call(&feed->client, &scratch, "CONSUMER.INFO", consumer->name, S(""), &info, err) &&
-        (info.code != API_NO_CONSUMER || !make_consumer(feed, &scratch, consumer, &info, err)))
-        return false;
-    const struct json *config = json_get(info.json, "config");
-    uint64_t max_deliveries = api_number(info, "config.max_deliver");
-    consumer->ack_wait_ns = (int64_t)api_number(info, "config.ack_wait");
-    if (slice_equal(json_text(&scratch, json_get(config, "ack_policy")), S("explicit")) &&
-        slice_equal(json_text(&scratch, json_get(config, "filter_subject")), consumer->subject) &&
-        !json_get(config, "deliver_subject") &&
-        (max_deliveries == 0 || max_deliveries > FEED_MAX_DELIVERIES) &&
-        consumer->ack_wait_ns >= SHORTEST_ACK_WAIT_NS)
-        return true;
-    error_set(err, "the consumer %s of %s has settings under which cases could be lost", consumer->name,
-              feed->address.url);
-    return fail_hint(
-        err, "it must pull %s, acknowledge explicitly within 500ms or more, and allow over %d deliveries",
-        consumer->subject.ptr, FEED_MAX_DELIVERIES);
-}
-
-/* Makes what is missing, so that takers may start before the first writer. */
-static bool join_group(struct feed *feed, struct error *err)
-{
-    struct stream_state stream;
-    if (!jetstream_find(&feed->client, MISSING_IS_MADE, &stream, err) ||
-        !find_consumer(feed, &feed->cases, err))
-        return false;
-    feed->accounts.ack_wait_ns = feed->cases.ack_wait_ns;
-    return find_consumer(feed, &feed->accounts, err);
-}
-
-static void name_consumers(struct feed *feed, const char *group)
-{
-    struct arena *arena = &feed->arena;
-    const char *stream = feed->address.name;
-    feed->cases = (struct consumer){arena_copy(arena, slice_of(group)).ptr,
-                                    arena_printf(arena, SUBJECT_PREFIX "%s.case", stream),
-                                    arena_printf(arena, "%s %s", stream, group), feed->cases.ack_wait_ns};
-    feed->accounts =
-        (struct consumer){arena_printf(arena, "%s~accounts", group).ptr,
-                          arena_printf(arena, SUBJECT_PREFIX "%s.record", stream), slice_of(stream)};
-}
-
-static bool check_group(const char *group, struct error *err)
-{
-    size_t len = 0;
-    while (is_alnum(group[len]) || group[len] == '-' || group[len] == '_')
-        len++;
-    return (len > 0 && len <= MAX_STREAM_NAME_BYTES && !group[len]) ||
-           fail(err, "a group's name is up to %d letters, digits, - and _", MAX_STREAM_NAME_BYTES);
-}
-
-static bool start(struct feed *feed, const char *url, const char *group, struct error *err)
-{
-    if (!stream_address_parse(&feed->address, &feed->arena, url, err) || !check_group(group, err) ||
-        !read_ack_wait(&feed->cases.ack_wait_ns, err))
-        return false;
-    name_consumers(feed, group);
-    return join_group(feed, err) &&
-           (feed->keeper = keeper_open(&feed->address, feed->cases.ack_wait_ns, err));
+    return stream_address_parse(&feed->address, &feed->arena, url, err) &&
+           group_init(&feed->group, &feed->arena, &feed->client, terms.group, terms.ack_wait_ns, err) &&
+           group_join(&feed->group, err) &&
+           (feed->keeper = keeper_open(&feed->address, feed_ack_wait_ns(feed), err));
 }
 
 struct feed *feed_open(const char *url, struct feed_terms terms, struct error *err)
 {
     struct feed *feed = must_alloc(sizeof(*feed));
     feed->client.address = &feed->address;
-    feed->cases.ack_wait_ns = terms.ack_wait_ns;
     feed->gives_up = terms.gives_up;
     memcpy(feed->counters, counter_rows, sizeof(counter_rows));
-    if (!start(feed, url, terms.group, err))
+    if (!start(feed, url, terms, err))
         feed_close(TAKE(feed));
     return feed;
 }
@@ -196,7 +123,7 @@ static enum feed_result take(struct feed *feed, const struct consumer *from, str
                              .previous = arena_copy(&scratch, answer.previous)};
 
     struct slice name =
-        answer.id.len ? answer.id
+        answer.id.len ? jetstream_plain_id(answer.id)
                       : arena_printf(&scratch, "%" PRIu64 " %.*s", facts.sequence, FMT(facts.stored_at));
     struct receipt *taken =
         keeper_take(feed->keeper, parcel_id_text(&scratch, parcel_id_of(from->scope, name)), facts.sequence,
@@ -209,7 +136,7 @@ static enum feed_result take(struct feed *feed, const struct consumer *from, str
         keeper_settle(feed->keeper, taken, FATE_RELEASED);
         return FEED_FAILED;
     }
-    if (unpacking == UNPACKED && from == &feed->accounts && !content.c) {
+    if (unpacking == UNPACKED && from == &feed->group.accounts && !content.c) {
         feed->account.len = 0;
         buffer_add(&feed->account, content.account);
         *receipt = taken;
@@ -254,11 +181,8 @@ static bool ask_backlog(struct feed *feed, const struct consumer *of, struct fee
 {
     AUTO_ARENA struct arena scratch = {0};
     struct api_result info;
-    if (!jetstream_call(&feed->client, &scratch, "CONSUMER.INFO", of->name, S(""), &info, err)) {
-        err->machine |=
-            info.code == API_NO_CONSUMER || info.code == API_NO_STREAM; /* we will make them again */
+    if (!group_ask(&feed->group, &scratch, of, &info, err))
         return false;
-    }
     *backlog = (struct feed_backlog){api_number(info, "num_pending"), api_number(info, "num_ack_pending")};
     return true;
 }
@@ -267,11 +191,11 @@ static enum feed_result look_whether_drained(struct feed *feed, struct error *er
 {
     struct feed_backlog left;
     keeper_catch_up(feed->keeper);
-    if (!ask_backlog(feed, &feed->cases, &left, err))
+    if (!ask_backlog(feed, &feed->group.cases, &left, err))
         return FEED_FAILED;
     if (left.waiting || left.held_by_others)
         return FEED_IDLE;
-    if (!ask_backlog(feed, &feed->accounts, &left, err))
+    if (!ask_backlog(feed, &feed->group.accounts, &left, err))
         return FEED_FAILED;
     if (left.waiting || left.held_by_others)
         feed->accounts_due_ns = 0;
@@ -283,30 +207,97 @@ bool feed_backlog(struct feed *feed, struct feed_backlog *backlog)
     struct error left_for_feed_next;
     keeper_catch_up(feed->keeper);
     uint64_t ours = keeper_count(feed->keeper);
-    if (!client_is_open(&feed->client) || !ask_backlog(feed, &feed->cases, backlog, &left_for_feed_next))
+    if (!client_is_open(&feed->client) ||
+        !ask_backlog(feed, &feed->group.cases, backlog, &left_for_feed_next))
         return false;
     backlog->held_by_others -= min_size(backlog->held_by_others, ours);
     return true;
+}
+
+static bool has_loss(const struct group_audit *audit)
+{
+    return audit->removed_unread || audit->removed_earlier || audit->is_replaced;
+}
+
+/* Takers that find the same loss write the same account, which a report counts once. */
+static void write_loss(struct feed *feed)
+{
+    const struct group_audit *audit = &feed->audit;
+    const uint64_t found[] = {audit->removed_unread, audit->removed_earlier, audit->is_replaced};
+    struct counter rows[COUNT_OF(found) + 1] = {
+        {"unfinished", .value = audit->removed_unread || audit->is_replaced}};
+    for (size_t i = 0; i < COUNT_OF(found); i++) {
+        feed->counters[REMOVED_UNREAD + i].value += found[i];
+        rows[i + 1] = counter_rows[REMOVED_UNREAD + i];
+        rows[i + 1].value = found[i];
+    }
+    feed->account.len = 0;
+    store_write_account(&feed->account, "partial", (struct counters){rows, COUNT_OF(rows)});
+    feed->account.len--; /* its closing brace */
+    buffer_printf(&feed->account, ",\"period\":\"%s-%" PRId64 "-%" PRIu64 "-%" PRIu64 "\"}",
+                  feed->group.cases.name, audit->made_ns, audit->was.read, audit->was.counted);
+}
+
+/* Gives `if_whole`, unless the stream has lost something. */
+static enum feed_result audit(struct feed *feed, enum feed_result if_whole, struct error *err)
+{
+    if (!group_audit(&feed->group, &feed->audit, err))
+        return FEED_FAILED;
+    feed->audit_due_ns = clock_monotonic_ns() + AUDIT_EVERY_NS;
+    if (!has_loss(&feed->audit))
+        return group_move_on(&feed->group, &feed->audit, err) ? if_whole : FEED_FAILED;
+    write_loss(feed);
+    feed->has_told_loss = true;
+    error_set(err, "%s has lost messages that the group '%s' may not have read", feed->address.url,
+              feed->group.cases.name);
+    error_hint(err, "they expired, or were purged or deleted; the output has the count");
+    return FEED_LOSS;
+}
+
+static bool catch_up_with_server(struct feed *feed, struct error *err)
+{
+    if (!client_is_open(&feed->client)) {
+        feed->audit_due_ns = 0;
+        if (!group_join(&feed->group, err))
+            return false;
+    }
+    if (feed->has_told_loss && !group_move_on(&feed->group, &feed->audit, err))
+        return false;
+    feed->has_told_loss = false;
+    return true;
+}
+
+bool feed_is_drained(struct feed *feed)
+{
+    struct error ignored;
+    struct group_audit now;
+    keeper_catch_up(feed->keeper);
+    return client_is_open(&feed->client) && catch_up_with_server(feed, &ignored) &&
+           group_audit(&feed->group, &now, &ignored) && !has_loss(&now) &&
+           group_move_on(&feed->group, &now, &ignored) &&
+           look_whether_drained(feed, &ignored) == FEED_DRAINED;
 }
 
 /* That it is drained is said at once the first time, and after the whole wait from then on. */
 static enum feed_result try_next(struct feed *feed, int64_t wait_ns, struct agent_case **c,
                                  struct receipt **receipt, struct error *err)
 {
-    if (!client_is_open(&feed->client) && !join_group(feed, err))
+    if (!catch_up_with_server(feed, err))
         return FEED_FAILED;
     enum feed_result result = FEED_IDLE;
+    if (clock_monotonic_ns() >= feed->audit_due_ns && (result = audit(feed, FEED_IDLE, err)) != FEED_IDLE)
+        return result;
     if (clock_monotonic_ns() >= feed->accounts_due_ns) {
-        if ((result = pull(feed, &feed->accounts, 0, c, receipt, err)) != FEED_IDLE)
+        if ((result = pull(feed, &feed->group.accounts, 0, c, receipt, err)) != FEED_IDLE)
             return result;
         feed->accounts_due_ns = clock_monotonic_ns() + ACCOUNTS_EVERY_NS;
     }
-    if (!feed->was_drained && (result = pull(feed, &feed->cases, 0, c, receipt, err)) == FEED_IDLE)
+    if (!feed->was_drained && (result = pull(feed, &feed->group.cases, 0, c, receipt, err)) == FEED_IDLE)
         result = look_whether_drained(feed, err);
     if (result == FEED_IDLE && (wait_ns > 0 || feed->was_drained) &&
-        (result = pull(feed, &feed->cases, wait_ns, c, receipt, err)) == FEED_IDLE)
+        (result = pull(feed, &feed->group.cases, wait_ns, c, receipt, err)) == FEED_IDLE)
         result = look_whether_drained(feed, err);
-    return result;
+    return result == FEED_DRAINED && !feed->was_drained ? audit(feed, result, err) : result;
 }
 
 enum feed_result feed_next(struct feed *feed, int64_t timeout_ns, struct agent_case **c,
@@ -331,9 +322,21 @@ struct slice feed_account(const struct feed *feed)
     return buffer_slice(&feed->account);
 }
 
+bool feed_comes_from(const struct feed *feed, const char *path)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    struct error ignored;
+    struct stream_address address;
+    if (!stream_address_parse(&address, &scratch, path, &ignored) || strcmp(address.name, feed->address.name) != 0)
+        return false;
+    AUTO(client_close) struct client other = {&address};
+    struct stream_state stream;
+    return jetstream_find(&other, MISSING_FAILS, &stream, &ignored) && stream.made_ns == feed->group.made_ns;
+}
+
 int64_t feed_ack_wait_ns(const struct feed *feed)
 {
-    return feed->cases.ack_wait_ns;
+    return feed->group.cases.ack_wait_ns;
 }
 
 const struct error *feed_trouble(const struct feed *feed)
@@ -349,6 +352,12 @@ void feed_acknowledge(struct feed *feed, struct receipt *receipt)
 void feed_release(struct feed *feed, struct receipt *receipt)
 {
     keeper_settle(feed->keeper, receipt, FATE_RELEASED);
+}
+
+bool feed_has_missed_any(const struct feed *feed)
+{
+    const struct counter *c = feed->counters;
+    return c[UNREADABLE].value || c[GIVEN_UP].value || c[REMOVED_UNREAD].value || c[REPLACED].value;
 }
 
 struct counters feed_counters(struct feed *feed)

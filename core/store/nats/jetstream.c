@@ -80,6 +80,13 @@ static bool takes_our_subjects(const char *name, struct arena *arena, struct api
     return false;
 }
 
+int64_t stream_made_ns(struct api_result info)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    int64_t made_ns;
+    return time_scan(json_text(&scratch, json_get(info.json, "created")), &made_ns) ? made_ns : 0;
+}
+
 bool jetstream_find(struct client *c, enum if_missing if_missing, struct stream_state *state,
                     struct error *err)
 {
@@ -101,13 +108,44 @@ bool jetstream_find(struct client *c, enum if_missing if_missing, struct stream_
         return fail_hint(err, "choose another name, or give it the subject " SUBJECT_PREFIX "%s.>",
                          address->name);
     }
+    if (!slice_equal(json_text(&scratch, json_path(info.json, "config.retention")), S("limits"))) {
+        error_set(err, "the stream %s removes messages as they are read, or if no one reads", address->url);
+        return fail_hint(err, "choose another name, or make it with the retention policy 'limits'");
+    }
     size_t own_limit = api_number(info, "config.max_msg_size");
     *state = (struct stream_state){api_number(info, "state.first_seq"), api_number(info, "state.last_seq"),
+                                   api_number(info, "state.messages"), stream_made_ns(info),
                                    min_size(own_limit ? own_limit : SIZE_MAX, client_max_payload(c))};
     if (state->max_message_bytes >= 2 * (size_t)HEADER_ROOM_BYTES)
         return true;
     error_set(err, "%s takes only messages under %d bytes", address->url, 2 * HEADER_ROOM_BYTES);
     return fail_hint(err, "raise the server's max_payload, or the stream's max_msg_size");
+}
+
+/* For a while the server remembers even the id of a message that was purged. That one needs a new id. */
+static bool publish_part(struct client *c, const struct stream_state *state, struct request request,
+                         uint64_t *sequence, bool *is_duplicate, struct error *err)
+{
+    AUTO_ARENA struct arena scratch = {0};
+    for (const char *id = request.id;;
+         request.id = arena_printf(&scratch, "%s~%" PRIu64, id, *sequence).ptr) {
+        struct api_result stored;
+        if (!ask_for_json(c, &scratch, request, &stored, err)) {
+            if (stored.code == API_STORE_FAILED || stored.code == API_NO_STORAGE)
+                error_hint(err, "if the stream is full, raise its limits or purge what has been read");
+            return false;
+        }
+        if (!(*sequence = api_number(stored, "seq")))
+            return fail(err, "something other than JetStream answers on %s", request.subject);
+        *is_duplicate = json_is(json_get(stored.json, "duplicate"), JSON_TRUE);
+        if (!*is_duplicate || *sequence >= state->first)
+            return true;
+    }
+}
+
+struct slice jetstream_plain_id(struct slice id)
+{
+    return slice_cut(&id, '~');
 }
 
 /*
@@ -129,15 +167,9 @@ bool jetstream_publish(struct client *c, const struct stream_state *state, struc
                                 parcel_id_of(arena_printf(&scratch, "%s %" PRIu64, id.ptr, previous), part));
         const char *kind = rest.len ? "part" : message.is_case ? "case" : "record";
         struct slice subject = arena_printf(&scratch, SUBJECT_PREFIX "%s.%s", c->address->name, kind);
-        struct api_result stored;
-        if (!ask_for_json(c, &scratch, (struct request){subject.ptr, part, id.ptr, previous}, &stored, err)) {
-            if (stored.code == API_STORE_FAILED || stored.code == API_NO_STORAGE)
-                error_hint(err, "if the stream is full, raise its limits or purge what has been read");
+        if (!publish_part(c, state, (struct request){subject.ptr, part, id.ptr, previous}, &previous,
+                          is_duplicate, err))
             return false;
-        }
-        if (!(previous = api_number(stored, "seq")))
-            return fail(err, "something other than JetStream answers on %s", subject.ptr);
-        *is_duplicate = json_is(json_get(stored.json, "duplicate"), JSON_TRUE);
     }
     return true;
 }
@@ -161,7 +193,7 @@ static bool get_message(struct client *c, struct arena *arena, struct slice quer
         .sequence = api_number(found, "message.seq"),
         .is_part = slice_ends_with(json_text(arena, json_path(found.json, "message.subject")), S(".part")),
         .data = decoded(arena, json_path(found.json, "message.data")),
-        .id = nats_header(headers, HEADER_ID),
+        .id = jetstream_plain_id(nats_header(headers, HEADER_ID)),
         .previous = nats_header(headers, HEADER_PREVIOUS)};
     return true;
 }

@@ -18,8 +18,13 @@ MUST_CHECK bool jetstream_call(struct client *c, struct arena *arena, const char
 /* The number at `path`, or 0 if it is absent or negative. */
 uint64_t api_number(struct api_result result, const char *path);
 
+/* From the answer to STREAM.INFO. It tells a stream from an earlier one of its name. */
+int64_t stream_made_ns(struct api_result info);
+
 struct stream_state {
     uint64_t first, last; /* sequence numbers */
+    uint64_t messages;
+    int64_t made_ns;
     size_t max_message_bytes;
 };
 
@@ -37,6 +42,9 @@ struct outgoing {
 /* Returns once the server has stored it, in as many parts as it takes, or says that it had it already. */
 MUST_CHECK bool jetstream_publish(struct client *c, const struct stream_state *state, struct outgoing message,
                                   bool *is_duplicate, struct error *err);
+
+/* The id that a message was to have, from its header. */
+struct slice jetstream_plain_id(struct slice id);
 
 /* One message as the server holds it. */
 struct stored {

@@ -248,10 +248,8 @@ static bool begin_segment(struct outbox *o)
     return o->writing >= 0 && add_segment(o, name);
 }
 
-bool outbox_put(struct outbox *o, struct outgoing message, struct error *err)
+static bool write_entry(struct outbox *o, struct error *err)
 {
-    buffer_recycle(&o->written);
-    entry_write(&o->written, message);
     bool fits = o->writing >= 0 && o->tally.bytes + o->written.len <= o->max_bytes &&
                 o->last->bytes + o->written.len <= min_size(MAX_SEGMENT_BYTES, o->max_bytes / MIN_SEGMENTS);
     if (!fits && !begin_segment(o))
@@ -261,6 +259,20 @@ bool outbox_put(struct outbox *o, struct outgoing message, struct error *err)
         if (ftruncate(o->writing, (off_t)o->last->bytes) != 0)
             close_if_open(&o->writing);
         return false;
+    }
+    return true;
+}
+
+bool outbox_put(struct outbox *o, struct outgoing message, struct error *err)
+{
+    buffer_recycle(&o->written);
+    entry_write(&o->written, message);
+    if (!write_entry(o, err)) {
+        if (!o->first || !outbox_is_empty(o))
+            return false;
+        remove_first(o); /* on a full disk, what has been sent may be all that is in the way */
+        if (!write_entry(o, err))
+            return false;
     }
     o->last->bytes += o->written.len;
     o->last->waiting_cases += message.is_case;

@@ -101,6 +101,7 @@ bool parcel_read(struct parcel_content *content, struct arena *arena, struct sli
         return fail(err, "it holds more than one record");
     if (has_type(&scratch, record, "account"))
         content->account = arena_copy(arena, record->raw);
+    content->is_end = has_type(&scratch, record, "end");
     if (!has_type(&scratch, record, "case"))
         return true;
     struct agent_case *c = content->c = case_from_json(record, err);

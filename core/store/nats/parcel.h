@@ -6,6 +6,8 @@
 #include "core/store/store.h"
 
 #define SUBJECT_PREFIX "understudy."
+/* Stands in for the seal of a run, so that a reader knows one whose writer was killed. */
+#define END_OF_RUN S("{\"type\":\"end\"}")
 
 enum { PARCEL_ID_BYTES = 16, MAX_PARCEL_BYTES = MAX_RECORD_BYTES + 16 * 1024 * 1024 };
 
@@ -24,6 +26,7 @@ void parcel_write_opening(struct buffer *out, const struct store_target *target)
 struct parcel_content {
     struct agent_case *c;             /* or NULL. The caller frees it */
     struct slice provenance, account; /* JSON, or empty */
+    bool is_end;
 };
 
 /* All but the case lives in `arena`. A record of an unknown type is passed over. */

@@ -49,11 +49,13 @@ static void attempt(struct sender *s, const struct outgoing *message)
     bool is_duplicate = false;
     s->is_hurried = false;
     background_unlock(&s->background);
+    int64_t known_ns = s->stream.made_ns;
     bool succeeded = reach_stream(s, &why) &&
                      (!message || jetstream_publish(&s->client, &s->stream, *message, &is_duplicate, &why));
     if (!succeeded)
         client_close(&s->client);
     background_lock(&s->background);
+    s->status.replaced_streams += s->was_let_in && known_ns != s->stream.made_ns;
     if (succeeded && message) {
         s->was_let_in = true;
         *(is_duplicate ? &s->status.duplicate_cases : &s->status.sent_cases) += message->is_case;

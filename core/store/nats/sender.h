@@ -8,7 +8,7 @@ struct sender;
 
 struct sender_status {
     struct outbox_tally spool;
-    uint64_t sent_cases, duplicate_cases;
+    uint64_t sent_cases, duplicate_cases, replaced_streams;
     bool is_idle;    /* the server has everything */
     bool is_stuck;   /* the last attempt failed */
     bool is_refused; /* and this server has never let us in, so that waiting is of no use */

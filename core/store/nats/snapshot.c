@@ -17,7 +17,10 @@ struct snapshot {
     struct client client;
     struct findings *findings;
     uint64_t next, last;
-    struct map seen; /* the ids of messages, and of provenance records */
+    struct map seen;         /* the ids of messages, and of what note_content() meets */
+    uint64_t unmet, removed; /* messages: of those that it held when it was opened, and before that */
+    uint64_t unended_runs;
+    bool is_concluded;
 };
 
 struct snapshot *snapshot_open(const char *url, struct findings *findings, struct error *err)
@@ -33,6 +36,8 @@ struct snapshot *snapshot_open(const char *url, struct findings *findings, struc
     }
     s->next = state.first ? state.first : 1;
     s->last = state.last;
+    s->unmet = state.messages;
+    s->removed = state.last - min_size(state.last, state.messages);
     findings->tally.streams++;
     return s;
 }
@@ -67,6 +72,11 @@ static void note_content(struct snapshot *s, const struct parcel_content *conten
         if (content->provenance.len && is_new(s, "provenance", content->provenance))
             note_record(findings, &findings->provenances, content->provenance);
     }
+    /* Workers may be killed: whether they have finished is known from their accounts. */
+    if (content->c && content->c->receipt.len == 0 && content->provenance.len)
+        s->unended_runs += is_new(s, "run", content->provenance);
+    if (content->is_end && !is_new(s, "run", content->provenance))
+        s->unended_runs -= is_new(s, "end", content->provenance);
     if (content->account.len)
         note_record(findings, &findings->accounts, content->account);
     findings->tally.cases += content->c != NULL;
@@ -95,8 +105,29 @@ static bool step(struct snapshot *s, struct agent_case **c, struct error *err)
             *c = content.c;
         }
     }
+    s->unmet -= is_within && s->unmet;
     s->next = (is_within ? message.sequence : s->last) + 1;
     return true;
+}
+
+/* Leaves an account of what the stream lacks, which goes wherever its other accounts go. */
+static void conclude(struct snapshot *s)
+{
+    struct stream_state now;
+    if (s->unmet && jetstream_find(&s->client, MISSING_FAILS, &now, &(struct error){0}))
+        s->removed = max_size(s->removed,
+                              min_size(now.last - min_size(now.last, now.messages), s->removed + s->unmet));
+    const struct counter lacks[] = {
+        {"stream_removed", "messages had expired, or were purged or deleted",
+         "raise the stream's limits, or copy it to a file in time", s->removed},
+        {"runs_unended", "runs in the stream are still being written, or their writers were killed",
+         "let them end, or play them again into a new stream", s->unended_runs},
+    };
+    AUTO_BUFFER struct buffer account = {0};
+    store_write_account(&account, "stream", (struct counters){lacks, COUNT_OF(lacks)});
+    if (s->removed || s->unended_runs)
+        note_record(s->findings, &s->findings->accounts, buffer_slice(&account));
+    s->is_concluded = true;
 }
 
 struct agent_case *snapshot_next(struct snapshot *s)
@@ -112,8 +143,11 @@ struct agent_case *snapshot_next(struct snapshot *s)
             error_prefix(&err, "messages %" PRIu64 " to %" PRIu64 " were not read", s->next, s->last);
             note_damage(s->findings, &err);
             s->next = s->last + 1;
+            s->unmet = 0;
         }
     }
+    if (!c && !s->is_concluded)
+        conclude(s);
     return c;
 }
 

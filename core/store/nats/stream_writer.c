@@ -16,7 +16,7 @@
 #define LOSSES_EVERY_NS (10 * NS_PER_SECOND)
 #define ACCOUNTS_EVERY_NS (NS_PER_SECOND * 3600)
 
-enum { COUNTER_COUNT = 8 };
+enum { COUNTER_COUNT = 9, CLOSING_TRIES = 2 };
 
 struct stream_writer {
     struct store_writer base;
@@ -27,8 +27,13 @@ struct stream_writer {
     struct compressor *compressor;
     struct buffer text, frame;
     size_t opening_bytes; /* of the text, which stay */
+    struct parcel_id last_id;
+    bool is_run;
     void (*on_trouble)(const char *path, const struct error *trouble);
     bool is_stuck, is_overflowing; /* as the operator was last told */
+    bool has_room;                 /* for the last case */
+    bool has_given_up;
+    struct error why_given_up;
     struct periods periods;
     int64_t losses_due_ns, accounts_due_ns, closing_ns;
     uint64_t overflowed_cases, oversized_cases, lost_records, lost_at_last_sync;
@@ -56,17 +61,24 @@ static bool look_at_sender(struct stream_writer *w, struct error *err)
         error_prefix(err, "spooling to %s", sender_spool_path(w->sender));
         w->on_trouble(w->address.url, err);
         w->is_stuck = true;
-    } else if (!status.is_stuck && (w->is_overflowing ? status.is_idle : w->is_stuck)) {
+    } else if (!status.is_stuck && (w->is_overflowing ? status.is_idle && w->has_room : w->is_stuck)) {
         w->on_trouble(w->address.url, NULL);
         w->is_stuck = w->is_overflowing = false;
     }
     return true;
 }
 
-static struct parcel_id new_id(struct slice identity)
+/*
+ * A command that is run twice on one input makes the same ids, so readers see its work once. Two accounts may
+ * be alike, so theirs also covers what went before. Live work never repeats, and is spared the hash.
+ */
+static struct parcel_id next_id(const struct stream_writer *w, bool is_case)
 {
-    if (identity.len)
-        return parcel_id_of(S("identity"), identity);
+    if (w->base.identity.len)
+        return parcel_id_of(S("identity"), w->base.identity);
+    if (!w->on_trouble)
+        return parcel_id_of(is_case ? S("case") : slice_at(w->last_id.bytes, PARCEL_ID_BYTES),
+                            buffer_slice(&w->text));
     struct parcel_id id;
     if (RAND_bytes(id.bytes, sizeof(id.bytes)) != 1)
         abort();
@@ -87,6 +99,8 @@ static struct counters counters(struct store_writer *base)
          "a shorter --settle ends conversations sooner", w->oversized_cases},
         {"records_not_stored", "records other than cases were dropped, because the spool had no room",
          "raise --spool-size, or free the disk", w->lost_records},
+        {"stream_replaced", "times the stream was deleted, with all that had been written to it",
+         "stop those who write to a stream before deleting it", status.replaced_streams},
         {"stream_sent", "cases were acknowledged by the server", NULL, status.sent_cases},
         {"stream_duplicate", "cases were in the stream already", NULL, status.duplicate_cases},
         {"spool_recovered", "cases were left in the spool by an earlier start", NULL,
@@ -101,10 +115,13 @@ static bool spool_text(struct stream_writer *w, bool is_case, bool may_wait, str
 {
     buffer_recycle(&w->frame);
     compress_frame(w->compressor, &w->frame, buffer_slice(&w->text));
+    struct outgoing message = {next_id(w, is_case), is_case, buffer_slice(&w->frame)};
     w->text.len = w->opening_bytes;
-    return sender_put(w->sender,
-                      (struct outgoing){new_id(w->base.identity), is_case, buffer_slice(&w->frame)}, may_wait,
-                      err);
+    if (!sender_put(w->sender, message, may_wait, err))
+        return false;
+    w->last_id = message.id;
+    w->has_room |= is_case;
+    return true;
 }
 
 static bool spool_record(struct stream_writer *w, struct slice json, struct error *err)
@@ -134,6 +151,7 @@ static bool append(struct store_writer *base, const struct agent_case *c, struct
     if (!w->is_overflowing)
         w->on_trouble(w->address.url, err);
     w->is_overflowing = true;
+    w->has_room = false;
     return true;
 }
 
@@ -205,11 +223,18 @@ static bool sync_all(struct store_writer *base, struct error *err)
     return is_whole || fail(err, "%s lacks some of what was written to it", w->address.url);
 }
 
+/* The first try may have begun before the server was back, or have met a connection that was dead. */
 static bool drain_to_close(struct stream_writer *w, struct error *err)
 {
     if (w->closing_ns == 0)
         w->closing_ns = w->on_trouble ? clock_monotonic_ns() + CLOSING_NS : INT64_MAX;
-    return sender_drain(w->sender, w->closing_ns, err);
+    bool is_sent = false;
+    for (int tries = 0; !is_sent && !w->has_given_up; w->has_given_up = !is_sent && ++tries == CLOSING_TRIES)
+        is_sent = sender_drain(w->sender, w->closing_ns, &w->why_given_up);
+    if (is_sent || sender_status(w->sender, err).is_idle)
+        return true;
+    *err = w->why_given_up;
+    return false;
 }
 
 static void give_up_waiting(struct store_writer *base)
@@ -233,8 +258,7 @@ static bool finish(struct stream_writer *w, struct error *err)
                  sender_spool_path(w->sender));
     if (status.is_refused)
         return false;
-    error_hint(err, "do not write them again: the next command that writes to this URL with the same --spool "
-                    "sends them first");
+    error_hint(err, "the next command that writes to this URL with the same --spool sends them first");
     if (w->on_trouble)
         w->on_trouble(w->address.url, err);
     return w->on_trouble || fail_for_now(err);
@@ -242,8 +266,11 @@ static bool finish(struct stream_writer *w, struct error *err)
 
 static bool close_writer(struct store_writer *base, struct error *err)
 {
-    bool is_finished = finish((struct stream_writer *)base, err);
-    writer_free((struct stream_writer *)base);
+    struct stream_writer *w = (struct stream_writer *)base;
+    if (w->is_run)
+        w->lost_records += !spool_record(w, END_OF_RUN, &(struct error){0});
+    bool is_finished = finish(w, err);
+    writer_free(w);
     return is_finished;
 }
 
@@ -299,6 +326,7 @@ struct store_writer *stream_writer_new(const struct store_target *target, struct
     w->base = (struct store_writer){&kind, .redacted = true};
     w->key_id = arena_copy(&w->arena, target->key_id);
     w->on_trouble = target->on_trouble;
+    w->is_run = target->provenance.len;
     w->compressor = compressor_new();
 
     parcel_write_opening(&w->text, target);

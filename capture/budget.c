@@ -24,5 +24,6 @@ struct budget budget_of(uint64_t max_bytes, bool is_live, size_t threads)
     b.fragments_bytes = b.pool_bytes / 16;
     b.waiting_bytes = b.pool_bytes / 8;
     b.conversation_bytes = min_size(b.work_bytes / 2, MAX_CONVERSATION_BYTES);
+    b.stores_early = !is_live && b.cases_bytes == b.pool_bytes;
     return b;
 }

@@ -25,6 +25,9 @@ struct budget {
     size_t secrets_bytes, fragments_bytes;
     size_t waiting_bytes;      /* packets that wait for a secret */
     size_t conversation_bytes; /* past it, one is cut */
+    /* A file can wait while conversations are stored, so none need be shed, unless the pool is only a token.
+     */
+    bool stores_early;
 
     size_t thread_work_bytes; /* what each thread may take for its work beside the others */
 };

@@ -206,6 +206,7 @@ struct capture *capture_open(const struct capture_options *options, struct error
         .settle_ns = options->settle_ns,
         .max_held_bytes = options->budget.cases_bytes,
         .max_case_bytes = options->budget.conversation_bytes,
+        .stores_early = options->budget.stores_early,
         .rules = options->rules,
         .key = options->key,
         .on_case = hand_over,

@@ -49,7 +49,7 @@ const struct option_def capturing_options[] = {
      .field = offsetof(struct capturing_args, memory_bytes),
      .preset = "512M",
      .help =
-         "The most memory for the whole process, which needs 128M. To stay within it, whole cases are shed"},
+         "The most memory for the whole process, which needs 128M. Past it, cases are stored early or shed"},
     {.name = "threads",
      .value = "N",
      .type = OPTION_COUNT,

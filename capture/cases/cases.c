@@ -71,6 +71,8 @@ struct cases *cases_new(const struct cases_options *options)
     for (size_t stature = 0; stature < STATURE_COUNT; stature++)
         TAILQ_INIT(&cases->by_stature[stature]);
     TAILQ_INIT(&cases->waiting);
+    /* A turn that begins within --settle may take as long again to end. */
+    cases->departures.keep_ns = time_after(options->settle_ns, options->settle_ns);
     return cases;
 }
 
@@ -84,6 +86,7 @@ void cases_free(struct cases *cases)
     map_free(&cases->by_wider_name);
     catalog_free(&cases->catalog);
     agenda_free(&cases->agenda);
+    departures_free(&cases->departures);
     beginnings_free(&cases->beginnings);
     blind_spots_free(&cases->blind_spots);
     free(cases);

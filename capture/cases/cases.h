@@ -39,14 +39,15 @@
       "conversations were stored before they were quiet, for their size or age; their later turns cannot " \
       "be judged", \
       "raise --max-memory, or check that --conversation does not join strangers") \
-    X(case_settled_early, "single turns were stored before --settle had passed, to make room", \
-      "raise --max-memory if the agent goes on working after it has answered") \
+    X(case_settled_early, "cases were stored before --settle had passed, to make room", \
+      "raise --max-memory if conversations went on, or the agent goes on working after it has answered") \
     X(case_with_gap, "cases may lack an exchange or a body, and cannot be judged", \
       "see the losses above; start capturing before the traffic, and stop after it") \
     X(case_with_uncertain_call, "cases may hold another's action or lack their own, and cannot be judged", \
       "have the agent pass each turn's traceparent header on to its calls") \
     X(case_without_beginning, "cases began before their first captured turn, and cannot be judged", \
-      "expected as a capture starts; if it goes on, lengthen --settle") \
+      "expected as a capture starts; if it goes on, lengthen --settle, or raise --max-memory if cases made " \
+      "room") \
     X(case_with_undecrypted_call, "cases overlap TLS traffic from the agent's host, and cannot be judged", \
       "give --keylog the agent's TLS secrets, or capture its plain leg to a sidecar or gateway")
 
@@ -62,6 +63,7 @@ struct cases_options {
     int64_t settle_ns;
     uint64_t max_held_bytes;
     size_t max_case_bytes; /* past it a conversation is cut; 0 for no limit */
+    bool stores_early;     /* a conversation that must make room is stored as far as it has got, not shed */
     struct capture_rules rules;
     const struct key *key; /* borrowed */
     /* Takes the case. The same events always give the same cases in the same order. */

@@ -5,6 +5,8 @@
 #include "core/base/reader.h"
 #include "core/wire/url.h"
 
+#include <xxhash.h>
+
 /* How long every settled case waits for a request that has yet to say whose it is. */
 #define UPLOAD_WAIT_NS (60 * NS_PER_SECOND)
 
@@ -143,6 +145,24 @@ static void enter(struct cases *cases, struct held_case *held, struct held_turn 
     turn->owner = held;
 }
 
+static uint64_t key_of_name(struct slice name)
+{
+    return XXH3_64bits(name.ptr, name.len);
+}
+
+void conversation_note_departure(struct cases *cases, const struct held_case *held)
+{
+    EACH (name, held->names)
+        departures_add(&cases->departures, key_of_name(*name), cases->now_ns);
+    EACH (turn, held->turns)
+        handles_note_departure(cases, *turn);
+}
+
+static bool has_departed(const struct cases *cases, struct conversation_mark name)
+{
+    return name.rank && departures_have(&cases->departures, key_of_name(name.id), cases->now_ns);
+}
+
 void conversation_join(struct cases *cases, struct held_turn *turn)
 {
     if (is_probe(turn)) {
@@ -160,6 +180,10 @@ void conversation_join(struct cases *cases, struct held_turn *turn)
     struct ties ties = handles_read(cases, &scratch, turn, name.rank);
     if (!held)
         held = ties.earlier ? ties.earlier->owner : open_case(cases, turn, name, &ties);
+    if (held->turns.count == 0 && cases->departures.newer.bits)
+        held->resumed |= name.rank ? has_departed(cases, name) ||
+                                         (asked.rank == answered.rank && has_departed(cases, asked))
+                                   : handles_lead_to_departed(cases, turn->request);
 
     if (name.rank && !slice_equal(name.id, held->wider_name.id))
         add_name(cases, held, name.id);

@@ -173,6 +173,29 @@ static struct held_turn *find_by_cookie(const struct cases *cases, const struct 
     return issuer;
 }
 
+void handles_note_departure(struct cases *cases, const struct held_turn *turn)
+{
+    EACH (handle, turn->handles)
+        if (!(*handle)->shared)
+            departures_add(&cases->departures, (*handle)->key, cases->now_ns);
+}
+
+bool handles_lead_to_departed(struct cases *cases, const struct message *request)
+{
+    EACH (header, request->headers) {
+        if (!slice_equal_nocase(header->name, S("cookie")))
+            continue;
+        for (struct slice rest = header->value; rest.len;) {
+            uint64_t key = key_of(HANDLE_COOKIE, slice_trim(slice_cut(&rest, ';')));
+            if (departures_have(&cases->departures, key, cases->now_ns)) {
+                departures_add(&cases->departures, key, cases->now_ns);
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 struct held_turn *handles_find_issuer(const struct cases *cases, const struct message *request)
 {
     struct held_turn *issuer = handles_find_job(cases, request);

@@ -10,6 +10,7 @@
 
 #include "capture/cases/agenda.h"
 #include "capture/cases/cases.h"
+#include "capture/cases/departures.h"
 #include "capture/cases/spans.h"
 #include "core/base/clock.h"
 #include "core/base/map.h"
@@ -187,6 +188,7 @@ struct cases {
 
     struct catalog catalog;
     struct beginnings beginnings;
+    struct departures departures;
     struct blind_spots blind_spots;
     struct counter counters[CASES_COUNTER_COUNT];
 };
@@ -293,6 +295,9 @@ struct ties handles_read(struct cases *cases, struct arena *arena, const struct 
 /* Once the turn has joined its case. */
 void handles_issue(struct cases *cases, struct arena *arena, struct held_turn *turn, const struct ties *ties);
 void handles_forget(struct cases *cases, struct held_turn *turn);
+void handles_note_departure(struct cases *cases, const struct held_turn *turn);
+/* Whether it sends a cookie of a conversation that left early, which is then remembered for longer. */
+bool handles_lead_to_departed(struct cases *cases, const struct message *request);
 /* The turn that issued what this request asks after, or NULL. */
 struct held_turn *handles_find_job(const struct cases *cases, const struct message *request);
 /* The same, or the one that set its cookie. */
@@ -342,6 +347,8 @@ bool call_is_sign_of_work(const struct held_turn *turn, const struct held_call *
 void conversation_join(struct cases *cases, struct held_turn *turn);
 struct held_turn *conversation_previous_turn(const struct cases *cases, struct held_turn *turn);
 bool conversation_has_open_turn(struct cases *cases, const struct held_case *held);
+/* Before it leaves early: what follows must not pass for a new conversation. */
+void conversation_note_departure(struct cases *cases, const struct held_case *held);
 void conversation_forget(struct cases *cases, struct held_case *held);
 /* Gives `c` an id for want of a conversation, from where and when its first exchange began. */
 uint64_t name_case_alone(struct cases *cases, struct agent_case *c, struct endpoint client,

@@ -53,14 +53,16 @@ static struct held_case *next_to_leave(const struct cases *cases)
     return (struct held_case *)agenda_first(&cases->agenda);
 }
 
-/* A lone turn that has answered is only held in case of late calls. */
+/* A lone turn that has answered is only held in case of late calls. A conversation is whole so far. */
 static bool is_whole_already(const struct cases *cases, const struct held_case *held)
 {
-    if (held->names.count)
+    if (held->names.count && (!cases->options.stores_early || held->stature == STATURE_LARGE))
         return false;
-    EACH (turn, held->turns)
-        if ((*turn)->phase == TURN_WORKING || turn_awaits_calls(cases, *turn))
+    EACH (turn, held->turns) {
+        bool may_go_on = held->names.count && cases->answers_early && (*turn)->phase != TURN_DONE;
+        if (may_go_on || (*turn)->phase == TURN_WORKING || turn_awaits_calls(cases, *turn))
             return false;
+    }
     return true;
 }
 
@@ -70,8 +72,10 @@ bool make_room(struct cases *cases)
         let_strays_go(cases);
     for (struct held_case *held; is_full(cases) && (held = next_to_leave(cases));) {
         if (is_whole_already(cases, held)) {
-            if (held->appointment.due_ns > cases->now_ns)
+            if (held->appointment.due_ns > cases->now_ns) {
                 tally(cases, CASES_case_settled_early);
+                conversation_note_departure(cases, held);
+            }
             let_go(cases, held, HAND_OVER);
         } else {
             let_go(cases, held, held->stature == STATURE_LARGE ? CUT : SHED);

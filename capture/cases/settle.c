@@ -126,6 +126,8 @@ void let_go(struct cases *cases, struct held_case *held, enum fate fate)
         add_doubts(cases, held);
     if (wanted && fate == CUT)
         tally(cases, CASES_case_cut);
+    if (fate != HAND_OVER)
+        conversation_note_departure(cases, held);
     room_remove(cases, held);
     agenda_remove(&cases->agenda, &held->appointment);
     conversation_forget(cases, held);

@@ -5,7 +5,8 @@
 
 /* The counters of capture and watch for whole cases that were seen and never played. */
 #define SHED_COUNTERS \
-    "case_shed cases_shed cases_lost_in_queue cases_abandoned cases_not_stored cases_too_large"
+    "case_shed case_too_large cases_shed cases_lost_in_queue cases_abandoned cases_not_stored " \
+    "cases_too_large"
 /* Accounts of these stages list no `losses`, so the counters that mean one are named here. */
 #define LOSS_COUNTERS \
     SHED_COUNTERS " actions_outside_cases refused_outside_cases calls_without_turn cases_without_turns"

@@ -88,7 +88,31 @@ class Memory(harness.Scratch):
         self.assertEqual([case["doubts"] for case in self.cases_with("busy")], [["gap"]])
 
     def test_a_flood_of_new_conversations(self):
-        self.assertGreater(self.withstand(floods.new_conversations)["case_shed"], 0)
+        counters = self.withstand(floods.new_conversations)
+        self.assertGreater(counters["case_settled_early"], 0)
+        self.assertEqual(counters["exchanges_kept"], counters["exchanges"])
+
+    def test_the_rest_of_a_conversation_that_made_room_never_passes_for_a_whole_one(self):
+        def by_name(connection, n, turn):
+            connection.ask(named(f"c{n}", text=turn)).answer()
+
+        def by_cookie(connection, n, turn):
+            cookie = b"cookie: sid=%012d\r\n" % n
+            connection.ask(turn.encode(), cookie * (turn == "second")).answer(b"", b"set-" + cookie)
+
+        for talk in [by_name, by_cookie]:
+            def play(wire):
+                connection = wire.connect()
+                for turn in ["first", "second"]:
+                    for n in range(12_000):
+                        talk(connection, n, turn)
+
+            counters = self.capture(play, "--no-redact", limit_mib=128)
+            self.assertEqual(counters["exchanges_kept"], 24_000)
+            rests = [line for line in self.cases if "first" not in line]
+            self.assertGreater(len(rests), 1000)
+            self.assertEqual(sum("missing-beginning" in line for line in rests), len(rests))
+            self.assertEqual(counters["case_without_beginning"], len(rests))
 
     def test_bodies_of_32_mib_are_ordinary_under_the_default(self):
         prose = b"The parcel left the depot and is on its way.\\n" * (32 * MIB // 46)

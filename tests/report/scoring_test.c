@@ -323,10 +323,11 @@ TEST(coverage_names_what_was_lost_or_never_met)
                  "\"case_shed\",\"count\":2},{\"name\":\"tcp_gap\",\"count\":70}],\"unread\":[{\"server\":"
                  "\"db.test:5432\",\"protocol\":\"PostgreSQL\"}]}"));
     scoring_add_account(s, S("{\"stage\":\"watch\",\"counters\":{\"cases_shed\":3,\"cases_abandoned\":0}}"));
+    scoring_add_account(s, S("{\"stage\":\"capture\",\"counters\":{\"case_too_large\":1}}"));
     scoring_add_account(s, S("[not json"));
     const struct coverage *found = &scoring_finish(s)->coverage;
-    assert_int_equal(found->cases_shed, 5);
-    assert_true(found->losses.count == 3 && found->losses.items[0].count == 70);
+    assert_int_equal(found->cases_shed, 6);
+    assert_true(found->losses.count == 4 && found->losses.items[0].count == 70);
     assert_true(found->unmet_faults.count == 1 && found->unobserved_dependencies.count == 2);
     assert_text(found->unmet_faults.items[0], "reset");
     assert_text(found->unobserved_dependencies.items[0], "db.test:5432 (PostgreSQL, not read)");

@@ -124,6 +124,12 @@ static bool is_another_users(const char *path)
     return stat(path, &status) == 0 && status.st_uid != geteuid();
 }
 
+static bool others_may_write(const char *folder)
+{
+    struct stat status;
+    return stat(folder, &status) != 0 || status.st_uid != geteuid() || (status.st_mode & (S_IWGRP | S_IWOTH));
+}
+
 /* Files are made, renamed and removed there for as long as the command runs. */
 static const char *folder_for(struct arena *arena, const char *output)
 {
@@ -145,7 +151,7 @@ static void consider(struct needs *needs, struct arena *arena, const struct opti
             needs->to_write = folder;
     } else if (strcmp(option->name, "keylog") == 0) {
         /* One that is yet to be made may be for its owner's eyes alone. */
-        if (faccessat(AT_FDCWD, path, R_OK, AT_EACCESS) != 0)
+        if (is_denied(path, R_OK) || (access(path, F_OK) != 0 && others_may_write(folder_for(arena, path))))
             needs->to_read = path;
     } else if (slice_is_one_of(slice_of(option->name), "config sign openapi")) {
         const char *file = strchr(path, '=') ? strchr(path, '=') + 1 : path;
@@ -194,6 +200,5 @@ bool privileges_drop(const struct privileges *p, struct error *err)
     if (powers_limit(&powers))
         return forbid_core_dumps(err); /* a change of user resets it */
     error_set_errno(err, "cannot give up privileges");
-    return blame_machine(
-        err, "allow the capset, prctl and setresuid system calls");
+    return blame_machine(err, "allow the capset, prctl and setresuid system calls");
 }

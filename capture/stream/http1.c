@@ -356,6 +356,13 @@ static size_t held_bytes(const struct stream *stream)
            http1_held_bytes(p->readers[CLIENT]) + http1_held_bytes(p->readers[SERVER]);
 }
 
+static bool is_at_rest(const struct stream *stream)
+{
+    const struct pairing *p = (const struct pairing *)stream;
+    return !p->successor && !p->switching && !p->reading[CLIENT] && !p->in_response && !p->waiting_count &&
+           !p->on_trial && !p->out_of_step;
+}
+
 static void discard(const struct stream_context *context UNUSED, struct exchange *exchange)
 {
     exchange_free(exchange);
@@ -381,7 +388,7 @@ static void release(struct stream *stream)
 
 struct stream *stream_http1(const struct stream_context *context, bool after_loss)
 {
-    static const struct stream_ops ops = {feed, gap, end, wake, held_bytes, release};
+    static const struct stream_ops ops = {feed, gap, end, wake, held_bytes, release, is_at_rest};
     static const struct http1_events requests = {on_request_head, on_request, on_client_skipped};
     static const struct http1_events responses = {on_response_head, on_response, on_server_skipped};
     struct pairing *p = must_alloc(sizeof(*p));

@@ -288,6 +288,11 @@ static size_t held_bytes(const struct stream *stream)
     return sizeof(*s) + (s->chosen ? s->chosen->ops->held_bytes(s->chosen) : s->opening.capacity);
 }
 
+static bool is_at_rest(const struct stream *stream)
+{
+    return stream_is_at_rest(((const struct sniffer *)stream)->chosen);
+}
+
 static void release(struct stream *stream)
 {
     struct sniffer *s = (struct sniffer *)stream;
@@ -299,7 +304,7 @@ static void release(struct stream *stream)
 
 struct stream *stream_sniff(const struct stream_context *context)
 {
-    static const struct stream_ops ops = {feed, gap, end, wake, held_bytes, release};
+    static const struct stream_ops ops = {feed, gap, end, wake, held_bytes, release, is_at_rest};
     struct sniffer *s = must_alloc(sizeof(*s));
     *s = (struct sniffer){.stream = {&ops}, .context = *context, .last_ns = context->opened_ns};
     return &s->stream;

@@ -37,7 +37,14 @@ struct stream_ops {
     size_t (*held_bytes)(const struct stream *stream);
     /* Sends no events. */
     void (*release)(struct stream *stream);
+    /* Whether a new stream could take over from here and lose nothing. NULL for never. */
+    bool (*is_at_rest)(const struct stream *stream);
 };
+
+static inline bool stream_is_at_rest(const struct stream *stream)
+{
+    return stream && stream->ops->is_at_rest && stream->ops->is_at_rest(stream);
+}
 
 struct port_set {
     uint8_t bits[(UINT16_MAX + 1) / CHAR_BIT];

@@ -125,13 +125,17 @@ static void shed(struct tcp *tcp, struct entry *e)
     tcp->output->is_shedding = false;
 }
 
-/* Sheds, longest silent first, those of a size within these bounds, until an eighth of each limit is free. */
+/* Shedding goes on until an eighth of each limit is free, so that these walks stay rare. */
+static bool is_crowded(const struct tcp *tcp)
+{
+    return tcp->held_bytes > tcp->limits.held_bytes - tcp->limits.held_bytes / 8 ||
+           tcp->entries.count > tcp->limits.connections - tcp->limits.connections / 8;
+}
+
+/* Sheds, longest silent first, those of a size within these bounds. */
 static void shed_between(struct tcp *tcp, struct entry_list *list, size_t least_bytes, size_t most_bytes)
 {
-    size_t bytes = tcp->limits.held_bytes - tcp->limits.held_bytes / 8;
-    size_t connections = tcp->limits.connections - tcp->limits.connections / 8;
-    for (struct entry *e = TAILQ_FIRST(list), *next;
-         e && (tcp->held_bytes > bytes || tcp->entries.count > connections); e = next) {
+    for (struct entry *e = TAILQ_FIRST(list), *next; e && is_crowded(tcp); e = next) {
         next = TAILQ_NEXT(e, by_age);
         bool has_just_opened = most_bytes == ENTRY_BYTES && !next;
         if (e->held_bytes >= least_bytes && e->held_bytes <= most_bytes && !has_just_opened)
@@ -139,15 +143,32 @@ static void shed_between(struct tcp *tcp, struct entry_list *list, size_t least_
     }
 }
 
-/* First go those that have nothing to lose, then the largest, and only then the ordinary ones. */
+static void shed_largest(struct tcp *tcp, size_t least_bytes)
+{
+    if (tcp->entries.count <= tcp->limits.connections)
+        for (size_t share = tcp->held_bytes / 2; share >= least_bytes; share /= 2)
+            shed_between(tcp, &tcp->open, share, SIZE_MAX);
+}
+
+/* Plain HTTP/1 is picked up again at its next request, whereas TLS or HTTP/2 would be lost for good. */
+static void shed_resting(struct tcp *tcp)
+{
+    for (struct entry *e = TAILQ_FIRST(&tcp->open), *next; e && is_crowded(tcp); e = next) {
+        next = TAILQ_NEXT(e, by_age);
+        if (next && stream_is_at_rest(e->connection.stream) && !connection_is_stalled(&e->connection))
+            shed(tcp, e);
+    }
+}
+
+/* First go those that have nothing to lose or are huge, then the large, and only then the ordinary ones. */
 static void make_room(struct tcp *tcp)
 {
-    enum { ORDINARY_BYTES = 16 * 1024 };
+    enum { ORDINARY_BYTES = 16 * 1024, HUGE_BYTES = 1024 * 1024 };
     shed_between(tcp, &tcp->closed, 0, SIZE_MAX);
     shed_between(tcp, &tcp->open, 0, ENTRY_BYTES);
-    if (tcp->entries.count <= tcp->limits.connections)
-        for (size_t share = tcp->held_bytes / 2; share >= ORDINARY_BYTES; share /= 2)
-            shed_between(tcp, &tcp->open, share, SIZE_MAX);
+    shed_largest(tcp, HUGE_BYTES);
+    shed_resting(tcp);
+    shed_largest(tcp, ORDINARY_BYTES);
     shed_between(tcp, &tcp->open, 0, SIZE_MAX);
 }
 

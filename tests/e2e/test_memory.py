@@ -30,7 +30,7 @@ class Memory(harness.Scratch):
         self.assertEqual(len(self.cases), counters["cases"])
         self.assertEqual(sum(line.count('"request":{') for line in self.cases), counters["exchanges_kept"])
         self.assertEqual(counters["exchanges"], sum(counters[name] for name in [
-            "exchanges_kept", "case_shed_exchanges", "case_too_large_exchanges", "call_shed"]))
+            "exchanges_kept", "case_shed_exchanges", "case_too_large_exchanges", "call_shed", "turn_health_check"]))
         if "UNDERSTUDY_LIMIT_MIB" in os.environ:
             print(f"{self.id()}: {self.peak_mib:.0f} MiB")
         return counters
@@ -55,6 +55,26 @@ class Memory(harness.Scratch):
         counters = self.withstand(floods.connections)
         self.assertGreater(counters["connections_shed"], 0)
         self.assertGreater(counters["fragments_incomplete"], 0)
+
+    def test_a_crowd_of_idle_clients_does_not_cost_a_pooled_http2_connection(self):
+        def play(wire):
+            pooled = wire.connect(SHOP).begin_http2()
+
+            def talk(name, stream):
+                customer = wire.connect().ask(named(name))
+                pooled.send(frame(1, 5, stream, POST)).send(frame(1, 5, stream, OK), 1)
+                customer.answer()
+
+            talk("before", 1)
+            for _ in range(10_000):
+                wire.connect().send(b"GET /healthz HTTP/1.1\r\nhost: a.test\r\n\r\n").answer()
+            wire.microseconds += 10**7
+            talk("after", 3)
+
+        counters = self.capture(play, "--no-redact", limit_mib=128)
+        self.assertGreater(counters["connections_shed"], 1000)
+        after, = self.cases_with("after")
+        self.assertEqual((len(after["turns"][0]["calls"]), after.get("doubts")), (1, None))
 
     def test_an_endless_stream_of_each_kind(self):
         self.assertGreater(self.withstand(floods.few_streams)["connections_shed"], 0)

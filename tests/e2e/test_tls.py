@@ -358,7 +358,7 @@ class Live(Base):
             8080, lambda path: post(http.client.HTTPSConnection("127.0.0.1", 8443, context=self.client), path))
         self.process = self.start(PROGRAM, "capture", "-i", "lo", "--port", 8080, "--keylog", self.keylog, "--settle",
                                   "100ms", "-o", self.out, stderr=subprocess.PIPE, text=True)
-        self.assertIn("capturing on lo", self.process.stderr.readline())
+        self.assertIn("capturing on lo", next(line for line in self.process.stderr if "keeping CAP_" not in line))
 
     def serve(self, port, act, context=None):
         server = ThreadingHTTPServer(("127.0.0.1", port), Handler)

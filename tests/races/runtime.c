@@ -1,7 +1,5 @@
-/*
- * Linked into the programs of `./dev races`. It shows ThreadSanitizer what libuv and glibc do out of its
- * sight, so that no report has to be suppressed.
- */
+/* Linked into the programs of `./dev races`: ThreadSanitizer's settings, and what libuv and glibc do out of
+ * its sight. */
 #include <dlfcn.h>
 #include <sanitizer/tsan_interface.h>
 #include <stdarg.h>
@@ -12,11 +10,25 @@
 /* NOLINTBEGIN(bugprone-reserved-identifier,readability-inconsistent-declaration-parameter-name) */
 
 const char *__tsan_default_options(void);
+const char *__tsan_default_suppressions(void);
 
-/* Built in, so that a process reports to a file whatever becomes of its environment and its exit status. */
+/*
+ * Built in, so that a process reports to a file whatever becomes of its environment and its exit status.
+ * Without io_sync=0, any two threads that use sockets or files would count as synchronised, which hides
+ * races.
+ */
 const char *__tsan_default_options(void)
 {
-    return "log_path='" REPORTS_FOLDER "/report' atexit_sleep_ms=0 second_deadlock_stack=1";
+    return "log_path='" REPORTS_FOLDER "/report' io_sync=0 atexit_sleep_ms=0 second_deadlock_stack=1";
+}
+
+/*
+ * uv_async_send() writes to an eventfd that the woken loop may then close. libuv makes the loop wait for the
+ * sender with atomics of its own, which are not instrumented. It calls nothing of ours.
+ */
+const char *__tsan_default_suppressions(void)
+{
+    return "race:^uv_async_send$\n";
 }
 
 static long (*libc_syscall)(long, ...);

@@ -27,7 +27,7 @@ static inline struct slice sealed_again(struct arena *arena, slice_list pieces)
         buffer_add(&frame, slice_head(*piece, piece->len - LINK_BYTES));
         struct reader cases = reader_of(slice_from(*piece, frame.len + CASES_AT));
         last.redacted = piece->ptr[frame.len + FLAGS_AT] & REDACTED_FLAG;
-if (frame.len)
+        if (frame.len)
             last = link_append(&frame, &last, read_le(&cases, 8), piece == &pieces.items[pieces.count - 1]);
         buffer_add(&file, buffer_slice(&frame));
     }

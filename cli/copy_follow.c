@@ -245,6 +245,7 @@ bool copy_follow(const struct follow_setup *setup, struct error *err)
         !store_sync(f.feeding.writer, err) || /* what a forerunner left in the spool is written too */
         !(f.written = written_recall(setup->output->path, err)))
         return false;
+    f.feeding.key_id = setup->target.key_id;
     interrupts_catch(NULL);
     look_at_backlog(&f);
     monitor_log_losses();

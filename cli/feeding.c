@@ -211,6 +211,17 @@ static void tell_of_server(struct feeding *f)
         fputs("taking cases from the stream again\n", stderr);
 }
 
+/* A host that is given no key makes its own, and nothing else would show it. */
+static void check_key(struct feeding *f, const struct agent_case *c)
+{
+    if (f->has_met_other_key || c->key_id.len == 0 || slice_equal(c->key_id, f->key_id))
+        return;
+    f->has_met_other_key = true;
+    progress_clear();
+    fputs("warning: the stream has cases made under another key, so parts may not join and verdicts may be "
+          "inconclusive; give every host the same UNDERSTUDY_KEY\n", stderr);
+}
+
 bool feeding_take(struct feeding *f, int64_t timeout_ns, struct agent_case **c, struct receipt **receipt,
                   struct error *err)
 {
@@ -219,6 +230,8 @@ bool feeding_take(struct feeding *f, int64_t timeout_ns, struct agent_case **c, 
     f->is_drained = result == FEED_DRAINED;
     f->taken += result == FEED_CASE;
     tell_of_server(f);
+    if (result == FEED_CASE)
+        check_key(f, *c);
     if (result == FEED_ACCOUNT)
         return pass_account(f, *receipt, err);
     if (result == FEED_LOSS)

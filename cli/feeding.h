@@ -22,12 +22,13 @@ struct feeding {
     const char *url, *group;
     struct feed *feed;
     struct store_writer *writer; /* the caller sets it, and owns it. It has no `on_trouble` */
+    struct slice key_id;         /* the caller sets it */
     bool is_drained;
     struct arena arena;
     LIST(struct receipt *) unsynced;
     int64_t sync_due_ns, publish_due_ns;
     uint64_t taken, acknowledged, skipped;
-    bool is_in_trouble, server_is_away;
+    bool is_in_trouble, server_is_away, has_met_other_key;
 };
 
 /* For a command that is not taking from a stream: fails if one of these options was typed. */

@@ -174,6 +174,7 @@ static enum exit_status run_worker(struct worker *w, const struct replaying_setu
     if (!replaying_start(r, setup, &err))
         return report_error(&err);
     f->writer = r->writer;
+    f->key_id = slice_of(setup->key->key.id);
     w->has_started = true;
     monitor_log_losses();
     print_styled(stderr, STYLE_PLAIN, "replaying the stream '%.*s' in the group '%s'; %s",

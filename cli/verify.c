@@ -78,7 +78,6 @@ static enum exit_status print_findings(const char *path, const struct store_read
     if (audit.passes && audit.signer.len)
         printf("  signed by %.*s, %s\n", FMT(audit.signer),
                trusted.count ? "a trusted key" : "which was not checked against a trusted key: add --key");
-    account_print_stream_lacks(stdout, reader);
     fflush(stdout);
     for (size_t i = 0; store_damage(reader, i); i++)
         report_error(store_damage(reader, i));
@@ -100,6 +99,8 @@ static enum exit_status verify_path(const struct verify_args *args, slice_list t
     if (!is_folder) {
         read_through(reader);
         enum exit_status status = print_findings(path, reader, trusted);
+        if (!args->account)
+            account_print_stream_lacks(stdout, reader);
         if (args->provenance)
             provenance_print(stdout, store_provenance(reader));
         slice_list accounts = args->account ? store_accounts(reader) : (slice_list){0};

@@ -39,13 +39,11 @@ struct feed *feed_open(const char *url, struct feed_terms terms, struct error *e
 bool feed_comes_from(const struct feed *feed, const char *path);
 /* The group's, whatever the terms said. */
 int64_t feed_ack_wait_ns(const struct feed *feed);
-/* With FEED_CASE, the caller frees the case, and gives the receipt back through one of the two below. */
+/* With FEED_CASE, the caller frees the case, and keeps the receipt until it acknowledges it. */
 MUST_CHECK enum feed_result feed_next(struct feed *feed, int64_t timeout_ns, struct agent_case **c,
                                       struct receipt **receipt, struct error *err);
 /* What was made of the case is safely stored. If the server is away, it is told when it is back. */
 void feed_acknowledge(struct feed *feed, struct receipt *receipt);
-/* Lets another take the case at once. */
-void feed_release(struct feed *feed, struct receipt *receipt);
 /* The same for each delivery of one message, and different for any other message, stream or group. */
 struct slice receipt_id(const struct receipt *receipt);
 

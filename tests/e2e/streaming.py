@@ -17,9 +17,8 @@ class Server:
             self.port = free.getsockname()[1]
         self.folder = test.folder / f"nats-{self.port}"
         self.folder.mkdir()
-        # The default spool stays in the test's folder, and a killed taker's cases come back soon.
+        # The default spool stays in the test's folder.
         test.env["XDG_STATE_HOME"] = str(test.folder / "state")
-        test.env.setdefault("UNDERSTUDY_ACK_WAIT", "2s")
         if running:
             self.start()
 

@@ -103,9 +103,14 @@ class Losses(fleets.Fleet):
         self.understudy(*copy, status=3)
         self.server.start()
         self.assertIn("2 cases were in the stream already", self.understudy(*copy).stderr)
-        self.drain()
+        self.assertNotIn("another key", self.drain())
         self.assert_counted("runs/", 2, 2)
         self.assert_judged("runs/", True, cases_not_stored=4)
+
+    def test_a_worker_warns_of_another_key(self):
+        self.publish("cases", case("a"), case("b"))
+        self.env["UNDERSTUDY_KEY"] = "a key that this host made up"
+        self.assertEqual(self.drain().count("another key"), 1)
 
     def test_streams_that_would_lose_cases_or_never_end_are_refused(self):
         self.server.api("STREAM.CREATE.brief", {"name": "brief", "subjects": ["understudy.brief.>"],

@@ -349,11 +349,6 @@ void feed_acknowledge(struct feed *feed, struct receipt *receipt)
     keeper_settle(feed->keeper, receipt, FATE_ACKNOWLEDGED);
 }
 
-void feed_release(struct feed *feed, struct receipt *receipt)
-{
-    keeper_settle(feed->keeper, receipt, FATE_RELEASED);
-}
-
 bool feed_has_missed_any(const struct feed *feed)
 {
     const struct counter *c = feed->counters;

@@ -10,16 +10,6 @@
 
 enum { MAX_ACK_PENDING = 65536 };
 
-static bool read_ack_wait(int64_t *ack_wait_ns, struct error *err)
-{
-    struct slice text = slice_of(getenv("UNDERSTUDY_ACK_WAIT"));
-    if (*ack_wait_ns)
-        return true;
-    *ack_wait_ns = DEFAULT_ACK_WAIT_NS;
-    return text.len == 0 || (duration_parse(text, ack_wait_ns) && *ack_wait_ns >= SHORTEST_ACK_WAIT_NS) ||
-           fail(err, "UNDERSTUDY_ACK_WAIT must be a time of at least 500ms, such as 30s");
-}
-
 static bool check_name(const char *name, struct error *err)
 {
     size_t len = 0;
@@ -32,13 +22,13 @@ static bool check_name(const char *name, struct error *err)
 bool group_init(struct group *g, struct arena *arena, struct client *client, const char *name,
                 int64_t ack_wait_ns, struct error *err)
 {
-    if (!check_name(name, err) || !read_ack_wait(&ack_wait_ns, err))
+    if (!check_name(name, err))
         return false;
     const char *stream = client->address->name;
     *g = (struct group){.client = client,
                         .cases = {arena_copy(arena, slice_of(name)).ptr,
                                   arena_printf(arena, SUBJECT_PREFIX "%s.case", stream),
-                                  arena_printf(arena, "%s %s", stream, name), ack_wait_ns},
+                                  arena_printf(arena, "%s %s", stream, name), ack_wait_ns ? ack_wait_ns : DEFAULT_ACK_WAIT_NS},
                         .accounts = {arena_printf(arena, "%s~accounts", name).ptr,
                                      arena_printf(arena, SUBJECT_PREFIX "%s.record", stream),
                                      slice_of(stream)}};

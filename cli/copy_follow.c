@@ -239,7 +239,8 @@ static void follower_free(struct follower *f)
 bool copy_follow(const struct follow_setup *setup, struct error *err)
 {
     AUTO(follower_free) struct follower f = {setup, .counters = {FOLLOW_COUNTERS(AS_ROW)}};
-    if (!feeding_open(&f.feeding, setup->call, &setup->args->feeding, setup->output->path, "copy", false, err) ||
+    if (!feeding_open(&f.feeding, setup->call, &setup->args->feeding, setup->output->path, "copy", false,
+                      err) ||
         !hold_open(&f.hold, setup->temporary_folder, setup->args->hold_bytes, err) ||
         !(f.feeding.writer = output_open(setup->output, setup->target, err)) ||
         !store_sync(f.feeding.writer, err) || /* what a forerunner left in the spool is written too */

@@ -219,7 +219,8 @@ static void check_key(struct feeding *f, const struct agent_case *c)
     f->has_met_other_key = true;
     progress_clear();
     fputs("warning: the stream has cases made under another key, so parts may not join and verdicts may be "
-          "inconclusive; give every host the same UNDERSTUDY_KEY\n", stderr);
+          "inconclusive; give every host the same UNDERSTUDY_KEY\n",
+          stderr);
 }
 
 bool feeding_take(struct feeding *f, int64_t timeout_ns, struct agent_case **c, struct receipt **receipt,

@@ -36,8 +36,8 @@ MUST_CHECK bool feeding_refuse_options(const struct invocation *call, const stru
                                        const char *hint, struct error *err);
 /* The command's one operand is the stream. Needs feeding_close() even if it fails. */
 MUST_CHECK bool feeding_open(struct feeding *f, const struct invocation *call,
-                             const struct feeding_args *args, const char *output, const char *usual_group, bool gives_up,
-                             struct error *err);
+                             const struct feeding_args *args, const char *output, const char *usual_group,
+                             bool gives_up, struct error *err);
 /* Leaves `*c` NULL if no case came in time. Accounts pass straight to the output. */
 MUST_CHECK bool feeding_take(struct feeding *f, int64_t timeout_ns, struct agent_case **c,
                              struct receipt **receipt, struct error *err);

@@ -327,7 +327,8 @@ bool feed_comes_from(const struct feed *feed, const char *path)
     AUTO_ARENA struct arena scratch = {0};
     struct error ignored;
     struct stream_address address;
-    if (!stream_address_parse(&address, &scratch, path, &ignored) || strcmp(address.name, feed->address.name) != 0)
+    if (!stream_address_parse(&address, &scratch, path, &ignored) ||
+        strcmp(address.name, feed->address.name) != 0)
         return false;
     AUTO(client_close) struct client other = {&address};
     struct stream_state stream;

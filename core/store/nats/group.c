@@ -28,7 +28,8 @@ bool group_init(struct group *g, struct arena *arena, struct client *client, con
     *g = (struct group){.client = client,
                         .cases = {arena_copy(arena, slice_of(name)).ptr,
                                   arena_printf(arena, SUBJECT_PREFIX "%s.case", stream),
-                                  arena_printf(arena, "%s %s", stream, name), ack_wait_ns ? ack_wait_ns : DEFAULT_ACK_WAIT_NS},
+                                  arena_printf(arena, "%s %s", stream, name),
+                                  ack_wait_ns ? ack_wait_ns : DEFAULT_ACK_WAIT_NS},
                         .accounts = {arena_printf(arena, "%s~accounts", name).ptr,
                                      arena_printf(arena, SUBJECT_PREFIX "%s.record", stream),
                                      slice_of(stream)}};

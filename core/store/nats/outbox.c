@@ -226,7 +226,8 @@ static void remove_first(struct outbox *o)
     o->read_bytes = o->ahead.len = 0;
     o->tally.bytes -= segment->bytes;
     o->tally.waiting_cases -= segment->waiting_cases;
-    if (!(o->first = segment->next)) {
+    o->first = segment->next;
+    if (o->last == segment) {
         o->last = NULL;
         close_if_open(&o->writing);
     }

@@ -36,7 +36,8 @@ bool powers_limit(const struct powers *powers)
         if (!(powers->bounding & CAPABILITY(capability)) && prctl(PR_CAPBSET_DROP, capability) != 0 &&
             errno != EPERM)
             return false;
-    if (powers->changes_user && (setresgid(powers->gid, powers->gid, powers->gid) != 0 || setresuid(powers->uid, powers->uid, powers->uid) != 0))
+    if (powers->changes_user && (setresgid(powers->gid, powers->gid, powers->gid) != 0 ||
+                                 setresuid(powers->uid, powers->uid, powers->uid) != 0))
         return false;
     return narrow(powers->kept, powers->kept) && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0;
 }

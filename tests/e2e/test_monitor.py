@@ -89,6 +89,7 @@ class Monitor(harness.Scratch):
         for count in (1, 2, 3):
             mirror(f"hello {count}")
             wait_for_metric(METRICS, "understudy_capture_case_without_baseline_total", count)
+        wait_for_metric(METRICS, "understudy_capture_cases_total", 3)  # a tick later, if another thread writes them
         last = scrape(METRICS)
         self.assertLessEqual(last["process_open_fds"], first["process_open_fds"] + 33)
         loss = log.wait_for('"counter":"case_without_baseline"')

@@ -31,6 +31,7 @@ WHOLE = {
     "init": "one.zst --print",
     "drift": "one.zst --openapi shop.test=contract.json",
     "verify": "one.zst",
+    "completion": "bash",
 }
 # These are timed until they begin a sandbox. Their agent only says when it ran.
 CLOCK = "--port 8080 -- date +%s.%N"

@@ -71,13 +71,17 @@ def time_start(session: Session, folder: Path, name: str) -> dict[str, float]:
             process.wait_until(lambda: "listening" in process.printed(), pause=0.0002)
             return {name: time.perf_counter() - process.began}
         process.wait_until(lambda: descendants(process.pid) or process.has_ended(), pause=0.0002)
-        times, sandbox_began, seen = {name: time.perf_counter() - process.began}, time.time(), not process.has_ended()
+        times, test_began, first = {name: time.perf_counter() - process.began}, time.time(), descendants(process.pid)
+        # The first sandbox is the self-test's. The agent's begins with a new child, except under watch's launcher.
+        process.wait_until(lambda: descendants(process.pid)[:1] not in ([], first[:1]) or process.has_ended(),
+                           pause=0.0002)
+        sandbox_began, seen = time.time(), first and not process.has_ended()
         process.wait(statuses=(0,) if name == "doctor" else (2,))
         agent_ran = re.search(r"\b\d{10}\.\d{9}\b", process.printed())
         if name != "doctor" and not agent_ran:
             raise Failure(f"{name} did not start its agent: {process.printed()}")
         if agent_ran and seen and float(agent_ran[0]) > sandbox_began:
-            times["sandbox"] = float(agent_ran[0]) - sandbox_began
+            times.update(sandbox=float(agent_ran[0]) - sandbox_began, tested=float(agent_ran[0]) - test_began)
         return times
 
 
@@ -90,7 +94,7 @@ def start(session: Session) -> Iterator[Row]:
         for what, taken in time_start(session, folder, name).items():
             seconds.setdefault(what, []).append(taken)
     # If we look late, a sandbox seems quicker than it was, so its best time would flatter it.
-    sandboxes = sorted(seconds.pop("sandbox", []))
+    sandboxes, tested = sorted(seconds.pop("sandbox", [])), sorted(seconds.pop("tested", []))
     if not sandboxes:
         raise Failure("no sandbox was seen to start")
     slowest_first = sorted(((min(taken) * 1000, name) for name, taken in seconds.items()), reverse=True)
@@ -98,6 +102,8 @@ def start(session: Session) -> Iterator[Row]:
               ", ".join(f"{name} {ms:.0f}" for ms, name in slowest_first), 30)
     yield Row("start-up of a sandbox", sandboxes[len(sandboxes) // 2] * 1000, "{} ms",
               f"median of {len(sandboxes)}, until the agent runs", 20)
+    yield Row("the same, with the self-test that a command makes once", tested[len(tested) // 2] * 1000, "{} ms",
+              "two sandboxes, one after the other")
 
 
 def show(session: Session) -> Iterator[Row]:

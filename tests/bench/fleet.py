@@ -12,20 +12,21 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import Any, Iterable, Iterator, Union
 
-from processes import cpu_so_far, started
+from processes import Process, cpu_so_far, started
 
 ROUNDS, CONNECTIONS, HELD_PARTS, HELD_SECONDS = 3, 1000, 45_000, 15
 HEADER = {"type": "header", "format": 1, "redacted": True}
 
 
-def peak_megabytes(pid):
+def peak_megabytes(pid: int) -> float:
     with contextlib.suppress(OSError, IndexError):
         return int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1000
     return 0
 
 
-def connect(port):
+def connect(port: int) -> socket.socket:
     peer = socket.create_connection(("127.0.0.1", port))
     peer.recv(4096)
     peer.sendall(b'CONNECT {"verbose":false}\r\nSUB answer 1\r\n')
@@ -33,21 +34,21 @@ def connect(port):
 
 
 class Bench:
-    def __init__(self, program, folder, server, port):
+    def __init__(self, program: str, folder: Path, server: Process, port: int) -> None:
         self.program, self.folder, self.server, self.port = program, folder, server, port
 
-    def url(self, name):
+    def url(self, name: str) -> str:
         return f"nats://127.0.0.1:{self.port}/{name}"
 
-    def ask(self, path):
+    def ask(self, path: str) -> Any:
         with connect(self.port) as peer, peer.makefile("rb") as lines:
             peer.sendall(f"PUB $JS.API.{path} answer 0\r\n\r\n".encode())
             while not lines.readline().startswith(b"MSG"):
                 pass
             return json.loads(lines.readline())
 
-    def measure(self, title, cases, stream, *args):
-        before, peak = cpu_so_far(self.server.pid), 0
+    def measure(self, title: str, cases: int, stream: str, *args: Union[str, Path]) -> None:
+        before, peak = cpu_so_far(self.server.pid), 0.0
         with started([self.program, *args], Path.cwd()) as process:
             while not process.has_ended():
                 peak = max(peak, peak_megabytes(process.pid))
@@ -60,7 +61,7 @@ class Bench:
               f"and {size / cases:,.0f} bytes of {stream}; {cost.wall:.1f} s in all; peak {peak:.0f} MB, "
               f"the server's {peak_megabytes(self.server.pid):.0f} MB\n  {last_lines}", flush=True)
 
-    def publish(self, title, stream, records, cases):
+    def publish(self, title: str, stream: str, records: Iterable[object], cases: int) -> None:
         path = self.folder / "input.jsonl"
         with path.open("w") as output:
             for record in [HEADER, *records]:
@@ -68,7 +69,7 @@ class Bench:
         self.measure(title, cases, stream, "copy", path, "-o", self.url(stream))
 
 
-def flow(bench, cases, agent):
+def flow(bench: Bench, cases: list[Any], agent: Iterable[str]) -> None:
     count = ROUNDS * len(cases)
     copies = [{**case, "id": f"{case['id']}-{n}"} for n in range(ROUNDS) for case in cases]
     bench.publish("publishing whole", "whole", copies, count)
@@ -91,14 +92,14 @@ def flow(bench, cases, agent):
     bench.measure("the report", len(cases), "runs", "report", bench.url("runs"))
 
 
-def idle_cost(seconds, *pids):
+def idle_cost(seconds: float, *pids: int) -> str:
     before = [cpu_so_far(pid) for pid in pids]
     time.sleep(seconds)
     return ", ".join(f"{100 * (cpu_so_far(pid) - cpu) / seconds:.1f}% of a core and {peak_megabytes(pid):.0f} MB"
                      for pid, cpu in zip(pids, before))
 
 
-def connections(bench):
+def connections(bench: Bench) -> None:
     print("the server alone:", idle_cost(1, bench.server.pid))
     with contextlib.ExitStack() as peers:
         for _ in range(CONNECTIONS):
@@ -106,9 +107,10 @@ def connections(bench):
         print(f"with {CONNECTIONS:,} connections:", idle_cost(5, bench.server.pid), flush=True)
 
 
-def holding(bench):
-    turn = {"request": {"method": "GET", "scheme": "http", "host": "agent.test", "target": "/", "headers": [],
-                        "started": "2026-03-01T09:00:00Z"}, "response": None, "calls": []}
+def holding(bench: Bench) -> None:
+    request = {"method": "GET", "scheme": "http", "host": "agent.test", "target": "/", "headers": [],
+               "started": "2026-03-01T09:00:00Z"}
+    turn = {"request": request, "response": None, "calls": []}
     parts = ({"type": "case", "id": str(n), "key_id": "k", "turns": [turn]} for n in range(HELD_PARTS))
     bench.publish("publishing tiny parts", "held", parts, HELD_PARTS)
     command = [bench.program, "copy", bench.url("held"), "--follow", "-o", bench.url("out")]
@@ -124,7 +126,7 @@ def holding(bench):
 
 
 @contextlib.contextmanager
-def new_bench(program):
+def new_bench(program: str) -> Iterator[Bench]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         os.environ["XDG_STATE_HOME"] = name
@@ -135,7 +137,7 @@ def new_bench(program):
             yield Bench(program, folder, server, port)
 
 
-def main(program, fixture, *agent):
+def main(program: str, fixture: str, *agent: str) -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     lines = subprocess.run([program, "show", fixture, "--format", "json"], check=True, capture_output=True).stdout
     with new_bench(program) as bench:

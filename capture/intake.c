@@ -2,6 +2,7 @@
 
 #include "capture/mirror/mirror.h"
 #include "core/base/clock.h"
+#include "core/base/file.h"
 
 #include <dirent.h>
 #include <poll.h>
@@ -51,12 +52,6 @@ struct intake *intake_open_file(struct infile *in, enum import_format format, ui
     return intake;
 }
 
-static bool is_regular(const char *path)
-{
-    struct stat info;
-    return stat(path, &info) == 0 && S_ISREG(info.st_mode);
-}
-
 static void add_path(struct arena *arena, slice_list *paths, const char *path)
 {
     DIR *folder = opendir(path);
@@ -66,7 +61,7 @@ static void add_path(struct arena *arena, slice_list *paths, const char *path)
     }
     for (const struct dirent *entry; (entry = readdir(folder));) {
         struct slice inside = arena_printf(arena, "%s/%s", path, entry->d_name);
-        if (entry->d_name[0] != '.' && is_regular(inside.ptr))
+        if (entry->d_name[0] != '.' && is_regular_file(inside.ptr))
             *list_push(arena, paths) = inside;
     }
     closedir(folder);
@@ -105,7 +100,7 @@ struct intake *intake_open_series(const char *const *paths, size_t count, uint16
     const char *first = all.items[--all.count].ptr;
     enum import_format format;
     /* A look into a pipe would take its bytes from the reader of packets, which also reports any error. */
-    struct infile *in = is_regular(first) ? open_import(first, &format, &(struct error){0}) : NULL;
+    struct infile *in = is_regular_file(first) ? open_import(first, &format, &(struct error){0}) : NULL;
     if (!in)
         return NULL;
     struct intake *intake = intake_open_file(in, format, port, window_bytes, cases);

@@ -8,12 +8,6 @@
 
 enum { MAX_SERVERS_PRINTED = 12 };
 
-static void write_count(struct buffer *out, const char *key, uint64_t count)
-{
-    json_write_key(out, key);
-    buffer_printf(out, "%" PRIu64, count);
-}
-
 static void write_unread(struct buffer *out, unread_list unread)
 {
     buffer_add(out, S(",\"unread\":["));
@@ -22,11 +16,11 @@ static void write_unread(struct buffer *out, unread_list unread)
         buffer_add_byte(out, '{');
         json_write_member(out, "server", row->server);
         json_write_member(out, "protocol", slice_of(row->protocol));
-        write_count(out, "connections", row->connections);
+        json_write_count(out, "connections", row->connections);
         if (row->reason)
             json_write_member(out, "reason", slice_of(row->reason));
         else
-            write_count(out, "bytes", row->bytes);
+            json_write_count(out, "bytes", row->bytes);
         buffer_add_byte(out, '}');
     }
     buffer_add_byte(out, ']');

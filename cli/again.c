@@ -82,11 +82,13 @@ static void add_option(struct line *l, const struct typed_option *typed, bool fr
         (from_run && slice_is_one_of(name, "faults budget repeat again")))
         return;
     buffer_printf(&l->text, " --%s", name.ptr);
+    if (!typed->value)
+        return;
     if (slice_is_one_of(name, "env header sign")) {
         struct slice label =
             slice_head(value, strcspn(value.ptr, slice_is_one_of(name, "header") ? ":" : "="));
         add_secret(l, slice_head(value, label.len + 1), slice_is_one_of(name, "env") ? label : S(""));
-    } else if (typed->value) {
+    } else {
         (slice_is_one_of(name, "faults budget") ? add_word : add_typed)(l, value);
     }
 }

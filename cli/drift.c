@@ -7,8 +7,6 @@
 #include "cli/world_contracts.h"
 #include "core/base/json.h"
 
-#include <inttypes.h>
-
 enum drift_format { DRIFT_AS_TEXT, DRIFT_AS_JSON };
 
 struct drift_args {
@@ -83,12 +81,6 @@ static void print_for_people(const struct drift_report *report)
     print_counters(stdout, report->left_out);
 }
 
-static void write_count(struct buffer *out, const char *key, uint64_t count)
-{
-    json_write_key(out, key);
-    buffer_printf(out, "%" PRIu64, count);
-}
-
 static void write_finding(struct buffer *out, const struct drift_finding *f)
 {
     json_write_comma(out);
@@ -98,10 +90,10 @@ static void write_finding(struct buffer *out, const struct drift_finding *f)
     json_write_member(out, "operation", f->operation);
     json_write_member(out, "in", slice_of(f->side));
     if (f->status)
-        write_count(out, "status", (uint64_t)f->status);
+        json_write_count(out, "status", (uint64_t)f->status);
     json_write_member(out, "field", f->field);
     json_write_member(out, "problem", f->problem);
-    write_count(out, "calls", f->calls);
+    json_write_count(out, "calls", f->calls);
     json_write_member(out, "example", f->example);
     buffer_add_byte(out, '}');
 }
@@ -110,8 +102,8 @@ static void print_json(const struct drift_report *report)
 {
     AUTO_BUFFER struct buffer out = {0};
     buffer_add_byte(&out, '{');
-    write_count(&out, "cases", report->cases);
-    write_count(&out, "checked", report->checked);
+    json_write_count(&out, "cases", report->cases);
+    json_write_count(&out, "checked", report->checked);
     buffer_add(&out, S(",\"findings\":["));
     EACH (finding, report->findings)
         write_finding(&out, finding);
@@ -120,13 +112,13 @@ static void print_json(const struct drift_report *report)
         json_write_comma(&out);
         buffer_add_byte(&out, '{');
         json_write_member(&out, "host", host->name);
-        write_count(&out, "checked", host->checked);
-        write_count(&out, "without_contract", host->without_contract);
+        json_write_count(&out, "checked", host->checked);
+        json_write_count(&out, "without_contract", host->without_contract);
         buffer_add_byte(&out, '}');
     }
     buffer_add(&out, S("],\"left_out\":{"));
     for (size_t i = 0; i < report->left_out.count; i++)
-        write_count(&out, report->left_out.items[i].name, report->left_out.items[i].value);
+        json_write_count(&out, report->left_out.items[i].name, report->left_out.items[i].value);
     buffer_add(&out, S("}}"));
     print_json_line(stdout, buffer_slice(&out));
 }

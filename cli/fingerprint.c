@@ -1,22 +1,14 @@
 #include "cli/fingerprint.h"
 
 #include "core/base/codec.h"
+#include "core/base/file.h"
 
 #include <fcntl.h>
 #include <limits.h>
 #include <openssl/evp.h>
 #include <openssl/sha.h>
-#include <sys/stat.h>
 
 enum { CHUNK_BYTES = 256 * 1024, MAX_REFS_BYTES = 16 * 1024 * 1024, MIN_COMMIT_CHARS = 40 };
-
-static int open_regular(const char *path)
-{
-    struct stat info;
-    if (strcmp(path, "-") == 0 || stat(path, &info) != 0 || !S_ISREG(info.st_mode))
-        return -1;
-    return open(path, O_RDONLY | O_CLOEXEC);
-}
 
 static struct slice in_hex(struct arena *arena, const uint8_t digest[SHA256_DIGEST_LENGTH])
 {
@@ -33,7 +25,7 @@ struct slice digest_of_bytes(struct arena *arena, struct slice bytes)
 
 struct slice digest_of_file(struct arena *arena, const char *path)
 {
-    AUTO_CLOSE int fd = open_regular(path);
+    AUTO_CLOSE int fd = open_regular_file(path);
     AUTO_BUFFER struct buffer chunk = {0};
     EVP_MD_CTX *hash = EVP_MD_CTX_new();
     bool well = fd >= 0 && hash && EVP_DigestInit_ex(hash, EVP_sha256(), NULL);
@@ -47,7 +39,7 @@ struct slice digest_of_file(struct arena *arena, const char *path)
 
 struct slice file_head(struct arena *arena, const char *path, size_t max_bytes)
 {
-    AUTO_CLOSE int fd = open_regular(path);
+    AUTO_CLOSE int fd = open_regular_file(path);
     AUTO_BUFFER struct buffer text = {0};
     for (ssize_t got = 1; fd >= 0 && got > 0 && text.len < max_bytes;) {
         size_t wanted = min_size(CHUNK_BYTES, max_bytes - text.len);

@@ -80,11 +80,6 @@ bool notifier_open(char *typed, struct notifier **opened, struct error *err)
     return true;
 }
 
-static struct timespec timespec_of(int64_t time_ns)
-{
-    return (struct timespec){time_ns / NS_PER_SECOND, time_ns % NS_PER_SECOND};
-}
-
 /* With the lock held. False once the time has come. */
 static bool await_change(struct notifier *n, int64_t until_ns)
 {

@@ -4,11 +4,11 @@
 #include "cli/resources.h"
 #include "cli/terminal.h"
 #include "core/base/clock.h"
+#include "core/base/file.h"
 #include "core/base/settings.h"
 #include "core/base/utf8.h"
 
 #include <dirent.h>
-#include <sys/stat.h>
 
 enum { MAX_LABEL_BYTES = 512, MAX_FOLDER_DEPTH = 8, MAX_PLAIN_WORD_BYTES = 32, MAX_LISTED_WARNINGS = 10 };
 
@@ -106,12 +106,6 @@ static void add_input(struct buffer *out, const char *path, unsigned depth)
     free(entries);
 }
 
-static bool is_file(const char *path)
-{
-    struct stat info;
-    return stat(path, &info) == 0 && S_ISREG(info.st_mode);
-}
-
 static bool is_plain_word(struct slice word)
 {
     for (size_t i = 0; i < word.len; i++)
@@ -123,7 +117,7 @@ static bool is_plain_word(struct slice word)
 /* Any value may be a secret, so only what plainly is none stays: files, options' names, and verbs. */
 static struct slice harmless_form(struct arena *arena, const char *before, const char *word)
 {
-    if (!before || is_file(word))
+    if (!before || is_regular_file(word))
         return path_last_part(word);
     if (before[0] == '-' && !strchr(before, '=') && strcmp(before, "-m") != 0 &&
         !slice_starts_with(slice_of(word), S("--")))
@@ -142,7 +136,7 @@ static void add_agent(struct buffer *out, struct arena *arena, char *const *comm
     for (size_t i = 0; command[i]; i++) {
         json_write_comma(out);
         json_write_string(out, harmless_form(arena, i ? command[i - 1] : NULL, command[i]));
-        place = i && is_file(command[i]) ? command[i] : place;
+        place = i && is_regular_file(command[i]) ? command[i] : place;
     }
     buffer_add_byte(out, ']');
     struct slice commit = commit_around(arena, place);
@@ -178,7 +172,7 @@ struct slice provenance_record(const struct invocation *call, const char *writte
             add_file(&out, "data", *path);
     /* A file that an option names may hold a short secret, which its digest would let anyone guess. */
     for (char *const *word = call->agent_command; *word; word++)
-        if (is_file(*word) && (word == call->agent_command || strncmp(word[-1], "--", 2) != 0))
+        if (is_regular_file(*word) && (word == call->agent_command || strncmp(word[-1], "--", 2) != 0))
             add_file(&out, "agent", *word);
     buffer_add(&out, S("]}"));
     return buffer_move(&out, call->arena);

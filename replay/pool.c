@@ -193,7 +193,7 @@ static void *work(void *user)
 static void wait_a_tick(struct pool *p)
 {
     int64_t until_ns = clock_monotonic_ns() + TICK_NS;
-    struct timespec until = {until_ns / NS_PER_SECOND, until_ns % NS_PER_SECOND};
+    struct timespec until = timespec_of(until_ns);
     pthread_cond_clockwait(&p->changed, &p->lock, CLOCK_MONOTONIC, &until);
 }
 

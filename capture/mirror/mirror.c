@@ -219,9 +219,8 @@ struct exchange *mirror_next(struct mirror *m, int wait_ms)
 {
     pthread_mutex_lock(&m->lock);
     if (!m->oldest && wait_ms) {
-        int64_t until_ns = clock_monotonic_ns() + wait_ms * NS_PER_MS;
-        pthread_cond_clockwait(&m->arrived, &m->lock, CLOCK_MONOTONIC,
-                               &(struct timespec){until_ns / NS_PER_SECOND, until_ns % NS_PER_SECOND});
+        struct timespec until = timespec_of(clock_monotonic_ns() + wait_ms * NS_PER_MS);
+        pthread_cond_clockwait(&m->arrived, &m->lock, CLOCK_MONOTONIC, &until);
     }
     struct exchange *exchange = m->oldest;
     if (exchange) {

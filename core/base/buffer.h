@@ -33,6 +33,13 @@ static inline void buffer_add_byte(struct buffer *b, char byte)
     b->len++;
 }
 
+/* The low `width` bytes of `value`, the most significant first. */
+static inline void buffer_add_be(struct buffer *b, uint64_t value, size_t width)
+{
+    while (width--)
+        buffer_add_byte(b, (char)(value >> 8 * width));
+}
+
 /* Valid until the buffer next changes. */
 static inline struct slice buffer_slice(const struct buffer *b)
 {

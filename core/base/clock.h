@@ -4,11 +4,18 @@
 
 #include "core/base/buffer.h"
 
+#include <time.h>
+
 #define NS_PER_MS INT64_C(1000000)
 #define NS_PER_SECOND INT64_C(1000000000)
 
 int64_t clock_wall_ns(void);
 int64_t clock_monotonic_ns(void);
+
+static inline struct timespec timespec_of(int64_t time_ns)
+{
+    return (struct timespec){time_ns / NS_PER_SECOND, time_ns % NS_PER_SECOND};
+}
 
 /* RFC 3339 in UTC, to the microsecond. */
 void time_format(struct buffer *out, int64_t time_ns);

@@ -89,3 +89,4 @@ static inline void json_write_comma(struct buffer *out)
 void json_write_key(struct buffer *out, const char *key);
 /* Writes `"key":"text"`, in the same way. */
 void json_write_member(struct buffer *out, const char *key, struct slice text);
+void json_write_count(struct buffer *out, const char *key, uint64_t count);

@@ -2,6 +2,8 @@
 #include "core/base/json_lanes.h"
 #include "core/base/utf8.h"
 
+#include <inttypes.h>
+
 enum { LONGEST_ESCAPE = 6, PIECE_BYTES = 2048 };
 
 static char *put_escape(char *to, uint8_t special)
@@ -124,4 +126,10 @@ void json_write_member(struct buffer *out, const char *key, struct slice text)
 {
     json_write_key(out, key);
     json_write_string(out, text);
+}
+
+void json_write_count(struct buffer *out, const char *key, uint64_t count)
+{
+    json_write_key(out, key);
+    buffer_printf(out, "%" PRIu64, count);
 }

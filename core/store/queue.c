@@ -200,7 +200,7 @@ enum queue_result queue_pop(struct case_queue *q, int64_t timeout_ns, struct age
     int64_t deadline_ns;
     if (__builtin_add_overflow(clock_monotonic_ns(), timeout_ns > 0 ? timeout_ns : 0, &deadline_ns))
         deadline_ns = INT64_MAX;
-    struct timespec deadline = {deadline_ns / NS_PER_SECOND, deadline_ns % NS_PER_SECOND};
+    struct timespec deadline = timespec_of(deadline_ns);
     *c = NULL;
     pthread_mutex_lock(&q->lock);
     while (!q->oldest && !q->closed && pthread_cond_timedwait(&q->changed, &q->lock, &deadline) == 0)

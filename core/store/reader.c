@@ -1,4 +1,5 @@
 /* Reading across files: folders, look-ups by id, and the account of damage. */
+#include "core/base/file.h"
 #include "core/store/fixture_file.h"
 #include "core/store/frames.h"
 #include "core/store/io.h"
@@ -25,15 +26,6 @@ struct store_reader {
     size_t given;
 };
 
-/* A pipe is left alone: opening it a second time would take its bytes or wait for ever. */
-static int open_regular(const char *path)
-{
-    struct stat info;
-    if (strcmp(path, "-") == 0 || stat(path, &info) != 0 || !S_ISREG(info.st_mode))
-        return -1;
-    return open(path, O_RDONLY | O_CLOEXEC);
-}
-
 /* By its name, so that a damaged fixture is not passed over; or by its content, whatever its name. */
 static bool is_fixture_in_folder(const char *path)
 {
@@ -43,7 +35,7 @@ static bool is_fixture_in_folder(const char *path)
         return false;
     if (slice_is_one_of(slice_from(name, slice_find_last_byte(name, '.')), ".zst .jsonl .ndjson"))
         return true;
-    AUTO_CLOSE int fd = open_regular(path);
+    AUTO_CLOSE int fd = open_regular_file(path);
     AUTO_BUFFER struct buffer magic = {0};
     return fd >= 0 && read_exactly(fd, 0, 4, &magic) && starts_like_frame(buffer_slice(&magic));
 }
@@ -188,7 +180,7 @@ static void search_file(struct search *s, const char *path)
     struct store_reader *r = s->reader;
     s->frames.count = 0;
     list_push(&r->arena, &s->frames)->offset = 0; /* the header */
-    AUTO_CLOSE int fd = open_regular(path);
+    AUTO_CLOSE int fd = open_regular_file(path);
     if (fd >= 0 && index_search(fd, s->typed, consider_indexed, s)) {
         qsort(s->frames.items, s->frames.count, sizeof(s->frames.items[0]), by_offset);
         fixture_file_close(TAKE(r->file));
@@ -234,7 +226,7 @@ uint64_t store_case_count(const struct store_reader *r)
         return r->selection.count;
     uint64_t count = 0;
     EACH (path, r->paths) {
-        AUTO_CLOSE int fd = open_regular(*path);
+        AUTO_CLOSE int fd = open_regular_file(*path);
         struct link seal;
         if (fd < 0 || !index_read_seal(fd, &seal))
             return 0;

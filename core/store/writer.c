@@ -4,7 +4,6 @@
 #include "core/store/writer_kind.h"
 
 #include <assert.h>
-#include <inttypes.h>
 
 struct store_writer *store_create(const struct store_target *target, struct error *err)
 {
@@ -45,19 +44,13 @@ bool store_append_record(struct store_writer *w, struct slice json, struct error
     return w->kind->append_record(w, json, err);
 }
 
-static void write_count(struct buffer *out, const char *key, uint64_t count)
-{
-    json_write_key(out, key);
-    buffer_printf(out, "%" PRIu64, count);
-}
-
 static void begin_account(struct buffer *out, const char *stage, struct counters counters)
 {
     buffer_add(out, S("{\"type\":\"account\""));
     json_write_member(out, "stage", slice_of(stage));
     buffer_add(out, S(",\"counters\":{"));
     EACH (counter, counters)
-        write_count(out, counter->name, counter->value);
+        json_write_count(out, counter->name, counter->value);
     buffer_add_byte(out, '}');
 }
 
@@ -72,7 +65,7 @@ void store_write_account(struct buffer *out, const char *stage, struct counters 
         json_write_comma(out);
         buffer_add_byte(out, '{');
         json_write_member(out, "name", slice_of(counter->name));
-        write_count(out, "count", counter->value);
+        json_write_count(out, "count", counter->value);
         json_write_member(out, "meaning", slice_of(counter->meaning));
         json_write_member(out, "fix", slice_of(counter->fix));
         buffer_add_byte(out, '}');

@@ -59,19 +59,13 @@ bool eventstream_next_header(struct slice *rest, struct slice *name, struct slic
     return true;
 }
 
-static void write_be32(struct buffer *out, size_t value)
-{
-    for (int shift = 24; shift >= 0; shift -= 8)
-        buffer_add_byte(out, (char)(value >> shift));
-}
-
 void eventstream_write(struct buffer *out, struct slice headers, struct slice payload)
 {
     size_t start = out->len;
-    write_be32(out, PRELUDE_BYTES + headers.len + payload.len + CRC_BYTES);
-    write_be32(out, headers.len);
-    write_be32(out, crc_of(slice_from(buffer_slice(out), start)));
+    buffer_add_be(out, PRELUDE_BYTES + headers.len + payload.len + CRC_BYTES, 4);
+    buffer_add_be(out, headers.len, 4);
+    buffer_add_be(out, crc_of(slice_from(buffer_slice(out), start)), 4);
     buffer_add(out, headers);
     buffer_add(out, payload);
-    write_be32(out, crc_of(slice_from(buffer_slice(out), start)));
+    buffer_add_be(out, crc_of(slice_from(buffer_slice(out), start)), 4);
 }

@@ -5,6 +5,8 @@
 #include "core/wire/mime.h"
 #include "core/wire/url.h"
 
+#include <assert.h>
+
 #include <iconv.h>
 
 /* What lies deeper, or comes later, is taken for one attachment. */
@@ -123,6 +125,7 @@ struct slice mailbox_text(struct arena *arena, struct mailbox mailbox)
 static void read_header(struct reading *r, struct slice name, struct slice value)
 {
     struct mail *mail = r->mail;
+    assert(mail);
     mailbox_list *list = slice_is_one_of(name, "from")       ? &mail->from
                          : slice_is_one_of(name, "to")       ? &mail->to
                          : slice_is_one_of(name, "cc")       ? &mail->cc

@@ -222,19 +222,13 @@ void websocket_reader_free(struct websocket_reader *reader)
     free(reader);
 }
 
-static void add_be(struct buffer *out, uint64_t value, size_t width)
-{
-    while (width--)
-        buffer_add_byte(out, (char)(value >> 8 * width));
-}
-
 static void write_frame(struct buffer *out, enum opcode opcode, struct slice payload, bool masked)
 {
     size_t length = payload.len < LENGTH_16 ? payload.len : payload.len <= UINT16_MAX ? LENGTH_16 : LENGTH_64;
-    add_be(out, FINAL | opcode, 1);
-    add_be(out, (masked ? MASKED : 0) | length, 1);
+    buffer_add_be(out, FINAL | opcode, 1);
+    buffer_add_be(out, (masked ? MASKED : 0) | length, 1);
     if (length >= LENGTH_16)
-        add_be(out, payload.len, length == LENGTH_16 ? sizeof(uint16_t) : sizeof(uint64_t));
+        buffer_add_be(out, payload.len, length == LENGTH_16 ? sizeof(uint16_t) : sizeof(uint64_t));
     char mask[MASK_BYTES] = {0};
     if (masked) {
         RAND_bytes((unsigned char *)mask, MASK_BYTES); /* any mask is valid, should this fail */
@@ -251,7 +245,7 @@ void websocket_write(struct buffer *out, const struct socket_message *message, b
     }
     AUTO_BUFFER struct buffer payload = {0};
     if (message->code) { /* redaction may have made the reason longer than a frame allows */
-        add_be(&payload, message->code, sizeof(message->code));
+        buffer_add_be(&payload, message->code, sizeof(message->code));
         buffer_add(&payload, utf8_head(message->body, MAX_CONTROL_BYTES - sizeof(message->code)));
     }
     write_frame(out, CLOSE, buffer_slice(&payload), masked);

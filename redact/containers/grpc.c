@@ -6,12 +6,6 @@
 
 enum { FLAG_COMPRESSED = 0x01, FLAG_TRAILERS = 0x80, LENGTH_BYTES = 4 };
 
-static void write_length(struct buffer *out, size_t len)
-{
-    for (int shift = 24; shift >= 0; shift -= 8)
-        buffer_add_byte(out, (char)(len >> shift));
-}
-
 static bool add_inflated(struct buffer *out, struct slice frame, struct slice coding)
 {
     uint8_t flags = (uint8_t)frame.ptr[0];
@@ -23,7 +17,7 @@ static bool add_inflated(struct buffer *out, struct slice frame, struct slice co
         payload = buffer_slice(&inflated);
     }
     buffer_add_byte(out, (char)(flags & ~FLAG_COMPRESSED));
-    write_length(out, payload.len);
+    buffer_add_be(out, payload.len, 4);
     buffer_add(out, payload);
     return decoded_size_is_allowed(out->len);
 }
@@ -57,7 +51,7 @@ static void settle_frames(struct tree *t, struct node *node)
         if (!node_changes(t, part->node))
             continue;
         length.len = 0;
-        write_length(&length, node_rewritten_len(part->node));
+        buffer_add_be(&length, node_rewritten_len(part->node), 4);
         node_replace(t, node, slice_at(part->raw.ptr - LENGTH_BYTES, LENGTH_BYTES), buffer_slice(&length));
         node_lift_edits(t, node, part);
     }

@@ -18,12 +18,6 @@ static void add_little(struct buffer *out, size_t value, int bytes)
         buffer_add_byte(out, (char)(value >> 8 * i));
 }
 
-static void add_big(struct buffer *out, size_t value, int bytes)
-{
-    while (bytes--)
-        buffer_add_byte(out, (char)(value >> 8 * bytes));
-}
-
 static void add_repeated(struct buffer *out, char byte, size_t count)
 {
     while (count--)
@@ -37,11 +31,11 @@ static size_t checksum(struct slice bytes)
 
 static void add_png_chunk(struct buffer *out, struct slice type_and_data, struct slice more)
 {
-    add_big(out, type_and_data.len + more.len - 4, 4);
+    buffer_add_be(out, type_and_data.len + more.len - 4, 4);
     size_t start = out->len;
     buffer_add(out, type_and_data);
     buffer_add(out, more);
-    add_big(out, checksum(slice_from(buffer_slice(out), start)), 4);
+    buffer_add_be(out, checksum(slice_from(buffer_slice(out), start)), 4);
 }
 
 static void write_png(struct buffer *out, struct slice note)
@@ -56,7 +50,7 @@ static void write_png(struct buffer *out, struct slice note)
 static void write_jpeg(struct buffer *out, struct slice note)
 {
     buffer_add(out, S("\xFF\xD8\xFF\xE0\0\x10JFIF\0\1\1\0\0\1\0\1\0\0\xFF\xFE"));
-    add_big(out, note.len + 2, 2);
+    buffer_add_be(out, note.len + 2, 2);
     buffer_add(out, note);
     buffer_add(out, S("\xFF\xDB\0\x43\0"));
     add_repeated(out, 1, 64);
@@ -108,9 +102,9 @@ static void write_mp3(struct buffer *out, struct slice note)
 {
     enum { FRAMES = 5, FRAME_BYTES = 96 }; /* 32 kbit/s at 48 kHz; decoders want several to lock on */
     buffer_add(out, S("ID3\3\0\0"));
-    add_big(out, 11 + note.len, 4);
+    buffer_add_be(out, 11 + note.len, 4);
     buffer_add(out, S("TIT2"));
-    add_big(out, 1 + note.len, 4);
+    buffer_add_be(out, 1 + note.len, 4);
     add_repeated(out, 0, 3);
     buffer_add(out, note);
     for (int i = 0; i < FRAMES; i++) {

@@ -1,10 +1,10 @@
 /* Finds what a command needs beyond the system and the project: nvm, pyenv, uv, a virtualenv, its script. */
+#include "core/base/file.h"
 #include "replay/sandbox/services.h"
 #include "replay/sandbox/trust.h"
 
 #include <fcntl.h>
 #include <limits.h>
-#include <sys/stat.h>
 
 enum { MAX_HOPS = 16 };
 
@@ -31,20 +31,14 @@ static const char *name_of(const char *path)
     return slash ? slash + 1 : path;
 }
 
-static bool is_file(const char *path)
-{
-    struct stat info;
-    return stat(path, &info) == 0 && S_ISREG(info.st_mode);
-}
-
 static const char *find_program(struct view *view, const char *search_path, const char *name)
 {
     if (strchr(name, '/'))
-        return is_file(name) ? path_join(view->arena, view->project, name) : NULL;
+        return is_regular_file(name) ? path_join(view->arena, view->project, name) : NULL;
     for (struct slice rest = slice_of(search_path); rest.len;) {
         const char *folder = arena_copy(view->arena, slice_cut(&rest, ':')).ptr;
         const char *path = path_join(view->arena, path_join(view->arena, view->project, folder), name);
-        if (is_file(path) && access(path, X_OK) == 0)
+        if (is_regular_file(path) && access(path, X_OK) == 0)
             return path;
     }
     return NULL;
@@ -96,7 +90,7 @@ static bool is_script(const char *path)
 {
     const char *dot = strrchr(name_of(path), '.');
     return dot && slice_is_one_of(slice_of(dot + 1), "py js mjs cjs ts mts sh rb php pl jar") &&
-           is_file(path);
+           is_regular_file(path);
 }
 
 static void show_script(struct view *view, const char *path)

@@ -67,15 +67,9 @@ const char *const *trust_variables(struct arena *arena, const char *const *extra
     return all.items;
 }
 
-static void add_big_endian(struct buffer *out, uint64_t value, unsigned bytes)
-{
-    while (bytes--)
-        buffer_add_byte(out, (char)(value >> 8 * bytes));
-}
-
 static void add_counted(struct buffer *out, struct slice bytes, unsigned length_bytes)
 {
-    add_big_endian(out, bytes.len, length_bytes);
+    buffer_add_be(out, bytes.len, length_bytes);
     buffer_add(out, bytes);
 }
 
@@ -90,12 +84,12 @@ static struct slice java_keystore(struct arena *arena, struct slice der)
     const struct slice salt = S("\0c\0h\0a\0n\0g\0e\0i\0tMighty Aphrodite");
     AUTO_BUFFER struct buffer out = {0};
     buffer_add(&out, salt);
-    add_big_endian(&out, 0xfeedfeed, 4);
-    add_big_endian(&out, VERSION, 4);
-    add_big_endian(&out, 1, 4); /* entries */
-    add_big_endian(&out, TRUSTED_CERTIFICATE, 4);
+    buffer_add_be(&out, 0xfeedfeed, 4);
+    buffer_add_be(&out, VERSION, 4);
+    buffer_add_be(&out, 1, 4); /* entries */
+    buffer_add_be(&out, TRUSTED_CERTIFICATE, 4);
     add_counted(&out, S("understudy"), 2);
-    add_big_endian(&out, 0, 8); /* when it was added */
+    buffer_add_be(&out, 0, 8); /* when it was added */
     add_counted(&out, S("X.509"), 2);
     add_counted(&out, der, 4);
 

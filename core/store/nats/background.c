@@ -28,7 +28,7 @@ bool background_start(struct background *b, void *(*run)(void *), void *user, st
 
 bool background_wait(struct background *b, int64_t deadline_ns)
 {
-    struct timespec deadline = {deadline_ns / NS_PER_SECOND, deadline_ns % NS_PER_SECOND};
+    struct timespec deadline = timespec_of(deadline_ns);
     return pthread_cond_timedwait(&b->changed, &b->lock, &deadline) == 0;
 }
 

@@ -110,7 +110,7 @@ def connections(bench: Bench) -> None:
 def holding(bench: Bench) -> None:
     request = {"method": "GET", "scheme": "http", "host": "agent.test", "target": "/", "headers": [],
                "started": "2026-03-01T09:00:00Z"}
-    turn = {"request": request, "response": None, "calls": []}
+    turn: dict[str, object] = {"request": request, "response": None, "calls": []}
     parts = ({"type": "case", "id": str(n), "key_id": "k", "turns": [turn]} for n in range(HELD_PARTS))
     bench.publish("publishing tiny parts", "held", parts, HELD_PARTS)
     command = [bench.program, "copy", bench.url("held"), "--follow", "-o", bench.url("out")]

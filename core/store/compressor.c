@@ -85,12 +85,13 @@ void compress_frame(struct compressor *c, struct buffer *out, struct slice text)
     if (c->followed_bytes < text.len)
         compressor_follow(c, text);
     size_t room = ZSTD_compressBound(text.len);
-    char *frame = buffer_reserve(out, room);
+    /* Little of it is ever touched. Kept in `out`, all of it would be, by the copy when that next grows. */
+    AUTO_FREE char *frame = must_realloc(NULL, room);
     size_t len = compress_by(c, c->method, frame, room, text);
     if (ZSTD_isError(len))
         len = compress_by(c, METHOD_GENERAL, frame, room, text);
     assert(!ZSTD_isError(len)); /* with that much room, only a lack of memory can fail it */
-    out->len += len;
+    buffer_add(out, slice_at(frame, len));
     repeats_reset(&c->repeats);
     *c = (struct compressor){c->zstd, c->repeats};
 }

@@ -56,9 +56,17 @@ enum encoding encoding_in_charset(enum encoding encoding, struct slice raw)
     return !is_latin1 ? encoding : encoding == ENCODING_FORM ? ENCODING_FORM_LATIN1 : ENCODING_PERCENT_LATIN1;
 }
 
+/* Beyond ASCII it is all bytes or none, since half an escaped character is no text. */
+static bool was_left_bare(char c, struct slice replaced)
+{
+    if (c & 0x80)
+        return ascii_span(replaced) < replaced.len;
+    return c != '%' && slice_find_byte(replaced, c) != NOT_FOUND;
+}
+
 static void write_percent_byte(struct buffer *out, char c, struct slice replaced)
 {
-    if (is_alnum(c) || is_any_of(c, "-._~") || (c != '%' && slice_find_byte(replaced, c) != NOT_FOUND))
+    if (is_alnum(c) || is_any_of(c, "-._~") || was_left_bare(c, replaced))
         buffer_add_byte(out, c);
     else
         buffer_printf(out, "%%%02X", (uint8_t)c);
@@ -90,7 +98,8 @@ static void write_latin1(struct buffer *out, struct slice text, struct slice rep
         uint32_t c = '?';
         text = slice_from(text, max_size(1, utf8_decode(text, &c)));
         char byte = (char)(c > 0xFF ? '?' : c);
-        write_percent_byte(out, byte, byte == '+' ? S("") : slice_head(replaced, SAMPLE_BYTES));
+        write_percent_byte(out, byte,
+                           byte == '+' || byte & 0x80 ? S("") : slice_head(replaced, SAMPLE_BYTES));
     }
 }
 

@@ -50,7 +50,7 @@ static bool read_time(struct slice text, uint64_t *limit_ns)
     int64_t duration_ns = 0;
     if (!duration_parse(text, &duration_ns) || duration_ns < NS_PER_MS)
         return false;
-    *limit_ns = (uint64_t)duration_ns;
+    *limit_ns = (uint64_t)(duration_ns - duration_ns % NS_PER_MS); /* as it is stored */
     return true;
 }
 

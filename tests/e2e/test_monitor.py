@@ -21,7 +21,8 @@ AGENT = ["/usr/bin/python3", "agent.py", 8081]
 def mirror(message):
     request = urllib.request.Request(f"http://127.0.0.1:{MIRROR}/chat", json.dumps({"message": message}).encode(),
                                      {"content-type": "application/json"})
-    urllib.request.urlopen(request, timeout=20).close()
+    with urllib.request.urlopen(request, timeout=20) as response:
+        response.read()
 
 
 class Monitor(harness.Scratch):

@@ -117,7 +117,8 @@ class Notify(harness.Scratch):
                            stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
         self.assertIn("for anyone who can reach", watch.stderr.readline())
         for sent in (1, 2):
-            urllib.request.urlopen("http://127.0.0.1:8080/chat", b'{"message": "risky"}', timeout=20).close()
+            with urllib.request.urlopen("http://127.0.0.1:8080/chat", b'{"message": "risky"}', timeout=20) as response:
+                response.read()
             wait_for_metric(9464, "understudy_notify_sent_total", sent)
         watch.send_signal(signal.SIGINT)
         self.assertEqual(watch.wait(60), 1)

@@ -35,7 +35,8 @@ class Shop(BaseHTTPRequestHandler):
 def say(message):
     request = urllib.request.Request("http://127.0.0.1:8080/chat", json.dumps({"message": message}).encode(),
                                      {"content-type": "application/json"})
-    urllib.request.urlopen(request, timeout=20).close()
+    with urllib.request.urlopen(request, timeout=20) as response:
+        response.read()  # after a hang-up, the turn could still be at work when the next one comes
 
 
 class Watch(harness.Scratch):
@@ -61,8 +62,10 @@ class Watch(harness.Scratch):
 
     def finish(self, process, status):
         process.send_signal(signal.SIGINT)
-        self.assertEqual(process.wait(60), status)
-        return process.stdout.read(), process.stderr.read()
+        process.wait(60)
+        printed = process.stdout.read(), process.stderr.read()
+        self.assertEqual(process.returncode, status, "".join(printed))
+        return printed
 
     def account(self):
         records = harness.read_records(self.folder / "run.zst")

@@ -158,6 +158,9 @@ static bool take_suffix(struct slice *text, char mark, struct slice *suffix)
     return true;
 }
 
+/* The rest is room for any fault as it is spelled when stored, which must be read back. */
+enum { MAX_SCOPE_BYTES = MAX_ITEM_BYTES - 64 };
+
 static bool is_plain(struct slice item)
 {
     for (size_t i = 0; i < item.len; i++)
@@ -179,6 +182,8 @@ bool fault_rules_read_item(struct arena *arena, struct slice item, fault_rules *
         name = slice_trim(slice_from(item, colon + 1));
         if (rule.scope.len == 0)
             return fail(err, "'%.*s' lacks a tool before its colon", FMT(item));
+        if (rule.scope.len > MAX_SCOPE_BYTES)
+            return fail(err, "a fault's tool is longer than %d bytes", MAX_SCOPE_BYTES);
     }
     if (slice_is_one_of(name, "default"))
         return add_usual_mix(arena, rules, rule.scope, err);

@@ -298,11 +298,25 @@ static const struct section {
     {S_INIT("<?xml "), S_INIT("?>"), ROLE_LABEL},
 };
 
+/* A label is not searched for names, so one that is unclosed, or holds anything else, must be read as text.
+ */
+static bool is_declaration(struct slice text, const struct section *s)
+{
+    if (!slice_skip(&text, s->opener))
+        return false;
+    for (struct attribute a; next_attribute(&text, &a);)
+        if (!slice_is_one_of(a.name, "version encoding standalone"))
+            return false;
+    return slice_starts_with(slice_from(text, skip_any_of(text, 0, SPACE)), s->ender);
+}
+
 /* Reads the markup at `at`, after the text from `*text_start`. Returns where to look next. */
 static size_t read_markup(struct markup_reader *r, size_t *text_start, size_t at)
 {
     struct slice rest = slice_from(r->node->text, at), before = slice_between(r->node->text, *text_start, at);
     for (const struct section *s = sections; s < sections + COUNT_OF(sections); s++) {
+        if (s->role == ROLE_LABEL && !is_declaration(rest, s))
+            continue;
         if (!slice_skip(&rest, s->opener))
             continue;
         add_text(r, before, ENCODING_MARKUP);

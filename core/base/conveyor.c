@@ -1,10 +1,7 @@
 #include "core/base/conveyor.h"
 
 #include "core/base/arena.h"
-
-#include <errno.h>
-#include <pthread.h>
-#include <signal.h>
+#include "core/base/thread.h"
 
 enum { SLOTS = 256 };
 
@@ -77,20 +74,15 @@ static void *run_worker(void *user)
     return NULL;
 }
 
-static int start_workers(struct conveyor *c)
+static bool start_workers(struct conveyor *c, struct error *err)
 {
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int failure = 0;
-    while (!failure && c->started + 1 < c->options.threads) {
+    for (; c->started + 1 < c->options.threads; c->started++) {
         struct worker *worker = &c->workers[c->started + 1];
         worker->conveyor = c;
-        failure = pthread_create(&worker->thread, NULL, run_worker, worker);
-        c->started += !failure;
+        if (!thread_start(&worker->thread, run_worker, worker, err))
+            return false;
     }
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return failure;
+    return true;
 }
 
 struct conveyor *conveyor_new(const struct conveyor_options *options, struct error *err)
@@ -99,10 +91,8 @@ struct conveyor *conveyor_new(const struct conveyor_options *options, struct err
     c->options = *options;
     pthread_mutex_init(&c->lock, NULL);
     pthread_cond_init(&c->changed, NULL);
-    errno = start_workers(c);
-    if (!errno)
+    if (start_workers(c, err))
         return c;
-    error_set_errno(err, "cannot start %zu threads", options->threads);
     err->machine = true;
     conveyor_finish(c);
     return NULL;

@@ -1,9 +1,7 @@
 #include "core/store/nats/background.h"
 
 #include "core/base/clock.h"
-
-#include <errno.h>
-#include <signal.h>
+#include "core/base/thread.h"
 
 void background_init(struct background *b)
 {
@@ -17,13 +15,8 @@ void background_init(struct background *b)
 
 bool background_start(struct background *b, void *(*run)(void *), void *user, struct error *err)
 {
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    errno = pthread_create(&b->thread, NULL, run, user);
-    b->is_running = errno == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return b->is_running || fail_errno(err, "cannot start a thread");
+    b->is_running = thread_start(&b->thread, run, user, err);
+    return b->is_running;
 }
 
 bool background_wait(struct background *b, int64_t deadline_ns)

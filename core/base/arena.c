@@ -6,6 +6,7 @@
 #include <stdalign.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/mman.h>
 
 /*
  * Most arenas hold one small message, so blocks start small and double. They go by the block being filled,
@@ -39,6 +40,13 @@ void *must_realloc(void *old, size_t size)
 {
     heap_note_taking(size);
     return or_abort(realloc(old, size ? size : 1));
+}
+
+void *must_map(size_t size)
+{
+    heap_note_taking(size);
+    void *room = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return or_abort(room == MAP_FAILED ? NULL : room);
 }
 
 /* Either ring may be NULL. Returns `a` unless it is. */

@@ -9,6 +9,11 @@
 /* Zeroed heap memory, for objects with a life of their own. */
 __attribute__((returns_nonnull)) void *must_alloc(size_t size);
 __attribute__((returns_nonnull)) void *must_realloc(void *old, size_t size);
+/*
+ * For much room of which little is touched; munmap() releases it. In the heap such a block falls somewhere
+ * else each time, until all of the heap is resident.
+ */
+__attribute__((returns_nonnull)) void *must_map(size_t size);
 
 /* Allocations that are released together. A zeroed arena is an empty one. */
 struct arena {

@@ -3,6 +3,7 @@
 #include "core/store/repeats.h"
 
 #include <assert.h>
+#include <sys/mman.h>
 
 enum {
     /* Records below this on average are single small exchanges, which share little but their form. */
@@ -76,6 +77,8 @@ static size_t compress_by(struct compressor *c, enum method method, char *out, s
     ZSTD_CCtx_setParameter(c->zstd, ZSTD_c_minMatch, ZSTD_MINMATCH_MIN);
     ZSTD_CCtx_setParameter(c->zstd, ZSTD_c_hashLog, UNUSED_TABLE_LOG);
     ZSTD_CCtx_setParameter(c->zstd, ZSTD_c_chainLog, UNUSED_TABLE_LOG);
+    /* Or it would set aside a window's worth of memory that it never uses. */
+    ZSTD_CCtx_setParameter(c->zstd, ZSTD_c_stableInBuffer, 1);
     return ZSTD_compressSequences(c->zstd, out, room, c->repeats.found.items, c->repeats.found.count,
                                   text.ptr, text.len);
 }
@@ -85,13 +88,13 @@ void compress_frame(struct compressor *c, struct buffer *out, struct slice text)
     if (c->followed_bytes < text.len)
         compressor_follow(c, text);
     size_t room = ZSTD_compressBound(text.len);
-    /* Little of it is ever touched. Kept in `out`, all of it would be, by the copy when that next grows. */
-    AUTO_FREE char *frame = must_realloc(NULL, room);
+    char *frame = must_map(room);
     size_t len = compress_by(c, c->method, frame, room, text);
     if (ZSTD_isError(len))
         len = compress_by(c, METHOD_GENERAL, frame, room, text);
     assert(!ZSTD_isError(len)); /* with that much room, only a lack of memory can fail it */
     buffer_add(out, slice_at(frame, len));
+    munmap(frame, room);
     repeats_reset(&c->repeats);
     *c = (struct compressor){c->zstd, c->repeats};
 }

@@ -174,11 +174,15 @@ static unsigned is_yet_to_be_made(struct contest *contest UNUSED, const struct r
     return rival->fit.fresh && (rival->fit.arguments || rival->fit.name >= 2);
 }
 
-static unsigned ends_before_it_goes_on(struct contest *contest, const struct rival *rival)
+static int64_t time_it_goes_on(const struct contest *contest, const struct rival *rival)
 {
     const struct reading *next = rival->fit.errand ? sequel_of(contest, rival->fit.model) : NULL;
-    const struct message *response = contest->reading->response;
-    return !next || !response || response->started_ns <= next->request->started_ns;
+    return next ? next->request->started_ns : INT64_MAX;
+}
+
+static unsigned ends_before_it_goes_on(struct contest *contest, const struct rival *rival)
+{
+    return reading_was_answered_by(contest->reading, time_it_goes_on(contest, rival));
 }
 
 static unsigned is_echoed(struct contest *contest, const struct rival *rival)
@@ -301,6 +305,8 @@ struct shortlist content_narrow(struct cases *cases, struct held_call *call)
     apply(&contest, is_not_waiting);
     if (call->kind == CALL_WRITE && contest.count == 1)
         recall_better_informed(&contest);
+    for (size_t i = 0; contest.count > 1 && i < contest.count; i++)
+        rivals[i].trail->goes_on_ns = time_it_goes_on(&contest, &rivals[i]);
     for (size_t i = 0; i < call->candidate_count; i++)
         call->candidates[i] = rivals[i].turn;
     return (struct shortlist){contest.count, contest.evidence};

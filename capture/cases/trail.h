@@ -32,6 +32,12 @@ struct reading {
 };
 
 struct reading *reading_new(struct arena *arena, const struct call *call);
+
+static inline bool reading_was_answered_by(const struct reading *call, int64_t time_ns)
+{
+    return !call->response || call->response->started_ns <= time_ns;
+}
+
 /* How clearly the model call `next` goes on from `earlier`. */
 enum link { UNLINKED, LINKED_BY_REPLY, LINKED_BY_HISTORY, LINKED_BY_BOTH, LINKED_BY_ID };
 enum link reading_link(const struct reading *earlier, const struct reading *next);
@@ -54,6 +60,7 @@ struct trail {
     LIST(struct reading *) models;   /* the model calls that none has gone on from */
     const struct reading *last_tool; /* since the last model call */
     int64_t model_busy_until_ns;
+    int64_t goes_on_ns; /* when it told its model the result of such a call; INT64_MAX if that is not known */
     LIST(uint64_t) owed; /* fingerprints of twin calls of which it is yet to get its own */
 };
 

@@ -5,7 +5,8 @@ enum { MAX_CALLS_AHEAD = 4096 };
 
 static int64_t deadline_of(const struct held_turn *turn)
 {
-    return turn->owner && !turn->worked_on ? turn->ended_ns : INT64_MAX;
+    int64_t ended_ns = turn->owner && !turn->worked_on ? turn->ended_ns : INT64_MAX;
+    return ended_ns < turn->trail->goes_on_ns ? ended_ns : turn->trail->goes_on_ns;
 }
 
 static int compare_deadlines(const void *left, const void *right)
@@ -16,7 +17,13 @@ static int compare_deadlines(const void *left, const void *right)
     return (a->serial > b->serial) - (a->serial < b->serial);
 }
 
-/* Whether each turn but `served` can have a twin of `call` that began in time. They are in order of deadline.
+static bool is_in_time(const struct reading *twin, const struct held_turn *turn)
+{
+    return twin->request->started_ns <= deadline_of(turn) &&
+           reading_was_answered_by(twin, turn->trail->goes_on_ns);
+}
+
+/* Whether each turn but `served` can have a twin of `call` that came in time. They are in order of deadline.
  */
 static bool others_can_be_served(const struct cases *cases, const struct held_call *call, size_t count,
                                  const struct held_turn *served)
@@ -29,8 +36,7 @@ static bool others_can_be_served(const struct cases *cases, const struct held_ca
         while (twin && steps++ < MAX_CALLS_AHEAD &&
                !(twin->reading && twin->reading->fingerprint == call->reading->fingerprint))
             twin = TAILQ_NEXT(twin, link);
-        if (!twin || steps > MAX_CALLS_AHEAD ||
-            twin->exchange->request->started_ns > deadline_of(call->candidates[i]))
+        if (!twin || steps > MAX_CALLS_AHEAD || !is_in_time(twin->reading, call->candidates[i]))
             return false;
         twin = TAILQ_NEXT(twin, link);
     }

@@ -121,6 +121,25 @@ TEST(each_turn_gets_one_of_two_identical_calls)
     assert_text(cases_at_finish(), "a(greet:content) | b(greet:content)");
 }
 
+TEST(a_turn_that_went_on_before_the_second_twin_was_answered_gets_the_first)
+{
+    for (int has_begun = 0; has_begun <= 1; has_begun++) {
+        const char *line = "DELETE http://shop.test/orders/L-1";
+        scene_set_up(NULL);
+        struct exchange *a = say("a", "drop the lamp"), *b = say("b", "cancel my lamp");
+        ask_for_tool(dialects, "drop the lamp", "L-1", "a");
+        ask_for_tool(dialects, "cancel my lamp", "L-1", "b");
+        call(line, "", "gone");
+        struct exchange *second = has_begun ? begin_call(line, 0, "") : NULL;
+        report_result(dialects, "cancel my lamp", "L-1", "b", "gone");
+        answer(second ? second : begin_call(line, 0, ""), 200, "gone");
+        report_result(dialects, "drop the lamp", "L-1", "a", "gone");
+        answer(a, 200, "");
+        answer(b, 200, "");
+        assert_chains(dialects, "L-1", "L-1");
+    }
+}
+
 TEST(one_write_that_two_turns_asked_for_is_in_doubt_for_those_two)
 {
     struct exchange *a = say("a", "drop the lamp"), *b = say("b", "cancel my lamp"), *c = say("c", "hello");
@@ -250,6 +269,7 @@ int main(void)
         SCENE_TEST(words_arguments_and_history_lead_to_the_turn_in_every_dialect),
         SCENE_TEST(the_answer_to_a_call_shows_in_its_turns_next_model_request),
         SCENE_TEST(each_turn_gets_one_of_two_identical_calls),
+        SCENE_TEST(a_turn_that_went_on_before_the_second_twin_was_answered_gets_the_first),
         SCENE_TEST(one_write_that_two_turns_asked_for_is_in_doubt_for_those_two),
         SCENE_TEST(a_write_that_follows_from_a_guessed_model_call_is_a_guess),
         SCENE_TEST(customers_who_say_the_same_are_told_apart_by_the_replies_they_get),

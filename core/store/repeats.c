@@ -83,15 +83,24 @@ static inline void try_distance(struct repeat *best, struct slice ahead, uint32_
         *best = (struct repeat){distance, len, saved_bits};
 }
 
+static inline uint64_t hash_of(uint64_t word)
+{
+    return (word << 8 * (WORD_BYTES - HASHED_BYTES)) * UINT64_C(0x9E3779B185EBCA87);
+}
+
 /* Also enters `at` in the index. A word of text must follow it. */
 static struct repeat best_repeat_at(struct repeats *r, struct slice text, uint32_t at)
 {
     struct slice ahead = slice_at(text.ptr + at, text.len - at);
-    uint64_t hash = (word_at(ahead.ptr) << 8 * (WORD_BYTES - HASHED_BYTES)) * UINT64_C(0x9E3779B185EBCA87);
+    uint64_t hash = hash_of(word_at(ahead.ptr));
+    __builtin_prefetch(&r->buckets[hash_of(word_at(ahead.ptr) >> 8) >> (64 - BUCKET_BITS)]);
     uint32_t tag = (uint32_t)(hash >> (32 - BUCKET_BITS)) & ~(PLACE_LIMIT - 1);
     struct repeat_bucket *bucket = &r->buckets[hash >> (64 - BUCKET_BITS)], before = *bucket;
     *bucket = (struct repeat_bucket){{at | tag, before.places[0], before.places[1], before.places[2]}};
     r->effort++;
+    /* Most of the time goes to waiting for memory, so the waits are made to overlap. */
+    for (size_t i = 0; i < WAYS; i++)
+        __builtin_prefetch(text.ptr + min_size(before.places[i] ^ tag, at));
 
     struct repeat best = {0};
     for (size_t i = 0; i < COUNT_OF(r->recent) && r->recent[i]; i++)

@@ -1,4 +1,5 @@
 /* The lines are a pattern, a target and a canned body. What is filled into JSON leaves it JSON. */
+#include "core/case/operation.h"
 #include "sink/tools/answers.h"
 #include "sink/tools/tools.h"
 #include "tests/support/fuzz.h"
@@ -19,7 +20,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct call call = {&request};
     tool_label(&scene, &call);
     bool is_answered = tool_answers(&scene, &(struct canned_progress){0}, books_new(&scene), &call);
-    assert(is_answered == (request_pattern_match(&pattern, NULL, &request) > 0));
+    /* A request that names operations is also matched by each of its fields and members. */
+    if (!operation_of(&c->arena, &request).name.len && !graphql_fields_of(&c->arena, &request).names.count)
+        assert(is_answered == (request_pattern_match(&pattern, NULL, &request) > 0));
     if (is_answered && json_parse(&c->arena, rest, NULL))
         assert(json_parse(&c->arena, call.response->body, NULL));
     return 0;

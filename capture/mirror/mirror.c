@@ -2,13 +2,12 @@
 
 #include "core/base/allowance.h"
 #include "core/base/clock.h"
+#include "core/base/thread.h"
 #include "core/net/listener.h"
 #include "core/net/net.h"
 #include "core/wire/url.h"
 
 #include <errno.h>
-#include <pthread.h>
-#include <signal.h>
 
 // clang-format off
 #define MIRROR_COUNTERS(X) \
@@ -150,9 +149,6 @@ static void on_stop(uv_async_t *async)
 static void *serve(void *user)
 {
     struct mirror *m = user;
-    sigset_t all; /* with SIGPIPE, which a proxy that hangs up would raise */
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, NULL);
     begin_work(m);
     uv_run(&m->loop, UV_RUN_DEFAULT);
     uv_loop_close(&m->loop);
@@ -173,9 +169,8 @@ bool mirror_serve(struct mirror *m, struct error *err)
     server_limit_memory(m->server, m->max_arriving_bytes);
     uv_async_init(&m->loop, &m->stop, on_stop);
     listener_start(m->listener, &m->loop, on_connection, m);
-    errno = pthread_create(&m->thread, NULL, serve, m);
-    m->running = errno == 0;
-    return m->running || fail_errno(err, "cannot start a thread to serve %s", m->listener->address);
+    m->running = thread_start(&m->thread, serve, m, err);
+    return m->running || fail_while(err, "cannot serve %s", m->listener->address);
 }
 
 struct mirror *mirror_open(const char *address, const struct budget *budget, struct error *err)

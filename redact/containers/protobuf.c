@@ -1,17 +1,10 @@
 /* Protocol Buffers without a schema, where a string, a message and a packed list all look alike. */
 #include "core/wire/protobuf.h"
 #include "core/base/utf8.h"
+#include "redact/containers/content.h"
 #include "redact/tree.h"
 
 enum { SHORT_LIST_BYTES = 16, NEGATIVE_VARINT_BYTES = 10 };
-
-static bool is_printable(struct slice bytes)
-{
-    for (size_t i = 0; i < bytes.len; i++)
-        if ((uint8_t)bytes.ptr[i] < ' ' && !is_space(bytes.ptr[i]))
-            return false;
-    return utf8_is_valid(bytes);
-}
 
 static bool looks_like_utf16(struct slice bytes)
 {
@@ -157,7 +150,7 @@ static bool is_likelier_a_message(struct slice bytes)
 bool open_protobuf(struct tree *t, struct node *node)
 {
     bool is_message = protobuf_is_message(node->text);
-    if (!is_printable(node->text)) {
+    if (!is_plain_text(node->text)) {
         node->uninspectable = !is_message;
         return !is_message || open_message(t, node);
     }
@@ -176,7 +169,7 @@ bool open_protobuf(struct tree *t, struct node *node)
 static bool open_field(struct tree *t, struct node *node)
 {
     struct slice bytes = node->text;
-    if (is_printable(bytes) || protobuf_is_message(bytes))
+    if (is_plain_text(bytes) || protobuf_is_message(bytes))
         return open_protobuf(t, node);
     bool is_utf16 = looks_like_utf16(bytes);
     if (!is_utf16 && utf8_is_valid(bytes))

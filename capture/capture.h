@@ -19,6 +19,7 @@ struct capture_options {
     uint16_t port;      /* the agent's; with 0, every exchange is a turn */
     int64_t settle_ns;  /* how long a case must be quiet before it is whole */
     struct budget budget;
+    bool is_threaded; /* cases are built on a second thread, while this one reads the flows */
     struct capture_rules rules;
     const struct key *key;      /* for case ids; borrowed until capture_close() */
     const char *const *keylogs; /* the paths of TLS key logs; borrowed likewise */
@@ -31,11 +32,11 @@ struct capture_progress {
     uint64_t held_bytes; /* of unsettled cases */
 };
 
-/* Called on the thread that runs the capture. Either ends the run by returning false with `err` filled. */
+/* They come one at a time. Either ends the run by returning false with `err` filled. */
 struct capture_events {
-    /* Takes the case, which is raw, whatever it returns. */
+    /* On either thread. Takes the case, which is raw, whatever it returns. */
     bool (*on_case)(void *user, struct agent_case *c, struct error *err);
-    /* Several times a second, whether or not packets come. */
+    /* On the thread that runs the capture, several times a second, whether or not packets come. */
     bool (*on_tick)(void *user, const struct capture_progress *progress, struct error *err);
 };
 
@@ -58,7 +59,10 @@ void capture_stop(struct capture *capture);
 /* Where a mirror is to send its copies; NULL for any other source. */
 const char *capture_listening_on(const struct capture *capture);
 
-/* The rest is for the thread that runs the capture, or for after the run. */
+/* From within on_case(): how much one piece of work may take now. */
+size_t capture_work_bytes(const struct capture *capture);
+
+/* The rest is for on_tick(), or for before and after the run. */
 
 /* Fails if there was no turn, and says what the traffic held instead. */
 MUST_CHECK bool capture_check_found_turns(const struct capture *capture, struct error *err);
@@ -75,8 +79,6 @@ struct capture_upsets capture_upsets(const struct capture *capture);
 /* Takes the filters and the sample, which hold for cases that are not yet whole too. Borrows their text. */
 void capture_change_filters(struct capture *capture, struct capture_rules rules);
 
-/* How much one piece of work may take now: the budget's share, and what the pool has spare. */
-size_t capture_work_bytes(const struct capture *capture);
 struct capture_progress capture_progress(const struct capture *capture);
 /* Those of every stage, from packets to cases. Valid until the next call. */
 struct counters capture_counters(struct capture *capture);

@@ -1,6 +1,11 @@
 #include "capture/exchange.h"
 
+#include "core/base/spares.h"
+
 #include <arpa/inet.h>
+
+_Static_assert(sizeof(struct exchange) <= MIN_SPARE_BYTES,
+               "it takes a spare block, since another thread may free it");
 
 struct slice endpoint_text(struct arena *arena, struct endpoint endpoint)
 {
@@ -15,9 +20,8 @@ struct slice endpoint_text(struct arena *arena, struct endpoint endpoint)
 
 struct exchange *exchange_new(struct endpoint client, struct endpoint server)
 {
-    struct exchange *exchange = must_alloc(sizeof(*exchange));
-    exchange->client = client;
-    exchange->server = server;
+    struct exchange *exchange = spares_take(MIN_SPARE_BYTES);
+    *exchange = (struct exchange){.client = client, .server = server};
     return exchange;
 }
 
@@ -26,5 +30,5 @@ void exchange_free(struct exchange *exchange)
     if (!exchange)
         return;
     arena_free(&exchange->arena);
-    free(exchange);
+    spares_give_back(exchange, MIN_SPARE_BYTES);
 }

@@ -48,4 +48,9 @@ struct exchange_events {
      */
     void (*on_unreadable)(void *user, struct endpoint client, struct endpoint server,
                           enum unreadable_kind kind, int64_t now_ns);
+    /*
+     * More of an open exchange can be read: the whole request, a message on its WebSocket, or the response's
+     * head. Messages that are now omitted are freed once this returns. May be NULL.
+     */
+    void (*on_progress)(void *user, struct exchange *exchange);
 };

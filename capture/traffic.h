@@ -9,7 +9,7 @@
 
 struct traffic;
 
-/* Borrows `events`, all of which must be set. */
+/* Borrows `events`. */
 struct traffic *traffic_new(const struct exchange_events *events, void *user);
 /* Call traffic_finish() first, or open exchanges are dropped with no event. */
 void traffic_free(struct traffic *traffic);
@@ -18,9 +18,9 @@ void traffic_free(struct traffic *traffic);
 void traffic_keep_within(struct traffic *traffic, const struct budget *budget);
 size_t traffic_held_bytes(const struct traffic *traffic);
 
-/* Borrows the packet for the call. Its time also serves as a tick. */
 /* For a live capture, which sees this process's own connections too. */
 void traffic_skip_own(struct traffic *traffic);
+/* Borrows the packet for the call. Its time also serves as a tick. */
 void traffic_packet(struct traffic *traffic, const struct packet *packet);
 /* Lets time pass while no packet comes: gives up on missing bytes and on idle connections. */
 void traffic_tick(struct traffic *traffic, int64_t now_ns);

@@ -115,6 +115,7 @@ struct capturing *capturing_open(const struct capturing_args *args, const struct
         .port = args->port,
         .settle_ns = args->settle_ns,
         .budget = budget,
+        .is_threaded = args->threads > 1,
         .rules = rules,
         .key = &capturing->key,
         .keylogs = args->keylogs.items,

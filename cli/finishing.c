@@ -219,9 +219,9 @@ struct counters finishing_account(struct finishing *f, struct counters of_captur
         *row = *counter;
         if (strcmp(row->name, "cases") == 0)
             row->value = f->kept.cases;
-        else if (strcmp(row->name, "exchanges_kept") == 0)
-            row->value = f->kept.exchanges;
     }
+    *list_push(&f->arena, &f->account) =
+        (struct counter){"exchanges_kept", "exchanges are in the cases", NULL, f->kept.exchanges};
     *list_push(&f->arena, &f->account) = (struct counter){
         "case_too_large",
         "cases were dropped because redacting and writing them would have passed --max-memory",

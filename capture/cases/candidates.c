@@ -6,8 +6,6 @@
 #include "core/case/classify.h"
 #include "core/wire/sse.h"
 
-#include <xxhash.h>
-
 typedef LIST(struct held_turn *) turn_set;
 
 struct search {
@@ -68,8 +66,7 @@ static bool is_for_a_probe(struct cases *cases, const struct search *search)
     const struct message *request = search->request;
     if (search->probes.count == 0 || !only_asks(request))
         return false;
-    uint64_t route = XXH3_64bits_withSeed(request->target.ptr, request->target.len,
-                                          XXH3_64bits(request->host.ptr, request->host.len));
+    uint64_t route = hash_on(hash_on(0, request->host), request->target);
     uint64_t *slot = &cases->probe_routes[route % PROBE_ROUTE_SLOTS];
     if (search->found.count == 0)
         *slot = route;
@@ -181,9 +178,9 @@ struct held_call *call_begin(struct cases *cases, struct exchange *exchange)
     return call;
 }
 
-void call_end(struct cases *cases, struct held_call *call)
+void call_end(struct cases *cases, struct held_call *call, struct exchange *exchange)
 {
-    struct exchange *exchange = call->exchange;
+    call->exchange = exchange;
     allowance.exceeded = false;
     call->kind = classify_call(exchange->request);
     if (call->kind == CALL_READ)

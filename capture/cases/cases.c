@@ -23,7 +23,7 @@ static void on_end(void *user, struct exchange *exchange)
     if (is_turn(cases, exchange->server))
         turn_end(cases, exchange->owner_data, exchange);
     else
-        call_end(cases, exchange->owner_data);
+        call_end(cases, exchange->owner_data, exchange);
 }
 
 static void on_loss(void *user, struct endpoint client, struct endpoint server, int64_t from_ns,

@@ -77,7 +77,7 @@ struct cases *cases_new(const struct cases_options *options);
 /* Once an exchange has begun, call cases_finish() first. */
 void cases_free(struct cases *cases);
 
-/* Their `user` is the `struct cases`. */
+/* Their `user` is the `struct cases`. on_begin() may be given a stand-in for the exchange that ends. */
 extern const struct exchange_events cases_events;
 
 /* Says that the agent may make calls from this address. The port does not matter. */

@@ -6,8 +6,6 @@
 #include "core/wire/dialect.h"
 #include "core/wire/url.h"
 
-#include <xxhash.h>
-
 enum { DISTINCTIVE_LEN = 8, MAX_HANDLES_PER_KIND = 8 };
 enum handle_kind { HANDLE_JOB = 1, HANDLE_LOCATION, HANDLE_COOKIE };
 
@@ -16,11 +14,6 @@ struct handle {
     struct held_turn *issuer;
     bool shared; /* two cases were given it, so it leads to neither */
 };
-
-static uint64_t key_of(uint64_t kind, struct slice text)
-{
-    return XXH3_64bits_withSeed(text.ptr, text.len, kind);
-}
 
 static struct handle *find(const struct cases *cases, uint64_t key)
 {
@@ -63,7 +56,7 @@ static bool speaks_of_a_job(struct slice name)
 /* A short id such as "7" could be anything's. */
 static struct held_turn *issuer_of_job(const struct cases *cases, struct slice name, struct slice id)
 {
-    return id.len >= DISTINCTIVE_LEN || speaks_of_a_job(name) ? issuer_of(cases, key_of(HANDLE_JOB, id))
+    return id.len >= DISTINCTIVE_LEN || speaks_of_a_job(name) ? issuer_of(cases, hash_on(HANDLE_JOB, id))
                                                               : NULL;
 }
 
@@ -71,7 +64,7 @@ struct held_turn *handles_find_job(const struct cases *cases, const struct messa
 {
     if (cases->handles.count == 0)
         return NULL;
-    struct held_turn *issuer = issuer_of(cases, key_of(HANDLE_LOCATION, request->target));
+    struct held_turn *issuer = issuer_of(cases, hash_on(HANDLE_LOCATION, request->target));
     struct slice path = target_path(request->target), query = target_query(request->target), name = {0}, id;
     for (; !issuer && path.len; name = id) {
         id = slice_cut(&path, '/');
@@ -90,7 +83,7 @@ static void issue_location(struct cases *cases, struct held_turn *turn, struct s
         url = slice_from(url, slice_find_byte(url, '/'));
     }
     if (url.len > 1 && !slice_equal(url, turn->request->target))
-        issue(cases, turn, key_of(HANDLE_LOCATION, url));
+        issue(cases, turn, hash_on(HANDLE_LOCATION, url));
 }
 
 static void issue_jobs(struct cases *cases, struct arena *arena, struct held_turn *turn)
@@ -114,7 +107,7 @@ static void issue_jobs(struct cases *cases, struct arena *arena, struct held_tur
         if ((is_id || is_url) && issued++ == MAX_HANDLES_PER_KIND)
             return;
         if (is_id)
-            issue(cases, turn, key_of(HANDLE_JOB, value->text));
+            issue(cases, turn, hash_on(HANDLE_JOB, value->text));
         else if (is_url)
             issue_location(cases, turn, value->text);
     }
@@ -169,7 +162,7 @@ static struct held_turn *find_by_cookie(const struct cases *cases, const struct 
     EACH (header, request->headers)
         if (slice_equal_nocase(header->name, S("cookie")))
             for (struct slice rest = header->value; rest.len && !issuer;)
-                issuer = issuer_of(cases, key_of(HANDLE_COOKIE, slice_trim(slice_cut(&rest, ';'))));
+                issuer = issuer_of(cases, hash_on(HANDLE_COOKIE, slice_trim(slice_cut(&rest, ';'))));
     return issuer;
 }
 
@@ -186,7 +179,7 @@ bool handles_lead_to_departed(struct cases *cases, const struct message *request
         if (!slice_equal_nocase(header->name, S("cookie")))
             continue;
         for (struct slice rest = header->value; rest.len;) {
-            uint64_t key = key_of(HANDLE_COOKIE, slice_trim(slice_cut(&rest, ';')));
+            uint64_t key = hash_on(HANDLE_COOKIE, slice_trim(slice_cut(&rest, ';')));
             if (departures_have(&cases->departures, key, cases->now_ns)) {
                 departures_add(&cases->departures, key, cases->now_ns);
                 return true;
@@ -212,7 +205,7 @@ static uint32_t hash_reply(struct arena *arena, struct slice text)
 /* Customers who are told apart by their credentials are never joined, however alike they talk. */
 static uint64_t key_of_history(const struct message *request, uint64_t history, uint32_t reply)
 {
-    return key_of(history + reply, message_header(request, "authorization"));
+    return hash_on(history + reply, message_header(request, "authorization"));
 }
 
 /* The agent's own format is unknown: a likely name comes first, and then the longest text. */
@@ -282,6 +275,6 @@ void handles_issue(struct cases *cases, struct arena *arena, struct held_turn *t
     if (ties->cookie.len)
         EACH (header, turn->response->headers)
             if (cookie_set_by(header).len)
-                issue(cases, turn, key_of(HANDLE_COOKIE, cookie_set_by(header)));
+                issue(cases, turn, hash_on(HANDLE_COOKIE, cookie_set_by(header)));
     issue_jobs(cases, arena, turn);
 }

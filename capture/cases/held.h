@@ -18,6 +18,7 @@
 #include "core/case/conversation.h"
 
 #include <sys/queue.h>
+#include <xxhash.h>
 
 /* A call this soon after an answer may still be that turn's. */
 #define AFTERMATH_NS (2 * NS_PER_SECOND)
@@ -193,6 +194,11 @@ struct cases {
     struct counter counters[CASES_COUNTER_COUNT];
 };
 
+static inline uint64_t hash_on(uint64_t hash, struct slice text)
+{
+    return XXH3_64bits_withSeed(text.ptr, text.len, hash);
+}
+
 static inline void tally(struct cases *cases, enum cases_counter counter)
 {
     cases->counters[counter].value++;
@@ -308,7 +314,7 @@ enum job_state job_state_read(const struct message *response);
 
 /* candidates.c */
 struct held_call *call_begin(struct cases *cases, struct exchange *exchange);
-void call_end(struct cases *cases, struct held_call *call);
+void call_end(struct cases *cases, struct held_call *call, struct exchange *exchange);
 /* Whether to hold the turn because a call that may be its own cannot be decided yet. */
 bool turn_awaits_calls(const struct cases *cases, const struct held_turn *turn);
 /* Decides what calls the turn may have made, and gives up its claim to those that are still open. */

@@ -5,14 +5,7 @@
 #include "core/case/minted.h"
 #include "core/wire/dialect.h"
 
-#include <xxhash.h>
-
 enum { MAX_IDENTIFIERS = 64, MAX_ERRANDS = 128, RESPONSE_ID_WITHIN_BYTES = 1024 };
-
-static uint64_t hash_on(uint64_t hash, struct slice text)
-{
-    return XXH3_64bits_withSeed(text.ptr, text.len, hash);
-}
 
 static phrase_list phrases_of_text(struct arena *arena, struct arena *scratch, struct slice text)
 {

@@ -106,6 +106,7 @@ static void supersede_poll(struct held_turn *earlier, const struct held_turn *po
 
 void turn_end(struct cases *cases, struct held_turn *turn, struct exchange *exchange)
 {
+    turn->request = exchange->request;
     turn->response = exchange->response;
     turn->ended_ns = turn->response ? turn->response->ended_ns : cases->now_ns;
     turn->active_ns = cases->now_ns;

@@ -184,6 +184,7 @@ static enum http1_sequel on_response_head(void *user, struct message *m)
         open->exchange->response = m;
         method = open->exchange->request->method;
         p->pipelines |= open->gap_followed;
+        report_progress(&p->context, open->exchange);
     } else if (m->status != 408) { /* which a server may send as it closes an idle connection */
         count(p, responses_unpaired)++;
         note_loss(p);
@@ -205,6 +206,8 @@ static void keep_message(struct pairing *p, enum side side, struct arena *arena)
     open->held_bytes += arena->held_bytes;
     p->held_bytes += arena->held_bytes;
     arena_absorb(&open->exchange->arena, arena);
+    if (side == CLIENT)
+        report_progress(&p->context, open->exchange);
     if (side == SERVER && p->upgrade != UPGRADE_OTHER) {
         p->upgraded = open;
         return;

@@ -137,6 +137,8 @@ static void end_half(struct http2 *h, struct open_stream *s, enum side side, enu
     if (!m->omitted.len)
         message_decode_body(&s->exchange->arena, m, &half->body);
     cues_end(&half->cues);
+    if (side == CLIENT)
+        report_progress(&h->context, s->exchange);
 }
 
 static void end_stream(struct http2 *h, struct open_stream *s, enum ending ending)
@@ -204,12 +206,14 @@ static bool take_request(struct http2 *h, uint32_t id, struct field_reader *head
     return true;
 }
 
-static bool take_fields(struct open_stream *s, enum side side, struct field_reader *block)
+static bool take_fields(struct http2 *h, struct open_stream *s, enum side side, struct field_reader *block)
 {
     struct message *open = s->halves[side].message, *m = block->message;
     if (!open) {
-        if (m->status >= 200)
+        if (m->status >= 200) {
             begin_half(s, side, block);
+            report_progress(&h->context, s->exchange);
+        }
         return m->status;
     }
     if (m->status || m->method.len || open->trailers.count)
@@ -226,7 +230,7 @@ static void on_fields(struct frame_reader *from, uint32_t id, bool decoded)
     struct open_stream *s = sending_on(from, id);
     bool usable = decoded && !from->fields.malformed;
     if (s) {
-        usable = usable && take_fields(s, side, &from->fields);
+        usable = usable && take_fields(h, s, side, &from->fields);
         if (!usable)
             end_half(h, s, side, LOST);
         settle(h, s);

@@ -52,6 +52,13 @@ void report_begin(const struct stream_context *context, struct exchange *exchang
         announce(context, exchange);
 }
 
+void report_progress(const struct stream_context *context, struct exchange *exchange)
+{
+    const struct stream_output *out = context->output;
+    if (out->events->on_progress && !asks_for_tunnel(exchange->request))
+        out->events->on_progress(out->user, exchange);
+}
+
 static void count_flaws(struct tally *tally, const struct message *m)
 {
     tally_of(tally, messages_unfinished) += m->unfinished;

@@ -40,6 +40,8 @@ static void on_message(void *user, const struct socket_message *message)
     *list_push(&speaker->arena, &speaker->message->messages) =
         (struct socket_message){message->type, message->code, body};
     cues_add_part(&speaker->cues, s->speakers[other_side(speaker->side)].cues.parts, s->now_ns);
+    if (speaker->side == CLIENT)
+        report_progress(&s->context, s->exchange);
     if (message->type == SOCKET_CLOSE)
         speaker->done = s->closed = true;
 }
@@ -50,6 +52,8 @@ static void omit_messages(struct speaker *speaker, struct slice why)
     m->omitted = why;
     memset(&m->messages, 0, sizeof(m->messages));
     memset(&m->cues, 0, sizeof(m->cues));
+    if (speaker->side == CLIENT)
+        report_progress(&speaker->socket->context, speaker->socket->exchange);
     arena_free(&speaker->arena);
     websocket_reader_free(TAKE(speaker->reader));
 }

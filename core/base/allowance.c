@@ -8,6 +8,8 @@ static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
 
 bool allowance_stretch(size_t bytes)
 {
+    if (allowance.before_stretch)
+        TAKE(allowance.before_stretch)(allowance.user);
     if (bytes > allowance.bytes) {
         allowance.exceeded = true;
         return false;
@@ -23,14 +25,6 @@ void allowance_give_up_turn(void)
 {
     allowance.has_turn = false;
     pthread_mutex_unlock(&turn);
-}
-
-void allowance_spend(size_t bytes)
-{
-    if (allowance.bytes == SIZE_MAX)
-        return;
-    allowance.bytes -= min_size(bytes, allowance.bytes);
-    allowance.own_bytes -= min_size(bytes, allowance.own_bytes);
 }
 
 void allowance_resume(struct allowance interrupted)

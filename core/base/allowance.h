@@ -15,6 +15,8 @@ struct allowance {
     size_t own_bytes; /* of those, what it may take while another thread has the turn */
     bool has_turn;
     bool exceeded; /* something was refused */
+    void (*before_stretch)(void *user);
+    void *user;
 };
 
 /* Unlimited, until it is set. */
@@ -30,7 +32,13 @@ static inline bool allowance_covers(size_t bytes)
 }
 
 /* Takes off what the work has made and keeps. */
-void allowance_spend(size_t bytes);
+static inline void allowance_spend(size_t bytes)
+{
+    if (allowance.bytes == SIZE_MAX)
+        return;
+    allowance.bytes -= min_size(bytes, allowance.bytes);
+    allowance.own_bytes -= min_size(bytes, allowance.own_bytes);
+}
 
 /* Ends one piece of work and begins the next. Never wait for another thread while you have the turn. */
 static inline void allowance_set(size_t bytes, size_t own_bytes)
@@ -38,6 +46,14 @@ static inline void allowance_set(size_t bytes, size_t own_bytes)
     if (allowance.has_turn)
         allowance_give_up_turn();
     allowance = (struct allowance){bytes, min_size(own_bytes, bytes)};
+}
+
+/* Called once, if this work passes its own bytes. It may set the allowance anew, and wait for other threads.
+ */
+static inline void allowance_before_stretch(void (*call)(void *user), void *user)
+{
+    allowance.before_stretch = call;
+    allowance.user = user;
 }
 
 /* For other work in between, which starts with no limit. */

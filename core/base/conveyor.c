@@ -109,7 +109,8 @@ static bool is_too_far_ahead(const struct conveyor *c)
 void conveyor_put(struct conveyor *c, void *item, size_t bytes)
 {
     pthread_mutex_lock(&c->lock);
-    c->slots[c->put++ % SLOTS] = (struct slot){.item = item, .bytes = bytes};
+    c->slots[c->put++ % SLOTS] = (struct slot){.item = item, .bytes = bytes, .is_worked = !c->options.work};
+    c->claimed += !c->options.work;
     c->bytes += bytes;
     pthread_cond_signal(&c->changed);
     while (is_too_far_ahead(c))

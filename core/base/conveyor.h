@@ -10,7 +10,7 @@
 struct conveyor_options {
     size_t threads;
     size_t max_bytes; /* in flight, though there is always room for an item a thread */
-    /* Runs on any thread, beside others. `worker` is that thread's number, below `threads`. */
+    /* Runs on any thread, beside others. `worker` is that thread's number, below `threads`. May be NULL. */
     void (*work)(void *user, size_t worker, void *item);
     /* Takes the item. Runs on any thread, but for one item at a time. */
     void (*deliver)(void *user, void *item);

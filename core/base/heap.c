@@ -1,5 +1,8 @@
 #include "core/base/heap.h"
 
+#include "core/base/attributes.h"
+#include "core/base/spares.h"
+
 #include <fcntl.h>
 #include <malloc.h>
 #include <stdint.h>
@@ -35,6 +38,27 @@ void heap_expect_growth(void)
     if (huge_start < huge_end)
         (void)madvise(huge_start, (size_t)(huge_end - huge_start), MADV_HUGEPAGE);
 #endif
+}
+
+void heap_expect_threads(size_t threads)
+{
+    spares_expect_threads(threads);
+#ifdef __GLIBC__
+    /* Only the first heap has huge pages, and two threads that keep spare blocks seldom meet at its lock. */
+    if (threads > 1)
+        mallopt(M_ARENA_MAX, (int)threads / 2);
+#endif
+}
+
+void heap_prepare(size_t bytes)
+{
+    static _Atomic size_t prepared_bytes;
+    size_t from = prepared_bytes,
+           until = min_size(bytes, min_size((size_t)(huge_end - huge_start), max_resident_bytes / 2));
+    if (until < from + HUGE_PAGE_BYTES || trimmed_to_bytes)
+        return;
+    prepared_bytes = until -= until % HUGE_PAGE_BYTES;
+    (void)madvise(huge_start + from, until - from, MADV_POPULATE_WRITE);
 }
 
 void heap_stay_under(size_t resident_bytes)

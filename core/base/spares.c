@@ -1,15 +1,15 @@
 #include "core/base/spares.h"
 
 #include "core/base/arena.h"
-#include "core/base/heap.h"
 
 #include <pthread.h>
 
-enum { SIZE_COUNT = 8, SPARE_BYTES_OF_A_SIZE = 1024 * 1024 };
+enum { SIZE_COUNT = 8, SPARE_BYTES_OF_A_SIZE = 1024 * 1024, MAX_DEPOT_BYTES = 4 * 1024 * 1024 };
 _Static_assert(MIN_SPARE_BYTES << (SIZE_COUNT - 1) == MAX_SPARE_BYTES, "a shelf for each size");
 
 struct spare {
     struct spare *next;
+    struct spare *next_bundle; /* of the first in a bundle */
 };
 
 struct shelf {
@@ -22,9 +22,56 @@ static _Thread_local bool clears_at_exit;
 static pthread_key_t thread_exit;
 static size_t shelf_bytes = SPARE_BYTES_OF_A_SIZE;
 
-void heap_expect_threads(size_t threads)
+static bool will_clear_at_exit(void)
 {
-    shelf_bytes = SPARE_BYTES_OF_A_SIZE / threads;
+    return clears_at_exit || (clears_at_exit = pthread_setspecific(thread_exit, shelves) == 0);
+}
+
+/*
+ * One thread mostly takes and another mostly gives back. Through malloc they would meet at its lock for every
+ * block, so a full shelf is left here as a bundle for the next empty one.
+ */
+static struct {
+    pthread_mutex_t lock;
+    struct spare *_Atomic bundles[SIZE_COUNT];
+    _Atomic size_t room; /* in bundles */
+} depot = {PTHREAD_MUTEX_INITIALIZER};
+
+void spares_expect_threads(size_t threads)
+{
+    shelf_bytes = threads > 1 ? MAX_SPARE_BYTES * (threads > 8 ? 1 : 2) : SPARE_BYTES_OF_A_SIZE;
+    depot.room = threads > 1 ? MAX_DEPOT_BYTES / shelf_bytes : 0;
+}
+
+static bool leave_bundle(struct shelf *shelf)
+{
+    if (!depot.room)
+        return false;
+    pthread_mutex_lock(&depot.lock);
+    bool has_room = depot.room > 0;
+    if (has_room) {
+        depot.room--;
+        shelf->top->next_bundle = depot.bundles[shelf - shelves];
+        depot.bundles[shelf - shelves] = shelf->top;
+        *shelf = (struct shelf){0};
+    }
+    pthread_mutex_unlock(&depot.lock);
+    return has_room;
+}
+
+static bool fetch_bundle(struct shelf *shelf)
+{
+    if (!depot.bundles[shelf - shelves] || !will_clear_at_exit())
+        return false;
+    pthread_mutex_lock(&depot.lock);
+    struct spare *bundle = depot.bundles[shelf - shelves];
+    if (bundle) {
+        depot.room++;
+        depot.bundles[shelf - shelves] = bundle->next_bundle;
+        *shelf = (struct shelf){bundle, shelf_bytes};
+    }
+    pthread_mutex_unlock(&depot.lock);
+    return bundle != NULL;
 }
 
 static void clear_shelves(void *unused UNUSED)
@@ -55,7 +102,7 @@ static struct shelf *shelf_for(size_t size)
 void *spares_take(size_t size)
 {
     struct shelf *shelf = shelf_for(size);
-    if (!shelf || !shelf->top)
+    if (!shelf || (!shelf->top && !fetch_bundle(shelf)))
         return must_realloc(NULL, size);
     struct spare *spare = shelf->top;
     shelf->top = spare->next;
@@ -66,9 +113,7 @@ void *spares_take(size_t size)
 void spares_keep_or_free(void *block, size_t size)
 {
     struct shelf *shelf = shelf_for(size);
-    if (shelf && !clears_at_exit)
-        clears_at_exit = pthread_setspecific(thread_exit, shelves) == 0;
-    if (!shelf || !clears_at_exit || shelf->bytes >= shelf_bytes) {
+    if (!shelf || !will_clear_at_exit() || (shelf->bytes >= shelf_bytes && !leave_bundle(shelf))) {
         free(block);
         return;
     }

@@ -18,6 +18,8 @@
  */
 enum { MIN_SPARE_BYTES = 512, MAX_SPARE_BYTES = 64 * 1024 };
 
+/* Before they start. */
+void spares_expect_threads(size_t threads);
 /* Not zeroed. */
 __attribute__((returns_nonnull)) void *spares_take(size_t size);
 void spares_keep_or_free(void *block, size_t size);

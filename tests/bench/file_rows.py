@@ -61,11 +61,13 @@ def size(session: Session) -> Iterator[Row]:
 
 
 def threads(session: Session) -> Iterator[Row]:
-    for workload in session.workloads("agent", "streamed", "small"):
+    usual = [(workload, workload.title) for workload in session.workloads("agent", "streamed", "small")]
+    tenfold = session.workload("agent", 10)
+    for workload, title in *usual, (tenfold, f"{tenfold.title}, 10 times the input"):
         one, two = (session.capture(workload, "--threads", count) for count in "12")
         if fixtures.digest(one.fixture) != fixtures.digest(two.fixture):
-            raise Failure(f"two threads gave other cases than one, on {workload.title}")
-        yield Row(f"{workload.title}, 2 threads against 1", one.cost.wall / two.cost.wall, "{} × as fast",
+            raise Failure(f"two threads gave other cases than one, on {title}")
+        yield Row(f"{title}, 2 threads against 1", one.cost.wall / two.cost.wall, "{} × as fast",
                   f"{figure(two.cost.wall)} s against {figure(one.cost.wall)} s; the same cases", at_least=1.7)
 
 

@@ -35,15 +35,17 @@ class Memory(harness.Scratch):
             print(f"{self.id()}: {self.peak_mib:.0f} MiB")
         return counters
 
-    def withstand(self, flood, *options):
-        """An ordinary conversation is quiet while the flood lasts, and must come out whole."""
+    def withstand(self, flood):
+        """An ordinary conversation is quiet while the flood lasts, and must come out whole. Threads change nothing."""
         def play(wire):
             customer = wire.connect().ask(named("ordinary"))
             wire.connect(SHOP).ask(b"refund").answer()
             customer.answer().ask(named("ordinary")).answer()
             flood(wire, LIMIT_MIB)
 
-        counters = self.capture(play, *options)
+        counters, cases = self.capture(play), self.cases
+        self.assertEqual(self.capture(play, "--threads", 4), counters)
+        self.assertTrue(self.cases == cases)
         ordinary, = self.cases_with("ordinary")
         self.assertEqual(([len(turn["calls"]) for turn in ordinary["turns"]], ordinary.get("doubts")), ([1, 0], None))
         return counters
@@ -85,17 +87,14 @@ class Memory(harness.Scratch):
         self.assertGreater(self.withstand(floods.many_streams)["connections_shed"], 1000)
 
     def test_decompression_bombs(self):
-        counters = self.withstand(floods.bombs, "--threads", 4)
+        counters = self.withstand(floods.bombs)
         for name in ["bodies_too_large", "http2_heads_malformed"]:
             self.assertGreater(counters[name], 0, name)
 
-    def test_dense_json_costs_the_same_cases_on_any_number_of_threads(self):
-        counters, cases = self.withstand(floods.dense_json), self.cases
-        self.assertGreater(counters["case_too_large"], 0)
+    def test_dense_json_costs_whole_cases(self):
+        self.assertGreater(self.withstand(floods.dense_json)["case_too_large"], 0)
         self.assertFalse(self.cases_with("@b.test"))
         self.assertIn("raise --max-memory", (self.folder / "said").read_text())
-        self.assertEqual(self.withstand(floods.dense_json, "--threads", 4), counters)
-        self.assertTrue(self.cases == cases)
 
     def test_a_conversation_that_is_never_quiet_is_cut(self):
         counters = self.withstand(floods.never_quiet)

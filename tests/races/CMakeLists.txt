@@ -38,6 +38,7 @@ race_unit(core/base/spares)
 race_unit(core/store/queue)
 
 race_e2e(sources same_for_any_number envoys_suffix output_is_stuck gives_a_copy) # --threads on a file; the mirror
+race_e2e(threads) # flows ahead of the cases
 race_e2e(reload every_thread queued_case) # --threads live; SIGHUP
 race_e2e(watch share_the_cases stalled_candidate an_interrupt)
 race_e2e(monitor every_stage bad_scrapers test_sink test_copy)

@@ -56,18 +56,41 @@ static void describe(struct buffer *out, const struct message *m)
         buffer_printf(out, " unfinished");
 }
 
+/* All that a receiver on another thread knows of an open exchange. */
+struct shown {
+    struct message request;
+    const struct message *response;
+};
+
+static void on_progress(void *user UNUSED, struct exchange *exchange)
+{
+    *(struct shown *)exchange->owner_data = (struct shown){*exchange->request, exchange->response};
+}
+
+static void assert_all_was_shown(const struct exchange *exchange)
+{
+    const struct shown *shown = exchange->owner_data;
+    const struct message *request = exchange->request;
+    assert_int_equal(shown->request.ended_ns, request->ended_ns);
+    assert_ptr_equal(shown->request.body.ptr, request->body.ptr);
+    assert_int_equal(shown->request.messages.count, request->messages.count);
+    if (exchange->response && !slice_equal(request->scheme, S("smtp")))
+        assert_ptr_equal(shown->response, exchange->response);
+}
+
 static void on_begin(void *user, struct exchange *exchange)
 {
     struct tap *tap = user;
     assert_true(exchange->request->host.len > 0);
-    exchange->owner_data = tap;
+    exchange->owner_data = arena_new(test_arena(), struct shown);
+    on_progress(tap, exchange);
     tap->open_exchanges++;
 }
 
 static void on_end(void *user, struct exchange *exchange)
 {
     struct tap *tap = user;
-    assert_ptr_equal(exchange->owner_data, tap);
+    assert_all_was_shown(exchange);
     tap->open_exchanges--;
     buffer_add(&tap->transcript, exchange->request->target);
     describe(&tap->transcript, exchange->request);
@@ -106,7 +129,7 @@ static void on_unreadable(void *user, struct endpoint client UNUSED, struct endp
 
 struct tap *tap_limited(struct tcp_limits limits)
 {
-    static const struct exchange_events events = {on_begin, on_end, on_loss, on_unreadable};
+    static const struct exchange_events events = {on_begin, on_end, on_loss, on_unreadable, on_progress};
     struct tap *tap = arena_new(test_arena(), struct tap);
     tally_init(&tap->tally);
     tap->output = (struct stream_output){.events = &events, .user = tap, .tally = &tap->tally};

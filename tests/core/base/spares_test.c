@@ -45,11 +45,34 @@ TEST(another_thread_keeps_only_a_few_and_frees_them_as_it_ends)
     memset(blocks, 0, sizeof(blocks));
 }
 
+static void *take_and_mark_one(void *unused UNUSED)
+{
+    return memset(spares_take(MAX_SPARE_BYTES), 1, MAX_SPARE_BYTES);
+}
+
+TEST(what_one_thread_has_too_many_of_goes_to_another)
+{
+    spares_expect_threads(2);
+    void *blocks[3], *taken;
+    for (size_t i = 0; i < COUNT_OF(blocks); i++)
+        blocks[i] = spares_take(MAX_SPARE_BYTES);
+    for (size_t i = 0; i < COUNT_OF(blocks); i++)
+        spares_keep_or_free(blocks[i], MAX_SPARE_BYTES);
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, take_and_mark_one, NULL), 0);
+    assert_int_equal(pthread_join(thread, &taken), 0);
+    assert_ptr_equal(taken, blocks[1]);
+    assert_ptr_equal(spares_take(MAX_SPARE_BYTES), blocks[2]);
+    free(blocks[1]);
+    free(blocks[2]);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_spare_block_serves_only_its_own_size),
         cmocka_unit_test(another_thread_keeps_only_a_few_and_frees_them_as_it_ends),
+        cmocka_unit_test(what_one_thread_has_too_many_of_goes_to_another),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

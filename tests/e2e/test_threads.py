@@ -61,20 +61,20 @@ def crowd(wire, ways, seconds_apart):
 
 
 class Threads(harness.Scratch):
-    def cases_of(self, *how):
+    def cases_of(self, play, *options):
         with open(self.folder / "in.pcap", "wb") as out:
-            crowd(floods.Wire(out), *how)
+            play(floods.Wire(out))
         results = set()
         for threads in 1, 2, 5:
             done = self.understudy("capture", "-r", "in.pcap", "--port", 8080, "--settle", "1s", "--no-redact",
-                                   "--threads", threads, "--force", "-o", "out")
+                                   "--threads", threads, *options, "--force", "-o", "out")
             results.add((done.stderr, (self.folder / "out").read_bytes()))
         self.assertEqual(len(results), 1)
         records = map(json.loads, harness.fixture_text(self.folder / "out").splitlines())
         return [record for record in records if record["type"] == "case"]
 
     def test_calls_find_their_turns_by_what_came_after_the_head(self):
-        cases = self.cases_of([by_http, by_http2, by_socket], 0.01)
+        cases = self.cases_of(lambda wire: crowd(wire, [by_http, by_http2, by_socket], 0.01))
         self.assertEqual(len(cases), 300)
         for case in cases:
             turn, = case["turns"]
@@ -82,8 +82,16 @@ class Threads(harness.Scratch):
             self.assertIn(json.loads(call["request"]["body"])["refund"], json.dumps(turn["request"]))
 
     def test_and_when_a_turn_is_still_open_as_its_call_is_placed(self):
-        cases = self.cases_of([by_http, by_http2, by_socket, by_broken_socket], 20)
+        cases = self.cases_of(lambda wire: crowd(wire, [by_http, by_http2, by_socket, by_broken_socket], 20))
         self.assertGreater(sum('"placed": "content"' in json.dumps(case) for case in cases), 100)
+
+    def test_a_large_body_may_use_what_the_cases_leave_spare(self):
+        def play(wire):
+            for mebibytes in 6, 20:
+                wire.connect().ask().answer(floods.deflated(mebibytes), b"content-encoding: gzip\r\n")
+
+        fits, does_not = (case["turns"][0]["response"] for case in self.cases_of(play, "--max-memory", "128M"))
+        self.assertEqual((len(fits["body"]), does_not["omitted"]), (6 * floods.MIB, "too-large"))
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@
 #include "cli/terminal.h"
 #include "cli/upsets.h"
 #include "core/base/heap.h"
+#include "core/base/spares.h"
 
 #include <pthread.h>
 
@@ -122,7 +123,7 @@ struct capturing *capturing_open(const struct capturing_args *args, const struct
         .keylog_count = args->keylogs.count,
     };
     heap_expect_growth();
-    heap_expect_threads(args->threads);
+    spares_expect_threads(args->threads);
     heap_stay_under(budget.process_bytes);
     capturing->capture = capture_open(&options, err);
     monitor_gauge("max_memory_bytes", "The value of --max-memory", (double)args->memory_bytes);

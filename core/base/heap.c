@@ -1,7 +1,6 @@
 #include "core/base/heap.h"
 
 #include "core/base/attributes.h"
-#include "core/base/spares.h"
 
 #include <fcntl.h>
 #include <malloc.h>
@@ -37,16 +36,6 @@ void heap_expect_growth(void)
     huge_end = sbrk(0);
     if (huge_start < huge_end)
         (void)madvise(huge_start, (size_t)(huge_end - huge_start), MADV_HUGEPAGE);
-#endif
-}
-
-void heap_expect_threads(size_t threads)
-{
-    spares_expect_threads(threads);
-#ifdef __GLIBC__
-    /* Only the first heap has huge pages, and two threads that keep spare blocks seldom meet at its lock. */
-    if (threads > 1)
-        mallopt(M_ARENA_MAX, (int)threads / 2);
 #endif
 }
 

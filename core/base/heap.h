@@ -16,7 +16,5 @@ void heap_prepare(size_t bytes);
 /* From now on, freed memory goes back to the system as the process nears this size. Likewise before threads.
  */
 void heap_stay_under(size_t resident_bytes);
-/* How many threads will allocate much. Likewise before they start. */
-void heap_expect_threads(size_t threads);
 /* For the allocators, before they take this much. */
 void heap_note_taking(size_t bytes);

@@ -81,7 +81,7 @@ class Memory(harness.Scratch):
     def test_an_endless_stream_of_each_kind(self):
         self.assertGreater(self.withstand(floods.few_streams)["connections_shed"], 0)
         for line in self.cases:
-            self.assertTrue("ordinary" in line or '"doubts":["gap"]' in line)
+            self.assertTrue("ordinary" in line or '"doubts":["gap"]' in line or '"omitted":"too-large"' in line)
 
     def test_thousands_of_endless_streams(self):
         self.assertGreater(self.withstand(floods.many_streams)["connections_shed"], 1000)

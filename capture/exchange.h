@@ -49,8 +49,8 @@ struct exchange_events {
     void (*on_unreadable)(void *user, struct endpoint client, struct endpoint server,
                           enum unreadable_kind kind, int64_t now_ns);
     /*
-     * More of an open exchange can be read: the whole request, a message on its WebSocket, or the response's
-     * head. Messages that are now omitted are freed once this returns. May be NULL.
+     * An open exchange has changed: its request is whole or has another message, or a response's head has
+     * come or been withdrawn. Messages that are now omitted are freed once this returns. May be NULL.
      */
     void (*on_progress)(void *user, struct exchange *exchange);
 };

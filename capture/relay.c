@@ -85,8 +85,10 @@ static void refresh_view(const struct step *step)
 {
     struct view *view = step->exchange->owner_data;
     view->request = *step->request;
-    view->exchange.response =
-        step->response ? memcpy(&view->response, step->response, sizeof(view->response)) : NULL;
+    view->exchange.response = step->response ? &view->response : NULL;
+    if (step->response)
+        view->response =
+            (struct message){.status = step->response->status, .headers = step->response->headers};
 }
 
 static void open_view(struct relay *relay, const struct step *step)
@@ -243,7 +245,8 @@ static void on_begin(void *relay, struct exchange *exchange)
 
 static void on_progress(void *relay, struct exchange *exchange)
 {
-    if (exchange->request->omitted.len) /* what an older view shows is about to be freed */
+    /* The messages that an older view shows are about to be freed. */
+    if (exchange->request->omitted.len && message_is_websocket(exchange->response))
         relay_catch_up(relay);
     pass_on(relay, (struct step){STEP_PROGRESS, .exchange = exchange, exchange->request, exchange->response});
 }

@@ -146,7 +146,7 @@ static void send_batch(struct finishing *f)
     begin_batch(f);
 }
 
-/* Capture stands still meanwhile, so the case can have all the memory that capture does not hold. */
+/* Capture gets no more than a few batches further meanwhile, so the case can have what it does not hold. */
 static void send_alone(struct finishing *f, struct agent_case *c)
 {
     send_batch(f);

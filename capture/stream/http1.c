@@ -95,6 +95,7 @@ static void end_trial(struct pairing *p, bool stands)
         p->out_of_step = false;
     } else {
         open->exchange->response = NULL;
+        report_progress(&p->context, open->exchange);
         count(p, requests_unpaired)++;
         count(p, responses_unpaired)++;
     }

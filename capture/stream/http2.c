@@ -442,6 +442,7 @@ struct stream *stream_http2(const struct stream_context *context, struct exchang
     if (upgraded) { /* its real response comes on stream 1 (RFC 7540, 3.2) */
         struct open_stream *s = add_stream(h, 1, upgraded);
         upgraded->response = NULL;
+        report_progress(context, upgraded);
         s->halves[CLIENT].done = true;
         weigh(h, s);
     }

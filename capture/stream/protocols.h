@@ -23,6 +23,6 @@ void report_unreadable(const struct stream_context *context, enum unreadable_kin
 /* Whether a long silence is normal on this connection now, and forgetting it would lose something. */
 void report_lasting(const struct stream_context *context, bool lasting);
 void report_begin(const struct stream_context *context, struct exchange *exchange);
-/* Gives the exchange away. */
 void report_progress(const struct stream_context *context, struct exchange *exchange);
+/* Gives the exchange away. */
 void report_end(const struct stream_context *context, struct exchange *exchange);

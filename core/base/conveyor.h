@@ -21,9 +21,9 @@ struct conveyor;
 
 /* Its threads take no signals. */
 struct conveyor *conveyor_new(const struct conveyor_options *options, struct error *err);
-/* From one thread only. */
+/* This and the two below are for one thread at a time. */
 void conveyor_put(struct conveyor *conveyor, void *item, size_t bytes);
-/* Returns once all that was put in has been delivered. From the same thread. */
+/* Returns once all that was put in has been delivered. */
 void conveyor_drain(struct conveyor *conveyor);
 /* Delivers what is still in flight, and frees the conveyor. */
 void conveyor_finish(struct conveyor *conveyor);

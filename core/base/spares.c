@@ -9,7 +9,9 @@ _Static_assert(MIN_SPARE_BYTES << (SIZE_COUNT - 1) == MAX_SPARE_BYTES, "a shelf 
 
 struct spare {
     struct spare *next;
-    struct spare *next_bundle; /* of the first in a bundle */
+    /* Of the first in a bundle. */
+    struct spare *next_bundle;
+    size_t bundle_bytes;
 };
 
 struct shelf {
@@ -52,6 +54,7 @@ static bool leave_bundle(struct shelf *shelf)
     if (has_room) {
         depot.room--;
         shelf->top->next_bundle = depot.bundles[shelf - shelves];
+        shelf->top->bundle_bytes = shelf->bytes;
         depot.bundles[shelf - shelves] = shelf->top;
         *shelf = (struct shelf){0};
     }
@@ -68,7 +71,7 @@ static bool fetch_bundle(struct shelf *shelf)
     if (bundle) {
         depot.room++;
         depot.bundles[shelf - shelves] = bundle->next_bundle;
-        *shelf = (struct shelf){bundle, shelf_bytes};
+        *shelf = (struct shelf){bundle, bundle->bundle_bytes};
     }
     pthread_mutex_unlock(&depot.lock);
     return bundle != NULL;

@@ -74,7 +74,7 @@ static void assert_all_was_shown(const struct exchange *exchange)
     assert_int_equal(shown->request.ended_ns, request->ended_ns);
     assert_ptr_equal(shown->request.body.ptr, request->body.ptr);
     assert_int_equal(shown->request.messages.count, request->messages.count);
-    if (exchange->response && !slice_equal(request->scheme, S("smtp")))
+    if (!slice_equal(request->scheme, S("smtp")))
         assert_ptr_equal(shown->response, exchange->response);
 }
 

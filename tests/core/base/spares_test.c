@@ -67,12 +67,30 @@ TEST(what_one_thread_has_too_many_of_goes_to_another)
     free(blocks[2]);
 }
 
+TEST(a_shelf_that_was_filled_before_there_were_threads_can_be_passed_on)
+{
+    void *blocks[8];
+    spares_expect_threads(1);
+    for (int round = 0; round < 3; round++) {
+        for (size_t i = 0; i < COUNT_OF(blocks); i++)
+            blocks[i] = spares_take(MAX_SPARE_BYTES);
+        for (size_t i = 0; i < COUNT_OF(blocks); i++) {
+            if (round == 0 && i == COUNT_OF(blocks) - 1)
+                spares_expect_threads(2);
+            spares_keep_or_free(blocks[i], MAX_SPARE_BYTES);
+        }
+    }
+    assert_ptr_equal(spares_take(MAX_SPARE_BYTES), blocks[COUNT_OF(blocks) - 1]);
+    free(blocks[COUNT_OF(blocks) - 1]);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_spare_block_serves_only_its_own_size),
         cmocka_unit_test(another_thread_keeps_only_a_few_and_frees_them_as_it_ends),
         cmocka_unit_test(what_one_thread_has_too_many_of_goes_to_another),
+        cmocka_unit_test(a_shelf_that_was_filled_before_there_were_threads_can_be_passed_on),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

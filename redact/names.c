@@ -78,7 +78,7 @@ static void sight_compound(struct scan *s, sighting_list *seen, struct span span
         }
     }
     if (letters.len > SHORTEST_COMPOUND || span.end < word.end)
-        sight(s, seen, (struct span){span.start + 1, span.end}, word);
+        sight(s, seen, (struct span){span.start + glyph_at(s->text, span.start).len, span.end}, word);
 }
 
 static void sight_in_word(struct scan *s, sighting_list *seen, struct span word)

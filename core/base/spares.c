@@ -41,8 +41,9 @@ static struct {
 
 void spares_expect_threads(size_t threads)
 {
-    shelf_bytes = threads > 1 ? MAX_SPARE_BYTES * (threads > 8 ? 1 : 2) : SPARE_BYTES_OF_A_SIZE;
-    depot.room = threads > 1 ? MAX_DEPOT_BYTES / shelf_bytes : 0;
+    shelf_bytes =
+        threads > 1 ? min_size(SPARE_BYTES_OF_A_SIZE / threads, 2 * MAX_SPARE_BYTES) : SPARE_BYTES_OF_A_SIZE;
+    depot.room = threads > 1 ? MAX_DEPOT_BYTES / max_size(shelf_bytes, MAX_SPARE_BYTES) : 0;
 }
 
 static bool leave_bundle(struct shelf *shelf)

@@ -91,6 +91,14 @@ bool utf8_is_valid(struct slice text)
     return true;
 }
 
+size_t utf8_count(struct slice text)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < text.len; i++)
+        count += !is_continuation(text.ptr[i]);
+    return count;
+}
+
 struct slice utf8_head(struct slice text, size_t len)
 {
     while (len > 0 && len < text.len && is_continuation(text.ptr[len]))

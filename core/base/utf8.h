@@ -19,5 +19,7 @@ void utf8_encode(struct buffer *out, uint32_t code_point);
 /* How many bytes of ASCII start `text`. */
 size_t ascii_span(struct slice text);
 bool utf8_is_valid(struct slice text);
+/* How many code points valid text has. */
+size_t utf8_count(struct slice text);
 /* At most `len` bytes, cut between two characters. */
 struct slice utf8_head(struct slice text, size_t len);

@@ -1,4 +1,5 @@
 /* The keywords that look at a value and not at its children. */
+#include "core/base/utf8.h"
 #include "sink/schema/checker.h"
 #include "sink/schema/values.h"
 
@@ -143,13 +144,7 @@ static struct slice text_of(const struct visit *v)
 
 static size_t size_of(const struct visit *v)
 {
-    if (v->value->type != JSON_STRING)
-        return v->value->count;
-    struct slice text = text_of(v);
-    size_t code_points = 0;
-    for (size_t i = 0; i < text.len; i++)
-        code_points += ((uint8_t)text.ptr[i] & 0xC0) != 0x80;
-    return code_points;
+    return v->value->type == JSON_STRING ? utf8_count(text_of(v)) : v->value->count;
 }
 
 static void check_size(const struct visit *v, const struct json *bound, int side)

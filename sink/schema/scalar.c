@@ -1,5 +1,6 @@
 #include "sink/schema/scalar.h"
 
+#include "core/base/utf8.h"
 #include "sink/schema/spell.h"
 
 #include <float.h>
@@ -80,17 +81,9 @@ static void fill(struct buffer *out, const char *template, uint64_t *random)
     }
 }
 
-static size_t count_characters(const struct buffer *text)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < text->len; i++)
-        count += (text->ptr[i] & 0xC0) != 0x80;
-    return count;
-}
-
 static void pad(struct buffer *text, size_t least, uint64_t *random)
 {
-    for (size_t count = count_characters(text); count < least; count++)
+    for (size_t count = utf8_count(buffer_slice(text)); count < least; count++)
         fill(text, "*", random);
 }
 
@@ -146,7 +139,7 @@ size_t scalar_write_string(const struct schemas *schemas, struct buffer *out, st
     size_t steps = 0, spare = PLEASANT_SPARE;
     for (size_t spellings = 0; patterns.count && spellings < MAX_SPELLINGS && text.len <= MAX_STRING_CHARS;
          spellings++) {
-        size_t count = count_characters(&text);
+        size_t count = utf8_count(buffer_slice(&text));
         if (count >= least && count <= most && matches_all(schemas, patterns, &text))
             break;
         if (spellings && count < least)

@@ -58,6 +58,12 @@ TEST(a_bad_byte_is_found_at_any_offset)
     }
 }
 
+TEST(a_character_counts_once_whatever_its_length)
+{
+    assert_int_equal(utf8_count(S("")), 0);
+    assert_int_equal(utf8_count(S("aé€😀")), 4);
+}
+
 TEST(a_head_ends_between_characters)
 {
     const size_t ends[] = {0, 1, 1, 3, 3, 3, 6, 6, 6, 6, 10, 10};
@@ -95,6 +101,7 @@ int main(void)
         cmocka_unit_test(every_pair_of_leading_bytes_follows_the_standard),
         cmocka_unit_test(every_scalar_value_survives_a_round_trip),
         cmocka_unit_test(a_bad_byte_is_found_at_any_offset),
+        cmocka_unit_test(a_character_counts_once_whatever_its_length),
         cmocka_unit_test(a_head_ends_between_characters),
         cmocka_unit_test(validity_agrees_with_decoding),
     };

@@ -156,7 +156,7 @@ static void send_alone(struct finishing *f, struct agent_case *c)
                             .count = 1,
                             .rules = rules_share(f->rules),
                             .work_bytes = capture_work_bytes(f->capture)};
-    /* On this thread, since what another's heap has freed is of no use to capture. */
+    /* On the thread that built the case: what a worker's heap has freed is of no use to the next one. */
     finish_batch(f, 0, batch);
     deliver_batch(f, batch);
 }

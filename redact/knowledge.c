@@ -1,6 +1,7 @@
 #include "redact/knowledge.h"
 
 #include "core/base/codec.h"
+#include "core/base/utf8.h"
 #include "redact/word_table.h"
 
 enum { TAG_BYTES = 10 };
@@ -43,7 +44,7 @@ static void spread(struct knowledge *k, struct value *v)
         k->name_sketches[sketch / 64] |= UINT64_C(1) << sketch % 64;
     }
     if (family == FAMILY_WORD && first.class != GLYPH_UNSPACED)
-        k->name_lengths[(uint8_t)v->canonical.ptr[0]] |= length_bit(v->canonical.len);
+        k->name_lengths[initial_slot(first)] |= length_bit(utf8_count(v->canonical));
     /* In an unspaced script one character is far more often part of another word than a name. */
     else if (family == FAMILY_WHOLE || (family == FAMILY_WORD && v->canonical.len > first.len))
         trie_put(k->arena, &k->wholes, v->canonical, v);

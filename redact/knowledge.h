@@ -18,7 +18,13 @@ struct value {
     struct value *surrogate;
 };
 
-enum { NAME_SKETCHES = 2048 };
+enum { NAME_SKETCHES = 2048, WIDE_INITIAL = 0x80 };
+
+/* Letters that do not fold to ASCII share one slot. */
+static inline size_t initial_slot(struct glyph initial)
+{
+    return min_size(initial.folded, WIDE_INITIAL);
+}
 
 struct knowledge {
     struct arena *arena; /* lasts until the case is redacted, as must all text passed in */
@@ -29,7 +35,8 @@ struct knowledge {
     struct map values[FAMILY_COUNT]; /* by canonical form: raw values and listed surrogates */
     struct map chosen[FAMILY_COUNT]; /* the surrogates made in this run */
     struct trie wholes;              /* values that spread and are not single words or dates */
-    uint32_t name_lengths[256];      /* by first byte, a bit for each length: where a compound may part */
+    uint32_t name_lengths[WIDE_INITIAL +
+                          1]; /* by initial, a bit for each count of letters: where a compound may part */
     uint64_t name_sketches[NAME_SKETCHES / 64]; /* a bit for each name: spares most words a look-up */
     uint32_t value_lengths[32]; /* for all values, by the bits that both cases of an initial share */
     bool has[KIND_COUNT];

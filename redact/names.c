@@ -10,8 +10,14 @@ enum { LONGEST_CODE = 3, SHORTEST_COMPOUND = 5, LONGEST_COMPOUND = 32, LONGEST_U
 /* The end of the piece that starts at `at`: "Mia" of "MiaLi". */
 static size_t hump_end(struct slice text, size_t at, size_t end)
 {
-    for (at++; at < end && !(is_upper(text.ptr[at]) && is_lower(text.ptr[at - 1]));)
-        at++;
+    bool after_lower = false;
+    for (struct glyph g; at < end; at += g.len) {
+        g = glyph_at(text, at);
+        if (g.upper && after_lower)
+            break;
+        if (g.class != GLYPH_ACCENT)
+            after_lower = !g.upper;
+    }
     return at;
 }
 
@@ -61,24 +67,45 @@ static bool sight(struct scan *s, sighting_list *seen, struct span span, struct 
     return v != NULL;
 }
 
-/* Two names run together, "miali", or an initial and a name, "jsmith". */
+/* Finds where each letter starts, with its accents. 0 if there are more than a compound may have. */
+static size_t letter_starts(struct slice text, struct span span, size_t starts[LONGEST_COMPOUND])
+{
+    size_t count = 0;
+    for (struct glyph g; span.start < span.end; span.start += g.len) {
+        if ((g = glyph_at(text, span.start)).class == GLYPH_ACCENT)
+            continue;
+        if (count == LONGEST_COMPOUND)
+            return 0;
+        starts[count++] = span.start;
+    }
+    return count;
+}
+
+/*
+ * Two names run together, "miali", or an initial and a name, "jsmith". Unless a number follows, "jsmith42",
+ * the initial must be a known name's: "sparks" does not name Ms Parks.
+ */
 static void sight_compound(struct scan *s, sighting_list *seen, struct span span, struct span word)
 {
-    struct slice letters = span_text(s->text, span);
-    uint32_t lengths = s->k->name_lengths[(uint8_t)to_lower(letters.ptr[0])];
-    if (!lengths || letters.len < SHORTEST_COMPOUND || letters.len > LONGEST_COMPOUND)
+    uint32_t lengths = s->k->name_lengths[initial_slot(glyph_at(s->text, span.start))];
+    if (span.end - span.start < SHORTEST_COMPOUND || !(lengths || is_digit(byte_at(s->text, span.end))))
         return;
-    for (uint32_t cuts = lengths & ~3U & ((UINT32_C(1) << (letters.len - 1)) - 1); cuts; cuts &= cuts - 1) {
-        size_t cut = (size_t)__builtin_ctz(cuts);
-        if (knowledge_find_name(s->k, slice_head(letters, cut)) &&
-            knowledge_find_name(s->k, slice_from(letters, cut)) && !word_is(letters, WORD_COMMON)) {
-            sight(s, seen, (struct span){span.start, span.start + cut}, word);
-            sight(s, seen, (struct span){span.start + cut, span.end}, word);
+    size_t starts[LONGEST_COMPOUND], count = letter_starts(s->text, span, starts);
+    if (count < SHORTEST_COMPOUND)
+        return;
+    for (uint32_t cuts = lengths & ~3U & ((UINT32_C(1) << (count - 1)) - 1); cuts; cuts &= cuts - 1) {
+        size_t cut = starts[__builtin_ctz(cuts)];
+        struct span first = {span.start, cut}, second = {cut, span.end};
+        if (knowledge_find_name(s->k, span_text(s->text, first)) &&
+            knowledge_find_name(s->k, span_text(s->text, second)) &&
+            !word_is(span_text(s->text, span), WORD_COMMON)) {
+            sight(s, seen, first, word);
+            sight(s, seen, second, word);
             return;
         }
     }
-    if (letters.len > SHORTEST_COMPOUND || span.end < word.end)
-        sight(s, seen, (struct span){span.start + glyph_at(s->text, span.start).len, span.end}, word);
+    if (count > SHORTEST_COMPOUND || span.end < word.end)
+        sight(s, seen, (struct span){starts[1], span.end}, word);
 }
 
 static void sight_in_word(struct scan *s, sighting_list *seen, struct span word)

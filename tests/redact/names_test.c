@@ -1,4 +1,5 @@
 /* Names that only the words around them give away. */
+#include "core/base/utf8.h"
 #include "redact/words.h"
 #include "tests/redact/redacting.h"
 
@@ -94,6 +95,39 @@ TEST(a_name_spreads_but_not_to_where_it_is_a_word)
     assert_text(field(out, "c"), "Put the kettle on.");
 }
 
+TEST(names_run_together_are_found_in_any_spelling)
+{
+    static const char *const logins[][4] = {
+        {"Emond", "Zqorvan", "ezqorvan", "qorvan"},
+        {"Émond", "Zqorvan", "ézqorvan", "qorvan"},
+        {"Émond", "Zqorvan", "Ézqorvan42", "qorvan"},
+        {"Émond", "Zqorvan", "e\u0301zqorvan", "qorvan"},
+        {"Emond", "Zqorvan", "kzqorvan42", "qorvan"},
+        {"Émond", "Zqorvan", "émondzqorvan", "mond|qorvan"},
+        {"Zoé", "Zqorvan", "zoézqorvan", "zoé|qorvan"},
+        {"Zoé", "Zqorvan", "zoe\u0301zqorvan", "zoe|qorvan"},
+        {"Zoé", "Zqorvan", "caféZqorvan", "qorvan"},
+        {"Zoé", "Ázqorvan", "dearÁzqorvan", "qorvan"},
+        {"Руфина", "Щукорван", "Руфинащукорван", "уфина|укорван"},
+        {"Руфина", "Щукорван", "почтаЩукорван", "укорван"},
+        {"Александрина", "Щукорванова", "александринащукорванова", "ександр|укорван"},
+    };
+    for (size_t i = 0; i < COUNT_OF(logins); i++) {
+        const char *const *row = logins[i];
+        struct slice out =
+            redacted(arena_printf(test_arena(), "{\"first_name\":\"%s\",\"last_name\":\"%s\",\"tag\":\"%s\"}",
+                                  row[0], row[1], row[2]));
+        assert_true(utf8_is_valid(out));
+        assert_gone(field(out, "tag"), row[3]);
+    }
+}
+
+TEST(a_short_word_that_ends_in_a_name_stays_in_any_script)
+{
+    struct slice out = redacted(S("{\"first_name\":\"Иван\",\"last_name\":\"Ли\",\"a\":\"чай или кофе\"}"));
+    assert_text(field(out, "a"), "чай или кофе");
+}
+
 TEST(one_word_is_no_name_in_a_key_a_label_or_a_code)
 {
     const char *text = "{\"Imogen\":1,\"city\":\"Harriet\",\"origin\":\"Charlotte\",\"name\":\"ada\","
@@ -134,6 +168,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(names_change_in_their_own_case_and_script_and_nothing_else_does),
         cmocka_unit_test(a_name_spreads_but_not_to_where_it_is_a_word),
+        cmocka_unit_test(names_run_together_are_found_in_any_spelling),
+        cmocka_unit_test(a_short_word_that_ends_in_a_name_stays_in_any_script),
         cmocka_unit_test(one_word_is_no_name_in_a_key_a_label_or_a_code),
         cmocka_unit_test(a_second_redaction_and_a_candidate_agree_with_the_first),
     };

@@ -170,6 +170,7 @@ struct held_call *call_begin(struct cases *cases, struct exchange *exchange)
                            !(call->unknown_trace && turn->trace && cases->passes_traces_on);
         turn_charge(turn, sizeof(*call));
     }
+    call->is_late = call_is_late(cases, call, id);
     cases->held_bytes += count * sizeof(*call);
     if (needs_reading(call))
         waiting_add(cases, call);
@@ -187,6 +188,7 @@ void call_end(struct cases *cases, struct held_call *call, struct exchange *exch
         catalog_learn(&cases->catalog, exchange->request, exchange->response);
     else if (call->kind == CALL_WRITE && catalog_says_read_only(&cases->catalog, exchange->request))
         call->kind = CALL_READ;
+    cases->calls_late |= call->is_late && call->kind != CALL_TELEMETRY;
     if (needs_reading(call))
         call->reading = reading_new(
             &exchange->arena, &(struct call){exchange->request, exchange->response, .kind = call->kind});

@@ -58,6 +58,7 @@ struct held_call {
     bool no_room;       /* it is shed as it ends, and the turns that may have made it have a gap */
     bool is_partial;    /* its connection was shed, or it could not be read for lack of memory */
     bool unknown_trace; /* it has a trace id that no turn had */
+    bool is_late;       /* it has the trace id of a turn that had answered and seemed done */
     enum lead lead;
     struct reading *reading; /* once ended, if its content may be needed */
     bool is_waiting;
@@ -174,6 +175,8 @@ struct cases {
     struct map traces;
     bool passes_traces_on; /* a call has had its turn's trace id */
     bool answers_early;    /* a turn has gone on working after an answer other than 202 */
+    bool calls_late;       /* a late call was more than telemetry */
+    bool writes_under_no_turn;
 
     uint64_t probe_routes[PROBE_ROUTE_SLOTS]; /* hashes of the calls that health checks make */
 
@@ -275,6 +278,11 @@ void turn_touch(struct cases *cases, struct held_turn *turn);
 void turns_age(struct cases *cases);
 /* Takes the turn out of every list. Its arena is then the caller's. */
 void turn_forget(struct cases *cases, struct held_turn *turn);
+
+/* late.c. `id` is the call's trace id, if it has one. */
+bool call_is_late(const struct cases *cases, const struct held_call *call, const uint8_t id[TRACE_ID_BYTES]);
+/* For a case that leaves before its time. */
+void doubt_if_calls_may_follow(struct cases *cases, struct held_case *held);
 
 /* trace_id.c */
 bool trace_id_read(const struct cases *cases, const struct message *request, uint8_t id[TRACE_ID_BYTES]);

@@ -156,6 +156,7 @@ void call_decide(struct cases *cases, struct held_call *call)
     if (call->kind == CALL_WRITE && !is_surely_in_its_case(call, choice.how))
         for (size_t i = 0; i < call->candidate_count; i++)
             call->candidates[i]->has_uncertain_call = true;
+    cases->writes_under_no_turn |= !choice.turn && call->kind == CALL_WRITE;
     if (choice.turn)
         place(cases, call, choice);
     else

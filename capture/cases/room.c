@@ -75,6 +75,7 @@ bool make_room(struct cases *cases)
             if (held->appointment.due_ns > cases->now_ns) {
                 tally(cases, CASES_case_settled_early);
                 conversation_note_departure(cases, held);
+                doubt_if_calls_may_follow(cases, held);
             }
             let_go(cases, held, HAND_OVER);
         } else {

@@ -128,6 +128,60 @@ TEST(memory_is_bounded_by_shedding_the_quietest_conversation)
     assert_int_equal(counted(CASES_case_settled_early), 1);
 }
 
+/* Each such turn makes the one before it leave. */
+static void make_large_turn(const char *name, int trace)
+{
+    answer(begin_turn(name, trace, large_body()), 200, "");
+}
+
+TEST(a_case_that_is_stored_early_is_doubted_once_the_agent_is_seen_to_call_late)
+{
+    scene_restart(AGENT_PORT, 100 * 1024);
+    make_large_turn("a", 1);
+    wait_ms(5000);
+    make_write("refund", 1);
+    wait_ms(2 * SETTLE_MS);
+    make_large_turn("b", 2);
+    make_large_turn("c", 3);
+    assert_text(cases_at_finish(), "a(refund:trace) | b() !uncertain-call | c()");
+}
+
+TEST(a_late_call_is_known_by_its_trace_after_its_case_has_left)
+{
+    scene_restart(AGENT_PORT, 100 * 1024);
+    make_large_turn("a", 1);
+    make_large_turn("b", 2);
+    wait_ms(5000);
+    make_write("refund", 1);
+    make_large_turn("c", 3);
+    assert_text(cases_at_finish(), "a() | -(refund) | b() !uncertain-call | c()");
+}
+
+TEST(a_background_job_casts_doubt_only_on_what_is_stored_straight_after_its_answer)
+{
+    scene_restart(AGENT_PORT, 100 * 1024);
+    make_large_turn("a", 1);
+    wait_ms(5000);
+    make_write("backup", 9);
+    make_large_turn("b", 2);
+    make_large_turn("c", 3);
+    assert_text(cases_at_finish(), "-(backup) | a() | b() !uncertain-call | c()");
+}
+
+TEST(calls_in_time_and_after_a_202_cast_no_doubt_on_what_is_stored_early)
+{
+    scene_restart(AGENT_PORT, 100 * 1024);
+    struct exchange *a = begin_turn("a", 1, "");
+    make_write("book", 1);
+    answer(a, 202, "");
+    make_write("mail", 1);
+    wait_ms(2 * SETTLE_MS);
+    make_large_turn("b", 2);
+    make_large_turn("c", 3);
+    assert_text(cases_at_finish(), "a(book:trace mail:trace) | b() | c()");
+    assert_int_equal(counted(CASES_case_settled_early), 1);
+}
+
 TEST(a_conversation_is_cut_after_a_day)
 {
     for (int64_t ms = 0; ms < INT64_C(25) * 60 * 60 * 1000; ms += SETTLE_MS / 2) {
@@ -217,6 +271,10 @@ int main(void)
         SCENE_TEST(a_write_that_never_ends_leaves_a_gap),
         SCENE_TEST(lone_turns_do_not_pile_up),
         SCENE_TEST(memory_is_bounded_by_shedding_the_quietest_conversation),
+        SCENE_TEST(a_case_that_is_stored_early_is_doubted_once_the_agent_is_seen_to_call_late),
+        SCENE_TEST(a_late_call_is_known_by_its_trace_after_its_case_has_left),
+        SCENE_TEST(a_background_job_casts_doubt_only_on_what_is_stored_straight_after_its_answer),
+        SCENE_TEST(calls_in_time_and_after_a_202_cast_no_doubt_on_what_is_stored_early),
         SCENE_TEST(a_conversation_is_cut_after_a_day),
         SCENE_TEST(an_open_turn_cannot_take_unbounded_memory),
         SCENE_TEST(any_order_of_events_gives_each_exchange_once_and_the_same_cases_again),

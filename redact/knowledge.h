@@ -35,8 +35,8 @@ struct knowledge {
     struct map values[FAMILY_COUNT]; /* by canonical form: raw values and listed surrogates */
     struct map chosen[FAMILY_COUNT]; /* the surrogates made in this run */
     struct trie wholes;              /* values that spread and are not single words or dates */
-    uint32_t name_lengths[WIDE_INITIAL +
-                          1]; /* by initial, a bit for each count of letters: where a compound may part */
+    /* By initial, a bit for each count of letters: where a compound may part. */
+    uint32_t name_lengths[WIDE_INITIAL + 1];
     uint64_t name_sketches[NAME_SKETCHES / 64]; /* a bit for each name: spares most words a look-up */
     uint32_t value_lengths[32]; /* for all values, by the bits that both cases of an initial share */
     bool has[KIND_COUNT];

@@ -141,7 +141,7 @@ static bool cookie_spreads(struct slice canonical)
 }
 
 const struct family_def families[FAMILY_COUNT] = {
-    [FAMILY_WORD] = {"surrogate word", fold, spell_word},
+    [FAMILY_WORD] = {"surrogate word", fold_bare, spell_word},
     [FAMILY_WHOLE] = {"surrogate value", fold, spell_whole},
     [FAMILY_DATE] = {"surrogate date", canonical_date, spell_date},
     [FAMILY_DOMAIN] = {"surrogate domain", lower_case, spell_word},

@@ -44,7 +44,8 @@ static void spread(struct knowledge *k, struct value *v)
         k->name_sketches[sketch / 64] |= UINT64_C(1) << sketch % 64;
     }
     if (family == FAMILY_WORD && first.class != GLYPH_UNSPACED)
-        k->name_lengths[initial_slot(first)] |= length_bit(utf8_count(v->canonical));
+        k->name_lengths[initial_slot(first)] |=
+            length_bit(utf8_count(v->canonical)) | length_bit(utf8_count(v->original)); /* "ß" is "ss" */
     /* In an unspaced script one character is far more often part of another word than a name. */
     else if (family == FAMILY_WHOLE || (family == FAMILY_WORD && v->canonical.len > first.len))
         trie_put(k->arena, &k->wholes, v->canonical, v);

@@ -23,7 +23,7 @@ enum { NAME_SKETCHES = 2048, WIDE_INITIAL = 0x80 };
 /* Letters that do not fold to ASCII share one slot. */
 static inline size_t initial_slot(struct glyph initial)
 {
-    return min_size(initial.folded, WIDE_INITIAL);
+    return min_size(bare_letter(initial), WIDE_INITIAL);
 }
 
 struct knowledge {

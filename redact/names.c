@@ -82,29 +82,29 @@ static size_t letter_starts(struct slice text, struct span span, size_t starts[L
 }
 
 /*
- * Two names run together, "miali", or an initial and a name, "jsmith". Unless a number follows, "jsmith42",
- * the initial must be a known name's: "sparks" does not name Ms Parks.
+ * Two names run together, "miali", or an initial and a name, "jsmith". The shortest is in bytes, because
+ * Arabic and Hebrew put "to" or "and" as one letter before a name of three.
  */
 static void sight_compound(struct scan *s, sighting_list *seen, struct span span, struct span word)
 {
-    uint32_t lengths = s->k->name_lengths[initial_slot(glyph_at(s->text, span.start))];
-    if (span.end - span.start < SHORTEST_COMPOUND || !(lengths || is_digit(byte_at(s->text, span.end))))
+    struct slice letters = span_text(s->text, span);
+    uint32_t lengths = s->k->name_lengths[initial_slot(glyph_at(letters, 0))];
+    if (!lengths || letters.len < SHORTEST_COMPOUND)
         return;
     size_t starts[LONGEST_COMPOUND], count = letter_starts(s->text, span, starts);
-    if (count < SHORTEST_COMPOUND)
+    if (count < 2)
         return;
     for (uint32_t cuts = lengths & ~3U & ((UINT32_C(1) << (count - 1)) - 1); cuts; cuts &= cuts - 1) {
         size_t cut = starts[__builtin_ctz(cuts)];
         struct span first = {span.start, cut}, second = {cut, span.end};
         if (knowledge_find_name(s->k, span_text(s->text, first)) &&
-            knowledge_find_name(s->k, span_text(s->text, second)) &&
-            !word_is(span_text(s->text, span), WORD_COMMON)) {
+            knowledge_find_name(s->k, span_text(s->text, second)) && !word_is(letters, WORD_COMMON)) {
             sight(s, seen, first, word);
             sight(s, seen, second, word);
             return;
         }
     }
-    if (count > SHORTEST_COMPOUND || span.end < word.end)
+    if (letters.len > SHORTEST_COMPOUND || span.end < word.end)
         sight(s, seen, (struct span){starts[1], span.end}, word);
 }
 

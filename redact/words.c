@@ -4,7 +4,7 @@
 
 #include <utf8proc.h>
 
-enum { MAX_GAP_BYTES = 4, MAX_NEIGHBOUR_BYTES = 32 };
+enum { MAX_GAP_BYTES = 4, MAX_NEIGHBOUR_BYTES = 32, GREEK_START = 0x0370, CYRILLIC_END = 0x0530 };
 
 /* Thai and Lao, Myanmar, Khmer, Chinese and Japanese; and Korean, which joins particles to its nouns. */
 static bool is_unspaced(uint32_t c)
@@ -14,13 +14,19 @@ static bool is_unspaced(uint32_t c)
            (c >= 0x20000 && c <= 0x3FFFF);
 }
 
+/* The letter under any accents. */
+static uint32_t base_of(uint32_t letter)
+{
+    utf8proc_int32_t parts[4];
+    utf8proc_ssize_t count =
+        utf8proc_decompose_char((utf8proc_int32_t)letter, parts, COUNT_OF(parts), UTF8PROC_DECOMPOSE, NULL);
+    return count > 0 && count <= (utf8proc_ssize_t)COUNT_OF(parts) ? (uint32_t)parts[0] : letter;
+}
+
 static uint32_t fold_letter(utf8proc_int32_t letter)
 {
-    utf8proc_int32_t lower = utf8proc_tolower(letter);
-    utf8proc_int32_t parts[4];
-    utf8proc_ssize_t count = utf8proc_decompose_char(lower, parts, COUNT_OF(parts), UTF8PROC_DECOMPOSE, NULL);
-    return (uint32_t)(count > 0 && count <= (utf8proc_ssize_t)COUNT_OF(parts) && parts[0] < 0x80 ? parts[0]
-                                                                                                 : lower);
+    uint32_t lower = (uint32_t)utf8proc_tolower(letter), base = base_of(lower);
+    return base < 0x80 ? base : lower;
 }
 
 struct glyph wide_glyph_at(struct slice text, size_t at)
@@ -109,7 +115,17 @@ bool has_letter(struct slice text)
     return false;
 }
 
-void fold(struct buffer *out, struct slice text)
+uint32_t wide_bare_letter(uint32_t folded)
+{
+    static const uint32_t pairs[][2] = {{U'ı', 'i'}, {U'ł', 'l'}, {U'ø', 'o'}, {U'đ', 'd'}, {U'ς', U'σ'}};
+    for (size_t i = 0; i < COUNT_OF(pairs); i++)
+        if (pairs[i][0] == folded)
+            return pairs[i][1];
+    uint32_t base = base_of(folded);
+    return base >= GREEK_START && base < CYRILLIC_END ? base : folded;
+}
+
+static inline void fold_letters(struct buffer *out, struct slice text, bool bare)
 {
     for (size_t at = 0; at < text.len;) {
         struct glyph g = glyph_at(text, at);
@@ -118,9 +134,21 @@ void fold(struct buffer *out, struct slice text)
             continue;
         if (g.folded < 0x80)
             buffer_add_byte(out, (char)g.folded);
+        else if (bare && g.folded == U'ß')
+            buffer_add(out, S("ss"));
         else
-            utf8_encode(out, g.folded);
+            utf8_encode(out, bare ? bare_letter(g) : g.folded);
     }
+}
+
+void fold(struct buffer *out, struct slice text)
+{
+    fold_letters(out, text, false);
+}
+
+void fold_bare(struct buffer *out, struct slice text)
+{
+    fold_letters(out, text, true);
 }
 
 enum letter_case letter_case_of(struct slice word)

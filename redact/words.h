@@ -160,6 +160,17 @@ static inline bool is_ascii(struct slice text)
 /* Appends the letters and digits of `text`, folded. */
 void fold(struct buffer *out, struct slice text);
 
+uint32_t wide_bare_letter(uint32_t folded);
+
+/* Folded, and without what capitals or a foreign keyboard drop: "Νίκος" is "ΝΙΚΟΣ", and "Yılmaz" "YILMAZ". */
+static inline uint32_t bare_letter(struct glyph g)
+{
+    return g.folded < 0x80 ? g.folded : wide_bare_letter(g.folded);
+}
+
+/* As `fold`, to bare letters. */
+void fold_bare(struct buffer *out, struct slice text);
+
 enum letter_case { CASE_LOWER, CASE_TITLE, CASE_UPPER };
 
 enum letter_case letter_case_of(struct slice word);

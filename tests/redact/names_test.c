@@ -95,6 +95,15 @@ TEST(a_name_spreads_but_not_to_where_it_is_a_word)
     assert_text(field(out, "c"), "Put the kettle on.");
 }
 
+static struct slice redacted_beside(const char *first_name, const char *last_name, const char *text)
+{
+    struct slice out =
+        redacted(arena_printf(test_arena(), "{\"first_name\":\"%s\",\"last_name\":\"%s\",\"tag\":\"%s\"}",
+                              first_name, last_name, text));
+    assert_true(utf8_is_valid(out));
+    return field(out, "tag");
+}
+
 TEST(names_run_together_are_found_in_any_spelling)
 {
     static const char *const logins[][4] = {
@@ -102,7 +111,13 @@ TEST(names_run_together_are_found_in_any_spelling)
         {"Émond", "Zqorvan", "ézqorvan", "qorvan"},
         {"Émond", "Zqorvan", "Ézqorvan42", "qorvan"},
         {"Émond", "Zqorvan", "e\u0301zqorvan", "qorvan"},
-        {"Emond", "Zqorvan", "kzqorvan42", "qorvan"},
+        {"Иван", "Щука", "ищука", "щука"},
+        {"Юрий", "Цой", "юцой1", "цой"},
+        {"Ян", "Ли", "янли", "ян|ли"},
+        {"محمد", "الخطيب", "لمحمد", "محمد"},
+        {"דוד", "שרון", "לדוד", "דוד"},
+        {"Łukasz", "Zqorvan", "łukaszzqorvan", "ukasz|qorvan"},
+        {"Weiß", "Zqorvan", "weißzqorvan", "wei|qorvan"},
         {"Émond", "Zqorvan", "émondzqorvan", "mond|qorvan"},
         {"Zoé", "Zqorvan", "zoézqorvan", "zoé|qorvan"},
         {"Zoé", "Zqorvan", "zoe\u0301zqorvan", "zoe|qorvan"},
@@ -112,20 +127,32 @@ TEST(names_run_together_are_found_in_any_spelling)
         {"Руфина", "Щукорван", "почтаЩукорван", "укорван"},
         {"Александрина", "Щукорванова", "александринащукорванова", "ександр|укорван"},
     };
-    for (size_t i = 0; i < COUNT_OF(logins); i++) {
-        const char *const *row = logins[i];
-        struct slice out =
-            redacted(arena_printf(test_arena(), "{\"first_name\":\"%s\",\"last_name\":\"%s\",\"tag\":\"%s\"}",
-                                  row[0], row[1], row[2]));
-        assert_true(utf8_is_valid(out));
-        assert_gone(field(out, "tag"), row[3]);
-    }
+    for (size_t i = 0; i < COUNT_OF(logins); i++)
+        assert_gone(redacted_beside(logins[i][0], logins[i][1], logins[i][2]), logins[i][3]);
 }
 
-TEST(a_short_word_that_ends_in_a_name_stays_in_any_script)
+TEST(a_word_that_only_ends_in_a_name_stays)
 {
-    struct slice out = redacted(S("{\"first_name\":\"Иван\",\"last_name\":\"Ли\",\"a\":\"чай или кофе\"}"));
-    assert_text(field(out, "a"), "чай или кофе");
+    assert_text(redacted_beside("Emma", "Ames", "gemma2 names1"), "gemma2 names1");
+}
+
+TEST(a_name_has_one_surrogate_with_or_without_the_marks_on_its_letters)
+{
+    static const char *const spellings[][2] = {
+        {"Yılmaz", "YILMAZ"},       {"Щёкорван", "ЩЕКОРВАН"}, {"Йорван", "И\u0306ОРВАН"},
+        {"Ζκορβάνος", "ΖΚΟΡΒΑΝΟΣ"}, {"Złorvan", "ZLORVAN"},   {"Zqørvan", "ZQORVAN"},
+        {"Đqorvan", "DQORVAN"},     {"Zqorvaß", "ZQORVASS"},
+    };
+    for (size_t i = 0; i < COUNT_OF(spellings); i++) {
+        const char *both = arena_printf(test_arena(), "%s-7/%s-7", spellings[i][0], spellings[i][1]).ptr;
+        struct slice second = redacted_beside("Emond", spellings[i][0], both),
+                     first = slice_cut(&second, '/');
+        assert_gone(second, spellings[i][1]);
+        AUTO_BUFFER struct buffer a = {0}, b = {0};
+        fold(&a, first);
+        fold(&b, second);
+        assert_slice(buffer_slice(&a), buffer_slice(&b));
+    }
 }
 
 TEST(one_word_is_no_name_in_a_key_a_label_or_a_code)
@@ -169,7 +196,8 @@ int main(void)
         cmocka_unit_test(names_change_in_their_own_case_and_script_and_nothing_else_does),
         cmocka_unit_test(a_name_spreads_but_not_to_where_it_is_a_word),
         cmocka_unit_test(names_run_together_are_found_in_any_spelling),
-        cmocka_unit_test(a_short_word_that_ends_in_a_name_stays_in_any_script),
+        cmocka_unit_test(a_word_that_only_ends_in_a_name_stays),
+        cmocka_unit_test(a_name_has_one_surrogate_with_or_without_the_marks_on_its_letters),
         cmocka_unit_test(one_word_is_no_name_in_a_key_a_label_or_a_code),
         cmocka_unit_test(a_second_redaction_and_a_candidate_agree_with_the_first),
     };

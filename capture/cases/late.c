@@ -15,11 +15,12 @@ bool call_is_late(const struct cases *cases, const struct held_call *call, const
 
 void doubt_if_calls_may_follow(struct cases *cases, struct held_case *held)
 {
-    /* Its last trace is enough to learn of the habit, even if no case stays long enough to show it. */
-    const struct trace *last = held->turns.items[held->turns.count - 1]->trace;
-    if (last)
-        departures_add(&cases->departures, key_of_trace(last->id), cases->now_ns);
-    EACH (turn, held->turns)
-        (*turn)->has_uncertain_call |= ((*turn)->trace && cases->calls_late) ||
+    EACH (turn, held->turns) {
+        const struct trace *trace = (*turn)->trace;
+        /* So the habit shows even if no case stays long enough to get its late call. */
+        if (trace)
+            departures_add(&cases->departures, key_of_trace(trace->id), cases->now_ns);
+        (*turn)->has_uncertain_call |= (trace && cases->calls_late) ||
                                        ((*turn)->phase == TURN_IN_AFTERMATH && cases->writes_under_no_turn);
+    }
 }

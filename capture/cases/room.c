@@ -71,11 +71,13 @@ bool make_room(struct cases *cases)
     if (is_full(cases))
         let_strays_go(cases);
     for (struct held_case *held; is_full(cases) && (held = next_to_leave(cases));) {
+        bool is_early = held->appointment.due_ns > cases->now_ns;
+        if (is_early || held->stature == STATURE_LARGE)
+            doubt_if_calls_may_follow(cases, held);
         if (is_whole_already(cases, held)) {
-            if (held->appointment.due_ns > cases->now_ns) {
+            if (is_early) {
                 tally(cases, CASES_case_settled_early);
                 conversation_note_departure(cases, held);
-                doubt_if_calls_may_follow(cases, held);
             }
             let_go(cases, held, HAND_OVER);
         } else {

@@ -213,15 +213,17 @@ static bool is_still_active(struct cases *cases, const struct held_case *held)
 void settle_due_cases(struct cases *cases)
 {
     for (struct held_case *held; (held = next_case(cases)) && held->appointment.due_ns <= cases->now_ns;) {
-        if (case_is_overgrown(cases, held))
+        if (case_is_overgrown(cases, held)) {
+            doubt_if_calls_may_follow(cases, held);
             let_go(cases, held,
                    held->names.count || held->has_handles || held->turns.items[0]->phase == TURN_WORKING
                        ? CUT
                        : HAND_OVER);
-        else if (is_still_active(cases, held))
+        } else if (is_still_active(cases, held)) {
             agenda_set(&cases->agenda, &held->appointment, time_after(cases->now_ns, RETRY_NS));
-        else
+        } else {
             let_go(cases, held, HAND_OVER);
+        }
     }
     if (cases->strays && cases->strays_due_ns <= cases->now_ns && has_seen_a_turn(cases))
         let_strays_go(cases);

@@ -193,6 +193,19 @@ TEST(a_conversation_is_cut_after_a_day)
     assert_int_equal(counted(CASES_case_without_beginning), 1);
 }
 
+TEST(any_turn_of_a_cut_conversation_shows_the_habit_and_the_next_cut_is_doubted)
+{
+    bool has_called = false;
+    for (int trace = 1; counted(CASES_case_cut) < 2; trace++) {
+        answer(begin_turn("t", trace, json("{'conversation_id':'c'}")), 200, "");
+        wait_ms(SETTLE_MS / 2);
+        if (counted(CASES_case_cut) && !has_called)
+            make_read("order", trace - 5);
+        has_called = counted(CASES_case_cut);
+    }
+    assert_int_equal(counted(CASES_case_with_uncertain_call), 1);
+}
+
 TEST(an_open_turn_cannot_take_unbounded_memory)
 {
     scene_restart(AGENT_PORT, 100 * 1024);
@@ -276,6 +289,7 @@ int main(void)
         SCENE_TEST(a_background_job_casts_doubt_only_on_what_is_stored_straight_after_its_answer),
         SCENE_TEST(calls_in_time_and_after_a_202_cast_no_doubt_on_what_is_stored_early),
         SCENE_TEST(a_conversation_is_cut_after_a_day),
+        SCENE_TEST(any_turn_of_a_cut_conversation_shows_the_habit_and_the_next_cut_is_doubted),
         SCENE_TEST(an_open_turn_cannot_take_unbounded_memory),
         SCENE_TEST(any_order_of_events_gives_each_exchange_once_and_the_same_cases_again),
     };

@@ -1,7 +1,8 @@
 # yaml-language-server: $schema=/usr/share/doc/understudy/docs/understudy.schema.json
 #
 # Settings of understudy's systemd services. /usr/share/doc/understudy/docs/configuration.md has every key.
-# `systemctl reload` applies a change under `redact:`. Any other change takes a restart.
+# `systemctl reload` applies a change under `redact:`, and to the filters and `sample` of `capture:`.
+# Any other change takes a restart.
 
 capture:
   interface: any

@@ -33,7 +33,7 @@ spec:
             - --port=8080
             - --max-memory=256M
             - --key-file=/run/understudy/key
-            - --output=nats://nats:4222/cases
+            - --output=nats://nats:4222/parts
             - --spool=/var/spool/understudy
             - --metrics=0.0.0.0:9464
             - --log-format=json

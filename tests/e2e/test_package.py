@@ -178,6 +178,7 @@ def command_lines():
         for options in re.findall(rf'^#?{variable}="(.*)"', defaults, re.MULTILINE):
             yield f"{line} {options}".split()
     yield pod_of("capture-sidecar.yaml")["initContainers"][0]["args"]
+    yield pod_of("join.yaml")["containers"][0]["args"]
     yield pod_of("replay-workers.yaml")["containers"][0]["args"]
     for path in [PACKAGING / "github/understudy.yml", ROOT / "docs/install.md", ROOT / "docs/deploy.md"]:
         text = path.read_text().replace("\\\n", "")
@@ -201,6 +202,12 @@ class Examples(InFolder):
         text = (PACKAGING / "etc/understudy/understudy.yaml").read_text()
         (self.folder / "understudy.yaml").write_text(re.sub(r"#(?=\w)", "", text))
         self.run_to_end(PROGRAM, "redact", input="", env={"UNDERSTUDY_KEY": "a key for the tests alone"})
+
+    def test_cases_pass_from_the_sidecars_through_the_join_to_the_workers(self):
+        sidecar = pod_of("capture-sidecar.yaml")["initContainers"][0]["args"]
+        join, worker = (pod_of(name)["containers"][0]["args"] for name in ("join.yaml", "replay-workers.yaml"))
+        self.assertIn(f"--output={join[1]}", sidecar)
+        self.assertIn(f"--output={worker[1]}", join)
 
     def test_the_sidecar_has_nothing_that_could_stop_the_pod(self):
         pod = pod_of("capture-sidecar.yaml")

@@ -23,7 +23,7 @@ bool settle_injections(struct config *config, struct error *err)
     const struct yaml *root = config_load(file.arena, "the instructions", file.path,
                                           "give a YAML file's path from the configuration's folder", err);
     world->injections = root ? injections_read(&file, root, world->tools, err) : NULL;
-    return world->injections;
+    return world->injections || settings_blame(&config->file, config->instructions, err);
 }
 
 const struct config_section injection_section = {

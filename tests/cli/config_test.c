@@ -138,6 +138,7 @@ TEST(mistakes_get_their_place_and_fix)
         {"tools: {a: {answer: {status: 99}}}", "from 200 to 599", ""},
         {"tools: {a: {answer: {file: gone.json}}}", "cannot read the answer gone.json", ""},
         {"tools: {a: {answer: {headers: {X: \"a\\nb\"}}}}", "one line", ""},
+        {"injection: {instructions: gone.yaml}", "1:27: cannot read the instructions gone.yaml", ""},
         {"accounts: {a: 5}", "'a' must be in a currency", ""},
         {"accounts: {a: 5.5 JPY}", "no more decimals", ""},
         {"accounts: {a: {balance: 5 GBP, currency: EUR}}", "that of the balance", ""},

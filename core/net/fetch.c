@@ -43,7 +43,8 @@ static void on_over(void *user, struct dialogue *d)
 {
     struct fetch *fetch = user;
     arena_absorb(&fetch->arena, &d->arena);
-    fetch->response = d->heard && d->heard->status ? d->heard : NULL;
+    /* A head that broke off may have been an interim one. */
+    fetch->response = d->heard_ns && d->heard && d->heard->status ? d->heard : NULL;
     mark_done(fetch);
 }
 

@@ -6,6 +6,8 @@
 #include "core/store/io.h"
 #include "tests/support/fuzz.h"
 
+#include <errno.h>
+
 #define MARK S("\xf5\xf5")
 
 /* The peer never reads, so all that is said to it must fit the socket's buffer. */
@@ -24,7 +26,7 @@ static int listen_on_loopback(struct sockaddr_in *address)
     return fd;
 }
 
-/* Returns our end. */
+/* Returns our end. libFuzzer's timer may interrupt a call, and the connection is made all the same. */
 static int connect_peer(int peer)
 {
     static struct sockaddr_in address;
@@ -32,9 +34,9 @@ static int connect_peer(int peer)
     if (listener < 0)
         listener = listen_on_loopback(&address);
     bool connected = setsockopt(peer, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int)) == 0 &&
-                     connect(peer, (struct sockaddr *)&address, sizeof(address)) == 0;
+                     (connect(peer, (struct sockaddr *)&address, sizeof(address)) == 0 || errno == EINTR);
     assert(connected);
-    return accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    return (int)TEMP_FAILURE_RETRY(accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC));
 }
 
 static void speak_and_leave(uv_loop_t *loop, int peer, struct slice rest)
